@@ -1,0 +1,1 @@
+"""Turns web archives into a search index."""

@@ -1,0 +1,4 @@
+from indexer.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""What all commands print with. Results go to standard output, all else to standard error."""
+
+import json
+import logging
+import re
+import sys
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Crawled text and file names may hold escape sequences, which a terminal would obey."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)
+
+
+def show_notice(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show_error(message: str) -> None:
+    show_notice(f"Error: {message}")
+
+
+def show_json(result: object) -> None:
+    print(json.dumps(result))
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}.get(record.levelno, "")
+        show_notice(label + record.getMessage())
+
+
+def show_notices() -> None:
+    """Print what the library logs, which is written for users."""
+    logger = logging.getLogger("indexer")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [_Notices()]
+    logger.propagate = False

@@ -1,0 +1,1 @@
+"""What every stage shares: shards, captures, documents, counts and errors."""

@@ -1,0 +1,34 @@
+"""A page as an archive holds it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Origin(NamedTuple):
+    """Where a record lies."""
+
+    file: str
+    offset: int
+    """The stored byte at which decoding can start."""
+    skip: int = 0
+    """The decoded bytes from there to the record."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Capture:
+    id: str
+    """What the UUID is made from, and what side files call the page."""
+    url: str
+    origin: Origin
+    media_type: str
+    """What the body really is: `text/html`, `application/xhtml+xml` or `text/plain`."""
+    body: bytes | str
+    """Free of transfer and content encodings; text where the source has decoded it already."""
+    content_type: str = ""
+    """The Content-Type header as it was sent, for its charset."""
+    record_id: str = ""
+    trec_id: str = ""
+    warc_date: str = ""
+    """As the record has it, which need not be a valid date."""
+    http_date: str = ""
+    """As the server sent it."""

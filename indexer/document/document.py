@@ -1,0 +1,73 @@
+"""A page as it is stored and searched. docs/documents.md describes each field."""
+
+from dataclasses import dataclass, field
+from uuid import NAMESPACE_URL, uuid5
+
+from indexer.document.capture import Origin
+from indexer.document.languages import field_suffix
+
+FORMAT_VERSION = 1
+"""Of the stored document, in indexes and exports alike. It fixes `content_hash`'s algorithm."""
+
+
+def webis_uuid(prefix: str, page_id: str) -> str:
+    return str(uuid5(NAMESPACE_URL, f"{prefix}:{page_id}"))
+
+
+@dataclass(slots=True, kw_only=True)
+class Document:
+    id: str
+    uuid: str
+    url: str
+    origin: Origin
+    record_id: str = ""
+    trec_id: str = ""
+    hostname: str = ""
+    path: str = ""
+    query_string: str = ""
+    content_type: str = ""
+    date: str = ""
+    warc_date: str = ""
+    lang: str = "unknown"
+    title: str = ""
+    description: str = ""
+    keywords: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    body: str = ""
+    full_body: str = ""
+    content_hash: str = ""
+    anchor_texts: list[str] = field(default_factory=list)
+    spam_rank: int | None = None
+    page_rank: float | None = None
+
+    def fields(self) -> dict[str, object]:
+        """The document under its stored names, without what is empty."""
+        suffix = field_suffix(self.lang)
+        stored: dict[str, object] = {
+            "uuid": self.uuid,
+            "warc_record_id": self.record_id,
+            "warc_trec_id": self.trec_id,
+            "warc_target_uri": self.url,
+            "warc_target_hostname": self.hostname,
+            "warc_target_path": self.path,
+            "warc_target_query_string": self.query_string,
+            "content_type": self.content_type,
+            "date": self.date,
+            "warc_date": self.warc_date,
+            "lang": self.lang,
+            f"title_lang.{suffix}": self.title,
+            f"meta_desc_lang.{suffix}": self.description,
+            "meta_keywords": self.keywords,
+            f"headings_lang.{suffix}": self.headings,
+            f"body_lang.{suffix}": self.body,
+            "body_length": len(self.body),
+            f"full_body_lang.{suffix}": self.full_body,
+            f"anchor_texts_lang.{suffix}": self.anchor_texts,
+            "spam_rank": self.spam_rank,
+            "page_rank": self.page_rank,
+            "source_file": self.origin.file,
+            "source_offset": self.origin.offset,
+            "source_skip": self.origin.skip or None,
+            "content_hash": self.content_hash,
+        }
+        return {name: value for name, value in stored.items() if value or value == 0}

@@ -1,0 +1,21 @@
+"""Expected errors, classed by who must act. A message names the cause and the remedy."""
+
+
+class WarcdexError(Exception):
+    """An error that is shown as its message alone, without a traceback."""
+
+    exit_status = 1
+
+
+class SetupError(WarcdexError):
+    """The call or the set-up is wrong, so running the same command again cannot help."""
+
+    exit_status = 2
+
+
+class InputError(WarcdexError):
+    """One input cannot be read. Its shard stays undone while the rest goes on."""
+
+
+class SinkError(WarcdexError):
+    """The destination has stopped taking documents. The run stops, and can be resumed."""

@@ -1,0 +1,1 @@
+"""Composes the stages and hands them to Dask."""

@@ -1,0 +1,1 @@
+"""Spam ranks, page ranks and anchor texts: their files, and the join."""

@@ -1,0 +1,1 @@
+"""The index template, shipped in the wheel as `indexer.templates`."""
