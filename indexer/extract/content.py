@@ -1,0 +1,64 @@
+"""The text fields of an HTML or plain-text page."""
+
+import re
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser
+
+from indexer.extract.main_content import main_blocks
+from indexer.extract.metadata import read_metadata
+from indexer.extract.text import storable
+from indexer.extract.tree import parse
+from indexer.extract.walk import Layout, remove_hidden, walk
+
+_PARAGRAPH_BREAK = "\n\n"
+_LINE_END = re.compile("\r\n?")
+# Longer than a request to turn scripts on.
+_LEAST_NOSCRIPT_CHARACTERS = 400
+
+
+@dataclass(slots=True, kw_only=True)
+class Content:
+    title: str = ""
+    description: str = ""
+    keywords: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    body: str = ""
+    full_body: str = ""
+
+
+def plain_content(text: str) -> Content:
+    text = _LINE_END.sub("\n", storable(text)).strip()
+    return Content(body=text, full_body=text)
+
+
+def html_content(html: str) -> Content:
+    tree = parse(html)
+    layout = _visible_layout(tree)
+    title, description, keywords = read_metadata(tree)
+    full_body = _PARAGRAPH_BREAK.join(layout.blocks)
+    return Content(
+        title=title,
+        description=description,
+        keywords=keywords,
+        headings=layout.headings,
+        body=_PARAGRAPH_BREAK.join(main_blocks(layout)) or full_body,
+        full_body=full_body,
+    )
+
+
+def _visible_layout(tree: LexborHTMLParser) -> Layout:
+    # A frameset has no body. Its own text is the markup that it offers in place of frames.
+    body = tree.body or parse("".join(node.text() for node in tree.tags("noframes"))).body
+    if body is None:
+        return Layout([], [], [], [])
+    remove_hidden(body)
+    layout = walk(body)
+    if sum(map(len, layout.blocks)) < _LEAST_NOSCRIPT_CHARACTERS and body.css_matches("noscript"):
+        # A page that scripts draw may hold its whole text for readers without them.
+        body.unwrap_tags(["noscript"])
+        scriptless = walk(body)
+        gained = sum(map(len, scriptless.blocks)) - sum(map(len, layout.blocks))
+        if gained >= _LEAST_NOSCRIPT_CHARACTERS:
+            return scriptless
+    return layout

@@ -1,0 +1,45 @@
+"""What a page says about itself: title, description and keywords."""
+
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from indexer.extract.text import cut_at_word, squeeze
+
+MAX_TITLE = 1000
+MAX_DESCRIPTION = 1000
+MAX_KEYWORDS = 1000
+
+_KEYWORD_SEPARATOR = re.compile("[,;，；、،]")
+
+
+class Metadata(NamedTuple):
+    title: str
+    description: str
+    keywords: list[str]
+
+
+def read_metadata(tree: LexborHTMLParser) -> Metadata:
+    meta: dict[str, str] = {}
+    for node in tree.tags("meta"):
+        attributes = node.attrs
+        name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
+        if name in ("description", "keywords", "og:description", "og:title") and not meta.get(name):
+            meta[name] = squeeze(attributes.sget("content"))
+    titles = (squeeze(node.text()) for node in tree.tags("title") if not _in_drawing(node))
+    title = next(filter(None, titles), meta.get("og:title", ""))
+    description = meta.get("description") or meta.get("og:description", "")
+    keywords = _KEYWORD_SEPARATOR.split(cut_at_word(meta.get("keywords", ""), MAX_KEYWORDS))
+    return Metadata(
+        cut_at_word(title, MAX_TITLE),
+        cut_at_word(description, MAX_DESCRIPTION),
+        list(dict.fromkeys(filter(None, map(str.strip, keywords)))),
+    )
+
+
+def _in_drawing(node: LexborNode) -> bool:
+    ancestor = node.parent
+    while ancestor and ancestor.tag != "svg":
+        ancestor = ancestor.parent
+    return ancestor is not None
