@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from indexer.cli import node
 from indexer.cli.console import show_error, show_notices
 from indexer.document.errors import WarcdexError
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
+app.add_typer(node.app, name="node")
 
 
 def main() -> None:
