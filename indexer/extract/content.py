@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -15,6 +16,7 @@ _PARAGRAPH_BREAK = "\n\n"
 _LINE_END = re.compile("\r\n?")
 # Longer than a request to turn scripts on.
 _LEAST_NOSCRIPT_CHARACTERS = 400
+_LEAST_WORDING = 100
 
 
 @dataclass(slots=True, kw_only=True)
@@ -25,11 +27,13 @@ class Content:
     headings: list[str] = field(default_factory=list)
     body: str = ""
     full_body: str = ""
+    wording: str = ""
+    """The text that best shows the page's language."""
 
 
 def plain_content(text: str) -> Content:
     text = _LINE_END.sub("\n", storable(text)).strip()
-    return Content(body=text, full_body=text)
+    return Content(body=text, full_body=text, wording=text)
 
 
 def html_content(html: str) -> Content:
@@ -37,13 +41,18 @@ def html_content(html: str) -> Content:
     layout = _visible_layout(tree)
     title, description, keywords = read_metadata(tree)
     full_body = _PARAGRAPH_BREAK.join(layout.blocks)
+    main = main_blocks(layout)
+    wording = " ".join(filterfalse(layout.preformatted.__contains__, main))
+    if len(wording) < _LEAST_WORDING:
+        wording = f"{title} {description} {full_body}"
     return Content(
         title=title,
         description=description,
         keywords=keywords,
         headings=layout.headings,
-        body=_PARAGRAPH_BREAK.join(main_blocks(layout)) or full_body,
+        body=_PARAGRAPH_BREAK.join(main) or full_body,
         full_body=full_body,
+        wording=wording,
     )
 
 
@@ -51,7 +60,7 @@ def _visible_layout(tree: LexborHTMLParser) -> Layout:
     # A frameset has no body. Its own text is the markup that it offers in place of frames.
     body = tree.body or parse("".join(node.text() for node in tree.tags("noframes"))).body
     if body is None:
-        return Layout([], [], [], [])
+        return Layout([], [], [], [], set())
     remove_hidden(body)
     layout = walk(body)
     if sum(map(len, layout.blocks)) < _LEAST_NOSCRIPT_CHARACTERS and body.css_matches("noscript"):

@@ -74,7 +74,7 @@ def _document(capture: Capture, content: Content, prefix: str, classify: Classif
         content_type=capture.media_type,
         date=iso_date(capture.http_date) or warc_date,
         warc_date=warc_date,
-        lang=detect_language(content.body or content.title, classify),
+        lang=detect_language(content.wording, classify),
         title=content.title,
         description=content.description,
         keywords=content.keywords,
@@ -87,4 +87,5 @@ def _document(capture: Capture, content: Content, prefix: str, classify: Classif
 
 def _content_hash(text: str) -> str:
     """The document's format version fixes this algorithm."""
-    return xxh3_128_hexdigest(b"".join(unicodedata.normalize("NFC", text).encode().lower().split()))
+    words = unicodedata.normalize("NFC", text).lower().split()
+    return xxh3_128_hexdigest(" ".join(words).encode())

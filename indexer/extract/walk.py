@@ -21,6 +21,8 @@ class Layout(NamedTuple):
     regions: list[Region]
     """Inner ones before the outer, in the order in which they end."""
     headings: list[str]
+    preformatted: set[str]
+    """The blocks that keep their spacing, which are mostly code."""
 
 
 _TEXT, _INLINE, _LINK, _BREAK, _UNSEEN, _BLOCK, _HEADING, _PREFORMATTED = range(8)
@@ -63,7 +65,7 @@ def remove_hidden(body: LexborNode) -> None:
 
 def walk(body: LexborNode) -> Layout:
     """This loop is most of a page's cost in Python, so it is one function that calls little."""
-    layout = blocks, linked, regions, headings = Layout([], [], [], [])
+    layout = blocks, linked, regions, headings, preformatted = Layout([], [], [], [], set())
     pieces: list[str] = []
     link_characters = links_open = preformatted_open = 0
     stack: list[tuple[Iterator[LexborNode], LexborNode, int, int]] = []
@@ -74,8 +76,11 @@ def walk(body: LexborNode) -> Layout:
         nonlocal link_characters
         text = "".join(pieces)
         pieces.clear()
-        if preformatted_open or _LINE_BREAK in text:
-            text = _lines(text, preformatted_open > 0)
+        if preformatted_open:
+            text = text.replace(_LINE_BREAK, "\n").rstrip().lstrip("\n")
+            preformatted.add(text)
+        elif _LINE_BREAK in text:
+            text = "\n".join(filter(None, map(squeeze, text.split(_LINE_BREAK))))
         else:
             text = squeeze(text)
         if text:
@@ -125,9 +130,3 @@ def walk(body: LexborNode) -> Layout:
                     preformatted_open -= 1
             elif kind == _LINK:
                 links_open -= 1
-
-
-def _lines(text: str, preformatted: bool) -> str:
-    if preformatted:
-        return text.replace(_LINE_BREAK, "\n").rstrip().lstrip("\n")
-    return "\n".join(filter(None, map(squeeze, text.split(_LINE_BREAK))))
