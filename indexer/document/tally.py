@@ -17,6 +17,7 @@ class Skip(StrEnum):
     REDIRECT = "redirect"
     HTTP_STATUS = "http_status"
     MEDIA_TYPE = "media_type"
+    BINARY = "binary"
     NO_TEXT = "no_text"
     DAMAGED = "damaged"
     TOO_LARGE = "too_large"

@@ -1,0 +1,73 @@
+"""Decides which records are pages."""
+
+import re
+
+from indexer.document.capture import Capture
+from indexer.document.storage import fingerprint
+from indexer.document.tally import Skip
+from indexer.sources.bodies import decode_body
+from indexer.sources.http import HeadTooLarge, Response, parse_response
+from indexer.sources.limits import MAX_INFLATED_BYTES
+from indexer.sources.media import SNIFFED_BYTES, page_type, promises_page
+from indexer.sources.record import Record
+
+_WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
+
+
+def skip_by_header(record: Record) -> Skip | None:
+    if record.type == "revisit":
+        return Skip.REVISIT
+    if record.type not in ("response", "resource"):
+        return Skip.NOT_A_RESPONSE
+    if not _WEB_ADDRESS.match(record.url):
+        return Skip.NOT_A_WEB_ADDRESS
+    return None
+
+
+def page_id(record: Record) -> str:
+    # Without an id of their own, all such pages would overwrite each other.
+    return record.id or fingerprint(record.url, record.fields.get("warc-date"), len(record.block))
+
+
+def to_capture(record: Record) -> Capture | Skip:
+    if skip := skip_by_header(record):
+        return skip
+    try:
+        response = _response(record)
+    except HeadTooLarge:
+        return Skip.TOO_LARGE
+    if not 200 <= response.status < 300:
+        return Skip.REDIRECT if 300 <= response.status < 400 else Skip.HTTP_STATUS
+    content_type = response.headers.get("content-type", "")
+    if not promises_page(content_type):
+        # Scripts and media make up most of a crawl: a look at their start is enough.
+        start = decode_body(response.body[: 32 * SNIFFED_BYTES], response.headers, SNIFFED_BYTES)
+        if not page_type(content_type, start):
+            return Skip.MEDIA_TYPE
+    if record.oversized:
+        return Skip.TOO_LARGE
+    body = decode_body(response.body, response.headers, MAX_INFLATED_BYTES)
+    if len(body) > MAX_INFLATED_BYTES:
+        return Skip.TOO_LARGE
+    media_type = page_type(content_type, body)
+    if not media_type:
+        return Skip.BINARY
+    return Capture(
+        id=page_id(record),
+        url=record.url,
+        origin=record.origin,
+        media_type=media_type,
+        body=body,
+        content_type=content_type,
+        record_id=record.fields.get("warc-record-id", ""),
+        trec_id=record.trec_id,
+        warc_date=record.fields.get("warc-date", ""),
+        http_date=response.headers.get("date", ""),
+    )
+
+
+def _response(record: Record) -> Response:
+    content_type = record.fields.get("content-type", "")
+    if record.type == "response" or content_type.startswith("application/http"):
+        return parse_response(record.block)
+    return Response(200, {"content-type": content_type}, record.block)

@@ -1,0 +1,100 @@
+"""Turns what users name (files, folders, globs) into shards."""
+
+import glob
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.document.errors import SetupError
+from indexer.document.shard import Shard
+from indexer.sources.formats import format_at_start
+
+_ARCHIVE_NAME = re.compile(r"[^.].*\.warc(\.gz)?(\.open)?", re.IGNORECASE | re.DOTALL)
+
+
+class Found(NamedTuple):
+    file: Shard
+    named: bool
+    """Whether the user named the file itself, not a folder or pattern that holds it."""
+
+
+class Inputs(NamedTuple):
+    shards: list[Shard]
+    passed_over: int
+    """Files in folders that are no archives."""
+
+
+def find_shards(inputs: Iterable[str]) -> Inputs:
+    files = find_files(inputs)
+    shards = [file for file, named in files if named or _is_archive(file)]
+    return Inputs(shards, len(files) - len(shards))
+
+
+def find_files(names: Iterable[str]) -> list[Found]:
+    """Each file once, in the order of the paths, however the names overlap."""
+    found: dict[object, Found] = {}
+    for name in names:
+        for path, named in _expand(name):
+            try:
+                status = path.stat()
+            except OSError:  # Reading it will say why, if it is wanted.
+                found[path] = Found(Shard(str(path), 0, ""), named)
+                continue
+            if stat.S_ISREG(status.st_mode):
+                identity = (status.st_dev, status.st_ino) if status.st_ino else path
+                if named or identity not in found:
+                    shard = Shard(str(path), status.st_size, str(status.st_mtime_ns))
+                    found[identity] = Found(shard, named)
+            elif named:
+                raise SetupError(f"{name} is a pipe or a device. Save its content to a file first.")
+    return sorted(found.values(), key=lambda each: each.file.path)
+
+
+def _expand(name: str) -> Iterator[tuple[Path, bool]]:
+    expanded = os.path.expanduser(name)  # noqa: PTH111 - Path("") would be the working directory.
+    exists = os.path.lexists(expanded)
+    matches = [expanded] if exists else sorted(glob.glob(expanded, recursive=True))  # noqa: PTH207
+    if not matches:
+        problem = "matches no file" if glob.escape(name) != name else "does not exist"
+        raise SetupError(f"{name or 'An empty path'} {problem}. Check the path.")
+    for match in matches:
+        # Links are kept as typed: the files behind them are often named by a hash.
+        path = Path(os.path.abspath(match))  # noqa: PTH100
+        if path.is_dir():
+            yield from ((file, False) for file in _walk(path, set()))
+        else:
+            yield path, exists
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    if (real := folder.resolve()) in visited:
+        return
+    visited.add(real)
+    try:
+        with os.scandir(folder) as scan:
+            entries = sorted((entry.name, entry.is_dir()) for entry in scan)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot list {folder}: {error.strerror}. Make it readable, or name the files."
+        ) from error
+    for name, is_folder in entries:
+        if not is_folder:
+            yield folder / name
+        elif name != "lost+found":
+            yield from _walk(folder / name, visited)
+
+
+def _is_archive(file: Shard) -> bool:
+    path = Path(file.path)
+    if _ARCHIVE_NAME.fullmatch(path.name):
+        return True
+    try:
+        with path.open("rb") as stream:
+            return format_at_start(stream) is not None
+    except FileNotFoundError:
+        return False
+    except OSError:  # It may hold pages, so it must not be passed over in silence.
+        return True

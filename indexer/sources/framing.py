@@ -1,0 +1,154 @@
+"""Finds where records begin and end, also when their lengths are wrong."""
+
+import re
+from collections.abc import Iterator
+
+from indexer.document.capture import Origin
+from indexer.document.tally import Damage, Skip, Tally
+from indexer.sources.limits import MAX_HEADER_BYTES, MAX_RECORD_BYTES
+from indexer.sources.record import Header, Record, Syntax
+from indexer.sources.window import Window
+
+_PADDING = re.compile(rb"[\r\n\0]*")
+# Enough to match the start of a record in any syntax.
+_LOOKAHEAD_BYTES = 8192
+
+
+def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Iterator[Record]:
+    """Yield each record that can be read. All are counted, and the others are skipped here."""
+
+    def lose(origin: Origin, reason: str, skip: Skip = Skip.DAMAGED) -> None:
+        tally.records += 1
+        tally.skip(skip)
+        tally.damage.append(Damage(origin, reason))
+
+    while True:
+        while _pass_padding(window):
+            offset, skip, _ = window.place()
+            origin = Origin(file, offset, skip)
+            try:
+                record, flaw = _read_record(window, syntax, origin)
+            except _Unreadable as unreadable:
+                lose(origin, *unreadable.args)
+                continue
+            tally.records += 1
+            # At a gap, the gap is the cause and is reported below.
+            if flaw and (window.data or not window.gap):
+                tally.damage.append(Damage(origin, flaw))
+            yield record
+        gap = window.cross_gap()
+        if gap is None:
+            return
+        if gap.began:
+            tally.damage.append(Damage(Origin(file, gap.offset), gap.reason))
+        else:
+            lose(Origin(file, gap.offset), gap.reason)
+
+
+class _Unreadable(Exception):
+    """The window has been moved past bytes that make no record."""
+
+
+def _pass_padding(window: Window) -> bool:
+    while window.fill(1):
+        padding = _padding_end(window, 0)
+        if not padding:
+            return True
+        window.drop(padding)
+    return False
+
+
+def _padding_end(window: Window, start: int) -> int:
+    padding = _PADDING.match(window.data, start)
+    return padding.end() if padding else start
+
+
+def _read_record(window: Window, syntax: Syntax, origin: Origin) -> tuple[Record, str]:
+    """Take one record from the window. Returns it, and what is wrong with it."""
+    header = _read_header(window, syntax)
+    record = _take_by_length(window, syntax, header, origin)
+    if record:
+        return record, ""
+    window.drop(header.size)
+    block, size = _take_to_next_record(window, syntax)
+    at_end = not window.data
+    if at_end and window.gap and window.gap.began and window.gap.corrupt:
+        raise _Unreadable("the record lies in damaged data")
+    record = Record(origin, header.fields, block.removesuffix(syntax.trailer), size > len(block))
+    if header.length is None:
+        # ClueWeb22's warcinfo records have none.
+        return record, "" if record.type == "warcinfo" else "the record has no length"
+    if at_end and size < header.length:
+        return record, f"the record is cut off after {size} of {header.length} bytes"
+    found = size if record.oversized else len(record.block)
+    return record, f"the record declares {header.length} bytes and has {found}"
+
+
+def _read_header(window: Window, syntax: Syntax) -> Header:
+    problem: tuple[str, Skip] = f"no {syntax.name} record starts here", Skip.DAMAGED
+    window.fill(_LOOKAHEAD_BYTES)
+    if syntax.record_start.match(window.data):
+        end = syntax.header_end.search(window.data, 0, MAX_HEADER_BYTES)
+        if not end:
+            window.fill(MAX_HEADER_BYTES)
+            end = syntax.header_end.search(window.data, 0, MAX_HEADER_BYTES)
+        problem = "the record's header is incomplete", Skip.DAMAGED
+        if not end and len(window.data) >= MAX_HEADER_BYTES:
+            problem = f"the record's header is over {MAX_HEADER_BYTES} bytes", Skip.TOO_LARGE
+        # A header that was cut off runs into the next one.
+        elif (
+            end
+            and not syntax.record_start.search(window.data, 1, end.end())
+            and (header := syntax.parse_header(window.copy(0, end.end())))
+        ):
+            return header
+    window.drop(1)
+    _take_to_next_record(window, syntax)
+    raise _Unreadable(*problem)
+
+
+def _take_by_length(
+    window: Window, syntax: Syntax, header: Header, origin: Origin
+) -> Record | None:
+    """Trust the length if the record ends there. Otherwise leave the window as it was."""
+    if header.length is None or window.ends_before(end := header.size + header.length):
+        return None
+    if header.length <= MAX_RECORD_BYTES:
+        if not (window.fill(end) and _record_ends_at(window, syntax, end)):
+            return None
+        record = Record(origin, header.fields, window.copy(header.size, end))
+        window.drop(end)
+        return record
+    place = window.place()
+    window.fill(header.size + MAX_HEADER_BYTES)
+    start = window.copy(header.size, header.size + MAX_HEADER_BYTES)
+    if window.drop(end) and _record_ends_at(window, syntax, 0):
+        return Record(origin, header.fields, start, oversized=True)
+    window.rewind(place)
+    return None
+
+
+def _record_ends_at(window: Window, syntax: Syntax, end: int) -> bool:
+    window.fill(end + _LOOKAHEAD_BYTES)
+    following = _padding_end(window, end)
+    if following == len(window.data) or syntax.record_start.match(window.data, following):
+        return True
+    # A whole trailer vouches for the length when it is the next record that is damaged.
+    return len(syntax.trailer) > 1 and window.data.startswith(syntax.trailer, end)
+
+
+def _take_to_next_record(window: Window, syntax: Syntax) -> tuple[bytes, int]:
+    """Returns the bytes passed over, or only their start if they are too many, and their number."""
+    head, dropped, searched = b"", 0, 0
+    while not (found := syntax.record_start.search(window.data, searched)):
+        searched = max(0, len(window.data) - _LOOKAHEAD_BYTES)
+        if dropped or searched > MAX_RECORD_BYTES:
+            head = head or window.copy(0, MAX_HEADER_BYTES)
+            window.drop(searched)
+            dropped, searched = dropped + searched, 0
+        if not window.fill(len(window.data) + 1):
+            break
+    end = found.start() if found else len(window.data)
+    block = head or window.copy(0, end)
+    window.drop(end)
+    return block, dropped + end

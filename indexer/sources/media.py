@@ -1,0 +1,62 @@
+"""Tells what a body is, since its declared type may be missing or wrong."""
+
+import re
+
+HTML = "text/html"
+XHTML = "application/xhtml+xml"
+TEXT = "text/plain"
+SNIFFED_BYTES = 2048
+
+_PAGE_TYPES = (HTML, XHTML, TEXT)
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+")
+_VAGUE_TYPES = frozenset(
+    ["", "application/octet-stream", "application/unknown", "unknown/unknown", "content/unknown"]
+)
+_PROLOGUE = rb"(?:\xef\xbb\xbf|\s|<\?xml[^>]*>|<!--.*?-->)*+"
+_HTML_DOCUMENT = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html|head)[\s>]", re.I | re.S)
+_HTML_TAG = re.compile(
+    rb"<(?:html|head|body|title|meta|script|style|frameset|table|div|font|h[1-6]|br|[abp])[\s/>]",
+    re.IGNORECASE,
+)
+_BINARY_MAGIC = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04")
+_UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+# Escape shifts between character sets in ISO 2022.
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\f\r\x1b"))
+
+
+def declared_type(content_type: str) -> str:
+    found = _MEDIA_TYPE.search(content_type)
+    return found[0].lower() if found else ""
+
+
+def promises_page(content_type: str) -> bool:
+    return declared_type(content_type) in _PAGE_TYPES
+
+
+def is_binary(body: bytes) -> bool:
+    start = body[:SNIFFED_BYTES]
+    if start.startswith(_BINARY_MAGIC):
+        return True
+    # A tenth of compressed bytes are control bytes. Real pages hold stray ones.
+    controls = len(start) - len(start.translate(None, _CONTROL_BYTES))
+    return controls * 30 > len(start) and not _HTML_TAG.search(start)
+
+
+def page_type(content_type: str, body: bytes) -> str | None:
+    """The media type to read a body as, or None if it is no page."""
+    declared, start = declared_type(content_type), body[:SNIFFED_BYTES]
+    if start.startswith(_UTF_16_MARKS) or "utf-16" in content_type.lower():
+        start = start.replace(b"\0", b"").lstrip(b"\xff\xfe")
+        if declared in _PAGE_TYPES:
+            return declared
+    if is_binary(start):
+        return None
+    if declared in (HTML, XHTML):
+        return declared
+    if _HTML_DOCUMENT.match(start):
+        return HTML
+    if declared in _VAGUE_TYPES or declared.endswith("html"):
+        if _HTML_TAG.search(start):
+            return HTML
+        return None if declared else TEXT
+    return TEXT if declared == TEXT else None

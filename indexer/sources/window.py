@@ -1,0 +1,83 @@
+"""A view of an archive's decoded bytes that knows where they are stored."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from indexer.sources.members import Chunk, Gap
+
+
+class Place(NamedTuple):
+    offset: int
+    skip: int
+    position: int
+    """In all decoded bytes."""
+
+
+class Window:
+    """`data` holds the next bytes. It ends at a gap as it does at the end of the file."""
+
+    def __init__(self, chunks_from: Callable[[int], Iterator[Chunk | Gap]]) -> None:
+        self.data = bytearray()
+        self.gap: Gap | None = None
+        self._chunks_from = chunks_from
+        self._chunks = chunks_from(0)
+        self._position = 0
+        self._members: deque[tuple[int, int]] = deque()  # decoded position, stored offset
+        self._end: int | None = None
+
+    def fill(self, size: int) -> bool:
+        """Read until `data` has `size` bytes. False if there are not that many."""
+        while len(self.data) < size:
+            chunk = None if self.gap else next(self._chunks, None)
+            if not isinstance(chunk, Chunk):
+                self.gap = self.gap or chunk
+                self._end = self._position + len(self.data)
+                return False
+            if chunk.member is not None and chunk.data:
+                self._members.append((self._position + len(self.data), chunk.member))
+            self.data += chunk.data
+        return True
+
+    def copy(self, start: int, end: int) -> bytes:
+        with memoryview(self.data) as view:
+            return bytes(view[start:end])
+
+    def drop(self, size: int) -> bool:
+        """Pass over bytes without holding them. False if there are not that many."""
+        while size and self.fill(1):
+            step = min(size, len(self.data))
+            del self.data[:step]
+            self._position += step
+            size -= step
+            self._forget_passed_members()
+        return not size
+
+    def ends_before(self, size: int) -> bool:
+        """Whether an earlier read has shown that fewer than `size` bytes are left."""
+        return self._end is not None and self._position + size > self._end
+
+    def place(self) -> Place:
+        """Of the first byte in `data`."""
+        if not self._members:
+            return Place(self._position, 0, self._position)
+        self._forget_passed_members()
+        start, offset = self._members[0]
+        return Place(offset, self._position - start, self._position)
+
+    def rewind(self, place: Place) -> None:
+        self.data.clear()
+        self._members.clear()
+        self.gap = None
+        self._chunks = self._chunks_from(place.offset)
+        self._position = place.position - place.skip
+        self.drop(place.skip)
+
+    def cross_gap(self) -> Gap | None:
+        """Go on after the gap at which `data` ended. None at the end of the file."""
+        gap, self.gap, self._end = self.gap, None, None
+        return gap
+
+    def _forget_passed_members(self) -> None:
+        while len(self._members) > 1 and self._members[1][0] <= self._position:
+            self._members.popleft()
