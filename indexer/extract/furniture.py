@@ -1,6 +1,7 @@
 """Tells the elements that surround content: menus, footers, notices and the like."""
 
 import re
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -22,15 +23,20 @@ _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
 _TRAIT = re.compile(r"(?<!\S)(?:category|has|no|tag|with)[-_]\S*")
 
 
-def is_furniture(node: LexborNode) -> bool:
-    """By its tag or its role."""
-    return node.tag in _TAGS or node.attrs.get("role") in _ROLES
+def is_furniture(node: LexborNode, by_name: bool) -> bool:
+    """By its tag and its role, and if asked by the words in its class and id."""
+    if node.tag in _TAGS:
+        return True
+    attribute = node.attributes.get
+    if attribute("role") in _ROLES:
+        return True
+    return by_name and (_names_furniture(attribute("class")) or _names_furniture(attribute("id")))
 
 
-def is_named_as_furniture(node: LexborNode) -> bool:
-    """By the words in its class and id."""
-    names = f"{node.attrs.sget('class')} {node.id or ''}"
-    return _has_name_word(names) and _has_name_word(_TRAIT.sub("", names))
+# The rows and cards of a page share their classes.
+@lru_cache(maxsize=256)
+def _names_furniture(names: str | None) -> bool:
+    return names is not None and _has_name_word(names) and _has_name_word(_TRAIT.sub("", names))
 
 
 def _has_name_word(names: str) -> bool:

@@ -6,7 +6,7 @@ else, with the headline and lead above it. Lastly the blocks that are mostly lin
 
 from itertools import accumulate, compress
 
-from indexer.extract.furniture import is_furniture, is_named_as_furniture
+from indexer.extract.furniture import is_furniture
 from indexer.extract.walk import Layout
 
 # A block's prose is its length past this, less its links: labels and menu items have none.
@@ -58,7 +58,7 @@ def _outside_furniture(layout: Layout, weights: list[int], *, by_name: bool) -> 
     for start, end, node in reversed(layout.regions):
         if start >= dropped_from or before[end] - before[start] > wrapper_weight:
             continue
-        if is_furniture(node) or (by_name and is_named_as_furniture(node)):
+        if is_furniture(node, by_name):
             kept[start:end] = [False] * (end - start)
             dropped_from = start
     return kept

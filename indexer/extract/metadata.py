@@ -27,8 +27,9 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
         name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
         if name in ("description", "keywords", "og:description", "og:title") and not meta.get(name):
             meta[name] = squeeze(attributes.sget("content"))
-    titles = (squeeze(node.text()) for node in tree.tags("title") if not _in_drawing(node))
-    title = next(filter(None, titles), meta.get("og:title", ""))
+    titles = ((squeeze(node.text()), node) for node in tree.tags("title"))
+    own_titles = (text for text, node in titles if text and not _in_drawing(node))
+    title = next(own_titles, meta.get("og:title", ""))
     description = meta.get("description") or meta.get("og:description", "")
     keywords = _KEYWORD_SEPARATOR.split(cut_at_word(meta.get("keywords", ""), MAX_KEYWORDS))
     return Metadata(

@@ -31,9 +31,8 @@ class Extraction:
 def extract(
     captures: Iterable[Capture], extraction: Extraction, tally: Tally
 ) -> Iterator[Document]:
+    classify = load_classifier(extraction.language_model)
     for capture in captures:
-        # Outside the guard: a model that does not load is no fault of a record.
-        classify = load_classifier(extraction.language_model)
         try:
             content = _content(capture)
             if not (content.title or content.full_body):

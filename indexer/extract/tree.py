@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-MAX_DEPTH = 4000
+MAX_DEPTH = 2000
 
 # XHTML closes any element with a slash. To an HTML parser these stay open, and hide what follows.
 _SELF_CLOSED = re.compile(
@@ -12,11 +12,17 @@ _SELF_CLOSED = re.compile(
     rb"(?:\s[^<>]*+(?<=/)|/)>(?![^<]*+</\1)",
     re.I,
 )
-_PIECE_TAGS = 4000
+_UNCHECKED_TAGS = 4000
+_PIECE_TAGS = 1000
 _PIECE = re.compile(rb"(?:<?+[^<]*+){%d}" % _PIECE_TAGS)
+_RAW_TEXT = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)[\s>].*?(?:</\1|\Z)", re.I | re.S
+)
 _TEMPLATE = re.compile(rb"(</?)template", re.I)
 # A tag costs Lexbor time in proportion to its depth. This much takes it about a second.
 _MAX_DEPTH_OVER_ALL_TAGS = 200_000_000
+# Each <font> or <b> that is left open is copied into every later paragraph.
+_MAX_ELEMENTS_A_TAG = 50
 
 
 class TooDeepError(Exception):
@@ -25,7 +31,7 @@ class TooDeepError(Exception):
 
 def parse(html: str) -> LexborHTMLParser:
     markup = _SELF_CLOSED.sub(b"", html.encode("utf-8", "replace"))
-    if markup.count(b"<") > 2 * _PIECE_TAGS:
+    if markup.count(b"<") > _UNCHECKED_TAGS:
         _check_depth(markup)
     return _lexbor(markup)
 
@@ -42,25 +48,33 @@ def _check_depth(markup: bytes) -> None:
     reopened = b""
     work = 0
     # The content of a template lies outside the tree, where its depth would not show.
-    for piece in _PIECE.finditer(_TEMPLATE.sub(rb"\1object", markup)):
-        names = _open_elements(reopened + piece[0])
-        work += len(names) * _PIECE_TAGS
-        if len(names) > MAX_DEPTH or work > _MAX_DEPTH_OVER_ALL_TAGS:
+    elements = _TEMPLATE.sub(rb"\1object", _RAW_TEXT.sub(b"", markup))
+    for piece in _PIECE.finditer(elements):
+        # A template may stand anywhere, even between the rows of a table, so it marks the end.
+        tree = _lexbor(reopened + piece[0] + b"<template>")
+        tags = _open_tags(tree)
+        work += len(tags) * _PIECE_TAGS
+        if len(tags) > MAX_DEPTH or work > _MAX_DEPTH_OVER_ALL_TAGS:
             raise TooDeepError
-        reopened = "".join(f"<{name}>" for name in names).encode()
+        if (
+            len(tags) > _MAX_ELEMENTS_A_TAG
+            and len(tree.css("*")) > _MAX_ELEMENTS_A_TAG * _PIECE_TAGS
+        ):
+            raise TooDeepError
+        reopened = "".join(tags).encode()
 
 
-def _open_elements(markup: bytes) -> list[str]:
-    tree = _lexbor(markup + b"<link warcdex-end>")
-    end = tree.css_first("link[warcdex-end]")
-    # The marker is no element when the markup ends inside a script or a comment.
+def _open_tags(tree: LexborHTMLParser) -> list[str]:
+    end = tree.css_first("template")
+    # The mark is no element when the markup ends inside an attribute or a title.
     node = end.parent if end else _last_descendant(tree.root)
-    names = []
+    tags = []
     while node:
         if node.is_element_node:
-            names.append(node.tag or "")
+            # The parser tells alike elements from unlike ones by their attributes.
+            tags.append(f"<{node.tag} a={hash(tuple(node.attributes.items()))}>")
         node = node.parent
-    return names[::-1]
+    return tags[::-1]
 
 
 def _last_descendant(node: LexborNode | None) -> LexborNode | None:

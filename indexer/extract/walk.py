@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from indexer.extract.text import squeeze
+from indexer.extract.text import cut_at_word, squeeze
 from indexer.extract.tree import MAX_DEPTH, TooDeepError
 
 Region = tuple[int, int, LexborNode]
@@ -40,6 +40,9 @@ _TAGS = {
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 # Stands for <br> until spaces are squeezed. The parser lets no NUL into the text.
 _LINE_BREAK = "\0"
+# A heading that is never closed holds the rest of the page.
+_HEADING_BLOCKS = 3
+_HEADING_BLOCK_CHARACTERS = 1000
 
 
 def _kinds_by_tag_id() -> dict[int, int]:
@@ -61,6 +64,10 @@ def remove_hidden(body: LexborNode) -> None:
         # A hidden body is always one that a script reveals.
         if (hidden or _HIDING_STYLE.search(attributes.sget("style"))) and node.tag != "body":
             node.decompose(recursive=False)
+
+
+def _heading(blocks: list[str]) -> str:
+    return squeeze(" ".join(cut_at_word(block, _HEADING_BLOCK_CHARACTERS) for block in blocks))
 
 
 def walk(body: LexborNode) -> Layout:
@@ -125,7 +132,7 @@ def walk(body: LexborNode) -> Layout:
                 if len(blocks) > start:
                     regions.append((start, len(blocks), node))
                     if kind == _HEADING:
-                        headings.append(squeeze(" ".join(blocks[start : start + 3])))
+                        headings.append(_heading(blocks[start : start + _HEADING_BLOCKS]))
                 if kind == _PREFORMATTED:
                     preformatted_open -= 1
             elif kind == _LINK:

@@ -1,0 +1,139 @@
+import pytest
+
+from indexer.extract.metadata import MAX_TITLE
+from indexer.extract.tree import MAX_DEPTH
+
+
+def test_the_head_gives_title_description_and_keywords(page):
+    document = page(
+        """<title> Fish &amp;\n chips </title><meta property=og:description content=Other>
+        <META NAME=Description CONTENT=" How to  fry "><meta name=keywords content="a, b c;a,">"""
+    )
+    assert (document.title, document.description) == ("Fish & chips", "How to fry")
+    assert document.keywords == ["a", "b c"]
+
+
+def test_open_graph_stands_in_for_what_is_missing(page):
+    document = page("<meta property=og:title content=T><meta property=og:description content=D>")
+    assert (document.title, document.description) == ("T", "D")
+
+
+def test_overlong_fields_are_cut_at_a_word(page):
+    words = "seventeen " * 500
+    document = page(
+        f"<title>x {words}</title><meta name=description content='x {words}'>"
+        f"<meta name=keywords content='x {words}'>"
+    )
+    cut = "x" + " seventeen" * 99
+    assert (document.title, document.description, document.keywords) == (cut, cut, [cut])
+    assert page(f"<title>{'語' * 5000}</title>").title == "語" * MAX_TITLE
+
+
+def test_headings_are_the_visible_h1_to_h3(page):
+    html = "<h1>One<br><i>more</i></h1><h4>Four</h4><h3>Three</h3><h2 hidden>No</h2><h2> </h2>"
+    assert page(html).headings == ["One more", "Three"]
+
+
+def test_a_drawings_title_is_not_the_pages(page):
+    assert page("<svg><title>Icon</title></svg><p>Text").title == ""
+    assert page("<svg><g><title>Icon</title></g></svg><title>Page</title>").title == "Page"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<div>one<p>two</p>three</div><ul><li>four<li>five", "one|two|three|four|five"),
+        ("<table><tr><th>one<td>two<tr><td>three", "one|two|three"),
+        ("one<hr>two<br> three", "one|two\nthree"),
+        ("<p><b>W</b>ord <i>and</i> <a href=/>link</a>, hy&shy;phen", "Word and link, hyphen"),
+        ("<pre>if a:\n    <b>go</b>()</pre><p>one\n  two", "if a:\n    go()|one two"),
+        ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp></ruby>字", "漢字"),
+    ],
+)
+def test_words_are_parted_between_blocks_and_only_there(page, html, text):
+    assert page(html).full_body == text.replace("|", "\n\n")
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "<script>no()</script>",
+        "<script>$('<script/>'); $('<iframe/>'); no()</script>",
+        "<style>p { color: red }</style>",
+        "<template><p>No</p></template>",
+        "<!-- No -->",
+        "<div hidden><p hidden>No</p>No</div>",
+        "<div style='color: red; DISPLAY : none'>No</div>",
+        "<span style=visibility:hidden>No</span>",
+        "<noscript>Please turn scripts on.</noscript>",
+        "<iframe>No frames</iframe>",
+    ],
+)
+def test_what_a_browser_hides_is_not_text(page, unseen):
+    assert page(f"<p>One</p>{unseen}<p>Two</p>").full_body == "One\n\nTwo"
+
+
+def test_what_is_hidden_only_at_first_is_text(page):
+    html = "<body style=display:none><p>One<p hidden=until-found>Two"
+    assert page(html).full_body == "One\n\nTwo"
+
+
+def test_a_page_that_is_all_noscript_keeps_its_text(page):
+    post = "A long answer in a forum that scripts would draw." * 10
+    assert page(f"<div id=app></div><noscript><p>{post}</p></noscript>").body == post
+
+
+@pytest.mark.parametrize(
+    "tag", ["<iframe/>", "<title/>", '<IFRAME src="/a" />', "<script src='a.js'/>", "<textarea/>"]
+)
+def test_a_self_closed_element_does_not_swallow_the_page(page, tag):
+    assert page(f"{tag}<p>One</p><script>no()</script><p>Two").full_body == "One\n\nTwo"
+
+
+def test_framesets_and_title_only_pages_are_indexed(page):
+    frames = "<title>Site</title><frameset><frame src=a.html>{}</frameset>"
+    assert page(frames.format("")).title == page("<title>Site</title>").title == "Site"
+    assert page(frames.format("<noframes><body><p>Our <b>shop</b></noframes>")).body == "Our shop"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div>" * (MAX_DEPTH + 1),
+        "<div>" * 300_000,
+        "<ul><li>" * 100_000,
+        "<span><div></span>" * 100_000,
+        "<table>" + "<div>" * 300_000,
+        "<template>" + "<div>" * 300_000,
+        "<div>" * (MAX_DEPTH - 10) + "</p>" * 1_000_000,
+        "".join(f"<p><font color={shade}>Text" for shade in range(20_000)),
+    ],
+    ids=[
+        "just",
+        "far",
+        "lists",
+        "misnested",
+        "in a table",
+        "in a template",
+        "deep for long",
+        "fonts",
+    ],
+)
+def test_a_page_nested_too_deep_is_skipped(run_extract, html):
+    documents, tally = run_extract(f"{html}Text", "<p>Next")
+    assert ([document.body for document in documents], tally.skipped) == (["Next"], {"too_deep": 1})
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div>" * (MAX_DEPTH - 10),
+        "<div><p>Row<br><img></div>" * 10_000,
+        "<table>" + "<tr><td><font>Cell" * 10_000,
+        "<p><font color=red>Text" * 20_000,
+        "<script>" + "write('<div>');" * 20_000 + "</script>",
+    ],
+    ids=["within the limit", "long", "unclosed cells", "unclosed fonts", "tags in a script"],
+)
+def test_long_and_sloppy_pages_are_not_too_deep(page, html):
+    assert page(f"{html}Last").full_body.endswith("Last")

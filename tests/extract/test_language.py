@@ -1,0 +1,112 @@
+import importlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from indexer.document.errors import SetupError
+from indexer.extract.language import find_language_model
+
+ENGLISH = "The library opens at nine, and readers may borrow up to ten books for three weeks. "
+GERMAN = "Die Bücherei öffnet um neun Uhr, und Leser dürfen bis zu zehn Bücher ausleihen. "
+
+
+@pytest.fixture(params=["fasttext", "py3langid"])
+def model(request, fasttext_model):
+    return find_language_model(str(fasttext_model) if request.param == "fasttext" else "py3langid")
+
+
+@pytest.mark.parametrize(
+    ("html", "lang"),
+    [
+        (f"<p>{GERMAN}<br>{GERMAN}", "de"),
+        (f"<title>{GERMAN}</title>", "de"),
+        ("<p>PLEASE READ THIS BEFORE YOU START", "en"),
+        ("<p>今日は天気が良いので、公園まで散歩に行きました。", "ja"),
+        ("<p>Eg veit ikkje kva eg skal gjere i morgon, men eg håpar at vêret vert betre.", "no"),
+        ("<p>Thư viện mở cửa lúc chín giờ, và bạn đọc có thể mượn mười cuốn sách.", "vi"),
+        (f"<p>{ENGLISH * 8}<p>{GERMAN * 40}", "de"),
+        (f"<p>{GERMAN * 2}<pre>{ENGLISH * 20}</pre>", "de"),
+        ("<p>12 345 – 67.8 %", "unknown"),
+        ("<p>xq zzkj vvw qqp", "unknown"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_page_gets_the_language_that_it_is_written_in(page, model, html, lang):
+    assert page(html, model=model).lang == lang
+
+
+def test_wikipedias_code_for_alemannic_is_not_taken_for_albanian(page):
+    html = "<p>D Stadt isch dr Hauptort vom Kanton und het öppe zwänzgtuusig Iiwohner gha."
+    assert page(html).lang == "gsw"
+
+
+def test_a_model_travels_without_its_file(page, tmp_path, fasttext_model):
+    copy = tmp_path / "model.ftz"
+    copy.write_bytes(fasttext_model.read_bytes())
+    sent = pickle.dumps(find_language_model(str(copy)))
+    copy.unlink()
+    received = pickle.loads(sent)
+    assert page(GERMAN, model=received).lang == "de"
+    assert received.name == find_language_model(None).name
+    assert received.name.startswith("fasttext:")
+
+
+def test_a_missing_model_file_is_named(tmp_path):
+    with pytest.raises(SetupError, match=r"absent\.ftz: No such file"):
+        find_language_model(str(tmp_path / "absent.ftz"))
+
+
+@pytest.mark.parametrize("length", [0, 3, 70, 5000, 500_000, -1])
+def test_a_cut_off_model_is_refused(tmp_path, fasttext_model, length):
+    path = tmp_path / "cut.ftz"
+    path.write_bytes(fasttext_model.read_bytes()[:length])
+    with pytest.raises(SetupError, match="cut off"):
+        find_language_model(str(path))
+
+
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    """The model's path on a local server that stands in for its publisher. The cache is empty."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        downloader = importlib.import_module("ftlangdetect.detect")
+        monkeypatch.setattr(downloader, "_MODEL_BASE_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("FTLANG_CACHE", str(tmp_path / "cache"))
+        yield tmp_path / "lid.176.ftz"
+        server.shutdown()
+
+
+def test_a_cut_off_cached_model_is_fetched_again_and_kept(publisher, fasttext_model, tmp_path):
+    whole = fasttext_model.read_bytes()
+    publisher.write_bytes(whole)
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache" / "lid.176.ftz").write_bytes(whole[:5000])
+    assert find_language_model(None).fasttext == whole
+    publisher.unlink()
+    assert find_language_model(None).fasttext == whole
+
+
+@pytest.mark.parametrize("answer", [None, b"<html>Sign in to this network</html>"])
+def test_without_the_model_one_warning_announces_py3langid(publisher, caplog, tmp_path, answer):
+    if answer:
+        publisher.write_bytes(answer)
+    assert find_language_model(None).name == "py3langid"
+    assert ["py3langid" in message for message in caplog.messages] == [True]
+    assert list((tmp_path / "cache").iterdir()) == []
+
+
+def test_py3langid_starts_no_threads():
+    program = (
+        "import psutil; from indexer.extract.pages import LanguageModel, load_classifier;"
+        "load_classifier(LanguageModel())('some words'); print(psutil.Process().num_threads())"
+    )
+    env = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+    assert subprocess.check_output([sys.executable, "-c", program], env=env).strip() == b"1"
