@@ -1,13 +1,13 @@
 """The text fields of an HTML or plain-text page."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import filterfalse
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
 from indexer.extract.main_content import main_blocks
-from indexer.extract.metadata import read_metadata
+from indexer.extract.metadata import Metadata, read_metadata
 from indexer.extract.text import storable
 from indexer.extract.tree import parse
 from indexer.extract.walk import Layout, remove_hidden, walk
@@ -19,36 +19,31 @@ _LEAST_NOSCRIPT_CHARACTERS = 400
 _LEAST_WORDING = 100
 
 
-@dataclass(slots=True, kw_only=True)
-class Content:
-    title: str = ""
-    description: str = ""
-    keywords: list[str] = field(default_factory=list)
-    headings: list[str] = field(default_factory=list)
-    body: str = ""
-    full_body: str = ""
-    wording: str = ""
+class Content(NamedTuple):
+    metadata: Metadata
+    headings: list[str]
+    body: str
+    full_body: str
+    wording: str
     """The text that best shows the page's language."""
 
 
 def plain_content(text: str) -> Content:
     text = _LINE_END.sub("\n", storable(text)).strip()
-    return Content(body=text, full_body=text, wording=text)
+    return Content(Metadata("", "", []), headings=[], body=text, full_body=text, wording=text)
 
 
 def html_content(html: str) -> Content:
     tree = parse(html)
     layout = _visible_layout(tree)
-    title, description, keywords = read_metadata(tree)
+    metadata = read_metadata(tree)
     full_body = _PARAGRAPH_BREAK.join(layout.blocks)
     main = main_blocks(layout)
     wording = " ".join(filterfalse(layout.preformatted.__contains__, main))
     if len(wording) < _LEAST_WORDING:
-        wording = f"{title} {description} {full_body}"
+        wording = f"{metadata.title} {metadata.description} {full_body}"
     return Content(
-        title=title,
-        description=description,
-        keywords=keywords,
+        metadata,
         headings=layout.headings,
         body=_PARAGRAPH_BREAK.join(main) or full_body,
         full_body=full_body,

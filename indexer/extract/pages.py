@@ -35,7 +35,7 @@ def extract(
     for capture in captures:
         try:
             content = _content(capture)
-            if not (content.title or content.full_body):
+            if not (content.metadata.title or content.full_body):
                 tally.skip(Skip.NO_TEXT)
                 continue
             document = _document(capture, content, extraction.uuid_prefix, classify)
@@ -58,6 +58,7 @@ def _content(capture: Capture) -> Content:
 
 def _document(capture: Capture, content: Content, prefix: str, classify: Classifier) -> Document:
     page_id, url = storable(capture.id), storable(capture.url)
+    title, description, keywords = content.metadata
     address = split_address(url)
     warc_date = iso_date(capture.warc_date)
     return Document(
@@ -74,13 +75,13 @@ def _document(capture: Capture, content: Content, prefix: str, classify: Classif
         date=iso_date(capture.http_date) or warc_date,
         warc_date=warc_date,
         lang=detect_language(content.wording, classify),
-        title=content.title,
-        description=content.description,
-        keywords=content.keywords,
+        title=title,
+        description=description,
+        keywords=keywords,
         headings=content.headings,
         body=content.body,
         full_body=content.full_body,
-        content_hash=_content_hash(content.body or f"{content.title} {url}"),
+        content_hash=_content_hash(content.body or f"{title} {url}"),
     )
 
 

@@ -1,6 +1,7 @@
 """HTML to a tree, with guards for the markup that Lexbor takes badly."""
 
 import re
+from html import escape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -72,7 +73,8 @@ def _open_tags(tree: LexborHTMLParser) -> list[str]:
     while node:
         if node.is_element_node:
             # The parser tells alike elements from unlike ones by their attributes.
-            tags.append(f"<{node.tag} a={hash(tuple(node.attributes.items()))}>")
+            pairs = (f'{name}="{escape(value or "")}"' for name, value in node.attributes.items())
+            tags.append(f"<{node.tag} {' '.join(pairs)}>")
         node = node.parent
     return tags[::-1]
 
