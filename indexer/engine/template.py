@@ -1,0 +1,88 @@
+"""The index template: fitted to a name and to a cluster's plugins, and installed."""
+
+import json
+import logging
+import re
+from collections.abc import Collection
+from importlib.resources import files
+from typing import Any
+
+from elasticsearch import ApiError, Elasticsearch
+
+from indexer.document.errors import SetupError
+from indexer.engine.analyzers import common_plugins, describe_analyzers, plugin_analyzers
+from indexer.engine.connection import refusal
+from indexer.engine.mapping import check_format_version, stamp
+from indexer.engine.names import check_index_name
+
+logger = logging.getLogger(__name__)
+
+_NAME = "warcdex"
+# Above the templates that Elasticsearch comes with, and with the longest pattern still below
+# the priority of a template for one name.
+_PATTERN_PRIORITY = 201
+
+
+def build_template(pattern: str = _NAME, plugins: Collection[str] | None = None) -> dict[str, Any]:
+    """The body for PUT _index_template. It matches `pattern` and no other index."""
+    check_index_name(pattern, wildcards=True)
+    template: dict[str, Any] = json.loads(
+        files("indexer.templates").joinpath("warcdex.json").read_bytes()
+    )
+    template["index_patterns"] = [pattern]
+    if "*" in pattern:
+        # Servers refuse overlapping patterns of one priority. The longer is the more specific.
+        template["priority"] = _PATTERN_PRIORITY + len(pattern)
+    template["template"]["settings"]["analysis"]["analyzer"] |= plugin_analyzers(plugins or ())
+    return template
+
+
+def template_for_cluster(client: Elasticsearch, pattern: str) -> dict[str, Any]:
+    plugins = common_plugins(client)
+    template = build_template(pattern, plugins)
+    logger.info(describe_analyzers(plugins))
+    return template
+
+
+def install_template(client: Elasticsearch, template: dict[str, Any]) -> str:
+    """Install it in place of an earlier one for the same pattern, and return its name."""
+    name = _template_name(template["index_patterns"][0])
+    if earlier := _installed(client).get(name):
+        if not stamp(earlier):
+            raise SetupError(
+                f"The server has a template '{name}' that is not from warcdex. "
+                "Delete it, or choose another --index."
+            )
+        check_format_version(stamp(earlier), f"The template '{name}'")
+    client.indices.put_index_template(name=name, body=template)
+    return name
+
+
+def offer_template(client: Elasticsearch, template: dict[str, Any]) -> None:
+    """Install the template of one index, unless one of ours covers it or the server refuses."""
+    (index,) = template["index_patterns"]
+    try:
+        patterns = [
+            pattern
+            for installed in _installed(client).values()
+            if stamp(installed)
+            for pattern in installed["index_patterns"]
+        ]
+        if not any(re.fullmatch(re.escape(one).replace(r"\*", ".*"), index) for one in patterns):
+            install_template(client, template)
+    except (ApiError, SetupError) as error:
+        cause = refusal(error) if isinstance(error, ApiError) else "its name is taken"
+        logger.info(
+            "The template was not installed (%s). The index gets the same mapping without it.",
+            cause,
+        )
+
+
+def _template_name(pattern: str) -> str:
+    # A template's name cannot hold `*`.
+    return _NAME if pattern == _NAME else f"{_NAME}-{pattern.replace('*', '(any)')}"
+
+
+def _installed(client: Elasticsearch) -> dict[str, Any]:
+    answer = client.options(ignore_status=404).indices.get_index_template(name=f"{_NAME}*")
+    return {one["name"]: one["index_template"] for one in answer.get("index_templates", ())}

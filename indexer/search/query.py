@@ -1,0 +1,164 @@
+"""From what a user typed to search requests. No character of it has a special meaning."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from indexer.document.errors import SetupError
+from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN, field_suffix
+
+MAX_QUERY_LENGTH = 1000
+MAX_SIZE = 10_000
+SNIPPET_FIELDS = ("body_lang", "meta_desc_lang", "full_body_lang")
+"""In order of preference."""
+
+_LANGUAGE_WEIGHTS = {
+    "title_lang": 3,
+    "anchor_texts_lang": 2,
+    "headings_lang": 1.5,
+    "meta_desc_lang": 1.2,
+    "body_lang": 1,
+    "full_body_lang": 0.5,
+}
+_SHARED_WEIGHTS: dict[str, float] = {
+    "warc_target_hostname": 1,
+    "warc_target_path": 1,
+    "warc_target_query_string": 0.3,
+    "meta_keywords": 0.7,
+}
+_PHRASE_WEIGHTS = {"title_lang": 1, "body_lang": 0.5}
+_FURTHER_FIELDS_SHARE = 0.3
+_SNIPPET_LENGTH = 200
+
+# Servers allow 1,024 clauses in a query. The rest is left for filters.
+_CLAUSE_BUDGET = 960
+# Thai to Myanmar, Hangul Jamo, Khmer, and the CJK blocks: each character may be a term.
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\uff61-\uffdc"
+    "\U00020000-\U0003ffff]"
+)
+_LONGEST_TERM = 255
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    lang: str | None
+    size: int
+
+    @classmethod
+    def parse(cls, text: str, lang: str | None, size: int) -> Self:
+        # Bytes of a command line that are not UTF-8 arrive as surrogates, which JSON cannot hold.
+        text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+        if not text:
+            raise SetupError("The query is empty. Give the words to search for.")
+        if len(text) > MAX_QUERY_LENGTH:
+            raise SetupError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
+        if not 0 <= size <= MAX_SIZE:
+            raise SetupError(f"--size must be between 0 and {MAX_SIZE}.")
+        return cls(text, None if lang is None else _language_code(lang), size)
+
+
+def _language_code(typed: str) -> str:
+    code = re.split("[-_]", typed.strip().lower())[0]
+    if not re.fullmatch(f"[a-z]{{2,3}}|{UNKNOWN}", code):
+        raise SetupError(f"--lang {typed!r} is not a language code. Give one such as de or ja.")
+    return "no" if code in ("nb", "nn") else code
+
+
+def build_requests(query: Query, suffixes: Sequence[str]) -> list[dict[str, Any]]:
+    """Requests that cover the languages with these suffixes. No page matches two of them.
+
+    Every term is a clause in every field of every language, so the longer the query,
+    the fewer languages fit into one request.
+    """
+    if query.lang:
+        suffixes = [field_suffix(query.lang)]
+    terms = _most_terms(query.text)
+    # A place in a phrase can hold both a character and a bigram.
+    per_language = terms * (len(_LANGUAGE_WEIGHTS) + 2 * len(_PHRASE_WEIGHTS))
+    fitting = (_CLAUSE_BUDGET - terms * len(_SHARED_WEIGHTS)) // per_language
+    if fitting < 1:
+        return [_request(query, _passage_match(query, suffix)) for suffix in suffixes]
+    groups = (suffixes[start : start + fitting] for start in range(0, len(suffixes), fitting))
+    return [_request(query, _weighted_match(query, group)) for group in groups]
+
+
+def _most_terms(text: str) -> int:
+    """How many terms an analyzer can make of the text."""
+
+    def spaced(character: str) -> str:
+        category = unicodedata.category(character)
+        if category in ("So", "No") or _UNSPACED.match(character):
+            return " x "
+        return character if category[0] in "LMN" else " "
+
+    # A tokenizer may cut where a word turns from letters to digits, and at their longest term.
+    words = re.findall(
+        rf"\d{{1,{_LONGEST_TERM}}}|[^ \d]{{1,{_LONGEST_TERM}}}", "".join(map(spaced, text))
+    )
+    return max(len(words), 1)
+
+
+def _weighted_match(query: Query, suffixes: Sequence[str]) -> dict[str, Any]:
+    # Each language has clauses of its own, as only its analyzer knows which words to require.
+    ways = [_all_words(query, _fields(_SHARED_WEIGHTS))]
+    for suffix in suffixes:
+        ways.append(_all_words(query, _fields(_LANGUAGE_WEIGHTS, f".{suffix}")))
+        # Phrases keep their stop words, so this also finds "to be or not to be".
+        phrase_fields = _fields(_PHRASE_WEIGHTS, f".{suffix}")
+        ways.append(
+            {"multi_match": {"query": query.text, "type": "phrase", "fields": phrase_fields}}
+        )
+    return {"bool": {"should": ways, "minimum_should_match": 1, "filter": _in_languages(suffixes)}}
+
+
+def _passage_match(query: Query, suffix: str) -> dict[str, Any]:
+    """For a query so long that the clauses suffice for one field only."""
+    return {"match": {f"full_body_lang.{suffix}": {"query": query.text, "operator": "and"}}}
+
+
+def _fields(weights: dict[str, float], ending: str = "") -> list[str]:
+    return [f"{name}{ending}^{weight}" for name, weight in weights.items()]
+
+
+def _all_words(query: Query, fields: list[str]) -> dict[str, Any]:
+    return {
+        "multi_match": {
+            "query": query.text,
+            "type": "cross_fields",
+            "operator": "and",
+            "fields": fields,
+            "tie_breaker": _FURTHER_FIELDS_SHARE,
+        }
+    }
+
+
+def _in_languages(suffixes: Sequence[str]) -> dict[str, Any]:
+    if UNKNOWN not in suffixes:
+        return {"terms": {"lang": list(suffixes)}}
+    others = [lang for lang in FIELD_LANGUAGES if lang not in suffixes]
+    return {"bool": {"must_not": {"terms": {"lang": others}}}}
+
+
+def _request(query: Query, match: dict[str, Any]) -> dict[str, Any]:
+    if query.lang:
+        match = {"bool": {"must": match, "filter": {"term": {"lang": query.lang}}}}
+    snippets: dict[str, Any] = {f"{name}.*": {} for name in SNIPPET_FIELDS}
+    snippets[f"{SNIPPET_FIELDS[0]}.*"] = {"no_match_size": _SNIPPET_LENGTH}
+    return {
+        "query": match,
+        "size": query.size,
+        "track_total_hits": True,
+        "_source": ["warc_target_uri"],
+        "fields": ["title_lang.*"],
+        "highlight": {
+            # With the page's text escaped, only the server's own <em> marks a match.
+            "encoder": "html",
+            "fragment_size": _SNIPPET_LENGTH,
+            "number_of_fragments": 1,
+            "fields": snippets,
+        },
+    }

@@ -1,0 +1,85 @@
+"""Running a query against an index."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from elasticsearch import AuthorizationException, Elasticsearch
+
+from indexer.document.errors import SetupError
+from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN
+from indexer.engine.connection import Server, reason, session
+from indexer.engine.mapping import check_stamp, field_types
+from indexer.engine.names import check_index_name
+from indexer.engine.node.paths import data_dir, node_dir
+from indexer.search.query import Query, build_requests
+from indexer.search.results import Results, merge_answers
+
+logger = logging.getLogger(__name__)
+
+_ALL_SUFFIXES = (*FIELD_LANGUAGES, UNKNOWN)
+
+
+def search_index(
+    query: str,
+    *,
+    es: Sequence[str] = (),
+    index: str = "warcdex",
+    lang: str | None = None,
+    size: int = 10,
+) -> Results:
+    """The best `size` pages that hold the query's words, in any inflection."""
+    parsed = Query.parse(query, lang, size)
+    check_index_name(index, wildcards=True)
+    if not es and not node_dir(data_dir()).exists():
+        raise SetupError(
+            "Nothing is indexed yet. Run `warcdex index INPUT` first, or name a server with --es."
+        )
+    server = Server.at(es)
+    with session(server) as client:
+        requests = build_requests(parsed, _suffixes_in_use(client, server, index))
+        results = merge_answers(_answers(client, index, requests), size)
+        if parsed.lang and not results.total:
+            in_language = client.count(index=index, query={"term": {"lang": parsed.lang}})
+            if not in_language["count"]:
+                logger.warning("No page in '%s' has the language '%s'.", index, parsed.lang)
+    return results
+
+
+def _suffixes_in_use(client: Elasticsearch, server: Server, index: str) -> Sequence[str]:
+    """A language's fields enter the mapping with its first page."""
+    try:
+        found = client.indices.get_mapping(index=index, ignore_unavailable=True).body
+    except AuthorizationException:
+        return _ALL_SUFFIXES  # An account that may only read.
+    if not found:
+        raise SetupError(
+            f"There is no open index '{index}' on {'the local node' if server.local else server}. "
+            "Check --index, or fill it with `warcdex index`."
+        )
+    in_use = set()
+    for name, entry in found.items():
+        check_stamp(name, entry["mappings"], {"field_style": "dot"})
+        in_use |= {field.partition("_lang.")[2] for field in field_types(entry["mappings"])}
+    return [suffix for suffix in _ALL_SUFFIXES if suffix in in_use]
+
+
+def _answers(
+    client: Elasticsearch, index: str, requests: list[dict[str, Any]]
+) -> Sequence[Mapping[str, Any]]:
+    if not requests:
+        return []
+    lines = [line for request in requests for line in ({}, request)]
+    answers: list[dict[str, Any]] = client.msearch(index=index, searches=lines)["responses"]
+    for answer in answers:
+        if "error" in answer:
+            raise SetupError(
+                f"The search of '{index}' failed ({reason(answer['status'], answer['error'])})."
+            )
+    if any(answer["timed_out"] or _missed_index_shards(answer) for answer in answers):
+        logger.warning("Part of '%s' did not answer, so hits may be missing.", index)
+    return answers
+
+
+def _missed_index_shards(answer: Mapping[str, Any]) -> bool:
+    return bool(answer["_shards"]["successful"] < answer["_shards"]["total"])
