@@ -16,7 +16,6 @@ from indexer.engine.node.home import HOST, READ_ONLY_BELOW_MB, bound_port, home_
 from indexer.engine.node.install import ensure_installed
 from indexer.engine.node.locks import taking_turns
 from indexer.engine.node.options import (
-    DEFAULT_PORT,
     NodeOptions,
     Remembered,
     format_heap,
@@ -24,7 +23,12 @@ from indexer.engine.node.options import (
     remember,
 )
 from indexer.engine.node.process import end, find_process, heap_mb_of, is_alive, launch
-from indexer.engine.node.readiness import START_SECONDS, cause_of_death, wait_until_ready
+from indexer.engine.node.readiness import (
+    START_SECONDS,
+    cause_of_death,
+    default_to_no_replicas,
+    wait_until_ready,
+)
 
 log = logging.getLogger(__name__)
 
@@ -62,10 +66,10 @@ def start(options: NodeOptions | None = None, data_folder: Path | None = None) -
     """Return once the node takes requests, whether it ran before or not."""
     options = options or NodeOptions()
     with _working_in(data_folder) as folder:
+        paths.check_is_ours(paths.node_dir(folder))
         folder.mkdir(parents=True, exist_ok=True)
         with taking_turns(folder / "node.lock", "starting the local node"):
-            node_dir = paths.node_dir(folder)
-            remembered = recall(node_dir)
+            remembered = recall(paths.node_dir(folder))
             node = _adopt(folder)
             if node:
                 _check_runs_as_asked(node, options)
@@ -130,6 +134,7 @@ def _when_ready(process: psutil.Process, data_folder: Path) -> Node | None:
     node_dir = paths.node_dir(data_folder)
     port = wait_until_ready(process, node_dir)
     if port:
+        default_to_no_replicas(port)
         return Node(data_folder, process.pid, port, heap_mb_of(process))
     if is_alive(process):
         raise SetupError(
@@ -158,7 +163,7 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
     # Ahead of the start, so that data never lies there without its format version.
     remember(node_dir, remembered)
     # OpenSearch takes the first of these that is free.
-    usual_ports = f"{remembered.port},{DEFAULT_PORT}-{DEFAULT_PORT + 49},0"
+    usual_ports = f"{remembered.port}-{min(remembered.port + 99, 65535)}"
     ports = usual_ports if options.port is None else str(options.port)
     home = make_home(node_dir, install, {"http.port": ports, **options.settings})
     log_file = node_dir / _LOG_NAME
@@ -170,6 +175,8 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
     with suppress(psutil.NoSuchProcess):
         process = launch(data_folder, install, home, log_file, heap_mb, options.jvm_options)
         if node := _when_ready(process, data_folder):
+            if options.port is None and node.port != remembered.port:
+                log.info("Port %d is taken, so it moves to port %d.", remembered.port, node.port)
             log.info("It runs at %s until `warcdex node stop`.", node.url)
             return node
 

@@ -28,7 +28,6 @@ _SETTINGS = {
     "discovery.type": "single-node",
     # The node picks its port and tells us, so nobody can take it between a check and the start.
     "node.portsfile": True,
-    "cluster.default_number_of_replicas": 0,
     # The stock limits are percentages, which refuse writes with 50 GB of a terabyte free.
     "cluster.routing.allocation.disk.watermark.low": f"{READ_ONLY_BELOW_MB + 200}mb",
     "cluster.routing.allocation.disk.watermark.high": f"{READ_ONLY_BELOW_MB + 100}mb",

@@ -79,7 +79,8 @@ def _install(install: Install, cache: Path) -> None:
         umask=0o022,  # Root's node runs as another user, who must be able to read it all.
     )
     if download.returncode != 0:
-        cause = textwrap.shorten(download.stderr, 400) or f"exit status {download.returncode}"
+        innermost = download.stderr.rpartition("Caused by:")[2]
+        cause = textwrap.shorten(innermost, 400) or f"exit status {download.returncode}"
         raise SetupError(
             f"Could not install the local node from conda-forge ({cause}). Check the network "
             "connection and try again, or name a running server with --es."

@@ -29,6 +29,15 @@ def node_dir(data_folder: Path) -> Path:
     return (data_folder / "node").resolve()
 
 
+def check_is_ours(folder: Path) -> None:
+    """Under sudo, root would otherwise take a user's node away from them."""
+    if folder.exists() and folder.stat().st_uid != os.geteuid():
+        raise SetupError(
+            f"The local node in {folder} belongs to another user. Run warcdex as that user, or "
+            "set WARCDEX_DATA_DIR to a folder of your own."
+        )
+
+
 def make_node_dir(data_folder: Path) -> Path:
     """Create the node's folder, or a link to one where the node's user cannot get at it."""
     usual = data_folder / "node"
@@ -40,11 +49,6 @@ def make_node_dir(data_folder: Path) -> Path:
     if not usual.exists():
         _make_open_dir(usual)
     folder = node_dir(data_folder)
-    if folder.stat().st_uid != os.geteuid():
-        raise SetupError(
-            f"The local node in {folder} belongs to another user. Run warcdex as that user, or "
-            "set WARCDEX_DATA_DIR to a folder of your own."
-        )
     if node_can_enter(folder):
         return folder
     if usual.is_symlink():

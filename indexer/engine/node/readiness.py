@@ -21,7 +21,8 @@ START_SECONDS = 300
 # A node is red for a moment at every start, before it begins to open its indexes.
 _RED_SECONDS = 5
 _EXCEPTION = re.compile(
-    r"^(?:Caused by: |Exception in .*?\" )?[\w.$]+(?:Exception|Error)[:\[].*", re.M
+    r'^(?:Caused by: |Likely root cause: |Exception in .*?" )?([\w.$]+(?:Exception|Error)[:\[].*)',
+    re.MULTILINE,
 )
 
 
@@ -30,7 +31,7 @@ def wait_until_ready(process: psutil.Process, node_dir: Path) -> int | None:
     began = last_busy = time.monotonic()
     while is_alive(process) and time.monotonic() - began < START_SECONDS:
         port = bound_port(node_dir)
-        health = _health(port) if port else None
+        health = _ask(port, "GET", "/_cluster/health") if port else None
         if health and health["status"] != "red":
             return port
         if not health or health["initializing_shards"] or not health["unassigned_shards"]:
@@ -42,11 +43,17 @@ def wait_until_ready(process: psutil.Process, node_dir: Path) -> int | None:
     return None
 
 
-def _health(port: int) -> dict[str, Any] | None:
+def default_to_no_replicas(port: int) -> None:
+    """A lone node has no place for one. OpenSearch ignores this setting in its own file."""
+    settings = {"persistent": {"cluster.default_number_of_replicas": 0}}
+    _ask(port, "PUT", "/_cluster/settings", json.dumps(settings))
+
+
+def _ask(port: int, method: str, path: str, body: str | None = None) -> dict[str, Any] | None:
     # Unlike urllib, http.client never goes through a proxy.
     try:
         with closing(http.client.HTTPConnection(HOST, port, timeout=10)) as connection:
-            connection.request("GET", "/_cluster/health")
+            connection.request(method, path, body, {"Content-Type": "application/json"})
             response = connection.getresponse()
             return dict(json.load(response)) if response.status == 200 else None
     except (OSError, ValueError, http.client.HTTPException):
@@ -57,8 +64,5 @@ def cause_of_death(log_file: Path) -> str:
     """The innermost exception in the log, else its last lines."""
     text = log_file.read_text(errors="replace")
     exceptions = _EXCEPTION.findall(text)
-    if exceptions:
-        cause = exceptions[-1].removeprefix("Caused by: ")
-    else:
-        cause = " ".join(text.strip().splitlines()[-3:]) or "nothing"
-    return textwrap.shorten(cause, 500)
+    last_lines = " ".join(text.strip().splitlines()[-3:])
+    return textwrap.shorten(exceptions[-1] if exceptions else last_lines, 500) or "nothing"
