@@ -38,6 +38,10 @@ class ElasticsearchSink:
         self._destination = Destination(self.server, index.name, index.uuid)
         return index.uuid
 
+    def holds(self, name: str) -> bool:
+        # An index that was deleted comes back under another identity, so nothing is known gone.
+        return True
+
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Callable[[Document], None]]:
         assert self._destination, "prepare() comes first"
