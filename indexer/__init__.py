@@ -1,1 +1,31 @@
-"""Turns web archives into a search index."""
+"""Turns web archives into a search index. The names here are the whole public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from indexer.document.errors import WarcdexError as WarcdexError
+    from indexer.run.api import export_archives as export_archives
+    from indexer.run.api import index_archives as index_archives
+    from indexer.run.api import read_documents as read_documents
+    from indexer.run.counts import Summary as Summary
+    from indexer.run.options import RunOptions as RunOptions
+    from indexer.search import search_index as search_index
+
+# Imported on first use, so that `warcdex --help` waits for none of them.
+_HOMES = {
+    "RunOptions": "indexer.run.options",
+    "Summary": "indexer.run.counts",
+    "WarcdexError": "indexer.document.errors",
+    "export_archives": "indexer.run.api",
+    "index_archives": "indexer.run.api",
+    "read_documents": "indexer.run.api",
+    "search_index": "indexer.search",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from indexer.cli import node, search, template
+from indexer.cli import export, index, node, search, template
 from indexer.cli.console import show_error, show_notices
 from indexer.document.errors import WarcdexError
 
@@ -17,6 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
+app.command()(index.index)
+app.command()(export.export)
 app.command()(search.search)
 app.add_typer(template.app, name="template")
 app.add_typer(node.app, name="node")

@@ -1,6 +1,7 @@
 """The account of a shard or a run: records = indexed + skipped + failed."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -56,3 +57,11 @@ class Tally:
 
     def fail(self, origin: Origin, page_id: str, reason: str) -> None:
         self.failures.append(Failure(origin, page_id, reason))
+
+    def problems(self) -> Iterator[str]:
+        """Each failure and flaw as a line for users."""
+        problems: list[Failure | Damage] = [*self.failures, *self.damage]
+        for problem in problems:
+            file, offset, skip = problem.origin
+            place = f"{offset} + {skip} decoded" if skip else offset
+            yield f"{file}, offset {place}: {problem.reason.rstrip('.')}."

@@ -42,6 +42,10 @@ class ElasticsearchSink:
         # An index that was deleted comes back under another identity, so nothing is known gone.
         return True
 
+    def holds(self, name: str) -> bool:
+        """An index loses its documents together with its identity."""
+        return True
+
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Callable[[Document], None]]:
         assert self._destination, "prepare() comes first"

@@ -31,7 +31,8 @@ def decode_body(body: bytes, headers: Mapping[str, str], limit: int) -> bytes:
 
 
 def _dechunk(body: bytes, declared: bool) -> bytes:
-    chunks, position = [], 0
+    chunks: list[bytes] = []
+    position = 0
     while line := _CHUNK_SIZE.match(body, position):
         end = line.end() + int(line[1], 16)
         if end == line.end():

@@ -11,7 +11,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-DECODING_ERRORS = (igzip_lib.IsalError, zstd.ZstdError)
+DECODING_ERRORS: tuple[type[Exception], ...] = (
+    igzip_lib.IsalError,  # type: ignore[assignment]
+    zstd.ZstdError,
+)
 
 
 class Decoder(Protocol):

@@ -75,7 +75,8 @@ def _sound_members(
             stored = stored.lstrip(b"\0")
             continue
         member, began = file.tell() - len(stored), False
-        decoder, parts, room = codec.decoder(), [], _CHUNK_BYTES
+        decoder, room = codec.decoder(), _CHUNK_BYTES
+        parts: list[bytes] = []
         while not decoder.eof:
             if decoder.needs_input and not (stored := stored or file.read(_READ_BYTES)):
                 return _Unfinished(member, began, cut_off=True, unsent=b"".join(parts))

@@ -1,0 +1,36 @@
+"""Values as users type them."""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import typer
+
+
+def byte_size(text: str) -> int:
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([kmg]?)(?:i?b)?\s*", text.lower())
+    size = int(float(found[1]) * 1024 ** " kmg".index(found[2] or " ")) if found else 0
+    if size < 1:
+        raise typer.BadParameter(f"{text!r} is not a size such as 500000, 512kb or 5mb.")
+    return size
+
+
+def percent(text: str | float) -> float:
+    value = float(str(text).removesuffix("%"))
+    if not 0 <= value <= 100:
+        raise typer.BadParameter("it must lie between 0 and 100.")
+    return value
+
+
+def own_command(arguments: list[str]) -> str:
+    """A call of this installation of warcdex, which need not be on the PATH."""
+    script, on_path = Path(sys.argv[0]), shutil.which("warcdex")
+    if script.name == "__main__.py":
+        program = [sys.executable, "-m", "indexer"]
+    else:
+        program = [
+            "warcdex" if on_path and script.exists() and script.samefile(on_path) else sys.argv[0]
+        ]
+    return shlex.join([*program, *arguments])

@@ -1,0 +1,110 @@
+"""Takes a plan through the cluster into a sink, and keeps the account."""
+
+import logging
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from indexer.document.errors import InputError, SetupError, SinkError
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.extract.pages import Extraction
+from indexer.run.cluster import open_client
+from indexer.run.counts import Counts, Summary, add_counts, counts_of
+from indexer.run.folder import RunFolder
+from indexer.run.job import Job, load_shard
+from indexer.run.options import RunOptions
+from indexer.run.plan import Plan
+from indexer.run.pool import Stage, open_pool
+from indexer.run.preparation import prepare_signals
+from indexer.run.progress import OnProgress
+from indexer.run.resume import Account, document_settings
+from indexer.signals.join import Join
+from indexer.sinks.sink import Sink
+
+logger = logging.getLogger(__name__)
+
+_PROBLEMS_SHOWN = 10
+
+
+def run(
+    plan: Plan, sink: Sink, run_dir: Path, options: RunOptions, on_progress: OnProgress | None
+) -> Summary:
+    """`run_dir` is the sink's default for the run folder."""
+    started = time.monotonic()
+    folder = RunFolder(Path(options.run_dir or run_dir).expanduser().absolute())
+    model = folder.language_model(options.language_model, options.redo)
+    scratch = Path(options.scratch_dir or folder.path / "scratch").expanduser().absolute()
+    job = Job(Extraction(options.uuid_prefix, model), Join(scratch, plan.side_files), sink)
+    settings = folder.store_settings(document_settings(job.extraction, plan.side_files))
+    summary = Summary(run_dir=str(folder.path), files_passed_over=plan.passed_over)
+
+    account = Account(folder, sink.prepare(), settings)
+    done = account.find_done(plan.shards, sink, options.redo)
+    summary.shards_resumed = len(done)
+    if len(done) < len(plan.shards):
+        summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files}
+    try:
+        pending = [shard for shard in plan.shards if shard not in done]
+        for shard, result in _load(pending, job, options, on_progress):
+            if isinstance(result, InputError):
+                summary.errors.append(str(result))
+                continue
+            room = max(0, _PROBLEMS_SHOWN - summary.damaged - summary.failed)
+            for problem in islice(result.problems(), room):
+                logger.warning("%s", problem)
+            folder.log_problems(shard, result)
+            done[shard] = counts_of(result)
+            account.mark_done(shard, done[shard])
+            add_counts(summary, done[shard])
+            summary.shards_done += 1
+    except SinkError as error:
+        summary.errors.append(str(error))
+    except OSError as error:
+        raise SetupError(
+            f"Cannot use {error.filename or 'the run folder'}: {error.strerror or error}. The run "
+            "and scratch folders need free space, and every worker must reach the scratch folder."
+        ) from error
+    finally:
+        _finish(sink, summary)
+    summary.shards_left = len(plan.shards) - len(done)
+    summary.errors += _verdict(list(done.values()), summary, options.max_failed)
+    summary.seconds = round(time.monotonic() - started, 2)
+    return summary
+
+
+def _load(
+    shards: list[Shard], job: Job, options: RunOptions, on_progress: OnProgress | None
+) -> Iterator[tuple[Shard, Tally | InputError]]:
+    if not shards:
+        return
+    with (
+        open_client(options.scheduler, options.workers, len(shards)) as client,
+        open_pool(client, job, on_progress) as pool,
+    ):
+        unreadable = prepare_signals(pool, job.join, shards)
+        yield from unreadable.items()
+        stage = Stage("Reading pages", load_shard, lambda shard: shard.size, reads_pages=True)
+        yield from pool.map(stage, [shard for shard in shards if shard not in unreadable])
+
+
+def _finish(sink: Sink, summary: Summary) -> None:
+    try:
+        sink.finish()
+    except (SinkError, SetupError) as error:
+        if not summary.errors:
+            summary.errors.append(str(error))
+
+
+def _verdict(done: list[Counts], summary: Summary, max_failed: float) -> list[str]:
+    """Judges shards that were done earlier too, so that a second call does not look better."""
+    indexed, failed = sum(each.indexed for each in done), sum(each.failed for each in done)
+    if failed * 100 > max_failed * (indexed + failed):
+        return [
+            f"{failed:,} of {indexed + failed:,} pages failed, more than the {max_failed:g}% that "
+            f"--max-failed allows. The reasons are in {summary.run_dir}/failures."
+        ]
+    if not (indexed or summary.shards_left):
+        return ["The inputs hold no page. Check that they are a crawl's responses."]
+    return []

@@ -1,0 +1,67 @@
+"""Which shards are done.
+
+Each call appends to a file of its own, so batches need no locks, and a kill tears at most the last
+line. A shard's latest entry counts.
+"""
+
+import os
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import orjson
+
+from indexer.run.counts import Counts
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    shard: str
+    """The shard's name."""
+    key: str
+    """The shard's key, which changes with its content."""
+    destination: str
+    settings: str
+    """The fingerprint of the settings that shape documents."""
+    counts: Counts | None
+    """None where the shard was opened again."""
+    generation: int = 0
+    """Orders a shard's entries, since the clocks of a cluster cannot."""
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self._own_file = folder / f"{secrets.token_hex(8)}.jsonl"
+        self._latest: dict[tuple[str, str], Entry] = {}
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in sorted(folder.glob("*.jsonl")):
+            with path.open("rb") as lines:
+                for entry in filter(None, map(_parse, lines)):
+                    known = self.latest(entry.destination, entry.shard)
+                    if known is None or known.generation <= entry.generation:
+                        self._latest[entry.destination, entry.shard] = entry
+
+    def latest(self, destination: str, shard: str) -> Entry | None:
+        return self._latest.get((destination, shard))
+
+    def append(self, entries: Iterable[Entry]) -> None:
+        lines = []
+        for entry in entries:
+            known = self.latest(entry.destination, entry.shard)
+            entry = replace(entry, generation=known.generation + 1 if known else 0)
+            self._latest[entry.destination, entry.shard] = entry
+            lines.append(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+        if lines:
+            with self._own_file.open("ab") as file:
+                file.writelines(lines)
+                file.flush()
+                os.fsync(file.fileno())
+
+
+def _parse(line: bytes) -> Entry | None:
+    try:
+        fields = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return None
+    return Entry(**fields | {"counts": fields["counts"] and Counts(**fields["counts"])})

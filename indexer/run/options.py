@@ -1,0 +1,30 @@
+"""What users can set for a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+"""One file, folder or glob, or several."""
+
+
+def names_in(paths: Paths) -> list[str]:
+    return [fspath(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """The flags that `index` and `export` share, under the same names."""
+
+    uuid_prefix: str = "warcdex"
+    spamranks: Paths = ()
+    pageranks: Paths = ()
+    anchortexts: Paths = ()
+    language_model: str | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    run_dir: str | PathLike[str] | None = None
+    scratch_dir: str | PathLike[str] | None = None
+    max_failed: float = 1.0
+    """In per cent of the pages."""
+    redo: bool = False

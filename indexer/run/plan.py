@@ -1,0 +1,51 @@
+"""What a run has to do. Making the plan finds a wrong call before anything is started."""
+
+import re
+from dataclasses import dataclass
+
+from indexer.document.errors import InputError, SetupError
+from indexer.document.shard import Shard
+from indexer.run.options import Paths, RunOptions, names_in
+from indexer.signals.kinds import Kind, SideFile
+from indexer.signals.side_files import read_rows
+from indexer.sources.discovery import find_files, find_shards
+
+# What Hadoop, file managers and publishers leave beside data.
+_NOT_DATA = re.compile(r"[._].*|readme.*|licen[cs]e.*|.*\.(?:crc|md5|sha\d*)|\w*sums.*", re.I)
+_CHECKED_SIDE_FILES = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    shards: list[Shard]
+    side_files: tuple[SideFile, ...]
+    passed_over: int
+
+
+def make_plan(inputs: Paths, options: RunOptions) -> Plan:
+    if options.workers is not None and options.scheduler:
+        raise SetupError("--workers sizes a local cluster, so leave it out with --scheduler.")
+    side_files = tuple(
+        side_file for kind in Kind for side_file in _side_files(kind, getattr(options, kind))
+    )
+    shards, passed_over = find_shards(names_in(inputs))
+    if not shards:
+        raise InputError(
+            f"The inputs hold no web archive, and so no page (other files: {passed_over}). "
+            "Name WARC files, or a folder that holds some."
+        )
+    return Plan(shards, side_files, passed_over)
+
+
+def _side_files(kind: Kind, paths: Paths) -> list[SideFile]:
+    names = names_in(paths)
+    side_files = [
+        SideFile(kind, file)
+        for file, named in find_files(names)
+        if named or not _NOT_DATA.fullmatch(file.path.rpartition("/")[2])
+    ]
+    if names and not side_files:
+        raise SetupError(f"--{kind} {' '.join(names)} holds no data file. Check the path.")
+    for side_file in side_files[:_CHECKED_SIDE_FILES]:
+        next(read_rows(side_file), None)
+    return side_files

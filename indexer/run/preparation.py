@@ -1,0 +1,126 @@
+"""Schedules the steps of the signals join. Whatever an earlier call has finished is kept."""
+
+import logging
+import math
+import shutil
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.document.errors import InputError
+from indexer.document.shard import Shard
+from indexer.run.job import Job
+from indexer.run.pool import Pool, Stage
+from indexer.run.progress import Reporter
+from indexer.signals import join as steps
+from indexer.signals.join import BUCKETS, Join
+from indexer.signals.kinds import SideFile
+from indexer.sources.reading import read_addresses
+
+logger = logging.getLogger(__name__)
+
+TASK_BYTES = 16 * 2**20
+"""About what one task of the join reads. As Python objects it takes ten times that."""
+
+
+class _Group(NamedTuple):
+    number: int
+    shards: list[Shard]
+    size: int
+    keys: Path
+    joined: list[Path]
+
+
+class _Buckets(NamedTuple):
+    numbers: range
+    size: int
+    groups: list[Path]
+    output: Path
+
+
+def prepare_signals(pool: Pool, join: Join, shards: list[Shard]) -> dict[Shard, InputError]:
+    """Give each shard its signals file. Returns the shards that could not be read."""
+    pending = [s for s in shards if join.side_files and not join.signals_path(s).exists()]
+    if not pending:
+        return {}
+    unread = [side_file for side_file in join.side_files if not join.has_rows(side_file)]
+    pool.run_all(Stage("Reading side files", _bucket_rows, lambda side: side.file.size), unread)
+
+    unlisted = [shard for shard in pending if not join.keys_path(shard).exists()]
+    if unlisted:
+        logger.info("To join the side files, the archives are read once more, for their ids only.")
+    listing = pool.map(Stage("Listing pages", _list_keys, lambda shard: shard.size), unlisted)
+    unreadable = {shard: error for shard, error in listing if error}
+    if listed := [shard for shard in pending if shard not in unreadable]:
+        matched = _join(pool, join, listed)
+        if len(pending) == len(shards):
+            for side_file in join.side_files:
+                if side_file not in matched:
+                    logger.warning(
+                        "%s (--%s) matches no page. Its ids must be the pages' WARC-TREC-ID, "
+                        "their WARC-Record-ID where they have none, or their URL.",
+                        *(side_file.file.source_file, side_file.kind),
+                    )
+    return unreadable
+
+
+def _join(pool: Pool, join: Join, shards: list[Shard]) -> set[SideFile]:
+    work = join.work_folder(shards)
+    key_bytes = {shard: join.keys_path(shard).stat().st_size for shard in shards}
+    row_bytes = sum(p.stat().st_size for side in join.side_files for p in join.row_files(side))
+    total = sum(key_bytes.values()) + row_bytes
+    parts = min(BUCKETS, math.ceil(total / TASK_BYTES))
+    joined = [work / f"joined-{part}" for part in range(parts)]
+    # A group is later dealt its share of the rows, which must fit too.
+    group_bytes = TASK_BYTES * max(0.05, sum(key_bytes.values()) / total)
+    groups = [
+        _Group(number, members, size, work / f"keys-{number}", joined)
+        for number, (members, size) in enumerate(_grouped(key_bytes, group_bytes))
+    ]
+    key_files = [group.keys for group in groups]
+    bounds = pairwise(BUCKETS * part // parts for part in range(parts + 1))
+    buckets = [
+        _Buckets(range(*each), total // parts, key_files, output)
+        for each, output in zip(bounds, joined, strict=True)
+    ]
+    ungathered = [group for group in groups if not group.keys.exists()]
+    pool.run_all(Stage("Sorting ids", _gather_keys, lambda group: group.size), ungathered)
+    unjoined = [each for each in buckets if not each.output.exists()]
+    pool.run_all(Stage("Joining", _join_buckets, lambda each: each.size), unjoined)
+    pool.run_all(Stage("Dealing out signals", _deal_signals, lambda group: group.size), groups)
+    matched = steps.matched_side_files(join, joined, len(groups))
+    shutil.rmtree(work, ignore_errors=True)
+    return matched
+
+
+def _grouped(sizes: dict[Shard, int], limit: float) -> Iterator[tuple[list[Shard], int]]:
+    members: list[Shard] = []
+    total = 0
+    for shard, size in sizes.items():
+        if members and total + size > limit:
+            yield members, total
+            members, total = [], 0
+        members.append(shard)
+        total += size
+    yield members, total
+
+
+def _bucket_rows(job: Job, side_file: SideFile, reporter: Reporter) -> None:
+    steps.bucket_rows(job.join, side_file, reporter.reached)
+
+
+def _list_keys(job: Job, shard: Shard, reporter: Reporter) -> None:
+    steps.list_keys(job.join, shard, read_addresses(shard, reporter.reached))
+
+
+def _gather_keys(job: Job, group: _Group, _: Reporter) -> None:
+    steps.gather_keys(job.join, group.shards, group.keys)
+
+
+def _join_buckets(job: Job, buckets: _Buckets, _: Reporter) -> None:
+    steps.join_buckets(job.join, buckets.numbers, buckets.groups, buckets.output)
+
+
+def _deal_signals(job: Job, group: _Group, _: Reporter) -> None:
+    steps.deal_signals(job.join, group.number, group.shards, group.joined)

@@ -1,0 +1,70 @@
+"""Progress, from the tasks that make it to whoever shows it."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from distributed import get_worker
+
+_REPORT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    bytes_done: int
+    bytes_total: int
+    pages: int | None
+    """None in stages that read no pages."""
+
+
+OnProgress = Callable[[Progress], None]
+
+
+class Reporter:
+    """On a worker: tells the driver now and then how far a task is."""
+
+    def __init__(self, topic: str, task: str) -> None:
+        self.pages = 0
+        self._topic, self._task = topic, task
+        self._due = time.monotonic() + _REPORT_SECONDS
+
+    def reached(self, position: int) -> None:
+        if (now := time.monotonic()) >= self._due:
+            self._due = now + _REPORT_SECONDS
+            get_worker().log_event(self._topic, (self._task, position, self.pages))
+
+
+class Meter:
+    """On the driver: adds up a stage's finished and running tasks."""
+
+    def __init__(self, stage: str, total: int, show: OnProgress | None, pages: bool) -> None:
+        self._stage, self._total, self._show, self._has_pages = stage, total, show, pages
+        self._finished = (0, 0)
+        self._running: dict[str, tuple[int, int]] = {}
+        # Reports arrive on the thread of Dask's client.
+        self._lock = threading.Lock()
+        self._publish()
+
+    def start(self, task: str) -> None:
+        with self._lock:
+            self._running[task] = (0, 0)
+
+    def report(self, task: str, position: int, pages: int) -> None:
+        with self._lock:
+            if task in self._running:
+                self._running[task] = (position, pages)
+                self._publish()
+
+    def finish(self, task: str, size: int, pages: int) -> None:
+        with self._lock:
+            del self._running[task]
+            self._finished = (self._finished[0] + size, self._finished[1] + pages)
+            self._publish()
+
+    def _publish(self) -> None:
+        if self._show:
+            done, pages = map(sum, zip(self._finished, *self._running.values(), strict=True))
+            done = min(done, self._total)
+            self._show(Progress(self._stage, done, self._total, pages if self._has_pages else None))

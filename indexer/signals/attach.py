@@ -1,0 +1,31 @@
+"""Gives documents the signals that the join found for them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgpack
+
+from indexer.document.document import Document
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.signals.join import Join
+from indexer.signals.kinds import Kind, page_keys
+
+
+def attach_signals(
+    documents: Iterable[Document], join: Join, shard: Shard, tally: Tally
+) -> Iterator[Document]:
+    if not join.side_files:
+        yield from documents
+        return
+    packed: dict[bytes, bytes] = msgpack.unpackb(join.signals_path(shard).read_bytes())
+    for document in documents:
+        signals: dict[str, Any] = {}
+        for key in reversed(page_keys(document.id, document.url)):
+            if key in packed:
+                signals |= msgpack.unpackb(packed[key])
+        document.spam_rank = signals.get(Kind.SPAM)
+        document.page_rank = signals.get(Kind.PAGE_RANK)
+        document.anchor_texts = signals.get(Kind.ANCHORS, [])
+        tally.matched.update(signals.keys())
+        yield document

@@ -1,0 +1,61 @@
+"""A side file as numbered lines of text."""
+
+import io
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from w3lib.encoding import read_bom
+from xopen import xopen
+
+from indexer.document.errors import SetupError
+from indexer.document.shard import Shard
+
+MAX_LINE_CHARACTERS = 32 * 2**20
+
+Line = tuple[int, str]
+
+
+class BadLine(Exception):
+    """Takes the line's number, and what is wrong with it."""
+
+
+def read_lines(file: Shard, on_read: Callable[[int], None] | None) -> Iterator[Line]:
+    """Without blank lines and rows of empty cells. `on_read` is told the stored bytes read."""
+    number = 0
+    try:
+        with Path(file.path).open("rb") as stored, xopen(stored, "rb", threads=0) as decoded:
+            buffered = io.BufferedReader(decoded, 2**18)  # type: ignore[type-var]
+            encoding = read_bom(buffered.peek(4))[0] or "utf-8"
+            text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape")
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), 1):
+                if len(line) == MAX_LINE_CHARACTERS:
+                    raise BadLine(number, f"it is over {MAX_LINE_CHARACTERS} characters long")
+                if on_read and not number % 4096:
+                    on_read(stored.tell())
+                if not line.isascii():
+                    line = _checked(number, line)
+                if line.strip(' \t\n,;"\x1a'):
+                    yield number, line.rstrip("\n")
+    except BadLine:
+        raise
+    except Exception as error:  # Each decompressor has errors of its own.
+        where = f" after line {number}" if number else ""
+        cause = getattr(error, "strerror", None) or error
+        raise SetupError(
+            f"Cannot read {file.source_file}{where}: {cause}. "
+            "Check that the file is whole, and readable for every worker."
+        ) from error
+
+
+def _checked(number: int, line: str) -> str:
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        raise BadLine(number, "it is not UTF-8 text; save the file as UTF-8") from None
+    # Files that were joined with cat have marks in the middle.
+    return line.lstrip("\ufeff")
+
+
+def excerpt(text: str) -> str:
+    return repr(text if len(text) <= 80 else f"{text[:80]}…")

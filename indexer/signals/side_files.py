@@ -1,0 +1,26 @@
+"""A side file of any kind as rows of key and value."""
+
+from collections.abc import Callable, Iterator
+
+from indexer.document.errors import SetupError
+from indexer.signals.anchors import read_anchors
+from indexer.signals.kinds import Kind, SideFile
+from indexer.signals.lines import BadLine, read_lines
+from indexer.signals.ranks import read_ranks
+
+
+def read_rows(
+    side_file: SideFile, on_read: Callable[[int], None] | None = None
+) -> Iterator[tuple[bytes, float | str]]:
+    lines = read_lines(side_file.file, on_read)
+    try:
+        if side_file.kind is Kind.ANCHORS:
+            yield from read_anchors(lines)
+        else:
+            yield from read_ranks(lines, side_file.kind)
+    except BadLine as error:
+        number, problem = error.args
+        raise SetupError(
+            f"{side_file.file.source_file}, line {number}: {problem}. "
+            f"Correct this --{side_file.kind} file and run the command again."
+        ) from None
