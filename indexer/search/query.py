@@ -1,8 +1,10 @@
 """From what a user typed to search requests. No character of it has a special meaning."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -31,6 +33,9 @@ _SHARED_WEIGHTS: dict[str, float] = {
 _PHRASE_WEIGHTS = {"title_lang": 1, "body_lang": 0.5}
 _FURTHER_FIELDS_SHARE = 0.3
 _SNIPPET_LENGTH = 200
+# Pages added to each language, so that one match among two pages does not settle the weights.
+_SMOOTHING = 20
+_MOST_LANGUAGES = 1000
 
 # Servers allow 1,024 clauses in a query. The rest is left for filters.
 _CLAUSE_BUDGET = 960
@@ -68,22 +73,53 @@ def _language_code(typed: str) -> str:
     return "no" if code in ("nb", "nn") else code
 
 
-def build_requests(query: Query, suffixes: Sequence[str]) -> list[dict[str, Any]]:
-    """Requests that cover the languages with these suffixes. No page matches two of them.
+def counting_requests(query: Query, suffixes: Sequence[str]) -> list[dict[str, Any]]:
+    """Requests for the pages by language: first all of them, then those that match."""
+    matches = [{"match_all": {}}, *_matches(query, dict.fromkeys(suffixes, 1))]
+    by_language = {"lang": {"terms": {"field": "lang", "size": _MOST_LANGUAGES}}}
+    return [{"query": match, "size": 0, "aggs": by_language} for match in matches]
+
+
+def weigh_languages(answers: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """A weight for each suffix that has matches, from the answers to `counting_requests`.
+
+    Words are rare in languages other than their own, so BM25 alone puts a Chinese page with
+    one English line above all English pages. The share of a language's pages that match
+    tells how much the query is at home in it.
+    """
+    pages, matching = _count_by_suffix(answers[:1]), _count_by_suffix(answers[1:])
+    shares = {suffix: count / (pages[suffix] + _SMOOTHING) for suffix, count in matching.items()}
+    return {suffix: math.sqrt(share / max(shares.values())) for suffix, share in shares.items()}
+
+
+def _count_by_suffix(answers: Sequence[Mapping[str, Any]]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for answer in answers:
+        for bucket in answer["aggregations"]["lang"]["buckets"]:
+            counts[field_suffix(bucket["key"])] += bucket["doc_count"]
+    return counts
+
+
+def ranking_requests(query: Query, weights: Mapping[str, float]) -> list[dict[str, Any]]:
+    """Requests for the best hits in the languages with these suffixes."""
+    return [_request(query, match) for match in _matches(query, weights)]
+
+
+def _matches(query: Query, weights: Mapping[str, float]) -> list[dict[str, Any]]:
+    """Queries that cover the languages between them. No page matches two.
 
     Every term is a clause in every field of every language, so the longer the query,
-    the fewer languages fit into one request.
+    the fewer languages fit into one.
     """
-    if query.lang:
-        suffixes = [field_suffix(query.lang)]
     terms = _most_terms(query.text)
     # A place in a phrase can hold both a character and a bigram.
     per_language = terms * (len(_LANGUAGE_WEIGHTS) + 2 * len(_PHRASE_WEIGHTS))
     fitting = (_CLAUSE_BUDGET - terms * len(_SHARED_WEIGHTS)) // per_language
+    weighted = list(weights.items())
     if fitting < 1:
-        return [_request(query, _passage_match(query, suffix)) for suffix in suffixes]
-    groups = (suffixes[start : start + fitting] for start in range(0, len(suffixes), fitting))
-    return [_request(query, _weighted_match(query, group)) for group in groups]
+        return [_passage_match(query, suffix, weight) for suffix, weight in weighted]
+    starts = range(0, len(weighted), fitting)
+    return [_fields_match(query, dict(weighted[start : start + fitting])) for start in starts]
 
 
 def _most_terms(text: str) -> int:
@@ -102,22 +138,25 @@ def _most_terms(text: str) -> int:
     return max(len(words), 1)
 
 
-def _weighted_match(query: Query, suffixes: Sequence[str]) -> dict[str, Any]:
+def _fields_match(query: Query, weights: Mapping[str, float]) -> dict[str, Any]:
     # Each language has clauses of its own, as only its analyzer knows which words to require.
     ways = [_all_words(query, _fields(_SHARED_WEIGHTS))]
-    for suffix in suffixes:
-        ways.append(_all_words(query, _fields(_LANGUAGE_WEIGHTS, f".{suffix}")))
+    for suffix, weight in weights.items():
+        words = _all_words(query, _fields(_LANGUAGE_WEIGHTS, f".{suffix}"))
         # Phrases keep their stop words, so this also finds "to be or not to be".
-        phrase_fields = _fields(_PHRASE_WEIGHTS, f".{suffix}")
-        ways.append(
-            {"multi_match": {"query": query.text, "type": "phrase", "fields": phrase_fields}}
-        )
-    return {"bool": {"should": ways, "minimum_should_match": 1, "filter": _in_languages(suffixes)}}
+        phrase = {
+            "query": query.text,
+            "type": "phrase",
+            "fields": _fields(_PHRASE_WEIGHTS, f".{suffix}"),
+        }
+        ways.append({"bool": {"should": [words, {"multi_match": phrase}], "boost": weight}})
+    return {"bool": {"should": ways, "minimum_should_match": 1, "filter": _in_languages(weights)}}
 
 
-def _passage_match(query: Query, suffix: str) -> dict[str, Any]:
+def _passage_match(query: Query, suffix: str, weight: float) -> dict[str, Any]:
     """For a query so long that the clauses suffice for one field only."""
-    return {"match": {f"full_body_lang.{suffix}": {"query": query.text, "operator": "and"}}}
+    words = {"query": query.text, "operator": "and", "boost": weight}
+    return {"match": {f"full_body_lang.{suffix}": words}}
 
 
 def _fields(weights: dict[str, float], ending: str = "") -> list[str]:
@@ -136,7 +175,7 @@ def _all_words(query: Query, fields: list[str]) -> dict[str, Any]:
     }
 
 
-def _in_languages(suffixes: Sequence[str]) -> dict[str, Any]:
+def _in_languages(suffixes: Collection[str]) -> dict[str, Any]:
     if UNKNOWN not in suffixes:
         return {"terms": {"lang": list(suffixes)}}
     others = [lang for lang in FIELD_LANGUAGES if lang not in suffixes]

@@ -58,8 +58,10 @@ def _best_fragment(by_field: Mapping[str, list[str]]) -> str:
 
 
 def _unmark(fragment: str) -> tuple[str, tuple[tuple[int, int], ...]]:
+    # Each bigram of a Japanese word is marked by itself.
+    fragment = " ".join(fragment.replace("</em><em>", "").split())
     text, highlights = "", []
-    for place, escaped in enumerate(_MARK.split(" ".join(fragment.split()))):
+    for place, escaped in enumerate(_MARK.split(fragment)):
         start = len(text)
         text = (text + html.unescape(escaped))[:_LONGEST_SNIPPET]
         if place % 2 and len(text) > start:

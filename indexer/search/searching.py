@@ -7,12 +7,12 @@ from typing import Any
 from elasticsearch import AuthorizationException, Elasticsearch
 
 from indexer.document.errors import SetupError
-from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN
+from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN, field_suffix
 from indexer.engine.connection import Server, reason, session
 from indexer.engine.mapping import check_stamp, field_types
 from indexer.engine.names import check_index_name
 from indexer.engine.node.paths import data_dir, node_dir
-from indexer.search.query import Query, build_requests
+from indexer.search.query import Query, counting_requests, ranking_requests, weigh_languages
 from indexer.search.results import Results, merge_answers
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,11 @@ def search_index(
         )
     server = Server.at(es)
     with session(server) as client:
-        requests = build_requests(parsed, _suffixes_in_use(client, server, index))
+        suffixes = _suffixes_in_use(client, server, index)
+        weights = dict.fromkeys([field_suffix(parsed.lang)] if parsed.lang else suffixes, 1.0)
+        if len(weights) > 1:
+            weights = weigh_languages(_answers(client, index, counting_requests(parsed, suffixes)))
+        requests = ranking_requests(parsed, weights)
         results = merge_answers(_answers(client, index, requests), size)
         if parsed.lang and not results.total:
             in_language = client.count(index=index, query={"term": {"lang": parsed.lang}})

@@ -39,10 +39,6 @@ class ElasticsearchSink:
         return index.uuid
 
     def holds(self, name: str) -> bool:
-        # An index that was deleted comes back under another identity, so nothing is known gone.
-        return True
-
-    def holds(self, name: str) -> bool:
         """An index loses its documents together with its identity."""
         return True
 

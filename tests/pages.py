@@ -1,0 +1,48 @@
+"""Documents for tests, and the shortest way to get them into an index."""
+
+from indexer.document.capture import Origin
+from indexer.document.document import Document, webis_uuid
+from indexer.document.tally import Tally
+from indexer.engine.connection import Server, connect
+from indexer.sinks.elasticsearch import ElasticsearchSink
+
+
+def page(name, body="Some text.", lang="en", **fields):
+    defaults = {"url": f"https://example.org/{name}", "full_body": body}
+    return Document(
+        id=str(name),
+        uuid=webis_uuid("test", str(name)),
+        origin=Origin("/crawl/a.warc.gz", 0),
+        body=body,
+        lang=lang,
+        **defaults | fields,
+    )
+
+
+def client_for(url):
+    return connect(Server.at([url]))
+
+
+def prepared_sink(url, index, **options):
+    sink = ElasticsearchSink(Server.at([url]), index, **options)
+    sink.prepare()
+    return sink
+
+
+def write_all(sink, documents):
+    tally = Tally()
+    with sink.open("shard", tally) as write:
+        for document in documents:
+            write(document)
+    return tally
+
+
+def load(url, index, documents, **options):
+    sink = prepared_sink(url, index, **options)
+    tally = write_all(sink, documents)
+    sink.finish()
+    return tally
+
+
+def count(url, index, query=None):
+    return client_for(url).count(index=index, query=query)["count"]

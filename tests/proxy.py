@@ -1,0 +1,60 @@
+"""A proxy before a real node, for the faults of gateways and of security that it cannot show."""
+
+import gzip
+import http.client
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+DROP = "drop"
+FORBIDDEN = (403, b'{"error": {"type": "security_exception", "reason": "no permissions"}}')
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    body: bytes
+    authorization: str | None
+
+
+@contextmanager
+def proxy(url, interfere=lambda request: None, prefix=""):
+    """Yields its URL. `interfere` returns None to pass a request on, DROP, or (status, body)."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            if self.headers.get("content-encoding") == "gzip":
+                body = gzip.decompress(body)
+            request = Request(self.command, self.path, body, self.headers["authorization"])
+            answer = interfere(request) or self.ask_node(body)
+            if answer == DROP:
+                return
+            status, content = answer
+            self.send_response(status)
+            self.send_header("content-type", "application/json" if b"{" in content else "text/html")
+            self.end_headers()
+            self.wfile.write(content)
+
+        def ask_node(self, body):
+            node = http.client.HTTPConnection(urlsplit(url).netloc)
+            headers = {"content-type": self.headers.get("content-type", "application/json")}
+            node.request(self.command, self.path.removeprefix(prefix), body, headers)
+            with node.getresponse() as response:
+                answer = response.status, response.read()
+            node.close()
+            return answer
+
+        do_GET = do_PUT = do_POST = relay
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{prefix}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,160 @@
+import random
+
+import pytest
+
+from indexer.document.errors import SetupError
+from indexer.document.languages import FIELD_LANGUAGES
+from indexer.search import search_index
+from tests.pages import client_for, load, page
+from tests.proxy import FORBIDDEN, proxy
+
+INDEX = "test-searching"
+LANGUAGES = (*FIELD_LANGUAGES, "vi", "unknown")
+# A language, a page's text, and a query that is no word of it as written.
+FORMS = [
+    ("de", "Eine Festplatte ist voll.", "die Festplatten"),
+    ("en", "She partitioned a disk.", "partitioning of the disks"),
+    ("fr", "Les chevaux de l'écurie.", "cheval écuries"),
+    ("ru", "Установка новых пакетов.", "пакеты"),
+    ("pl", "Praca z dyskami twardymi w systemie.", "twardy dysk system"),
+    ("uk", "Робота з новими файлами в режимі.", "новий файл режим"),
+    ("sr", "Рад са великим књигама о систему.", "velika knjiga sistem"),
+    ("tr", "Kitapları İstanbul'da aldım.", "kitap istanbul"),
+    ("ja", "ハードディスクの容量を確認します。", "容量 ハードディスク"),
+    ("zh", "我的猫喜欢安装软件包。", "猫 软件"),
+    ("ko", "패키지를 설치합니다.", "패키지"),
+    ("th", "การติดตั้งระบบปฏิบัติการ", "ติดตั้ง"),
+    ("vi", "Cài đặt hệ điều hành.", "ĐIỀU HÀNH"),
+]
+PLACES = {
+    "title": "walrus",
+    "anchor_texts": ["a walrus"],
+    "headings": ["walrus"],
+    "description": "walrus",
+    "keywords": ["walrus"],
+    "hostname": "www.walrus.org",
+    "path": "/the_walrus.html",
+    "query_string": "q=walrus",
+    "full_body": "Menu: walrus",
+}
+PASSAGE = " ".join(f"w{n}" for n in range(200))
+
+
+@pytest.fixture(scope="module")
+def search(es_url):
+    documents = [
+        *(page(f"form-{lang}", text, lang) for lang, text, _ in FORMS),
+        *(page(f"all-{x}", f"zyx {PASSAGE}", x, keywords=["qq"], title="t") for x in LANGUAGES),
+        *(page(place, **{place: value}) for place, value in PLACES.items()),
+        page("body", "A walrus."),
+        page("hamlet", "To be, or not to be."),
+        page("markup", 'Write  <em>okapi</em>\n&amp; "it\'s" [b]done[/b].', title="<b>"),
+        page("long", "Filler text. " * 100_000 + "The end is a narwhal."),
+    ]
+    load(es_url, INDEX, documents)
+    yield lambda query, **options: search_index(query, es=[es_url], index=INDEX, **options)
+    client_for(es_url).indices.delete(index=INDEX)
+
+
+def names(results):
+    return [hit.url.rpartition("/")[2] for hit in results.hits]
+
+
+@pytest.mark.parametrize(("lang", "_", "query"), FORMS, ids=[form[0] for form in FORMS])
+def test_other_forms_of_a_word_are_found_with_or_without_lang(search, lang, _, query):
+    assert names(search(query)) == names(search(query, lang=lang)) == [f"form-{lang}"]
+    assert search(query).hits[0].highlights
+
+
+def test_every_field_is_searched_and_the_title_counts_more_than_the_menu(search):
+    found = names(search("walrus", size=20))
+    assert sorted(found) == sorted([*PLACES, "body"])
+    assert found.index("title") < found.index("full_body") > found.index("body")
+
+
+def test_pages_in_the_querys_language_come_before_those_that_quote_it(es_url, index_name):
+    english = [page(f"en{n}", "The hard disk." if n < 10 else "Other text.") for n in range(30)]
+    german = [
+        page(f"de{n}", "Anderer Text hier." if n else "The hard disk.", "de") for n in range(30)
+    ]
+    load(es_url, index_name, english + german)
+    found = names(search_index("hard disk", es=[es_url], index=index_name, size=20))
+    assert (len(found), found[-1]) == (11, "de0")
+
+
+def test_a_japanese_word_is_marked_as_a_whole(search):
+    assert search("ハードディスク").hits[0].highlights == ((0, 7),)
+
+
+def test_a_query_of_stop_words_finds_the_phrase(search):
+    assert names(search("to be or not to be")) == ["hamlet"]
+
+
+@pytest.mark.parametrize("words", [1, 2, 5, 30, 68, 69, 200])
+def test_long_queries_count_each_page_of_every_language_once(search, words):
+    results = search(" ".join(PASSAGE.split()[:words]), size=100)
+    assert results.total == len(set(names(results))) == len(LANGUAGES)
+    assert [hit.score for hit in results.hits] == sorted(
+        (hit.score for hit in results.hits), reverse=True
+    )
+
+
+def test_a_match_outside_the_language_fields_is_counted_once(search):
+    results = search("qq " * 10, size=3)
+    assert (results.total, len(results.hits)) == (len(LANGUAGES), 3)
+
+
+@pytest.mark.parametrize(("typed", "lang"), [("vi", "vi"), ("DE-at", "de"), ("nb", "no")])
+def test_lang_keeps_to_one_language(search, typed, lang):
+    assert names(search("zyx", lang=typed)) == names(search("qq", lang=typed)) == [f"all-{lang}"]
+
+
+def test_a_language_without_pages_is_pointed_out(search, caplog):
+    assert search("zyx", lang="deu").total == 0
+    assert "has the language 'deu'" in caplog.text
+
+
+def test_the_snippet_is_the_pages_own_text(search):
+    (hit,) = search("okapi").hits
+    assert (hit.title, hit.snippet) == ("<b>", 'Write <em>okapi</em> &amp; "it\'s" [b]done[/b].')
+    assert [hit.snippet[start:end] for start, end in hit.highlights] == ["okapi"]
+
+
+def test_a_match_at_the_end_of_a_very_long_page_is_shown(search):
+    assert "narwhal" in search("narwhal").hits[0].snippet
+
+
+@pytest.mark.parametrize("query", ['okapi"', "(okapi*", "-okapi~ ^", "/okapi\\", "okapi \udcff"])
+def test_query_syntax_is_only_text(search, query):
+    assert names(search(query)) == ["markup"]
+
+
+@pytest.mark.parametrize("alphabet", ["語本のハ한", "กาน ", "a1-.'_ ", "aЖ語😀½ि\u200c", "aאー゙ｶ"])
+def test_no_script_or_length_overflows_the_servers_clause_limit(search, alphabet):
+    chance = random.Random(alphabet)
+    for length in (3, 20, 68, 150, 1000):
+        assert search("zzz" + "".join(chance.choices(alphabet, k=length - 3))).total == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "message"),
+    [
+        (" ", {}, "empty"),
+        ("x" * 1001, {}, "longer than 1000"),
+        ("x", {"size": -1}, "--size"),
+        ("x", {"lang": "german"}, "not a language code"),
+    ],
+)
+def test_a_wrong_call_is_refused(search, query, options, message):
+    with pytest.raises(SetupError, match=message):
+        search(query, **options)
+
+
+def test_an_account_that_may_only_read_can_search(search, es_url):
+    with proxy(es_url, lambda request: None if "search" in request.path[-7:] else FORBIDDEN) as url:
+        assert search_index("zyx", es=[url], index=INDEX).total == len(LANGUAGES)
+
+
+def test_an_empty_index_has_no_hits(es_url, index_name):
+    load(es_url, index_name, [])
+    assert search_index("word", es=[es_url], index=index_name).total == 0
