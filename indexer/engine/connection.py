@@ -37,13 +37,14 @@ class Server:
     credentials: tuple[str, str] | None = field(default=None, repr=False)
 
     @classmethod
-    def at(cls, addresses: Sequence[str]) -> Self:
+    def at(cls, addresses: str | Sequence[str]) -> Self:
         """The server that `--es` values name. With none it is the local node, which is started."""
         if not addresses:
             from indexer.engine.node import ensure_running
 
             return cls((ensure_running(),), local=True)
-        parsed = [_parse(address) for value in addresses for address in _split(value)]
+        values = [addresses] if isinstance(addresses, str) else addresses
+        parsed = [_parse(address) for value in values for address in _split(value)]
         accounts = {account for _, account in parsed if account}
         if len(accounts) > 1:
             raise SetupError("The --es addresses hold different credentials. Give one account.")

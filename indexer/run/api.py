@@ -42,7 +42,7 @@ def index_archives(
     from indexer.sinks.elasticsearch import BulkLimits, ElasticsearchSink
 
     plan = make_plan(inputs, options)
-    server = Server.at([es] if isinstance(es, str) else es)
+    server = Server.at(es)
     usual = BulkLimits()
     bulk = BulkLimits(docs=bulk_docs or usual.docs, bytes=bulk_bytes or usual.bytes)
     sink = ElasticsearchSink(server, index, bulk=bulk, index_shards=index_shards)

@@ -13,7 +13,7 @@ from indexer.document.errors import SetupError
 
 logger = logging.getLogger(__name__)
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 5
 _LOCAL_SETTINGS = {
     # Nobody looks at these, and each takes the GIL from the task many times a second.
     "distributed.worker.profile.enabled": False,

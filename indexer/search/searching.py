@@ -23,7 +23,7 @@ _ALL_SUFFIXES = (*FIELD_LANGUAGES, UNKNOWN)
 def search_index(
     query: str,
     *,
-    es: Sequence[str] = (),
+    es: str | Sequence[str] = (),
     index: str = "warcdex",
     lang: str | None = None,
     size: int = 10,

@@ -133,8 +133,13 @@ def _record_ends_at(window: Window, syntax: Syntax, end: int) -> bool:
     following = _padding_end(window, end)
     if following == len(window.data) or syntax.record_start.match(window.data, following):
         return True
-    # A whole trailer vouches for the length when it is the next record that is damaged.
-    return len(syntax.trailer) > 1 and window.data.startswith(syntax.trailer, end)
+    # A whole trailer vouches for the length when it is the next record that is damaged. It may
+    # also be the blank line in a later record, which an excessive length has run into.
+    return (
+        len(syntax.trailer) > 1
+        and window.data.startswith(syntax.trailer, end)
+        and not syntax.record_start.search(window.data, 1, end)
+    )
 
 
 def _take_to_next_record(window: Window, syntax: Syntax) -> tuple[bytes, int]:

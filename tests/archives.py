@@ -1,0 +1,86 @@
+"""Small archives and their exports, for tests."""
+
+import gzip
+import json
+import random
+
+from indexer.document.tally import Tally
+from indexer.sources.discovery import find_shards
+from indexer.sources.reading import read_captures
+
+HTML = "text/html; charset=utf-8"
+PROSE = "the river runs past an old mill and a"
+
+
+def record(block, *, kind="response", url="http://example.org/", name="page", length=None, **more):
+    fields = {
+        "WARC-Type": kind,
+        "WARC-Record-ID": f"<urn:test:{name}>",
+        "WARC-Target-URI": url,
+        "WARC-Date": "2024-05-06T07:08:09Z",
+        "Content-Type": "application/http; msgtype=response",
+        "Content-Length": len(block) if length is None else length,
+    } | {field.replace("_", "-"): value for field, value in more.items()}
+    header = "".join(f"{field}: {value}\r\n" for field, value in fields.items())
+    return f"WARC/1.0\r\n{header}\r\n".encode() + block + b"\r\n\r\n"
+
+
+def response(body, content_type=HTML, status="200 OK", **more):
+    headers = ({"Content-Type": content_type} if content_type else {}) | more
+    head = "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in headers.items())
+    return f"HTTP/1.1 {status}\r\n{head}\r\n".encode() + body
+
+
+def html(number, words=40):
+    chosen = random.Random(number).choices(PROSE.split(), k=words)
+    return f"<html><title>Page {number}</title><p>{' '.join(chosen)} {number}.</p></html>".encode()
+
+
+def page(number, words=40, **more):
+    details = {"url": f"http://example.org/{number}", "WARC_TREC_ID": f"doc-{number}"} | more
+    return record(response(html(number, words)), name=number, **details)
+
+
+def gzipped(records):
+    return b"".join(gzip.compress(each, mtime=0) for each in records)
+
+
+def write_crawl(folder, files=3, pages=5):
+    """Returns the folder, whose pages are numbered from 0."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in range(files):
+        numbers = range(file * pages, (file + 1) * pages)
+        (folder / f"part-{file:02}.warc.gz").write_bytes(gzipped(map(page, numbers)))
+    return folder
+
+
+def read(path, content=None):
+    """The captures of a file and their account, which must add up."""
+    if content is not None:
+        path.write_bytes(content)
+    tally = Tally()
+    captures = [c for shard in find_shards([str(path)]).shards for c in read_captures(shard, tally)]
+    assert tally.records == len(captures) + tally.skipped.total() + len(tally.failures)
+    return captures, tally
+
+
+def exported(folder):
+    files = sorted(folder.glob("*.jsonl"))
+    return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+
+
+def summary_of(result, status=0):
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    summary = json.loads(result.stdout)
+    skipped = sum(summary["skipped"].values())
+    assert summary["records"] == summary["indexed"] + skipped + summary["failed"]
+    return summary
+
+
+def only_error(result, status):
+    """The one message that an expected error gives."""
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    (message,) = [line for line in result.stderr.splitlines() if line.startswith("Error")]
+    return message

@@ -1,0 +1,80 @@
+import json
+
+import pytest
+
+from indexer import RunOptions, WarcdexError, export_archives, read_documents
+from tests.archives import exported, gzipped, page, write_crawl
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    return write_crawl(tmp_path / "crawl")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def export(crawl, out, scheduler):
+    def run(**options):
+        summary = export_archives(crawl, out, options=RunOptions(scheduler=scheduler, **options))
+        return summary.shards_done, summary.shards_resumed
+
+    return run
+
+
+def test_a_second_call_finds_all_done(export, out):
+    assert [export(), export(), export(redo=True)] == [(3, 0), (0, 3), (3, 0)]
+    assert len(exported(out)) == 15
+
+
+def test_reading_in_process_gives_the_exported_documents(export, crawl, out):
+    export()
+    assert list(read_documents(crawl)) == exported(out)
+
+
+def test_added_and_changed_inputs_alone_are_done(export, crawl, out):
+    export()
+    (crawl / "added.warc.gz").write_bytes(gzipped([page(100)]))
+    (crawl / "part-00.warc.gz").write_bytes(gzipped([page(200)]))
+    assert export() == (2, 2)
+    expected = {f"doc-{number}" for number in [100, 200, *range(5, 15)]}
+    assert sorted(each["warc_trec_id"] for each in exported(out)) == sorted(expected)
+
+
+def test_a_deleted_export_file_is_written_again(export, out):
+    export()
+    next(out.glob("*.jsonl")).unlink()
+    assert export() == (1, 2)
+    assert len(exported(out)) == 15
+
+
+def test_going_back_to_earlier_settings_gives_their_documents_again(export, out, caplog):
+    export()
+    first = exported(out)
+    assert export(uuid_prefix="other") == (3, 0)
+    assert "Changed since the last run: --uuid-prefix." in caplog.text
+    assert export() == (3, 0)
+    assert exported(out) == first
+
+
+def test_a_run_keeps_the_detector_that_it_began_with(export):
+    export(language_model="py3langid")
+    assert export() == (0, 3)
+
+
+def test_a_torn_ledger_line_costs_its_shard_alone(export, out):
+    export()
+    (ledger,) = (out / ".warcdex/run/ledger").iterdir()
+    ledger.write_bytes(ledger.read_bytes()[:-20])
+    assert export() == (1, 2)
+
+
+@pytest.mark.parametrize("manifest", ["export.json", "run/run.json"])
+def test_a_folder_from_a_later_release_is_refused(export, out, manifest):
+    export()
+    (out / ".warcdex" / manifest).write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(WarcdexError, match="format version 99"):
+        export()
