@@ -32,7 +32,7 @@ def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[bytes, str]]:
     for name, texts in anchors:
         key = name_key(name.strip())
         for text in texts:
-            if squeezed := " ".join(text.split()):
+            if squeezed := " ".join(text.replace("\0", "").split()):
                 yield key, squeezed[:MAX_ANCHOR_CHARACTERS].rstrip()
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from unicodedata import normalize
 
 from xxhash import xxh3_128_digest
 
@@ -31,7 +32,7 @@ class SideFile:
 
 def name_key(name: str) -> bytes:
     """Of an id or a URL. Side files write record ids both with and without their brackets."""
-    return xxh3_128_digest(name.strip("<>").encode(errors="replace"))
+    return xxh3_128_digest(normalize("NFC", name.strip("<>")).encode(errors="replace"))
 
 
 def host_key(host: str) -> bytes:

@@ -12,6 +12,7 @@ SAMPLE_LINES = 200
 SEPARATORS = ("\t", ";", ",", None)
 
 _HEADER_LINES = 10
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])[\s,;]")
 _ID_NAME = re.compile(
     r"(?:warc|trec|record|doc|document|page|target|clueweb\d*|)+(?:id|uuid|url|uri|no|name)"
     r"|doc|document|page|key|target|host|hostname|hostrev|domain"
@@ -60,7 +61,11 @@ def data_lines(lines: Iterable[Line], header: Header | None) -> Iterator[Line]:
     """Without comments, titles above the header, and the header with its repetitions."""
     first, header_text = header.line if header else (0, "")
     for number, line in lines:
-        if number > first and line[0] != "#" and line != header_text:
+        if (
+            number > first
+            and line != header_text
+            and (line[0] != "#" or _SPREADSHEET_ERROR.match(line))
+        ):
             yield number, line
         elif number < first and header and _has_columns_of(header, line):
             raise BadLine(number, f"it stands above the header in line {first}; move it below")

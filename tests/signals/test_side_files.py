@@ -111,6 +111,7 @@ def test_an_anchor_may_be_a_url_or_a_quotation_and_is_cut_to_length(rows):
         (Kind.SPAM, "some words\n7 a-1\n", "line 1: 'some' is not a number"),
         (Kind.SPAM, "7 a-1\n7 a-2\n7 a-3 8\n", "line 3: expected"),
         (Kind.SPAM, "7 a-1\n250 a-2\n", "line 2: '250' is not a percentile"),
+        (Kind.SPAM, "7 a-1\n#N/A a-2\n", "line 2: '#N/A' is not a number"),
         (Kind.SPAM, "7 12\n8 13\n", "line 1: both columns could be the id"),
         (Kind.PAGE_RANK, "a 1\nb nan\n", "line 2: 'nan' is not a finite number"),
         (Kind.PAGE_RANK, "a -inf\n", "line 1: '-inf' is not a finite number"),
