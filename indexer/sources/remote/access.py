@@ -1,0 +1,86 @@
+"""Opens a remote file as if it were a local one."""
+
+import io
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from indexer.document.errors import InputError
+from indexer.document.shard import Shard
+from indexer.sources.remote.download import Download, Slot
+from indexer.sources.remote.replies import Failure
+from indexer.sources.remote.stores import Blocks, Store
+
+DEFAULT_MAX_DOWNLOADS = 8
+_BUFFER_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Access:
+    cache_dir: Path | None = None
+    slot: Slot = nullcontext
+    """Entered for as long as each connection lasts."""
+
+
+def open_remote(shard: Shard, access: Access) -> BinaryIO:
+    """Nothing is fetched before it is read. What cannot be read raises InputError."""
+    download = Download(shard, access.slot)
+    store: Store = Blocks(download)
+    if access.cache_dir:
+        from indexer.sources.remote.cache import CachedFile
+
+        with _explained(shard, access):
+            store = CachedFile(download, shard, access.cache_dir)
+    return io.BufferedReader(_RemoteFile(store, shard, access), _BUFFER_BYTES)
+
+
+class _RemoteFile(io.RawIOBase):
+    def __init__(self, store: Store, shard: Shard, access: Access) -> None:
+        self._store, self._shard, self._access = store, shard, access
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with _explained(self._shard, self._access):
+            data = self._store.read(self._position, len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_CUR:
+            offset += self._position
+        elif whence == os.SEEK_END:
+            with _explained(self._shard, self._access):
+                offset += self._store.size()
+        if offset < 0:  # zipfile expects what a local file raises.
+            raise OSError("Cannot seek before the start of a file")
+        self._position = offset
+        return offset
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self._store.close()
+
+
+@contextmanager
+def _explained(shard: Shard, access: Access) -> Iterator[None]:
+    try:
+        yield
+    except Failure as failure:
+        raise InputError(failure.about(shard.source_file)) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep {shard.source_file} in {access.cache_dir or tempfile.gettempdir()}: "
+            f"{error.strerror or error}. Make room there, or choose another --cache-dir."
+        ) from error
