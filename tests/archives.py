@@ -1,12 +1,15 @@
 """Small archives and their exports, for tests."""
 
 import gzip
+import io
 import json
 import random
+import zipfile
 
 from indexer.document.tally import Tally
 from indexer.sources.discovery import find_shards
-from indexer.sources.reading import read_captures
+from indexer.sources.reading import open_archive, open_rendered_texts, to_captures
+from indexer.sources.remote import Access
 
 HTML = "text/html; charset=utf-8"
 PROSE = "the river runs past an old mill and a"
@@ -59,7 +62,9 @@ def read(path, content=None):
     if content is not None:
         path.write_bytes(content)
     tally = Tally()
-    captures = [c for shard in find_shards([str(path)]).shards for c in read_captures(shard, tally)]
+    (shard,) = find_shards([str(path)]).shards
+    with open_archive(shard, Access()) as archive, open_rendered_texts(shard, Access()) as texts:
+        captures = list(to_captures(archive.records(tally, None), texts, tally))
     assert tally.records == len(captures) + tally.skipped.total() + len(tally.failures)
     return captures, tally
 
@@ -84,3 +89,17 @@ def only_error(result, status):
     assert "Traceback" not in result.stderr
     (message,) = [line for line in result.stderr.splitlines() if line.startswith("Error")]
     return message
+
+
+def arc_record(number, words=40, url=None, details="text/html"):
+    block = response(html(number, words))
+    url = url or f"http://example.org/{number}"
+    return f"{url} 192.0.2.1 20080430204825 {details} {len(block)}\n".encode() + block + b"\n"
+
+
+def zipped(members, compression=zipfile.ZIP_STORED):
+    stored = io.BytesIO()
+    with zipfile.ZipFile(stored, "w", compression) as package:
+        for name, content in members.items():
+            package.writestr(name, content)
+    return stored.getvalue()

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,13 +12,17 @@ from indexer.cli.values import percent
 from indexer.run.options import RunOptions
 
 Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT", help="Archive files, folders or globs.")
+    list[str], typer.Argument(metavar="INPUT", help="Archive files, folders, globs or URLs.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")]
 
 
 def _side_files(content: str) -> Any:
     return typer.Option(metavar="PATH", help=f"{content}: a file, folder or glob. Repeatable.")
+
+
+def _count(meaning: str) -> Any:
+    return typer.Option(min=1, metavar="N", help=meaning)
 
 
 def _run_flags(
@@ -28,14 +32,46 @@ def _run_flags(
     spamranks: Annotated[list[str] | None, _side_files("Ids with spam percentiles")] = None,
     pageranks: Annotated[list[str] | None, _side_files("Ids with page ranks")] = None,
     anchortexts: Annotated[list[str] | None, _side_files("Ids with anchor texts")] = None,
+    field_style: Annotated[
+        Literal["dot", "underscore"],
+        typer.Option(help="Field names as in body_lang.en, or as chatnoir-web wants them."),
+    ] = "dot",
+    include_url: Annotated[
+        list[str] | None,
+        typer.Option(metavar="REGEX", help="Take only URLs that hold a match. Repeatable."),
+    ] = None,
+    exclude_url: Annotated[
+        list[str] | None,
+        typer.Option(metavar="REGEX", help="Leave out URLs that hold a match. Repeatable."),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Take captures from this date on, in UTC.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Take captures up to the end of this date.")
+    ] = None,
+    languages: Annotated[
+        list[str] | None, typer.Option(metavar="CODES", help="Take only these, as in de,en.")
+    ] = None,
+    limit: Annotated[int | None, _count("Stop after this many documents, for a trial.")] = None,
+    partitions: Annotated[
+        int | None, _count("Parts that batches are made of. [default: files]")
+    ] = None,
+    batches: Annotated[int | None, _count("Divide the inputs into this many batches.")] = None,
+    batch_num: Annotated[int | None, _count("Do only this batch, counting from 1.")] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The inputs are lists of paths below this address."),
+    ] = None,
+    cache_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep downloaded archives here.")
+    ] = None,
+    max_downloads: Annotated[int | None, _count("The most connections for downloads.")] = None,
     language_model: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="A fastText model, or py3langid. [default: lid.176.ftz]"),
     ] = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Local worker processes. [default: one a core]"),
-    ] = None,
+    workers: Annotated[int | None, _count("Local worker processes. [default: one a core]")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
@@ -60,17 +96,28 @@ def _run_flags(
     """Only the signature is used. Each parameter is a field of RunOptions."""
 
 
-def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Offers the shared flags in place of the command's `options` parameter."""
-    flags = inspect.signature(_run_flags).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+_Command = Callable[..., None]
 
-    @wraps(command)
-    def with_flags(**arguments: Any) -> None:
-        given = {name: value for name in flags if (value := arguments.pop(name)) is not None}
-        command(options=RunOptions(**given), **arguments)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags.values())]
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
-    return with_flags
+def with_flags(*names: str) -> Callable[[_Command], _Command]:
+    """Offers the named shared flags, or all, in place of a command's `options` parameter."""
+    shared = inspect.signature(_run_flags).parameters
+    flags = [shared[name] for name in names or shared]
+
+    def decorate(command: _Command) -> _Command:
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+
+        @wraps(command)
+        def flagged(**arguments: Any) -> None:
+            given = {f.name: value for f in flags if (value := arguments.pop(f.name)) is not None}
+            command(options=RunOptions(**given), **arguments)
+
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags)]
+        flagged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        flagged.__annotations__ = {p.name: p.annotation for p in parameters}
+        return flagged
+
+    return decorate
+
+
+with_run_flags = with_flags()

@@ -14,6 +14,9 @@ _REASONS = {
     Skip.NOT_A_WEB_ADDRESS: "DNS answers, crawl logs and the like",
     Skip.HTTP_STATUS: "error pages",
     Skip.MEDIA_TYPE: "images, scripts and the like",
+    Skip.RENDERED_TEXT: "used where a page's HTML is an empty shell",
+    Skip.PDF_EXTRA_MISSING: "to read PDFs, pip install 'warcdex[pdf]'",
+    Skip.PDF_UNREADABLE: "cut off, broken or locked",
     Skip.BINARY: "labelled as pages, but not text",
 }
 _ERRORS_SHOWN = 20
@@ -35,6 +38,10 @@ def show_summary(summary: Summary, as_json: bool, verb: str, next_step: str = ""
         print(printable(f"\n{next_step}"))
 
 
+def explained(reason: str) -> str:
+    return f"{reason}: {_REASONS.get(Skip(reason), '')}".removesuffix(": ")
+
+
 def _lines(summary: Summary, verb: str) -> list[str]:
     replaced = f" ({summary.replaced:,} replaced a document)" if summary.replaced else ""
     failure_log = f" (see {summary.run_dir}/failures)" if summary.failed else ""
@@ -43,13 +50,13 @@ def _lines(summary: Summary, verb: str) -> list[str]:
         (summary.indexed, f"  {verb}{replaced}"),
         (sum(summary.skipped.values()), "  skipped"),
         *(
-            (count, f"    {reason}: {_REASONS.get(Skip(reason), '')}".removesuffix(": "))
+            (count, f"    {explained(reason)}")
             for reason, count in sorted(summary.skipped.items(), key=lambda each: -each[1])
         ),
         (summary.failed, f"  failed{failure_log}"),
         *((count, f"pages matched --{kind}") for kind, count in summary.matched.items()),
     ]
-    if not summary.shards_done:
+    if not summary.records:
         rows.clear()
     if summary.damaged:
         rows.append((summary.damaged, f"damaged places (see {summary.run_dir}/damage)"))

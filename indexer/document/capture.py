@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+HTML = "text/html"
+XHTML = "application/xhtml+xml"
+TEXT = "text/plain"
+PDF = "application/pdf"
+
 
 class Origin(NamedTuple):
     """Where a record lies."""
@@ -21,9 +26,11 @@ class Capture:
     url: str
     origin: Origin
     media_type: str
-    """What the body really is: `text/html`, `application/xhtml+xml` or `text/plain`."""
-    body: bytes | str
-    """Free of transfer and content encodings; text where the source has decoded it already."""
+    """What the body really is: one of the types above."""
+    body: bytes
+    """Free of transfer and content encodings."""
+    uuid: str = ""
+    """Where the archive stores one; otherwise it is made from `id`."""
     content_type: str = ""
     """The Content-Type header as it was sent, for its charset."""
     record_id: str = ""

@@ -1,5 +1,9 @@
 """The languages that have fields of their own."""
 
+import re
+
+from indexer.document.errors import SetupError
+
 UNKNOWN = "unknown"
 
 # ChatNoir2's 27, every language that Elasticsearch has an analyzer for, and Ukrainian.
@@ -13,3 +17,11 @@ FIELD_LANGUAGES = (
 
 def field_suffix(lang: str) -> str:
     return lang if lang in FIELD_LANGUAGES else UNKNOWN
+
+
+def language_code(typed: str, flag: str) -> str:
+    """The value of `lang` for a code as users type it: de, DE, de-AT."""
+    code = re.split("[-_]", typed.strip().lower())[0]
+    if not re.fullmatch(f"[a-z]{{2,3}}|{UNKNOWN}", code):
+        raise SetupError(f"{flag} {typed!r} is not a language code. Give one such as de or ja.")
+    return "no" if code in ("nb", "nn") else code

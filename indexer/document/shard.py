@@ -6,29 +6,51 @@ from functools import cached_property
 
 from indexer.document.storage import fingerprint
 
+_WEB_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)\??([^#]*).*", re.IGNORECASE | re.DOTALL)
+_SECRET_PARAMETER = re.compile(
+    r"x-amz-.*|x-goog-.*|.*(?:signature|token|secret|password|credential|key|keyid|accessid)"
+    r"|expires|policy|key-pair-id|auth|sig|s[etvpr]|spr|sk\w+",
+    re.IGNORECASE,
+)
+
+
+def without_credentials(path: str) -> str:
+    """A URL without user, password and the parameters that sign it. Any other path as it is."""
+    url = _WEB_URL.fullmatch(path)
+    if not url:
+        return re.sub(r"^(\w+://)[^/]*@", r"\1", path)
+    kept = [p for p in url[3].split("&") if not _SECRET_PARAMETER.fullmatch(p.partition("=")[0])]
+    return f"{url[1]}{url[2]}?{'&'.join(kept)}".removesuffix("?")
+
 
 @dataclass(frozen=True)
 class Shard:
     """An input file as it was when the run was planned."""
 
     path: str
-    """Absolute, since workers have working directories of their own."""
+    """A URL, or an absolute path, since workers have working directories of their own."""
     size: int
+    """0 where it is not known."""
     stamp: str
-    """Changes when the content does: the time of the last change."""
+    """Changes when the content does: the ETag, or the time of the last change."""
+    companions: tuple["Shard", ...] = ()
+    """The files beside it in which Browsertrix keeps the rendered text of its pages."""
 
     @cached_property
     def source_file(self) -> str:
-        """The path as text: a file's name may hold bytes that are no UTF-8."""
-        return self.path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        """The path as it may be shown and stored."""
+        path = without_credentials(self.path)
+        # A file's name may hold bytes that are no UTF-8.
+        return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
     @cached_property
     def name(self) -> str:
         """Names the shard's files. It outlasts a change of content, so new files replace old."""
-        stem = re.sub(r"[^A-Za-z0-9-]+", "_", self.path.rpartition("/")[2].partition(".")[0])
+        file_name = self.source_file.rpartition("/")[2]
+        stem = re.sub(r"[^A-Za-z0-9-]+", "_", re.split("[.?]", file_name)[0])
         return f"{stem[:80] or 'shard'}-{fingerprint(self.source_file)}"
 
     @cached_property
     def key(self) -> str:
         """Changes with the content."""
-        return fingerprint(self.name, self.size, self.stamp)
+        return fingerprint(self.name, self.size, self.stamp, *(c.key for c in self.companions))

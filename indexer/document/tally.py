@@ -23,6 +23,16 @@ class Skip(StrEnum):
     DAMAGED = "damaged"
     TOO_LARGE = "too_large"
     TOO_DEEP = "too_deep"
+    RENDERED_TEXT = "rendered_text"
+    PDF_EXTRA_MISSING = "pdf_extra_missing"
+    PDF_UNREADABLE = "pdf_unreadable"
+    URL_NOT_INCLUDED = "url_not_included"
+    URL_EXCLUDED = "url_excluded"
+    BEFORE_SINCE = "before_since"
+    AFTER_UNTIL = "after_until"
+    UNDATED = "undated"
+    LANGUAGE = "language"
+    LIMIT = "limit"
 
 
 class Failure(NamedTuple):
@@ -51,12 +61,20 @@ class Tally:
     """Pages that got a signal, by kind of side file."""
     failures: list[Failure] = field(default_factory=list)
     damage: list[Damage] = field(default_factory=list)
+    cut_short: bool = False
+    """Whether `--limit` ended the shard."""
 
     def skip(self, reason: Skip) -> None:
         self.skipped[reason.value] += 1
 
     def fail(self, origin: Origin, page_id: str, reason: str) -> None:
         self.failures.append(Failure(origin, page_id, reason))
+
+    def lose(self, origin: Origin, reason: str, skip: Skip = Skip.DAMAGED, count: int = 1) -> None:
+        """Account for records that could not even be read."""
+        self.records += count
+        self.skipped[skip.value] += count
+        self.damage.append(Damage(origin, reason))
 
     def problems(self) -> Iterator[str]:
         """Each failure and flaw as a line for users."""

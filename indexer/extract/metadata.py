@@ -31,11 +31,15 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
     own_titles = (text for text, node in titles if text and not _in_drawing(node))
     title = next(own_titles, meta.get("og:title", ""))
     description = meta.get("description") or meta.get("og:description", "")
-    keywords = _KEYWORD_SEPARATOR.split(cut_at_word(meta.get("keywords", ""), MAX_KEYWORDS))
+    return metadata_of(title, description, meta.get("keywords", ""))
+
+
+def metadata_of(title: str, description: str, keywords: str) -> Metadata:
+    listed = _KEYWORD_SEPARATOR.split(cut_at_word(keywords, MAX_KEYWORDS))
     return Metadata(
         cut_at_word(title, MAX_TITLE),
         cut_at_word(description, MAX_DESCRIPTION),
-        list(dict.fromkeys(filter(None, map(str.strip, keywords)))),
+        list(dict.fromkeys(filter(None, map(str.strip, listed)))),
     )
 
 

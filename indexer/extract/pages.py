@@ -1,69 +1,131 @@
 """The extraction stage: each capture gives a document, a skip or a failure."""
 
+import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import starmap
 
 from w3lib.encoding import html_to_unicode
 from xxhash import xxh3_128_hexdigest
 
-from indexer.document.capture import Capture
+from indexer.document.capture import PDF, TEXT, Capture
 from indexer.document.document import Document, webis_uuid
+from indexer.document.languages import UNKNOWN
 from indexer.document.tally import Skip, Tally
 from indexer.extract.address import split_address
 from indexer.extract.content import Content, html_content, plain_content
 from indexer.extract.dates import iso_date
 from indexer.extract.detection import detect_language
 from indexer.extract.language import Classifier, LanguageModel, load_classifier
+from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import storable
 from indexer.extract.tree import TooDeepError
 
 EXTRACTION_VERSION = 1
 """Part of the key by which a shard is resumed. Raise it when a capture gives another document."""
 
+_SCRIPT = re.compile(rb"<script", re.IGNORECASE)
+# Less text than this is a request to wait or to turn scripts on.
+_SHELL_CHARACTERS = 200
+_MAX_WAITING_SHELLS = 20_000
+
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
     uuid_prefix: str
-    language_model: LanguageModel
+    language_model: LanguageModel | None
+    """None where the language does not matter."""
+    reads_pdf: bool = field(default_factory=has_pdf_extra)
+    """Settled on the driver, so that all workers agree."""
 
 
 def extract(
-    captures: Iterable[Capture], extraction: Extraction, tally: Tally
+    captures: Iterable[Capture],
+    extraction: Extraction,
+    tally: Tally,
+    rendered_text: Callable[[str], str] = lambda url: "",
 ) -> Iterator[Document]:
-    classify = load_classifier(extraction.language_model)
-    for capture in captures:
+    """`rendered_text` gives what a browser showed for a URL, once the captures have been read."""
+    model = extraction.language_model
+    classify = load_classifier(model) if model else None
+    for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
+        if not (content.metadata.title or content.full_body):
+            tally.skip(Skip.NO_TEXT)
+            continue
         try:
-            content = _content(capture)
-            if not (content.metadata.title or content.full_body):
-                tally.skip(Skip.NO_TEXT)
-                continue
             document = _document(capture, content, extraction.uuid_prefix, classify)
-        except TooDeepError:
-            tally.skip(Skip.TOO_DEEP)
         except Exception as error:
-            reason = f"Extraction failed: {type(error).__name__}: {error}"
-            tally.fail(capture.origin, storable(capture.id), storable(reason))
+            _fail(capture, error, tally)
         else:
             yield document
 
 
+def _contents(
+    captures: Iterable[Capture], extraction: Extraction, tally: Tally
+) -> Iterator[tuple[Capture, Content]]:
+    for capture in captures:
+        if capture.media_type == PDF and not extraction.reads_pdf:
+            tally.skip(Skip.PDF_EXTRA_MISSING)
+            continue
+        try:
+            content = _content(capture)
+        except TooDeepError:
+            tally.skip(Skip.TOO_DEEP)
+        except UnreadablePdfError:
+            tally.skip(Skip.PDF_UNREADABLE)
+        except Exception as error:
+            _fail(capture, error, tally)
+        else:
+            yield capture, content
+
+
+def _with_rendered(
+    pages: Iterable[tuple[Capture, Content]], rendered_text: Callable[[str], str]
+) -> Iterator[tuple[Capture, Content]]:
+    """Shells wait, since a page's rendered text is stored after it."""
+
+    def filled(capture: Capture, shell: Content) -> tuple[Capture, Content]:
+        rendered = plain_content(rendered_text(capture.url))
+        if len(rendered.body) <= len(shell.full_body) + len(shell.metadata.title) + 1:
+            return capture, shell
+        return capture, rendered._replace(metadata=shell.metadata, headings=shell.headings)
+
+    shells: deque[tuple[Capture, Content]] = deque()
+    for capture, content in pages:
+        if len(content.full_body) < _SHELL_CHARACTERS and _SCRIPT.search(capture.body):
+            shells.append((replace(capture, body=b""), content))
+            if len(shells) > _MAX_WAITING_SHELLS:
+                yield filled(*shells.popleft())
+        else:
+            yield capture, content
+    yield from starmap(filled, shells)
+
+
+def _fail(capture: Capture, error: Exception, tally: Tally) -> None:
+    reason = f"Extraction failed: {type(error).__name__}: {error}"
+    tally.fail(capture.origin, storable(capture.id), storable(reason))
+
+
 def _content(capture: Capture) -> Content:
-    text = capture.body
-    if not isinstance(text, str):
-        _, text = html_to_unicode(capture.content_type, text, url=storable(capture.url))
+    if capture.media_type == PDF:
+        return pdf_content(capture.body)
+    _, text = html_to_unicode(capture.content_type, capture.body, url=storable(capture.url))
     text = text.removeprefix("\ufeff")
-    return plain_content(text) if capture.media_type == "text/plain" else html_content(text)
+    return plain_content(text) if capture.media_type == TEXT else html_content(text)
 
 
-def _document(capture: Capture, content: Content, prefix: str, classify: Classifier) -> Document:
+def _document(
+    capture: Capture, content: Content, prefix: str, classify: Classifier | None
+) -> Document:
     page_id, url = storable(capture.id), storable(capture.url)
     title, description, keywords = content.metadata
     address = split_address(url)
     warc_date = iso_date(capture.warc_date)
     return Document(
         id=page_id,
-        uuid=webis_uuid(prefix, page_id),
+        uuid=capture.uuid or webis_uuid(prefix, page_id),
         url=url,
         origin=capture.origin._replace(file=storable(capture.origin.file)),
         record_id=storable(capture.record_id),
@@ -74,7 +136,7 @@ def _document(capture: Capture, content: Content, prefix: str, classify: Classif
         content_type=capture.media_type,
         date=iso_date(capture.http_date) or warc_date,
         warc_date=warc_date,
-        lang=detect_language(content.wording, classify),
+        lang=detect_language(content.wording, classify) if classify else UNKNOWN,
         title=title,
         description=description,
         keywords=keywords,

@@ -3,21 +3,27 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from indexer.document.errors import SetupError
+from indexer.document.field_style import FieldStyle
 from indexer.document.storage import fingerprint
 from indexer.document.tally import Tally
 from indexer.extract.language import find_language_model
-from indexer.extract.pages import Extraction, extract
+from indexer.extract.pages import Extraction
 from indexer.run.counts import Summary
 from indexer.run.driver import run
+from indexer.run.line import Reading, documents_of
 from indexer.run.options import Paths, RunOptions, names_in
 from indexer.run.plan import make_plan
 from indexer.run.progress import OnProgress
+from indexer.run.selection import Selection
 from indexer.sinks.jsonl import OWN_FOLDER, JsonLinesSink
 from indexer.sources.discovery import find_shards
-from indexer.sources.reading import read_captures
+from indexer.sources.reading import open_archive
+from indexer.sources.remote import Access
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +38,10 @@ def index_archives(
     index_shards: int | None = None,
     bulk_docs: int | None = None,
     bulk_bytes: int | None = None,
+    bulk_retries: int | None = None,
+    bulk_retry_wait: float | None = None,
+    es_timeout: float | None = None,
+    es_retries: int | None = None,
     options: RunOptions = _DEFAULTS,
     on_progress: OnProgress | None = None,
 ) -> Summary:
@@ -41,11 +51,20 @@ def index_archives(
     from indexer.engine.node.paths import data_dir
     from indexer.sinks.elasticsearch import BulkLimits, ElasticsearchSink
 
+    if es_timeout is not None and es_timeout <= 0:
+        raise SetupError("A time-out of 0 leaves the server no time. Give one such as 90s.")
+    style = FieldStyle.named(options.field_style)
     plan = make_plan(inputs, options)
-    server = Server.at(es)
+    server = replace(Server.at(es), timeout=es_timeout)
     usual = BulkLimits()
-    bulk = BulkLimits(docs=bulk_docs or usual.docs, bytes=bulk_bytes or usual.bytes)
-    sink = ElasticsearchSink(server, index, bulk=bulk, index_shards=index_shards)
+    bulk = BulkLimits(
+        docs=bulk_docs or usual.docs,
+        bytes=bulk_bytes or usual.bytes,
+        refused_retries=bulk_retries,
+        refused_wait=bulk_retry_wait,
+        unanswered_retries=es_retries,
+    )
+    sink = ElasticsearchSink(server, index, bulk=bulk, index_shards=index_shards, style=style)
     # The local node's port can change from one start to the next.
     place = "local" if server.local else fingerprint(sorted(server.urls))
     name = re.sub(r"[^\w.-]", "_", index)[:40]
@@ -62,7 +81,8 @@ def export_archives(
     """Write the documents of archives to a folder, as JSON lines."""
     plan = make_plan(inputs, options)
     folder = Path(to).expanduser().absolute()
-    return run(plan, JsonLinesSink(folder), folder / OWN_FOLDER / "run", options, on_progress)
+    sink = JsonLinesSink(folder, FieldStyle.named(options.field_style))
+    return run(plan, sink, folder / OWN_FOLDER / "run", options, on_progress)
 
 
 def read_documents(
@@ -73,7 +93,11 @@ def read_documents(
     extraction = Extraction(uuid_prefix, find_language_model(language_model))
     for shard in shards:
         tally = Tally()
-        for document in extract(read_captures(shard, tally), extraction, tally):
-            yield document.fields()
+        with open_archive(shard, Access()) as archive:
+            records = archive.records(tally, None)
+            for document in documents_of(
+                records, shard, Reading(Access(), Selection(), extraction), tally
+            ):
+                yield document.fields()
         for problem in tally.problems():
             logger.warning("%s", problem)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
+from indexer.run.batches import batch_of
 from indexer.run.options import Paths, RunOptions, names_in
+from indexer.run.selection import Selection, parse_selection
 from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.side_files import read_rows
 from indexer.sources.discovery import find_files, find_shards
+from indexer.sources.remote import is_url
 
 # What Hadoop, file managers and publishers leave beside data.
 _NOT_DATA = re.compile(r"[._].*|readme.*|licen[cs]e.*|.*\.(?:crc|md5|sha\d*)|\w*sums.*", re.I)
@@ -18,6 +21,10 @@ _CHECKED_SIDE_FILES = 10
 @dataclass(frozen=True)
 class Plan:
     shards: list[Shard]
+    """Of this batch."""
+    corpus: list[Shard]
+    """The shards of all batches."""
+    selection: Selection
     side_files: tuple[SideFile, ...]
     passed_over: int
 
@@ -28,17 +35,21 @@ def make_plan(inputs: Paths, options: RunOptions) -> Plan:
     side_files = tuple(
         side_file for kind in Kind for side_file in _side_files(kind, getattr(options, kind))
     )
-    shards, passed_over = find_shards(names_in(inputs))
-    if not shards:
+    selection = parse_selection(options)
+    corpus, passed_over = find_shards(names_in(inputs), options.base_url)
+    if not corpus:
         raise InputError(
             f"The inputs hold no web archive, and so no page (other files: {passed_over}). "
-            "Name WARC files, or a folder that holds some."
+            "Name archive files, or a folder that holds some."
         )
-    return Plan(shards, side_files, passed_over)
+    shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
+    return Plan(shards, corpus, selection, side_files, passed_over)
 
 
 def _side_files(kind: Kind, paths: Paths) -> list[SideFile]:
     names = names_in(paths)
+    if any(map(is_url, names)):
+        raise SetupError(f"--{kind} takes local files. Download them first.")
     side_files = [
         SideFile(kind, file)
         for file, named in find_files(names)

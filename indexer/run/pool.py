@@ -60,7 +60,11 @@ class Pool:
         """Each item with its result, as they finish. Errors that concern all items are raised."""
         if not items:
             return
-        total = sum(map(stage.size, items))
+
+        def size(item: Item) -> int:
+            return stage.size(item) or 1  # Files from a list have no known size, and count alike.
+
+        total = sum(size(item) for item in items)
         meter = self._meter = Meter(stage.title, total, self._on_progress, stage.reads_pages)
         waiting: Iterator[Item] = iter(items)
         running: dict[Future[Any], Item] = {}
@@ -69,7 +73,7 @@ class Pool:
         def submit(more: Iterable[Item]) -> None:
             for item in more:
                 key = f"{stage.task.__name__}-{secrets.token_hex(8)}"
-                meter.start(key)
+                meter.start(key, size(item))
                 future = self._client.submit(_run_task, self._run, key, stage.task, item, key=key)
                 running[future] = item
                 finished.add(future)
@@ -79,7 +83,7 @@ class Pool:
             item, result = running.pop(future), _result_of(future, stage.title)
             submit(islice(waiting, max(0, self._window() - len(running))))
             pages = result.indexed if isinstance(result, Tally) else 0
-            meter.finish(str(future.key), stage.size(item), pages)
+            meter.finish(str(future.key), pages)
             yield item, result
 
     def run_all(self, stage: Stage[Item, None], items: list[Item]) -> None:

@@ -4,19 +4,22 @@ import logging
 import math
 import shutil
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
+from uuid import UUID
 
+from indexer.document.document import webis_uuid
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
+from indexer.document.tally import Tally
 from indexer.run.job import Job
 from indexer.run.pool import Pool, Stage
 from indexer.run.progress import Reporter
 from indexer.signals import join as steps
 from indexer.signals.join import BUCKETS, Join
 from indexer.signals.kinds import SideFile
-from indexer.sources.reading import read_addresses
+from indexer.sources.reading import Archive, open_archive, to_addresses
 
 logger = logging.getLogger(__name__)
 
@@ -39,8 +42,13 @@ class _Buckets(NamedTuple):
     output: Path
 
 
-def prepare_signals(pool: Pool, join: Join, shards: list[Shard]) -> dict[Shard, InputError]:
-    """Give each shard its signals file. Returns the shards that could not be read."""
+def prepare_signals(
+    pool: Pool, join: Join, shards: list[Shard], corpus: int
+) -> dict[Shard, InputError]:
+    """Give each shard its signals file. Returns the shards that could not be read.
+
+    `corpus` is the number of shards in all batches.
+    """
     pending = [s for s in shards if join.side_files and not join.signals_path(s).exists()]
     if not pending:
         return {}
@@ -54,7 +62,7 @@ def prepare_signals(pool: Pool, join: Join, shards: list[Shard]) -> dict[Shard, 
     unreadable = {shard: error for shard, error in listing if error}
     if listed := [shard for shard in pending if shard not in unreadable]:
         matched = _join(pool, join, listed)
-        if len(pending) == len(shards):
+        if len(listed) == corpus:
             for side_file in join.side_files:
                 if side_file not in matched:
                     logger.warning(
@@ -111,7 +119,18 @@ def _bucket_rows(job: Job, side_file: SideFile, reporter: Reporter) -> None:
 
 
 def _list_keys(job: Job, shard: Shard, reporter: Reporter) -> None:
-    steps.list_keys(job.join, shard, read_addresses(shard, reporter.reached))
+    with open_archive(shard, job.reading.access) as archive:
+        steps.list_keys(job.join, shard, _keys(archive, job.join, reporter))
+
+
+def _keys(archive: Archive, join: Join, reporter: Reporter) -> Iterator[bytes]:
+    records = archive.records(Tally(), reporter.reached)
+    first = list(islice(records, 1))
+    # A MapFile's keys will do if they were made with this prefix, and are far quicker to read.
+    same_prefix = any(record.uuid == webis_uuid(join.uuid_prefix, record.id) for record in first)
+    if same_prefix and not join.uses_addresses:
+        return (UUID(uuid).bytes for uuid in archive.stored_uuids())
+    return (key for page in to_addresses(chain(first, records)) for key in join.keys(*page))
 
 
 def _gather_keys(job: Job, group: _Group, _: Reporter) -> None:

@@ -43,28 +43,29 @@ class Meter:
         self._stage, self._total, self._show, self._has_pages = stage, total, show, pages
         self._finished = (0, 0)
         self._running: dict[str, tuple[int, int]] = {}
+        self._sizes: dict[str, int] = {}
         # Reports arrive on the thread of Dask's client.
         self._lock = threading.Lock()
         self._publish()
 
-    def start(self, task: str) -> None:
+    def start(self, task: str, size: int) -> None:
         with self._lock:
-            self._running[task] = (0, 0)
+            self._running[task], self._sizes[task] = (0, 0), size
 
     def report(self, task: str, position: int, pages: int) -> None:
         with self._lock:
             if task in self._running:
-                self._running[task] = (position, pages)
+                self._running[task] = (min(position, self._sizes[task] - 1), pages)
                 self._publish()
 
-    def finish(self, task: str, size: int, pages: int) -> None:
+    def finish(self, task: str, pages: int) -> None:
         with self._lock:
             del self._running[task]
+            size = self._sizes.pop(task)
             self._finished = (self._finished[0] + size, self._finished[1] + pages)
             self._publish()
 
     def _publish(self) -> None:
         if self._show:
             done, pages = map(sum, zip(self._finished, *self._running.values(), strict=True))
-            done = min(done, self._total)
             self._show(Progress(self._stage, done, self._total, pages if self._has_pages else None))

@@ -5,22 +5,28 @@ from dataclasses import dataclass
 from typing import Any
 
 from indexer.document.shard import Shard
-from indexer.extract.pages import EXTRACTION_VERSION, Extraction
+from indexer.extract.pages import EXTRACTION_VERSION
 from indexer.run.counts import Counts
 from indexer.run.folder import RunFolder
+from indexer.run.job import Job
 from indexer.run.ledger import Entry
-from indexer.signals.kinds import Kind, SideFile
+from indexer.run.selection import SELECTION_FLAGS
+from indexer.signals.kinds import Kind
 from indexer.sinks.sink import Sink
 
 logger = logging.getLogger(__name__)
 
 
-def document_settings(extraction: Extraction, side_files: tuple[SideFile, ...]) -> dict[str, Any]:
+def document_settings(job: Job) -> dict[str, Any]:
     """All that shapes documents, under the names that users know. What is unset is left out."""
+    extraction, side_files = job.reading.extraction, job.join.side_files
+    model = extraction.language_model
     settings = {
         "extraction version": EXTRACTION_VERSION,
         "--uuid-prefix": extraction.uuid_prefix,
-        "--language-model": extraction.language_model.name,
+        "--language-model": model and model.name,
+        "the PDF extra": extraction.reads_pdf,
+        **job.reading.selection.settings(),
         **{f"--{kind}": [s.file.key for s in side_files if s.kind is kind] for kind in Kind},
     }
     return {name: value for name, value in settings.items() if value}
@@ -71,5 +77,5 @@ class Account:
         logger.warning(
             "Changed since the last run: %s. Its shards are done again.", ", ".join(sorted(changed))
         )
-        if "--uuid-prefix" in changed:
-            logger.warning("An index keeps the documents that it got under the earlier prefix.")
+        if changed & {"--uuid-prefix", *SELECTION_FLAGS}:
+            logger.warning("An index keeps the documents that it got from the earlier run.")

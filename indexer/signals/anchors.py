@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS, name_key
+from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS
 from indexer.signals.lines import BadLine, Line, excerpt
 from indexer.signals.tables import SAMPLE_LINES, Header, data_lines, find_header, quoted_rows
 
@@ -17,7 +17,7 @@ _URL = re.compile(r"\s*https?://", re.IGNORECASE)
 _Rows = Iterator[tuple[str, list[str]]]
 
 
-def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[bytes, str]]:
+def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str]]:
     sample = list(islice(lines, SAMPLE_LINES))
     header = find_header(sample, _TEXT_NAMES)
     first_rows = list(data_lines(sample, header))
@@ -30,10 +30,9 @@ def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[bytes, str]]:
     else:
         anchors = _from_plain_lines(rows)
     for name, texts in anchors:
-        key = name_key(name.strip())
         for text in texts:
             if squeezed := " ".join(text.replace("\0", "").split()):
-                yield key, squeezed[:MAX_ANCHOR_CHARACTERS].rstrip()
+                yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip()
 
 
 def _guess_separator(rows: list[Line]) -> str | None:

@@ -9,7 +9,7 @@ from indexer.document.document import Document
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.signals.join import Join
-from indexer.signals.kinds import Kind, page_keys
+from indexer.signals.kinds import Kind
 
 
 def attach_signals(
@@ -21,7 +21,7 @@ def attach_signals(
     packed: dict[bytes, bytes] = msgpack.unpackb(join.signals_path(shard).read_bytes())
     for document in documents:
         signals: dict[str, Any] = {}
-        for key in reversed(page_keys(document.id, document.url)):
+        for key in reversed(join.keys(document.id, document.url)):
             if key in packed:
                 signals |= msgpack.unpackb(packed[key])
         document.spam_rank = signals.get(Kind.SPAM)

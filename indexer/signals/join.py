@@ -7,6 +7,7 @@ Each step holds a bounded part of the data, and publishes its result by rename.
 """
 
 import heapq
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,15 @@ import msgpack
 
 from indexer.document.shard import Shard
 from indexer.document.storage import fingerprint, publishing
-from indexer.signals.kinds import KEY_BYTES, MAX_ANCHORS, Kind, SideFile, page_keys
+from indexer.signals.kinds import (
+    KEY_BYTES,
+    MAX_ANCHORS,
+    Kind,
+    SideFile,
+    is_address,
+    key_of,
+    page_names,
+)
 from indexer.signals.sections import read_sections, write_sections
 from indexer.signals.side_files import read_rows
 
@@ -37,6 +46,7 @@ class Join:
 
     scratch: Path
     side_files: tuple[SideFile, ...]
+    uuid_prefix: str
 
     @cached_property
     def key(self) -> str:
@@ -44,10 +54,21 @@ class Join:
 
     @property
     def _root(self) -> Path:
-        return self.scratch / f"join-{_FORMAT_VERSION}"
+        return self.scratch / f"join-{_FORMAT_VERSION}" / fingerprint(self.uuid_prefix)
 
     def keys_path(self, shard: Shard) -> Path:
-        return self._root / "keys" / shard.key
+        """Without URLs and hosts where no side file has any, since that is less to list."""
+        return self._root / ("all-keys" if self.uses_addresses else "id-keys") / shard.key
+
+    @cached_property
+    def uses_addresses(self) -> bool:
+        """Known once the side files have been read."""
+        return any(self._contents(side_file)["addresses"] for side_file in self.side_files)
+
+    def keys(self, page_id: str, url: str) -> list[bytes]:
+        """The most specific first."""
+        names = page_names(page_id, url)[: None if self.uses_addresses else 1]
+        return [key_of(name, self.uuid_prefix) for name in names]
 
     def rows_folder(self, side_file: SideFile) -> Path:
         return self._root / "rows" / f"{side_file.kind}-{side_file.file.key}"
@@ -57,7 +78,10 @@ class Join:
 
     def row_files(self, side_file: SideFile) -> list[Path]:
         folder = self.rows_folder(side_file)
-        return [folder / str(spill) for spill in range(int((folder / "complete").read_bytes()))]
+        return [folder / str(spill) for spill in range(self._contents(side_file)["spills"])]
+
+    def _contents(self, side_file: SideFile) -> Any:
+        return json.loads((self.rows_folder(side_file) / "complete").read_bytes())
 
     def work_folder(self, shards: Sequence[Shard]) -> Path:
         return self._root / "work" / fingerprint(self.key, [shard.key for shard in shards])
@@ -70,18 +94,19 @@ def _bucket(key: bytes) -> int:
     return key[0] << 4 | key[1] >> 4
 
 
-def list_keys(join: Join, shard: Shard, addresses: Iterable[tuple[str, str]]) -> None:
-    keys = {key for page_id, url in addresses for key in page_keys(page_id, url)}
+def list_keys(join: Join, shard: Shard, keys: Iterable[bytes]) -> None:
     with publishing(join.keys_path(shard)) as file:
-        file.write(b"".join(keys))
+        file.write(b"".join(set(keys)))
 
 
 def bucket_rows(join: Join, side_file: SideFile, on_read: Callable[[int], None]) -> None:
     folder, rows = join.rows_folder(side_file), read_rows(side_file, on_read)
+    addresses = False
     for spill in count():
         buckets: list[list[Any]] = [[] for _ in range(BUCKETS)]
         held = 0
-        for key, value in rows:
+        for name, value in rows:
+            key, addresses = key_of(name, join.uuid_prefix), addresses or is_address(name)
             buckets[_bucket(key)] += key, value
             held += _BYTES_A_ROW + (len(value) + 50 if isinstance(value, str) else 0)
             if held >= SPILL_BYTES:
@@ -89,7 +114,7 @@ def bucket_rows(join: Join, side_file: SideFile, on_read: Callable[[int], None])
         write_sections(folder / str(spill), buckets)
         if held < SPILL_BYTES:
             with publishing(folder / "complete") as file:
-                file.write(b"%d" % (spill + 1))
+                file.write(json.dumps({"spills": spill + 1, "addresses": addresses}).encode())
             return
 
 

@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from hashlib import sha1
 from unicodedata import normalize
+from uuid import NAMESPACE_URL
 
 from xxhash import xxh3_128_digest
 
@@ -13,6 +15,7 @@ KEY_BYTES = 16
 MAX_ANCHORS = 1000
 MAX_ANCHOR_CHARACTERS = 400
 
+_NAMESPACE = NAMESPACE_URL.bytes
 _HOST = re.compile(r"[^/]*//(?:[^/?#]*@)?([^/?#:]*)")
 
 
@@ -30,16 +33,29 @@ class SideFile:
     file: Shard
 
 
-def name_key(name: str) -> bytes:
-    """Of an id or a URL. Side files write record ids both with and without their brackets."""
-    return xxh3_128_digest(normalize("NFC", name.strip("<>")).encode(errors="replace"))
+def host_name(host: str) -> str:
+    """How a host stands among ids and URLs."""
+    return f"//{host.lower().rstrip('.')}"
 
 
-def host_key(host: str) -> bytes:
-    return xxh3_128_digest(host.lower().rstrip(".").encode(errors="replace"), seed=1)
-
-
-def page_keys(page_id: str, url: str) -> tuple[bytes, ...]:
-    """Every key that a side file may use for a page, the most specific first."""
+def page_names(page_id: str, url: str) -> tuple[str, ...]:
+    """Every name that a side file may use for a page, the most specific first."""
     host = _HOST.match(url)
-    return name_key(page_id), name_key(url), host_key(host[1] if host else "")
+    return page_id, url, host_name(host[1] if host else "")
+
+
+def is_address(name: str) -> bool:
+    return name[:9].lstrip("<").lower().startswith(("http://", "https://", "ftp://", "//"))
+
+
+def key_of(name: str, uuid_prefix: str) -> bytes:
+    """An id's key is its Webis UUID, which is all that a MapFile's keys tell of a page."""
+    if is_address(name):
+        return xxh3_128_digest(normalize("NFC", name.strip("<>")).encode(errors="replace"))
+    if name.startswith("urn:"):  # Side files often leave a record id's brackets out.
+        name = f"<{name}>"
+    # uuid5() takes three times as long.
+    digest = bytearray(sha1(_NAMESPACE + f"{uuid_prefix}:{name}".encode(errors="replace")).digest())
+    digest[6] = digest[6] & 0x0F | 0x50
+    digest[8] = digest[8] & 0x3F | 0x80
+    return bytes(digest[:KEY_BYTES])

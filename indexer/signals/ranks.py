@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from indexer.signals.kinds import Kind, host_key, name_key
+from indexer.signals.kinds import Kind, host_name
 from indexer.signals.lines import BadLine, Line, excerpt
 from indexer.signals.tables import SAMPLE_LINES, SEPARATORS, data_lines, find_header, split
 
@@ -17,10 +17,10 @@ _VALUE_NAMES = {
 _EXPECTED = {Kind.SPAM: "an id and a percentile", Kind.PAGE_RANK: "an id and a number"}
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_HOST_KEYS: dict[str, Callable[[str], bytes]] = {
-    "host": host_key,
-    "hostname": host_key,
-    "hostrev": lambda name: host_key(".".join(reversed(name.split(".")))),
+_HOST_NAMES: dict[str, Callable[[str], str]] = {
+    "host": host_name,
+    "hostname": host_name,
+    "hostrev": lambda name: host_name(".".join(reversed(name.split(".")))),
 }
 # The index holds ranks as 32-bit floats.
 _LARGEST_RANK = 1e38
@@ -31,22 +31,22 @@ class _Layout(NamedTuple):
     id_column: int
     value_column: int
     width: int
-    key: Callable[[str], bytes] = name_key
+    name: Callable[[str], str] = str
 
 
-def read_ranks(lines: Iterator[Line], kind: Kind) -> Iterator[tuple[bytes, float]]:
+def read_ranks(lines: Iterator[Line], kind: Kind) -> Iterator[tuple[str, float]]:
     sample = list(islice(lines, SAMPLE_LINES))
     header = find_header(sample, _VALUE_NAMES[kind])
     rows = list(data_lines(sample, header))
     if header:
-        key = _HOST_KEYS.get(header.names[header.id_column], name_key)
+        name = _HOST_NAMES.get(header.names[header.id_column], str)
         columns = header.id_column, header.value_column
-        layout = _Layout(header.separator, *columns, len(header.names), key)
+        layout = _Layout(header.separator, *columns, len(header.names), name)
     elif rows:
         layout = _guess_layout(rows, kind)
     else:
         layout = _Layout(None, 0, 1, 2)
-    separator, id_column, value_column, width, key = layout
+    separator, id_column, value_column, width, name = layout
     parse = _percentile if kind is Kind.SPAM else _rank
     for number, line in chain(rows, data_lines(lines, header)):
         cells = split(line, separator)
@@ -55,7 +55,7 @@ def read_ranks(lines: Iterator[Line], kind: Kind) -> Iterator[tuple[bytes, float
         if not (cells and cells[id_column] and cells[value_column]):
             raise BadLine(number, f"expected {_EXPECTED[kind]}, found {excerpt(line)}")
         try:
-            yield key(cells[id_column]), parse(cells[value_column])
+            yield name(cells[id_column]), parse(cells[value_column])
         except ValueError as error:
             raise BadLine(number, f"{excerpt(cells[value_column])} {error}") from None
 

@@ -1,4 +1,4 @@
-"""A side file of any kind as rows of key and value."""
+"""A side file of any kind as rows of a page's name and a value."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,7 +11,7 @@ from indexer.signals.ranks import read_ranks
 
 def read_rows(
     side_file: SideFile, on_read: Callable[[int], None] | None = None
-) -> Iterator[tuple[bytes, float | str]]:
+) -> Iterator[tuple[str, float | str]]:
     lines = read_lines(side_file.file, on_read)
     try:
         if side_file.kind is Kind.ANCHORS:

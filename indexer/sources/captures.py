@@ -1,15 +1,16 @@
 """Decides which records are pages."""
 
+import hashlib
 import re
 
-from indexer.document.capture import Capture
-from indexer.document.storage import fingerprint
+from indexer.document.capture import HTML, Capture
 from indexer.document.tally import Skip
 from indexer.sources.bodies import decode_body
 from indexer.sources.http import HeadTooLarge, Response, parse_response
 from indexer.sources.limits import MAX_INFLATED_BYTES
 from indexer.sources.media import SNIFFED_BYTES, page_type, promises_page
 from indexer.sources.record import Record
+from indexer.sources.rendered import RENDERED_TEXT_SCHEMES
 
 _WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 
@@ -17,23 +18,30 @@ _WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 def skip_by_header(record: Record) -> Skip | None:
     if record.type == "revisit":
         return Skip.REVISIT
-    if record.type not in ("response", "resource"):
+    # The pages of a WET file are conversions.
+    if record.type not in ("response", "resource", "conversion"):
         return Skip.NOT_A_RESPONSE
+    if record.url.startswith(RENDERED_TEXT_SCHEMES):
+        return Skip.RENDERED_TEXT
     if not _WEB_ADDRESS.match(record.url):
         return Skip.NOT_A_WEB_ADDRESS
     return None
 
 
 def page_id(record: Record) -> str:
-    # Without an id of their own, all such pages would overwrite each other.
-    return record.id or fingerprint(record.url, record.fields.get("warc-date"), len(record.block))
+    """ARC has no ids. This one depends on the record alone, so it outlasts moves and repacking."""
+    if record.id:
+        return record.id
+    digest = hashlib.sha256(f"{record.url}\n{record.fields.get('warc-date', '')}\n".encode())
+    digest.update(record.block)
+    return f"arc-{digest.hexdigest()[:32]}"
 
 
 def to_capture(record: Record) -> Capture | Skip:
     if skip := skip_by_header(record):
         return skip
     try:
-        response = _response(record)
+        response = response_of(record)
     except HeadTooLarge:
         return Skip.TOO_LARGE
     if not 200 <= response.status < 300:
@@ -54,6 +62,7 @@ def to_capture(record: Record) -> Capture | Skip:
         return Skip.BINARY
     return Capture(
         id=page_id(record),
+        uuid=record.uuid,
         url=record.url,
         origin=record.origin,
         media_type=media_type,
@@ -66,8 +75,12 @@ def to_capture(record: Record) -> Capture | Skip:
     )
 
 
-def _response(record: Record) -> Response:
+def response_of(record: Record) -> Response:
     content_type = record.fields.get("content-type", "")
-    if record.type == "response" or content_type.startswith("application/http"):
-        return parse_response(record.block)
+    is_http = content_type.startswith("application/http")
+    if (is_http or record.type == "response") and (response := parse_response(record.block)):
+        return response
+    # HTTP/0.9 had no head, and ClueWeb22 stores bare HTML under the label of HTTP.
+    if is_http:
+        content_type = HTML if "clueweb22-id" in record.fields else ""
     return Response(200, {"content-type": content_type}, record.block)

@@ -1,18 +1,24 @@
-"""Turns what users name (files, folders, globs) into shards."""
+"""Turns what users name (files, folders, globs, URLs) into shards."""
 
 import glob
 import os
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.document.errors import SetupError
+from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
-from indexer.sources.formats import format_at_start
+from indexer.sources.formats import format_at_start, is_named_like_archive
+from indexer.sources.reading import open_stored
+from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
 
-_ARCHIVE_NAME = re.compile(r"[^.].*\.warc(\.gz)?(\.open)?", re.IGNORECASE | re.DOTALL)
+# The parts of a MapFile that hold no pages, though they are SequenceFiles too.
+_MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)
+_RENDERED_TEXT_FILE = re.compile(r"text(?:-\d+)?\.warc(?:\.gz)?")
 
 
 class Found(NamedTuple):
@@ -27,16 +33,46 @@ class Inputs(NamedTuple):
     """Files in folders that are no archives."""
 
 
-def find_shards(inputs: Iterable[str]) -> Inputs:
+def find_shards(inputs: Iterable[str], base_url: str | None = None) -> Inputs:
+    """With `base_url`, the inputs are lists of paths below it."""
     files = find_files(inputs)
+    if base_url:
+        listed = {shard.path: shard for file, _ in files for shard in _listed(file, base_url)}
+        return Inputs([listed[path] for path in sorted(listed)], 0)
     shards = [file for file, named in files if named or _is_archive(file)]
-    return Inputs(shards, len(files) - len(shards))
+    return Inputs(_with_companions(shards), len(files) - len(shards))
+
+
+def _listed(path_list: Shard, base_url: str) -> list[Shard]:
+    try:
+        with open_stored(path_list, Access()) as file:
+            return shards_of_list(file, path_list.source_file, base_url)
+    except OSError as error:
+        raise SetupError(f"Cannot read {path_list.source_file}: {error.strerror}.") from error
+
+
+def _with_companions(shards: list[Shard]) -> list[Shard]:
+    texts = defaultdict(list)
+    for shard in shards:
+        folder, _, name = shard.path.rpartition("/")
+        if _RENDERED_TEXT_FILE.fullmatch(name):
+            texts[folder].append(shard)
+    for number, shard in enumerate(shards):
+        beside = texts.get(shard.path.rpartition("/")[0])
+        if beside and shard not in beside:
+            shards[number] = replace(shard, companions=tuple(beside))
+    return shards
 
 
 def find_files(names: Iterable[str]) -> list[Found]:
     """Each file once, in the order of the paths, however the names overlap."""
     found: dict[object, Found] = {}
     for name in names:
+        if is_url(name):
+            for shard, named in list_remote(name):
+                if named or shard.source_file not in found:
+                    found[shard.source_file] = Found(shard, named)
+            continue
         for path, named in _expand(name):
             try:
                 status = path.stat()
@@ -50,7 +86,7 @@ def find_files(names: Iterable[str]) -> list[Found]:
                     found[identity] = Found(shard, named)
             elif named:
                 raise SetupError(f"{name} is a pipe or a device. Save its content to a file first.")
-    return sorted(found.values(), key=lambda each: each.file.path)
+    return sorted(found.values(), key=lambda each: each.file.source_file)
 
 
 def _expand(name: str) -> Iterator[tuple[Path, bool]]:
@@ -88,13 +124,14 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
 
 
 def _is_archive(file: Shard) -> bool:
-    path = Path(file.path)
-    if _ARCHIVE_NAME.fullmatch(path.name):
+    if is_named_like_archive(file.path):
         return True
+    if _MAPFILE_LOOKUP.fullmatch(file.path):
+        return False
     try:
-        with path.open("rb") as stream:
+        with open_stored(file, Access()) as stream:
             return format_at_start(stream) is not None
     except FileNotFoundError:
         return False
-    except OSError:  # It may hold pages, so it must not be passed over in silence.
+    except (OSError, InputError):  # It may hold pages, so it must not be passed over in silence.
         return True

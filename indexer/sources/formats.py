@@ -1,70 +1,82 @@
-"""Tells an archive's format from its bytes."""
+"""Tells an archive's format from its bytes. A new format is one line in `_FORMATS`."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
-from typing import BinaryIO, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, NamedTuple, Protocol
 
+from indexer.document.capture import Origin
 from indexer.document.tally import Tally
-from indexer.sources.codecs import GZIP, Codec
-from indexer.sources.framing import read_records
-from indexer.sources.members import (
-    Chunk,
-    Gap,
-    decoded_chunks,
-    decoded_start,
-    find_member,
-    plain_chunks,
+from indexer.sources.mapfile import mapfile_at_start
+from indexer.sources.record import Record
+from indexer.sources.streams import stream_after_damage, stream_at_start
+from indexer.sources.zipped import ZIP_ERRORS, ZIP_MAGIC, open_member, open_zip, zip_members
+
+_ARCHIVE_NAME = re.compile(
+    r"(?:.*/)?(?:[^./][^/]*\.(?:wacz|(?:warc|arc|wet)(?:\.(?:gz|zstd?|lz4|bz2|xz))?)(?:\.open)?"
+    r"|data-r-\d+/data)",
+    re.IGNORECASE | re.DOTALL,
 )
-from indexer.sources.record import Record, Syntax
-from indexer.sources.warc import WARC
-from indexer.sources.window import Window
-
-_SYNTAXES = (WARC,)
-_CODECS = (GZIP,)
-_ANY_RECORD_START = re.compile(b"|".join(syntax.record_start.pattern for syntax in _SYNTAXES))
-_START_BYTES = 2**16
-_SEARCHED_BYTES = 16 * 2**20
+_MAX_PACKAGE_DEPTH = 8
 
 
-class Format(NamedTuple):
-    syntax: Syntax
-    codec: Codec | None
+class Format(Protocol):
+    @property
+    def description(self) -> str: ...
+    def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]: ...
 
-    def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
-        return read_records(Window(partial(self._chunks, file)), self.syntax, name, tally)
 
-    def _chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
-        if self.codec:
-            return decoded_chunks(file, offset, self.codec, self.syntax.record_start)
-        return plain_chunks(file, offset)
+def is_named_like_archive(path: str) -> bool:
+    return bool(_ARCHIVE_NAME.fullmatch(path))
 
 
 def format_at_start(file: BinaryIO) -> Format | None:
     """The format of a file that begins as an archive should."""
-    file.seek(0)
-    stored = file.read(_START_BYTES)
-    codec = next((codec for codec in _CODECS if stored.startswith(codec.magic)), None)
-    start = (decoded_start(stored, codec) if codec else stored).lstrip()
-    return next((Format(s, codec) for s in _SYNTAXES if s.record_start.match(start)), None)
+    return next(filter(None, (recognise(file) for recognise in _FORMATS)), None)
 
 
 def find_format(file: BinaryIO) -> Format | None:
     """The format of a file that is meant to be an archive, though its start may be damaged."""
-    if found := format_at_start(file):
-        return found
+    return format_at_start(file) or stream_after_damage(file)
+
+
+class _Package(NamedTuple):
+    """A WACZ, or any zip file of archives."""
+
+    depth: int = 1
+
+    @property
+    def description(self) -> str:
+        return "WACZ"
+
+    def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        package = open_zip(file)
+        assert package
+        for member in zip_members(package):
+            origin = Origin(f"{name}!{member.filename}", 0)
+            expected = is_named_like_archive(member.filename)
+            try:
+                with open_member(file, package, member) as content:
+                    inner = find_format(content) if expected else format_at_start(content)
+                    if isinstance(inner, _Package):
+                        too_deep = self.depth == _MAX_PACKAGE_DEPTH
+                        inner = None if too_deep else _Package(self.depth + 1)
+                    if inner:
+                        yield from inner.records(content, origin.file, tally)
+                    elif expected:
+                        tally.lose(origin, "this member cannot be read as a web archive")
+            except ZIP_ERRORS as error:
+                if expected:
+                    tally.lose(origin, f"this member cannot be unpacked: {error}")
+
+
+def _package_at_start(file: BinaryIO) -> _Package | None:
     file.seek(0)
-    stored = file.read(_SEARCHED_BYTES)
-    candidates = []
-    if record := _ANY_RECORD_START.search(stored):
-        candidates.append((record.start(), stored[record.start() :], None))
-    members = [
-        (offset, decoded_start(stored[offset : offset + _START_BYTES], codec), codec)
-        for codec in _CODECS
-        if (offset := find_member(file, 0, codec, _ANY_RECORD_START, len(stored))) is not None
-    ]
-    for _, start, codec in sorted([*candidates, *members], key=lambda found: found[0]):
-        for syntax in _SYNTAXES:
-            if syntax.record_start.search(start, 0, _START_BYTES):
-                return Format(syntax, codec)
-    return None
+    package = open_zip(file) if file.read(len(ZIP_MAGIC)) == ZIP_MAGIC else None
+    return _Package() if package and any(map(is_named_like_archive, package.namelist())) else None
+
+
+_FORMATS: tuple[Callable[[BinaryIO], Format | None], ...] = (
+    stream_at_start,
+    mapfile_at_start,
+    _package_at_start,
+)

@@ -17,11 +17,6 @@ _LOOKAHEAD_BYTES = 8192
 def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Iterator[Record]:
     """Yield each record that can be read. All are counted, and the others are skipped here."""
 
-    def lose(origin: Origin, reason: str, skip: Skip = Skip.DAMAGED) -> None:
-        tally.records += 1
-        tally.skip(skip)
-        tally.damage.append(Damage(origin, reason))
-
     while True:
         while _pass_padding(window):
             offset, skip, _ = window.place()
@@ -29,7 +24,7 @@ def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Ite
             try:
                 record, flaw = _read_record(window, syntax, origin)
             except _Unreadable as unreadable:
-                lose(origin, *unreadable.args)
+                tally.lose(origin, *unreadable.args)
                 continue
             tally.records += 1
             # At a gap, the gap is the cause and is reported below.
@@ -42,7 +37,7 @@ def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Ite
         if gap.began:
             tally.damage.append(Damage(Origin(file, gap.offset), gap.reason))
         else:
-            lose(Origin(file, gap.offset), gap.reason)
+            tally.lose(Origin(file, gap.offset), gap.reason)
 
 
 class _Unreadable(Exception):
@@ -87,7 +82,7 @@ def _read_record(window: Window, syntax: Syntax, origin: Origin) -> tuple[Record
 def _read_header(window: Window, syntax: Syntax) -> Header:
     problem: tuple[str, Skip] = f"no {syntax.name} record starts here", Skip.DAMAGED
     window.fill(_LOOKAHEAD_BYTES)
-    if syntax.record_start.match(window.data):
+    if start := syntax.record_start.match(window.data):
         end = syntax.header_end.search(window.data, 0, MAX_HEADER_BYTES)
         if not end:
             window.fill(MAX_HEADER_BYTES)
@@ -98,7 +93,7 @@ def _read_header(window: Window, syntax: Syntax) -> Header:
         # A header that was cut off runs into the next one.
         elif (
             end
-            and not syntax.record_start.search(window.data, 1, end.end())
+            and not syntax.record_start.search(window.data, start.end(), end.end())
             and (header := syntax.parse_header(window.copy(0, end.end())))
         ):
             return header
@@ -114,7 +109,7 @@ def _take_by_length(
     if header.length is None or window.ends_before(end := header.size + header.length):
         return None
     if header.length <= MAX_RECORD_BYTES:
-        if not (window.fill(end) and _record_ends_at(window, syntax, end)):
+        if not (window.fill(end) and _block_ends(window, syntax, header.size, end)):
             return None
         record = Record(origin, header.fields, window.copy(header.size, end))
         window.drop(end)
@@ -122,23 +117,21 @@ def _take_by_length(
     place = window.place()
     window.fill(header.size + MAX_HEADER_BYTES)
     start = window.copy(header.size, header.size + MAX_HEADER_BYTES)
-    if window.drop(end) and _record_ends_at(window, syntax, 0):
+    if window.drop(end) and _block_ends(window, syntax, 0, 0):
         return Record(origin, header.fields, start, oversized=True)
     window.rewind(place)
     return None
 
 
-def _record_ends_at(window: Window, syntax: Syntax, end: int) -> bool:
+def _block_ends(window: Window, syntax: Syntax, start: int, end: int) -> bool:
     window.fill(end + _LOOKAHEAD_BYTES)
     following = _padding_end(window, end)
     if following == len(window.data) or syntax.record_start.match(window.data, following):
         return True
     # A whole trailer vouches for the length when it is the next record that is damaged. It may
     # also be the blank line in a later record, which an excessive length has run into.
-    return (
-        len(syntax.trailer) > 1
-        and window.data.startswith(syntax.trailer, end)
-        and not syntax.record_start.search(window.data, 1, end)
+    return window.data.startswith(syntax.trailer, end) and not syntax.record_start.search(
+        window.data, start, end
     )
 
 

@@ -24,11 +24,10 @@ class Response(NamedTuple):
     body: bytes
 
 
-def parse_response(block: bytes) -> Response:
+def parse_response(block: bytes) -> Response | None:
     status = _STATUS_LINE.match(block)
     if not status:
-        # HTTP/0.9 had no head, and ClueWeb22 leaves it out.
-        return Response(200, {}, block)
+        return None
     end = _HEAD_END.search(block, status.end(), MAX_HEADER_BYTES)
     if not end and len(block) >= MAX_HEADER_BYTES:
         raise HeadTooLarge

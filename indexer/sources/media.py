@@ -2,9 +2,8 @@
 
 import re
 
-HTML = "text/html"
-XHTML = "application/xhtml+xml"
-TEXT = "text/plain"
+from indexer.document.capture import HTML, PDF, TEXT, XHTML
+
 SNIFFED_BYTES = 2048
 
 _PAGE_TYPES = (HTML, XHTML, TEXT)
@@ -49,6 +48,8 @@ def page_type(content_type: str, body: bytes) -> str | None:
         start = start.replace(b"\0", b"").lstrip(b"\xff\xfe")
         if declared in _PAGE_TYPES:
             return declared
+    if start.lstrip().startswith(b"%PDF-") or (declared == PDF and b"%PDF-" in start):
+        return PDF
     if is_binary(start):
         return None
     if declared in (HTML, XHTML):

@@ -5,9 +5,13 @@ from collections.abc import Generator, Iterator
 from typing import BinaryIO, NamedTuple
 
 from indexer.sources.codecs import DECODING_ERRORS, Codec
+from indexer.sources.record import RecordStart
 
 _READ_BYTES = 2**16
 _CHUNK_BYTES = 2**20
+_START_BYTES = 2**16
+# LZ4 gives nothing before it has a whole block, of up to 4 MiB.
+_MAX_STORED_START = 5 * 2**20
 
 
 class Chunk(NamedTuple):
@@ -34,9 +38,9 @@ def plain_chunks(file: BinaryIO, offset: int) -> Iterator[Chunk]:
 
 
 def decoded_chunks(
-    file: BinaryIO, offset: int, codec: Codec, record_start: re.Pattern[bytes]
+    file: BinaryIO, offset: int, codec: Codec, record_start: RecordStart
 ) -> Iterator[Chunk | Gap]:
-    while damage := (yield from _sound_members(file, offset, codec)):
+    while damage := (yield from sound_members(file, offset, codec)):
         following = find_member(file, damage.member + 1, codec, record_start)
         if damage.cut_off and following is None:
             if damage.unsent:
@@ -61,7 +65,7 @@ class _Unfinished(NamedTuple):
     unsent: bytes = b""
 
 
-def _sound_members(
+def sound_members(
     file: BinaryIO, offset: int, codec: Codec
 ) -> Generator[Chunk, None, _Unfinished | None]:
     """Decode up to the end or the first bad member.
@@ -97,7 +101,7 @@ def find_member(
     file: BinaryIO,
     offset: int,
     codec: Codec,
-    record_start: re.Pattern[bytes],
+    record_start: RecordStart,
     limit: float = float("inf"),
 ) -> int | None:
     """The offset of the next member with a record in it.
@@ -106,26 +110,29 @@ def find_member(
     """
     while offset < limit:
         file.seek(offset)
-        window = file.read(_CHUNK_BYTES + _READ_BYTES)
-        if not window:
+        stored = file.read(_READ_BYTES + len(codec.magic) - 1)
+        if not stored:
             break
-        for match in re.finditer(re.escape(codec.magic), window):
-            if match.start() < _CHUNK_BYTES and record_start.search(
-                decoded_start(window[match.start() : match.start() + _READ_BYTES], codec)
-            ):
+        for match in re.finditer(re.escape(codec.magic), stored):
+            if record_start.search(decoded_start(file, offset + match.start(), codec)):
                 return offset + match.start()
-        offset += _CHUNK_BYTES
+        offset += _READ_BYTES
     return None
 
 
-def decoded_start(stored: bytes, codec: Codec) -> bytes:
-    """What the first bytes of a member decode to, before any error."""
-    decoder, decoded = codec.decoder(), b""
-    try:
-        for start in range(0, len(stored), 512):
-            decoded += decoder.decompress(stored[start : start + 512], _READ_BYTES - len(decoded))
-            if decoder.eof or len(decoded) >= _READ_BYTES:
-                break
-    except DECODING_ERRORS:
-        pass
+def decoded_start(file: BinaryIO, offset: int, codec: Codec) -> bytes:
+    """The first bytes of the first member that has any, up to an error."""
+    file.seek(offset)
+    decoder, decoded, unused = codec.decoder(), b"", b""
+    while len(decoded) < _START_BYTES and file.tell() < offset + _MAX_STORED_START:
+        # Small steps, since an error takes the output of its call with it.
+        if not (stored := unused or file.read(512)):
+            break
+        try:
+            decoded += decoder.decompress(stored, _START_BYTES - len(decoded))
+        except DECODING_ERRORS:
+            break
+        if decoder.eof and decoded:
+            break
+        decoder, unused = (codec.decoder(), decoder.unused_data) if decoder.eof else (decoder, b"")
     return decoded

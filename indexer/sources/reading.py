@@ -1,56 +1,101 @@
 """Reads a shard."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from indexer.document.capture import Capture
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.sources.captures import page_id, skip_by_header, to_capture
-from indexer.sources.formats import find_format
+from indexer.sources.formats import Format, find_format
+from indexer.sources.mapfile import MapFile
 from indexer.sources.record import Record
-
-OnRecord = Callable[[int], None]
-"""Called for each record, with the stored bytes read so far."""
-
-
-def read_captures(
-    shard: Shard, tally: Tally, on_record: OnRecord | None = None
-) -> Iterator[Capture]:
-    for record in _read_records(shard, tally, on_record):
-        capture = to_capture(record)
-        if isinstance(capture, Skip):
-            tally.skip(capture)
-        else:
-            yield capture
+from indexer.sources.remote import Access, is_path_list, is_url, open_remote
+from indexer.sources.rendered import RenderedTexts
 
 
-def read_addresses(shard: Shard, on_record: OnRecord | None = None) -> Iterator[tuple[str, str]]:
-    """The id and URL of each record that may be a page, without looking at its block."""
-    for record in _read_records(shard, Tally(), on_record):
-        if not skip_by_header(record):
-            yield page_id(record), record.url
+class Archive:
+    """An open shard."""
 
+    def __init__(self, shard: Shard, file: BinaryIO, format: Format) -> None:
+        self._name, self._file, self.format = shard.source_file, file, format
 
-def _read_records(shard: Shard, tally: Tally, on_record: OnRecord | None) -> Iterator[Record]:
-    try:
-        with Path(shard.path).open("rb") as file:
-            archive = find_format(file)
-            if archive is None:
-                file.seek(0)
-                raise InputError(_no_archive(shard, file.read(60)))
-            for record in archive.records(file, shard.source_file, tally):
-                if on_record:
-                    on_record(file.tell())
+    def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
+        """`on_read` is told the stored bytes read so far, at each record."""
+        with _reading(self._name):
+            for record in self.format.records(self._file, self._name, tally):
+                if on_read:
+                    on_read(self._file.tell())
                 yield record
+
+    def stored_uuids(self) -> Iterator[str]:
+        if isinstance(self.format, MapFile):
+            with _reading(self._name):
+                yield from self.format.uuids(self._file, self._name)
+
+
+@contextmanager
+def open_archive(shard: Shard, access: Access) -> Iterator[Archive]:
+    with ExitStack() as stack:
+        with _reading(shard.source_file):
+            file = stack.enter_context(open_stored(shard, access))
+            found = find_format(file)
+            if found is None:
+                raise InputError(_no_archive(shard, file))
+        yield Archive(shard, file, found)
+
+
+def open_stored(shard: Shard, access: Access) -> BinaryIO:
+    return open_remote(shard, access) if is_url(shard.path) else Path(shard.path).open("rb")
+
+
+@contextmanager
+def open_rendered_texts(shard: Shard, access: Access) -> Iterator[RenderedTexts]:
+    def elsewhere() -> Iterator[Record]:
+        for companion in shard.companions:
+            # It is a shard too, and what is wrong with it is reported there.
+            with suppress(InputError), open_archive(companion, access) as archive:
+                yield from archive.records(Tally(), None)
+
+    with closing(RenderedTexts(elsewhere)) as texts:
+        yield texts
+
+
+def to_captures(records: Iterable[Record], texts: RenderedTexts, tally: Tally) -> Iterator[Capture]:
+    for record in records:
+        capture = to_capture(record)
+        if isinstance(capture, Capture):
+            yield capture
+            continue
+        tally.skip(capture)
+        if capture is Skip.RENDERED_TEXT:
+            texts.add(record)
+
+
+def to_addresses(records: Iterable[Record]) -> Iterator[tuple[str, str]]:
+    """The id and URL of each record that may be a page, without parsing its block."""
+    return ((page_id(record), record.url) for record in records if not skip_by_header(record))
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
-            f"Cannot read {shard.source_file}: {error.strerror or error}. "
+            f"Cannot read {name}: {error.strerror or error}. "
             "Make it readable for every worker, then run the same command again."
         ) from error
 
 
-def _no_archive(shard: Shard, start: bytes) -> str:
+def _no_archive(shard: Shard, file: BinaryIO) -> str:
+    file.seek(0)
+    start = file.read(60)
+    file.seek(0)
+    if start and is_path_list(file):
+        return f"{shard.source_file} is a list of archives. Give --base-url to say where they lie."
     content = f"it begins with {repr(start)[1:]}" if start else "it is empty"
     return f"{shard.source_file} is not a web archive: {content}. Replace it, or leave it out."

@@ -1,11 +1,23 @@
 """A record of any archive format, in WARC's terms."""
 
+import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+from urllib.parse import quote_from_bytes
 
 from indexer.document.capture import Origin
+
+
+def _percent_escape(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return quote_from_bytes(error.object[error.start : error.end]), error.end
+
+
+# Old crawlers wrote URLs in the page's own charset. Escaped, they still lead to the page.
+URL_BYTES = "warcdex-percent-escape"
+codecs.register_error(URL_BYTES, _percent_escape)
 
 
 @dataclass(slots=True)
@@ -16,6 +28,8 @@ class Record:
     block: bytes
     oversized: bool = False
     """Whether `block` is only the start of a record that is too large to hold."""
+    uuid: str = ""
+    """Where the archive stores one."""
 
     @property
     def type(self) -> str:
@@ -27,7 +41,7 @@ class Record:
 
     @property
     def trec_id(self) -> str:
-        return self.fields.get("warc-trec-id", "")
+        return self.fields.get("warc-trec-id") or self.fields.get("clueweb22-id", "")
 
     @property
     def url(self) -> str:
@@ -43,11 +57,20 @@ class Header(NamedTuple):
     """Of the block, as declared."""
 
 
+class RecordStart(Protocol):
+    """The part of a compiled pattern that finds where records begin."""
+
+    def match(self, data: bytes | bytearray, start: int = ..., /) -> re.Match[bytes] | None: ...
+    def search(
+        self, data: bytes | bytearray, start: int = ..., end: int = ..., /
+    ) -> re.Match[bytes] | None: ...
+
+
 class Syntax(NamedTuple):
     """What tells one record-based format from another."""
 
     name: str
-    record_start: re.Pattern[bytes]
+    record_start: RecordStart
     header_end: re.Pattern[bytes]
     parse_header: Callable[[bytes], Header | None]
     trailer: bytes

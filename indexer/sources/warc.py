@@ -2,7 +2,7 @@
 
 import re
 
-from indexer.sources.record import Header, Syntax
+from indexer.sources.record import URL_BYTES, Header, Syntax
 
 # The field after the version line tells a record from a page that speaks of WARC.
 _RECORD_START = re.compile(rb"WARC/[01]\.\d\d?[ \t]*\r?\n[\w-]{1,80}[ \t]*:")
@@ -10,7 +10,7 @@ _FOLD = re.compile(r"\r?\n[ \t]+")
 
 
 def _parse_header(raw: bytes) -> Header | None:
-    text = raw.decode(errors="backslashreplace")
+    text = raw.decode(errors=URL_BYTES)
     if "\n " in text or "\n\t" in text:
         text = _FOLD.sub(" ", text)
     fields = {}

@@ -2,21 +2,21 @@ import msgpack
 
 from indexer.document.shard import Shard
 from indexer.signals import join as steps
-from indexer.signals.kinds import Kind, SideFile, name_key
+from indexer.signals.kinds import Kind, SideFile, key_of
 
 
 def test_rows_of_one_page_meet_though_the_file_is_spilled_in_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(steps, "SPILL_BYTES", 1000)
     (tmp_path / "ranks").write_text("".join(f"doc-{n % 7} 1\n" for n in range(70)))
     side_file = SideFile(Kind.PAGE_RANK, Shard(str(tmp_path / "ranks"), 0, ""))
-    join, shard = steps.Join(tmp_path, (side_file,)), Shard("/crawl.warc", 0, "")
+    join, shard = steps.Join(tmp_path, (side_file,), "x"), Shard("/crawl.warc", 0, "")
 
     steps.bucket_rows(join, side_file, lambda position: None)
-    steps.list_keys(join, shard, [("doc-3", "http://example.org/")])
+    steps.list_keys(join, shard, join.keys("doc-3", "http://example.org/"))
     steps.gather_keys(join, [shard], tmp_path / "keys")
     steps.join_buckets(join, range(steps.BUCKETS), [tmp_path / "keys"], tmp_path / "joined")
     steps.deal_signals(join, 0, [shard], [tmp_path / "joined"])
 
     assert len(join.row_files(side_file)) > 5
     signals = msgpack.unpackb(join.signals_path(shard).read_bytes())
-    assert signals == {name_key("doc-3"): msgpack.packb({"pageranks": 10.0})}
+    assert signals == {key_of("doc-3", "x"): msgpack.packb({"pageranks": 10.0})}

@@ -6,7 +6,7 @@ import pytest
 
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
-from indexer.signals.kinds import Kind, SideFile, host_key, name_key
+from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.side_files import read_rows
 from indexer.sources.codecs import zstd
 
@@ -19,10 +19,6 @@ def rows(tmp_path):
         return list(read_rows(SideFile(kind, Shard(str(path), 0, ""))))
 
     return read
-
-
-def keyed(*pairs):
-    return [(name_key(name), value) for name, value in pairs]
 
 
 SPAM = "7 a-1\n0 a-2\n"
@@ -46,7 +42,7 @@ SPAM = "7 a-1\n0 a-2\n"
     ],
 )
 def test_spam_ranks_survive_editors_and_spreadsheets(rows, content):
-    assert rows(Kind.SPAM, content) == keyed(("a-1", 7), ("a-2", 0))
+    assert rows(Kind.SPAM, content) == [("a-1", 7), ("a-2", 0)]
 
 
 @pytest.mark.parametrize(
@@ -61,25 +57,23 @@ def test_spam_ranks_survive_editors_and_spreadsheets(rows, content):
     ],
 )
 def test_page_ranks_keep_their_sign_and_scale(rows, content):
-    assert rows(Kind.PAGE_RANK, content) == keyed(("a-1", -20.5), ("a-2", 1.5e-9))
+    assert rows(Kind.PAGE_RANK, content) == [("a-1", -20.5), ("a-2", 1.5e-9)]
 
 
 def test_a_url_with_commas_is_an_id(rows):
-    assert rows(Kind.PAGE_RANK, "http://example.org/a,3 0.5\n") == keyed(
-        ("http://example.org/a,3", 0.5)
-    )
+    assert rows(Kind.PAGE_RANK, "http://example.org/a,3 0.5\n") == [("http://example.org/a,3", 0.5)]
 
 
 def test_numeric_ids_are_told_from_percentiles_by_their_range(rows):
-    assert rows(Kind.SPAM, "5 17\n9 4711\n") == keyed(("17", 5), ("4711", 9))
-    assert rows(Kind.SPAM, "17 5\n4711 9\n") == keyed(("17", 5), ("4711", 9))
-    assert rows(Kind.SPAM, "percentile id\n5 17\n") == keyed(("17", 5))
+    assert rows(Kind.SPAM, "5 17\n9 4711\n") == [("17", 5), ("4711", 9)]
+    assert rows(Kind.SPAM, "17 5\n4711 9\n") == [("17", 5), ("4711", 9)]
+    assert rows(Kind.SPAM, "percentile id\n5 17\n") == [("17", 5)]
 
 
 def test_common_crawl_ranks_are_the_pr_val_of_hosts(rows, shared_data):
     found = rows(Kind.PAGE_RANK, (shared_data / "signals/commoncrawl-host-ranks.txt").read_bytes())
     assert len(found) == 1000
-    assert found[0] == (host_key("www.facebook.com"), 0.005439944157144132)
+    assert found[0] == ("//www.facebook.com", 0.005439944157144132)
 
 
 @pytest.mark.parametrize(
@@ -94,13 +88,13 @@ def test_common_crawl_ranks_are_the_pr_val_of_hosts(rows, shared_data):
     ],
 )
 def test_anchors_come_in_every_layout(rows, content):
-    expected = keyed(("a-1", "Home, sweet home"), ("a-1", 'The "Mill"'), ("a-2", "2024"))
+    expected = [("a-1", "Home, sweet home"), ("a-1", 'The "Mill"'), ("a-2", "2024")]
     assert rows(Kind.ANCHORS, content) == expected
 
 
 def test_an_anchor_may_be_a_url_or_a_quotation_and_is_cut_to_length(rows):
     content = f'a\thttp://example.org/\na "Quoted"\na {"x" * 999}\n'
-    expected = keyed(("a", "http://example.org/"), ("a", '"Quoted"'), ("a", "x" * 400))
+    expected = [("a", "http://example.org/"), ("a", '"Quoted"'), ("a", "x" * 400)]
     assert rows(Kind.ANCHORS, content) == expected
 
 

@@ -147,6 +147,21 @@ def test_brackets_and_spaces_round_the_address_are_removed(outcome):
     assert outcome(page(1, url="<http://example.org/a b> ")).url == "http://example.org/a b"
 
 
+def test_bytes_in_an_address_that_are_no_utf_8_are_escaped(outcome):
+    stored = page(1, url="http://example.org/caf?/é").replace(b"?", b"\xe9", 1)
+    assert outcome(stored).url == "http://example.org/caf%E9/é"
+
+
+def test_clueweb22_stores_bare_html_under_its_own_id(outcome):
+    capture = outcome(record(b"<span>Words</span>", ClueWeb22_ID="clueweb22-en0000-00-00001"))
+    assert (capture.id, capture.media_type) == ("clueweb22-en0000-00-00001", "text/html")
+
+
+def test_the_text_of_a_wet_file_is_a_page(outcome):
+    capture = outcome(record(b"HTTP/1.1 explained", kind="conversion", Content_Type="text/plain"))
+    assert (capture.media_type, capture.body) == ("text/plain", b"HTTP/1.1 explained")
+
+
 def test_the_id_is_the_trec_id_or_else_the_record_id(outcome):
     assert outcome(page(1)).id == "doc-1"
     assert outcome(record(response(BODY), name="x")).id == "<urn:test:x>"

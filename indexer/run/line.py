@@ -1,0 +1,35 @@
+"""From a shard's records to its documents."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from indexer.document.document import Document
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.extract.pages import Extraction, extract
+from indexer.run.options import RunOptions
+from indexer.run.selection import Selection
+from indexer.sources.reading import open_rendered_texts, to_captures
+from indexer.sources.record import Record
+from indexer.sources.remote import Access
+
+
+@dataclass(frozen=True)
+class Reading:
+    access: Access
+    selection: Selection
+    extraction: Extraction
+
+
+def access_for(options: RunOptions) -> Access:
+    return Access(Path(options.cache_dir).expanduser().absolute() if options.cache_dir else None)
+
+
+def documents_of(
+    records: Iterable[Record], shard: Shard, reading: Reading, tally: Tally
+) -> Iterator[Document]:
+    with open_rendered_texts(shard, reading.access) as texts:
+        captures = reading.selection.captures(to_captures(records, texts, tally), tally)
+        documents = extract(captures, reading.extraction, tally, texts.find)
+        yield from reading.selection.documents(documents, tally)

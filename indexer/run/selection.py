@@ -1,0 +1,118 @@
+"""Which pages a run takes. Address and date are judged before a page is parsed."""
+
+import fnmatch
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from indexer.document.capture import Capture
+from indexer.document.document import Document
+from indexer.document.errors import SetupError
+from indexer.document.languages import language_code
+from indexer.document.tally import Skip, Tally
+from indexer.extract.dates import iso_date
+from indexer.run.options import RunOptions
+
+SELECTION_FLAGS = ("--include-url", "--exclude-url", "--since", "--until", "--languages")
+SELECTION_REASONS = (
+    *(Skip.URL_NOT_INCLUDED, Skip.URL_EXCLUDED),
+    *(Skip.BEFORE_SINCE, Skip.AFTER_UNTIL, Skip.UNDATED, Skip.LANGUAGE),
+)
+
+_DATE = re.compile(
+    r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?)(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d))?)?)?)?)?Z?", re.I
+)
+_DATE_LENGTHS = (4, 7, 10, 13, 16, 19)
+
+
+@dataclass(frozen=True)
+class Selection:
+    include: tuple[re.Pattern[str], ...] = ()
+    exclude: tuple[re.Pattern[str], ...] = ()
+    since: str = ""
+    """The start of an ISO 8601 time, as precise as it was typed."""
+    until: str = ""
+    languages: tuple[str, ...] = ()
+
+    def settings(self) -> dict[str, object]:
+        patterns = [sorted(each.pattern for each in side) for side in (self.include, self.exclude)]
+        values = (*patterns, self.since, self.until, self.languages)
+        return dict(zip(SELECTION_FLAGS, values, strict=True))
+
+    def captures(self, captures: Iterable[Capture], tally: Tally) -> Iterator[Capture]:
+        for capture in captures:
+            if reason := self._reason_against(capture):
+                tally.skip(reason)
+            else:
+                yield capture
+
+    def documents(self, documents: Iterable[Document], tally: Tally) -> Iterator[Document]:
+        for document in documents:
+            if self.languages and document.lang not in self.languages:
+                tally.skip(Skip.LANGUAGE)
+            else:
+                yield document
+
+    def _reason_against(self, capture: Capture) -> Skip | None:
+        if self.include and not any(pattern.search(capture.url) for pattern in self.include):
+            return Skip.URL_NOT_INCLUDED
+        if any(pattern.search(capture.url) for pattern in self.exclude):
+            return Skip.URL_EXCLUDED
+        if self.since or self.until:
+            # ClueWeb09's own dates are impossible, but its servers' are not.
+            date = iso_date(capture.warc_date) or iso_date(capture.http_date)
+            if not date:
+                return Skip.UNDATED
+            if date < self.since:
+                return Skip.BEFORE_SINCE
+            if date[: len(self.until)] > self.until:
+                return Skip.AFTER_UNTIL
+        return None
+
+
+def parse_selection(options: RunOptions) -> Selection:
+    since, until = _date("--since", options.since), _date("--until", options.until)
+    if since[: len(until)] > until:
+        raise SetupError(f"--since {since} lies after --until {until}. Swap them.")
+    codes = re.findall(r"[^\s,;]+", " ".join(_several(options.languages)))
+    return Selection(
+        include=tuple(_pattern("--include-url", text) for text in _several(options.include_url)),
+        exclude=tuple(_pattern("--exclude-url", text) for text in _several(options.exclude_url)),
+        since=since,
+        until=until,
+        languages=tuple(sorted({language_code(code, "--languages") for code in codes})),
+    )
+
+
+def _several(values: str | Sequence[str]) -> Sequence[str]:
+    return [values] if isinstance(values, str) else values
+
+
+def _pattern(flag: str, text: str) -> re.Pattern[str]:
+    try:
+        # No regular expression begins with a star, so this can only be meant as a glob.
+        return re.compile(f"^{fnmatch.translate(text)}" if text.startswith("*") else text)
+    except re.error as error:
+        raise SetupError(
+            f"{flag} {text!r} is not a regular expression: {error}. "
+            "Put a backslash before a character that is meant as itself."
+        ) from None
+
+
+def _date(flag: str, text: str | None) -> str:
+    if text is None:
+        return ""
+    if typed := _DATE.fullmatch(text.strip()):
+        parts = [int(part) for part in typed.groups() if part]
+        year, month, day, hour, minute, second = [*parts, *(1, 1, 1, 0, 0, 0)[len(parts) :]]
+        with suppress(ValueError):
+            moment = datetime(year, month, day, hour, minute, second)
+            return moment.isoformat()[: _DATE_LENGTHS[len(parts) - 1]]
+    elif ":" in text and (with_zone := iso_date(text)):
+        return with_zone.removesuffix("Z")
+    raise SetupError(
+        f"{flag} {text!r} is not a date. Write the year first: 2020, 2020-03, 2020-03-04 "
+        "or 2020-03-04T05:06:07."
+    )
