@@ -1,13 +1,21 @@
 """`warcdex index`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from indexer.cli.run_flags import AsJson, Inputs, with_run_flags
 from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption
-from indexer.cli.values import byte_size, own_command
+from indexer.cli.values import byte_size, duration, own_command
 from indexer.run.options import RunOptions
+
+
+def _retries(subject: str) -> Any:
+    return typer.Option(min=-1, metavar="N", help=f"Retries in a row for {subject}; -1 for no end.")
+
+
+def _time(meaning: str) -> Any:
+    return typer.Option(parser=duration, metavar="TIME", help=f"{meaning}, as in 30s.")
 
 
 @with_run_flags
@@ -26,6 +34,10 @@ def index(
         int | None,
         typer.Option(parser=byte_size, metavar="SIZE", help="The most in one request, as in 5mb."),
     ] = None,
+    bulk_retries: Annotated[int | None, _retries("refused documents")] = None,
+    bulk_retry_wait: Annotated[float | None, _time("The pause before each such retry")] = None,
+    es_timeout: Annotated[float | None, _time("How long to wait for an answer")] = None,
+    es_retries: Annotated[int | None, _retries("an unanswered request")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Load the pages of archives into a search index."""
@@ -42,6 +54,10 @@ def index(
             index_shards=index_shards,
             bulk_docs=bulk_docs,
             bulk_bytes=bulk_bytes,
+            bulk_retries=bulk_retries,
+            bulk_retry_wait=bulk_retry_wait,
+            es_timeout=es_timeout,
+            es_retries=es_retries,
             options=options,
             on_progress=show,
         )

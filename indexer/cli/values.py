@@ -8,6 +8,8 @@ from pathlib import Path
 
 import typer
 
+_SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
 
 def byte_size(text: str) -> int:
     found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([kmg]?)(?:i?b)?\s*", text.lower())
@@ -15,6 +17,15 @@ def byte_size(text: str) -> int:
     if size < 1:
         raise typer.BadParameter(f"{text!r} is not a size such as 500000, 512kb or 5mb.")
     return size
+
+
+def duration(text: str) -> float:
+    """In seconds, which is also the unit of a bare number."""
+    found = re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?)\s*(ms|[smhdw]?)\s*", text.lower())
+    if not found:
+        raise typer.BadParameter(f"{text!r} is not a time such as 500ms, 30s or 2m.")
+    # Sockets and timers overflow on times far beyond any run.
+    return min(float(found[1]) * _SECONDS[found[2]], _SECONDS["w"])
 
 
 def percent(text: str | float) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from uuid import NAMESPACE_URL, uuid5
 
 from indexer.document.capture import Origin
+from indexer.document.field_style import FieldStyle
 from indexer.document.languages import field_suffix
 
 FORMAT_VERSION = 1
@@ -40,11 +41,11 @@ class Document:
     spam_rank: int | None = None
     page_rank: float | None = None
 
-    def fields(self) -> dict[str, object]:
+    def fields(self, style: FieldStyle = FieldStyle.DOT) -> dict[str, object]:
         """The document under its stored names, without what is empty."""
-        suffix = field_suffix(self.lang)
+        ending = style.ending(field_suffix(self.lang))
         stored: dict[str, object] = {
-            "uuid": self.uuid,
+            "uuid": style.uuid(self.uuid),
             "warc_record_id": self.record_id,
             "warc_trec_id": self.trec_id,
             "warc_target_uri": self.url,
@@ -55,14 +56,14 @@ class Document:
             "date": self.date,
             "warc_date": self.warc_date,
             "lang": self.lang,
-            f"title_lang.{suffix}": self.title,
-            f"meta_desc_lang.{suffix}": self.description,
+            f"title_lang{ending}": self.title,
+            f"meta_desc_lang{ending}": self.description,
             "meta_keywords": self.keywords,
-            f"headings_lang.{suffix}": self.headings,
-            f"body_lang.{suffix}": self.body,
+            f"headings_lang{ending}": self.headings,
+            f"body_lang{ending}": self.body,
             "body_length": len(self.body),
-            f"full_body_lang.{suffix}": self.full_body,
-            f"anchor_texts_lang.{suffix}": self.anchor_texts,
+            f"full_body_lang{ending}": self.full_body,
+            f"anchor_texts_lang{ending}": self.anchor_texts,
             "spam_rank": self.spam_rank,
             "page_rank": self.page_rank,
             "source_file": self.origin.file,

@@ -35,6 +35,8 @@ class Server:
     """The nodes of one cluster, without credentials."""
     local: bool = False
     credentials: tuple[str, str] | None = field(default=None, repr=False)
+    timeout: float | None = None
+    """The seconds to wait for any answer, if the user has chosen them."""
 
     @classmethod
     def at(cls, addresses: str | Sequence[str]) -> Self:
@@ -121,7 +123,7 @@ def connect(server: Server) -> Elasticsearch:
         list(server.urls),
         basic_auth=server.credentials,
         node_class=_AnyServerNode,
-        request_timeout=_REQUEST_SECONDS,
+        request_timeout=server.timeout or _REQUEST_SECONDS,
         max_retries=len(server.urls) - 1,
         retry_on_status=(),
         retry_on_timeout=True,
@@ -147,7 +149,8 @@ def session(
 
 def _greet(client: Elasticsearch, server: Server) -> None:
     try:
-        version = client.options(request_timeout=_GREETING_SECONDS).info()["version"]
+        seconds = server.timeout or _GREETING_SECONDS
+        version = client.options(request_timeout=seconds).info()["version"]
         number = tuple(int(part) for part in version["number"].split(".")[:2])
     except AuthorizationException:
         return  # The account may be allowed its own indexes and nothing else.

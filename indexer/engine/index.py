@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from elasticsearch import BadRequestError, Elasticsearch
 
 from indexer.document.errors import SetupError
+from indexer.document.field_style import FieldStyle
 from indexer.engine.mapping import check_mapping, stamp
 from indexer.engine.names import check_index_name
 from indexer.engine.template import build_template, offer_template, template_for_cluster
@@ -50,15 +51,17 @@ def current_uuid(client: Elasticsearch, name: str) -> str | None:
     return str(answer[name]["settings"]["index"]["uuid"]) if name in answer else None
 
 
-def prepare_index(client: Elasticsearch, name: str, index_shards: int | None = None) -> Index:
+def prepare_index(
+    client: Elasticsearch, name: str, style: FieldStyle, index_shards: int | None = None
+) -> Index:
     index = find_index(client, name)
     if index is None:
-        _create_for_loading(client, name, index_shards)
+        _create_for_loading(client, name, style, index_shards)
         index = find_index(client, name)
     if index is None:
         raise SetupError(f"The index '{name}' was deleted as soon as it was made. Try again.")
     # A new index too: someone else's template may have had a say in it.
-    check_mapping(index.name, index.mapping, build_template()["template"]["mappings"])
+    check_mapping(index.name, index.mapping, build_template(style=style)["template"]["mappings"])
     if index.settings.get("verified_before_close") == "true":
         raise SetupError(f"The index '{index.name}' is closed. Open it, or choose another --index.")
     if index_shards not in (None, found := int(index.settings["number_of_shards"])):
@@ -68,8 +71,10 @@ def prepare_index(client: Elasticsearch, name: str, index_shards: int | None = N
     return index
 
 
-def _create_for_loading(client: Elasticsearch, name: str, index_shards: int | None) -> None:
-    template = template_for_cluster(client, name)
+def _create_for_loading(
+    client: Elasticsearch, name: str, style: FieldStyle, index_shards: int | None
+) -> None:
+    template = template_for_cluster(client, name, style)
     offer_template(client, template)
     # The whole body is sent either way, as another template may outrank ours.
     body = copy.deepcopy(template["template"])

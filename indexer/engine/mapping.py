@@ -34,9 +34,11 @@ def check_stamp(index: str, mapping: Mapping[str, Any], wanted: Mapping[str, Any
     check_format_version(found, f"The index '{index}'")
     for setting, value in wanted.items():
         if found.get(setting) != value:
+            other = f"Give --field-style {found.get(setting)}, or choose"
+            remedy = other if setting == "field_style" else "Choose"
             raise SetupError(
                 f"The index '{index}' has {setting} {found.get(setting)!r}, "
-                f"and this call needs {value!r}. Choose another --index."
+                f"and this call needs {value!r}. {remedy} another --index."
             )
 
 
@@ -67,8 +69,9 @@ def field_types(mapping: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
 
 def _type_conflicts(mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> Iterator[str]:
     wanted_types = field_types(wanted)
+    objects = language_objects(wanted)
     for name, found in field_types(mapping).items():
-        in_language = name.rpartition(".")[0] in _language_objects(wanted)
+        in_language = name.rpartition(".")[0] in objects
         needed = "text" if in_language else wanted_types.get(name, found)
         if found != needed:
             yield f"the field {name} is {found}, and must be {needed}"
@@ -77,7 +80,7 @@ def _type_conflicts(mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> It
 def _gaps(mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> Iterator[str]:
     for name in sorted(field_types(wanted).keys() - field_types(mapping).keys()):
         yield f"the field {name} is missing"
-    for name in _language_objects(wanted):
+    for name in language_objects(wanted):
         if mapping["properties"][name].get("dynamic") not in (True, "true"):
             yield f"the field {name} must have dynamic set to true"
     for name in sorted(_dynamic_templates(wanted) - _dynamic_templates(mapping)):
@@ -86,7 +89,7 @@ def _gaps(mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> Iterator[str
         yield "_source is disabled"
 
 
-def _language_objects(wanted: Mapping[str, Any]) -> list[str]:
+def language_objects(wanted: Mapping[str, Any]) -> list[str]:
     return [name for name in wanted["properties"] if name.endswith("_lang")]
 
 

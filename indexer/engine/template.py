@@ -10,9 +10,10 @@ from typing import Any
 from elasticsearch import ApiError, Elasticsearch
 
 from indexer.document.errors import SetupError
+from indexer.document.field_style import FieldStyle
 from indexer.engine.analyzers import common_plugins, describe_analyzers, plugin_analyzers
 from indexer.engine.connection import refusal
-from indexer.engine.mapping import check_format_version, stamp
+from indexer.engine.mapping import check_format_version, language_objects, stamp
 from indexer.engine.names import check_index_name
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,9 @@ _NAME = "warcdex"
 _PATTERN_PRIORITY = 201
 
 
-def build_template(pattern: str = _NAME, plugins: Collection[str] | None = None) -> dict[str, Any]:
+def build_template(
+    pattern: str = _NAME, plugins: Collection[str] | None = None, style: FieldStyle = FieldStyle.DOT
+) -> dict[str, Any]:
     """The body for PUT _index_template. It matches `pattern` and no other index."""
     check_index_name(pattern, wildcards=True)
     template: dict[str, Any] = json.loads(
@@ -34,12 +37,28 @@ def build_template(pattern: str = _NAME, plugins: Collection[str] | None = None)
         # Servers refuse overlapping patterns of one priority. The longer is the more specific.
         template["priority"] = _PATTERN_PRIORITY + len(pattern)
     template["template"]["settings"]["analysis"]["analyzer"] |= plugin_analyzers(plugins or ())
+    if style is FieldStyle.UNDERSCORE:
+        _spell_out_languages(template["template"]["mappings"], style)
     return template
 
 
-def template_for_cluster(client: Elasticsearch, pattern: str) -> dict[str, Any]:
+def _spell_out_languages(mapping: dict[str, Any], style: FieldStyle) -> None:
+    """Outside an object, fields can only appear by themselves if any other field may too."""
+    stamp(mapping)["field_style"] = style.value
+    fields, kinds = mapping["properties"], language_objects(mapping)
+    for kind in kinds:
+        del fields[kind]
+    for entry in mapping.pop("dynamic_templates"):
+        (rule,) = entry.values()
+        ending = style.ending(rule["path_match"].rpartition(".")[2])
+        fields |= {kind + ending: dict(rule["mapping"]) for kind in kinds}
+        # chatnoir-web searches keywords by language too.
+        fields[f"meta_keywords_lang{ending}"] = {"type": "alias", "path": "meta_keywords"}
+
+
+def template_for_cluster(client: Elasticsearch, pattern: str, style: FieldStyle) -> dict[str, Any]:
     plugins = common_plugins(client)
-    template = build_template(pattern, plugins)
+    template = build_template(pattern, plugins, style)
     logger.info(describe_analyzers(plugins))
     return template
 
@@ -59,23 +78,38 @@ def install_template(client: Elasticsearch, template: dict[str, Any]) -> str:
 
 
 def offer_template(client: Elasticsearch, template: dict[str, Any]) -> None:
-    """Install the template of one index, unless one of ours covers it or the server refuses."""
+    """Install the template of one index, unless one like it covers it or the server refuses."""
     (index,) = template["index_patterns"]
     try:
-        patterns = [
-            pattern
-            for installed in _installed(client).values()
-            if stamp(installed)
-            for pattern in installed["index_patterns"]
+        covering = [
+            one for one in _installed(client).values() if stamp(one) and _covers(one, index)
         ]
-        if not any(re.fullmatch(re.escape(one).replace(r"\*", ".*"), index) for one in patterns):
-            install_template(client, template)
+        ruling = max(covering, key=lambda one: one.get("priority", 0), default=None)
+        if ruling and _style(ruling) == _style(template):
+            return
+        if ruling:
+            logger.warning(
+                "The template for '%s' was made with --field-style %s. The new index has %s.",
+                index,
+                _style(ruling),
+                _style(template),
+            )
+        install_template(client, template)
     except (ApiError, SetupError) as error:
         cause = refusal(error) if isinstance(error, ApiError) else "its name is taken"
         logger.info(
             "The template was not installed (%s). The index gets the same mapping without it.",
             cause,
         )
+
+
+def _covers(template: dict[str, Any], index: str) -> bool:
+    patterns = (re.escape(one).replace(r"\*", ".*") for one in template["index_patterns"])
+    return any(re.fullmatch(pattern, index) for pattern in patterns)
+
+
+def _style(template: dict[str, Any]) -> object:
+    return stamp(template.get("template", {}).get("mappings", {})).get("field_style")
 
 
 def _template_name(pattern: str) -> str:

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from indexer.document.errors import SetupError
+from indexer.document.field_style import FieldStyle
 from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN, field_suffix
 
 MAX_QUERY_LENGTH = 1000
 MAX_SIZE = 10_000
-SNIPPET_FIELDS = ("body_lang", "meta_desc_lang", "full_body_lang")
-"""In order of preference."""
 
 _LANGUAGE_WEIGHTS = {
     "title_lang": 3,
@@ -142,12 +141,12 @@ def _fields_match(query: Query, weights: Mapping[str, float]) -> dict[str, Any]:
     # Each language has clauses of its own, as only its analyzer knows which words to require.
     ways = [_all_words(query, _fields(_SHARED_WEIGHTS))]
     for suffix, weight in weights.items():
-        words = _all_words(query, _fields(_LANGUAGE_WEIGHTS, f".{suffix}"))
+        words = _all_words(query, _language_fields(_LANGUAGE_WEIGHTS, suffix))
         # Phrases keep their stop words, so this also finds "to be or not to be".
         phrase = {
             "query": query.text,
             "type": "phrase",
-            "fields": _fields(_PHRASE_WEIGHTS, f".{suffix}"),
+            "fields": _language_fields(_PHRASE_WEIGHTS, suffix),
         }
         ways.append({"bool": {"should": [words, {"multi_match": phrase}], "boost": weight}})
     return {"bool": {"should": ways, "minimum_should_match": 1, "filter": _in_languages(weights)}}
@@ -155,8 +154,12 @@ def _fields_match(query: Query, weights: Mapping[str, float]) -> dict[str, Any]:
 
 def _passage_match(query: Query, suffix: str, weight: float) -> dict[str, Any]:
     """For a query so long that the clauses suffice for one field only."""
-    words = {"query": query.text, "operator": "and", "boost": weight}
-    return {"match": {f"full_body_lang.{suffix}": words}}
+    return _all_words(query, _language_fields({"full_body_lang": weight}, suffix))
+
+
+def _language_fields(weights: dict[str, float], suffix: str) -> list[str]:
+    # Servers pass over the names that an index lacks, so one query suits both field styles.
+    return [field for style in FieldStyle for field in _fields(weights, style.ending(suffix))]
 
 
 def _fields(weights: dict[str, float], ending: str = "") -> list[str]:
@@ -185,19 +188,26 @@ def _in_languages(suffixes: Collection[str]) -> dict[str, Any]:
 def _request(query: Query, match: dict[str, Any]) -> dict[str, Any]:
     if query.lang:
         match = {"bool": {"must": match, "filter": {"term": {"lang": query.lang}}}}
-    snippets: dict[str, Any] = {f"{name}.*": {} for name in SNIPPET_FIELDS}
-    snippets[f"{SNIPPET_FIELDS[0]}.*"] = {"no_match_size": _SNIPPET_LENGTH}
+    opening = {"no_match_size": _SNIPPET_LENGTH}
+    snippets = {
+        "title_lang*": {},
+        "body_lang*": opening,
+        "meta_desc_lang*": opening,
+        "full_body_lang*": {},
+    }
     return {
         "query": match,
         "size": query.size,
         "track_total_hits": True,
         "_source": ["warc_target_uri"],
-        "fields": ["title_lang.*"],
+        "fields": ["title_lang*"],
         "highlight": {
             # With the page's text escaped, only the server's own <em> marks a match.
             "encoder": "html",
             "fragment_size": _SNIPPET_LENGTH,
-            "number_of_fragments": 1,
+            # The best one may be no more than the headline.
+            "number_of_fragments": 2,
+            "order": "score",
             "fields": snippets,
         },
     }

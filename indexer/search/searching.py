@@ -7,6 +7,7 @@ from typing import Any
 from elasticsearch import AuthorizationException, Elasticsearch
 
 from indexer.document.errors import SetupError
+from indexer.document.field_style import FieldStyle
 from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN, field_suffix
 from indexer.engine.connection import Server, reason, session
 from indexer.engine.mapping import check_stamp, field_types
@@ -51,7 +52,7 @@ def search_index(
 
 
 def _suffixes_in_use(client: Elasticsearch, server: Server, index: str) -> Sequence[str]:
-    """A language's fields enter the mapping with its first page."""
+    """In the dot style, a language's fields enter the mapping with its first page."""
     try:
         found = client.indices.get_mapping(index=index, ignore_unavailable=True).body
     except AuthorizationException:
@@ -61,11 +62,16 @@ def _suffixes_in_use(client: Elasticsearch, server: Server, index: str) -> Seque
             f"There is no open index '{index}' on {'the local node' if server.local else server}. "
             "Check --index, or fill it with `warcdex index`."
         )
-    in_use = set()
+    fields: set[str] = set()
     for name, entry in found.items():
-        check_stamp(name, entry["mappings"], {"field_style": "dot"})
-        in_use |= {field.partition("_lang.")[2] for field in field_types(entry["mappings"])}
-    return [suffix for suffix in _ALL_SUFFIXES if suffix in in_use]
+        check_stamp(name, entry["mappings"], {})
+        fields |= field_types(entry["mappings"]).keys()
+    endings = {field.partition("_lang")[2] for field in fields}
+    return [
+        suffix
+        for suffix in _ALL_SUFFIXES
+        if any(style.ending(suffix) in endings for style in FieldStyle)
+    ]
 
 
 def _answers(

@@ -13,6 +13,7 @@ from elasticsearch import ApiError, Elasticsearch, TransportError
 from indexer.document.capture import Origin
 from indexer.document.document import Document
 from indexer.document.errors import SetupError, SinkError
+from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
 from indexer.engine.connection import Server, describe, reason
 from indexer.engine.index import current_uuid
@@ -23,6 +24,8 @@ _CREATED, _REPLACED, _BAD_REQUEST, _TOO_LARGE = 201, 200, 400, 413
 # These come with status 400 like a bad document, but are the fault of the index.
 _INDEX_FAULTS = ("index_closed_exception", "invalid_index_name_exception")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 10.0
+# A few counted retries would otherwise be used up within a second.
+_FIRST_COUNTED_PAUSE = 1.0
 _RECOVERY = 1.1
 
 
@@ -32,6 +35,12 @@ class BulkLimits:
     bytes: int = 4 * 2**20
     patience: float = 120
     """The seconds for which the server may take nothing before the run stops."""
+    refused_retries: int | None = None
+    """In place of `patience`: how often in a row refused documents are sent again. -1: no end."""
+    refused_wait: float | None = None
+    """In place of growing pauses: the seconds before they are."""
+    unanswered_retries: int | None = None
+    """As `refused_retries`, for time-outs and failed connections."""
 
     def __post_init__(self) -> None:
         if self.docs < 1 or self.bytes < 1:
@@ -43,6 +52,7 @@ class Destination:
     server: Server
     index: str
     uuid: str
+    style: FieldStyle
 
     def deleted(self) -> SinkError:
         return SinkError(
@@ -60,22 +70,28 @@ class _Item(NamedTuple):
 class _Backoff:
     """Pauses that grow for as long as the server takes nothing."""
 
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, patience: float, retries: int | None, pause: float | None = None) -> None:
+        self._patience, self._retries, self._fixed_pause = patience, retries, pause
         self.reset()
 
     def reset(self) -> None:
-        self._pause = _FIRST_PAUSE
+        self._pause = _FIRST_PAUSE if self._retries is None else _FIRST_COUNTED_PAUSE
+        self._tries = 0
         self._failing_since: float | None = None
 
     def wait(self, cause: str) -> None:
         now = time.monotonic()
-        if self._failing_since is None:
+        self._tries += 1
+        if self._retries is not None:
+            if 0 <= self._retries < self._tries:
+                raise SinkError(f"Gave up at attempt {self._tries}. {cause}")
+        elif self._failing_since is None:
             self._failing_since = now
         elif now - self._failing_since >= self._patience:
             raise SinkError(f"Gave up after trying for {self._patience:g} seconds. {cause}")
         # Jitter keeps workers that were refused together from coming back together.
-        time.sleep(self._pause * random.uniform(0.5, 1))
+        jittered = self._pause * random.uniform(0.5, 1)
+        time.sleep(jittered if self._fixed_pause is None else self._fixed_pause)
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)
 
 
@@ -91,16 +107,18 @@ class BulkWriter:
         self._destination = destination
         self._limits = limits
         self._tally = tally
-        self._backoff = _Backoff(limits.patience)
+        self._refused = _Backoff(limits.patience, limits.refused_retries, limits.refused_wait)
+        self._unanswered = _Backoff(limits.patience, limits.unanswered_retries)
         self._queue: deque[_Item] = deque()
         self._queued_bytes = 0
         self._request_bytes = limits.bytes
 
     def write(self, document: Document) -> None:
+        fields = document.fields(self._destination.style)
         try:
             lines = b'{"index":{"_id":%b}}\n%b\n' % (
-                orjson.dumps(document.uuid),
-                orjson.dumps(document.fields()),
+                orjson.dumps(fields["uuid"]),
+                orjson.dumps(fields),
             )
         except orjson.JSONEncodeError as error:
             self._tally.fail(document.origin, document.id, f"cannot be written as JSON: {error}")
@@ -129,7 +147,7 @@ class BulkWriter:
             cause = describe(error, self._destination.server)
             if isinstance(error, ApiError) and not _may_pass(error.status_code):
                 raise SinkError(cause) from None
-            self._backoff.wait(cause)
+            (self._refused if isinstance(error, ApiError) else self._unanswered).wait(cause)
             return False
         return True
 
@@ -198,11 +216,12 @@ class BulkWriter:
             if not _may_pass(status):
                 raise SinkError(cause)
             again.append(item)
+        self._unanswered.reset()
         if len(again) < len(items):
-            self._backoff.reset()
+            self._refused.reset()
         if again:
             self._put_back(again)
-            self._backoff.wait(cause)
+            self._refused.wait(cause)
 
     def _fail(self, item: _Item, why: str) -> None:
         self._tally.fail(item.origin, item.id, why)

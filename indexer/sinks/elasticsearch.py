@@ -7,6 +7,7 @@ from functools import cache
 
 from indexer.document.document import Document
 from indexer.document.errors import SinkError
+from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
 from indexer.engine.connection import Server, connect, session
 from indexer.engine.index import find_index, make_searchable, prepare_index
@@ -27,6 +28,7 @@ class ElasticsearchSink:
     index: str
     bulk: BulkLimits = field(default_factory=BulkLimits)
     index_shards: int | None = None
+    style: FieldStyle = FieldStyle.DOT
     _destination: Destination | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -34,8 +36,8 @@ class ElasticsearchSink:
 
     def prepare(self) -> str:
         with session(self.server) as client:
-            index = prepare_index(client, self.index, self.index_shards)
-        self._destination = Destination(self.server, index.name, index.uuid)
+            index = prepare_index(client, self.index, self.style, self.index_shards)
+        self._destination = Destination(self.server, index.name, index.uuid, self.style)
         return index.uuid
 
     def holds(self, name: str) -> bool:

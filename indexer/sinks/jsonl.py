@@ -9,7 +9,8 @@ from pathlib import Path
 import orjson
 
 from indexer.document.document import FORMAT_VERSION, Document
-from indexer.document.errors import SinkError
+from indexer.document.errors import SetupError, SinkError
+from indexer.document.field_style import FieldStyle
 from indexer.document.storage import open_manifest, publishing
 from indexer.document.tally import Tally
 from indexer.sinks.sink import Write
@@ -20,10 +21,19 @@ OWN_FOLDER = ".warcdex"
 @dataclass(frozen=True)
 class JsonLinesSink:
     folder: Path
+    style: FieldStyle = FieldStyle.DOT
 
     def prepare(self) -> str:
         path = self.folder / OWN_FOLDER / "export.json"
-        return str(open_manifest(path, FORMAT_VERSION, id=secrets.token_hex(8))["id"])
+        manifest = open_manifest(
+            path, FORMAT_VERSION, id=secrets.token_hex(8), field_style=self.style
+        )
+        if (found := manifest.get("field_style", FieldStyle.DOT)) != self.style:
+            raise SetupError(
+                f"The export in {self.folder} has the field style {found}, and this call has "
+                f"{self.style}. Give --field-style {found}, or choose another folder."
+            )
+        return str(manifest["id"])
 
     def holds(self, name: str) -> bool:
         return self._path(name).exists()
@@ -32,7 +42,7 @@ class JsonLinesSink:
     def open(self, name: str, tally: Tally) -> Iterator[Write]:
         def write(document: Document) -> None:
             try:
-                line = orjson.dumps(document.fields(), option=orjson.OPT_APPEND_NEWLINE)
+                line = orjson.dumps(document.fields(self.style), option=orjson.OPT_APPEND_NEWLINE)
             except orjson.JSONEncodeError as error:
                 tally.fail(document.origin, document.id, f"It cannot be written as JSON: {error}")
             else:

@@ -49,6 +49,8 @@ def search(es_url):
         page("body", "A walrus."),
         page("hamlet", "To be, or not to be."),
         page("markup", 'Write  <em>okapi</em>\n&amp; "it\'s" [b]done[/b].', title="<b>"),
+        page("headline", "Tapirs\n\nThey swim.", title="Tapirs | Zoo", full_body="Tapir shop"),
+        page("link", "Lions.", full_body="Lions.\n\nSee the gnu\n\nImprint"),
         page("long", "Filler text. " * 100_000 + "The end is a narwhal."),
     ]
     load(es_url, INDEX, documents)
@@ -118,6 +120,11 @@ def test_the_snippet_is_the_pages_own_text(search):
     (hit,) = search("okapi").hits
     assert (hit.title, hit.snippet) == ("<b>", 'Write <em>okapi</em> &amp; "it\'s" [b]done[/b].')
     assert [hit.snippet[start:end] for start, end in hit.highlights] == ["okapi"]
+
+
+def test_a_snippet_has_neither_the_title_nor_a_footer(search):
+    assert search("tapir").hits[0].snippet == "They swim."
+    assert search("gnu").hits[0].snippet == "See the gnu"
 
 
 def test_a_match_at_the_end_of_a_very_long_page_is_shown(search):

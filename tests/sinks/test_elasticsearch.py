@@ -64,6 +64,17 @@ def test_gateway_errors_and_dropped_connections_are_waited_out(es_url, index_nam
     assert count(es_url, index_name) == 50
 
 
+def test_dropped_connections_are_retried_as_often_as_asked(es_url, index_name):
+    dropped = []
+
+    def drop(request):
+        return dropped.append(request) or DROP if "_bulk" in request.path else None
+
+    with proxy(es_url, drop) as url, pytest.raises(SinkError, match="unreachable"):
+        load(url, index_name, pages(1), bulk=BulkLimits(unanswered_retries=1, refused_retries=0))
+    assert len(dropped) == 2
+
+
 def test_an_answer_without_items_is_no_success(es_url, index_name):
     with (
         proxy(es_url, lambda request: (200, b"OK") if "_bulk" in request.path else None) as url,

@@ -1,0 +1,31 @@
+"""The two ways to store a document: ChatNoir2's, and the one that chatnoir-web reads."""
+
+import base64
+from enum import StrEnum
+from uuid import UUID
+
+from indexer.document.errors import SetupError
+
+
+class FieldStyle(StrEnum):
+    DOT = "dot"
+    UNDERSCORE = "underscore"
+
+    @classmethod
+    def named(cls, name: str) -> "FieldStyle":
+        try:
+            return cls(name)
+        except ValueError:
+            raise SetupError(f"--field-style is dot or underscore, not {name!r}.") from None
+
+    def ending(self, suffix: str) -> str:
+        """What follows `body_lang` and the like in the name of a language's field."""
+        return f".{suffix}" if self is FieldStyle.DOT else f"_{suffix}"
+
+    def uuid(self, canonical: str) -> str:
+        if self is FieldStyle.DOT:
+            return canonical
+        try:
+            return base64.urlsafe_b64encode(UUID(canonical).bytes).rstrip(b"=").decode()
+        except ValueError:  # A MapFile's key is the id, whatever it looks like.
+            return canonical
