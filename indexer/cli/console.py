@@ -1,11 +1,39 @@
 """What all commands print with. Results go to standard output, all else to standard error."""
 
+import io
 import json
 import logging
 import re
 import sys
+from typing import Any, TextIO
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class _Pipe(io.FileIO):
+    """A reader that leaves early, as `head` does, neither stops a run nor changes its status."""
+
+    def write(self, content: Any) -> int:
+        try:
+            return super().write(content)
+        except BrokenPipeError:
+            return len(content)
+
+
+def _forgiving(stream: TextIO, errors: str) -> TextIO:
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    if stream.isatty():
+        stream.reconfigure(errors=errors)
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, stream.encoding, errors, line_buffering=True)
+
+
+def prepare_streams() -> None:
+    """Makes printing safe in a locale that lacks a script, and into a pipe that was closed."""
+    sys.stdout = _forgiving(sys.stdout, "replace")
+    sys.stderr = _forgiving(sys.stderr, "backslashreplace")
 
 
 def printable(text: str) -> str:

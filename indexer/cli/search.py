@@ -40,17 +40,11 @@ def _show(results: "Results") -> None:
     from rich.text import Text
 
     console = Console(soft_wrap=True)
-
-    def show_line(text: Text) -> None:
-        # A pipe or console with a legacy encoding cannot take every script.
-        text.plain = text.plain.encode(console.encoding, "replace").decode(console.encoding)
-        console.print(text)
-
     for rank, hit in enumerate(results.hits, start=1):
         label = f"{rank}. "
         indent = " " * len(label)
-        show_line(Text.assemble(label, (_one_line(hit.title) or "(no title)", "bold")))
-        show_line(Text.assemble(indent, (_one_line(hit.url), "green")))
+        console.print(Text.assemble(label, (_one_line(hit.title) or "(no title)", "bold")))
+        console.print(Text.assemble(indent, (_one_line(hit.url), "green")))
         snippet = Text(printable(hit.snippet))
         for start, end in reversed(hit.highlights):
             if console.is_terminal:
@@ -60,9 +54,9 @@ def _show(results: "Results") -> None:
                     snippet[:start], "*", snippet[start:end], "*", snippet[end:]
                 )
         if snippet:
-            show_line(Text.assemble(indent, snippet))
+            console.print(Text.assemble(indent, snippet))
         console.print()
-    show_line(Text(_summary(results)))
+    console.print(Text(_summary(results)))
 
 
 def _one_line(text: str) -> str:
