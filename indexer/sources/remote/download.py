@@ -41,7 +41,8 @@ class Download:
         """
         if self.version.size is not None and start >= self.version.size:
             return b""
-        return patiently(self._url, partial(self._attempt, start, count, before))
+        attempt = partial(self._attempt, start, count, before)
+        return patiently(self._url, attempt, answered_before=self.version != Version())
 
     def close(self) -> None:
         self._reply = None

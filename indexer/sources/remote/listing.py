@@ -6,7 +6,14 @@ from functools import partial
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote.patience import patiently
-from indexer.sources.remote.replies import Failure, Request, Setback, Throttled, Unreachable
+from indexer.sources.remote.replies import (
+    Failure,
+    Missing,
+    Request,
+    Setback,
+    Throttled,
+    Unreachable,
+)
 from indexer.sources.remote.urls import is_s3, request_for, shown
 
 
@@ -47,9 +54,10 @@ def _list_s3(request: Request, url: str) -> list[tuple[Shard, bool]]:
             return [(_describe(request, f"s3://{address}"), True)]
         except Setback:
             raise
-        except Failure as failure:
-            if "404" not in failure.cause:
-                refusal = failure
+        except Missing:
+            pass
+        except Failure as failure:  # The right to list a prefix is separate from that to read it.
+            refusal = failure
     if objects := objects_under(url):
         return [(shard, False) for shard in objects]
     raise refusal

@@ -29,6 +29,10 @@ class Failure(Exception):
         return f"Cannot read {file}: {self.cause}. {self.remedy}"
 
 
+class Missing(Failure):
+    pass
+
+
 class Changed(Failure):
     def __init__(self) -> None:
         super().__init__("it changed on the server during the run", "Run the same command again.")
@@ -113,7 +117,7 @@ def failure_of(status: int, headers: Mapping[str, str]) -> Failure:
         return kind(cause, _seconds(headers.get("retry-after", "")))
     if status in (401, 403):
         return Failure(cause, "Check the address and your credentials.")
-    return Failure(cause)
+    return Missing(cause) if status == 404 else Failure(cause)
 
 
 def _seconds(retry_after: str) -> float:

@@ -34,8 +34,21 @@ async def _new_session(**_: object) -> aiohttp.ClientSession:
         headers={"Accept-Encoding": "identity", "User-Agent": "warcdex"},
         # Spelling a signed URL anew would void its signature.
         requote_redirect_url=False,
+        middlewares=[_spell_as_browsers_do],
         trust_env=True,
     )
+
+
+async def _spell_as_browsers_do(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """Some servers redirect to addresses with spaces in them."""
+    request.url = _spelled(str(request.url))
+    return await send(request)
+
+
+def _spelled(url: str) -> URL:
+    return URL(ada_url.normalize_url(url), encoded=True)
 
 
 def request(url: str, part: range | None) -> Reply:
@@ -61,7 +74,7 @@ async def _send(files: HTTPFileSystem, url: str, part: range | None) -> aiohttp.
     session: aiohttp.ClientSession = await files.set_session()
     return await session.request(
         "GET" if part else "HEAD",
-        URL(ada_url.normalize_url(url), encoded=True),
+        _spelled(url),
         headers={"Range": range_header(part)} if part else {},
         timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS),
     )

@@ -1,0 +1,32 @@
+import os
+import signal
+
+import dask
+import pytest
+from distributed import KilledWorker
+
+from indexer.run.cluster import open_client
+from indexer.run.downloads import download_slots
+
+QUICK_LEASES = {
+    "distributed.scheduler.locks.lease-timeout": "2s",
+    "distributed.scheduler.locks.lease-validation-interval": "200ms",
+    "distributed.scheduler.allowed-failures": 0,
+}
+
+
+def test_the_slot_of_a_killed_worker_comes_back():
+    def die_in(slot):
+        with slot():
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def enter(slot):
+        with slot():
+            return "entered"
+
+    with dask.config.set(QUICK_LEASES), open_client(None, 1, 1) as client:
+        slot = download_slots(client, 1)
+        assert enter(slot) == "entered"
+        with pytest.raises(KilledWorker):
+            client.submit(die_in, slot).result()
+        assert client.submit(enter, slot).result(timeout=60) == "entered"
