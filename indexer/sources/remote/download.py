@@ -1,5 +1,6 @@
 """Fetches parts of one version of a file, whatever happens to the connections."""
 
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
@@ -16,6 +17,8 @@ OVERLAP_BYTES = 256
 FIRST_BLOCK_BYTES = 2**20
 BLOCK_BYTES = 16 * 2**20
 _SMALLEST_REQUEST_BYTES = 2**10
+
+_thread = threading.local()
 
 
 class Download:
@@ -63,6 +66,10 @@ class Download:
         return data[len(overlap) :]
 
     def _connect(self, wanted: range) -> Reply:
+        # A thread that waited for a second slot while it holds one could wait for ever.
+        if latest := getattr(_thread, "download", None):
+            latest.close()
+        _thread.download = self
         self._connection.enter_context(self._slot())
         reply = self._reply = self._request(self._url, wanted)
         self._connection.callback(reply.close)

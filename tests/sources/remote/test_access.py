@@ -228,6 +228,24 @@ def test_a_slot_is_held_for_each_connection_and_no_longer(web, ranges):
     assert set(held_when_asked) == {1}
 
 
+def test_two_files_are_read_in_turns_with_one_slot(any_server, cache_dir):
+    lock = threading.Lock()
+
+    @contextmanager
+    def slot():
+        assert lock.acquire(blocking=False)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    with open_remote(listed(any_server.put("a.warc", CONTENT)), Access(cache_dir, slot)) as file:
+        start = file.read(100)
+        other = listed(any_server.put("text.warc", b"text"))
+        assert read_all(other, cache_dir=cache_dir, slot=slot) == b"text"
+        assert start + file.read() == CONTENT
+
+
 @pytest.mark.parametrize(
     ("url", "message"),
     [
