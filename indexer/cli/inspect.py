@@ -34,9 +34,9 @@ def inspect(options: RunOptions, inputs: Inputs, as_json: AsJson = False) -> Non
         elif not as_json:
             print(printable("\n".join(_lines(found))), end="\n\n", flush=True)
     if as_json:
-        show_json({"files": files, "files_passed_over": plan.passed_over})
+        show_json({"files": files, "passed_over": plan.passed_over})
     elif plan.passed_over:
-        print(f"Other files passed over: {plan.passed_over:,}")
+        print(printable("\n  ".join(["Passed over, as no archives:", *plan.passed_over])))
     if any(file["error"] for file in files):
         raise typer.Exit(1)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from indexer.cli.values import percent
+from indexer.cli.values import duration, percent
 from indexer.run.options import RunOptions
 
 Inputs = Annotated[
@@ -23,6 +23,10 @@ def _side_files(content: str) -> Any:
 
 def _count(meaning: str) -> Any:
     return typer.Option(min=1, metavar="N", help=meaning)
+
+
+def _time(meaning: str) -> Any:
+    return typer.Option(parser=duration, metavar="TIME", help=meaning)
 
 
 def _run_flags(
@@ -74,6 +78,31 @@ def _run_flags(
     workers: Annotated[int | None, _count("Local worker processes. [default: one a core]")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Start workers as Slurm jobs.")] = False,
+    slurm_queue: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Their partition.")
+    ] = None,
+    slurm_jobs: Annotated[int, _count("How many run at once.")] = RunOptions.slurm_jobs,
+    slurm_cores: Annotated[int, _count("Cores a job.")] = RunOptions.slurm_cores,
+    slurm_memory: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Memory a job, as in 16G.")
+    ] = None,
+    slurm_walltime: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A job's time limit, as in 04:00:00.")
+    ] = None,
+    slurm_option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OPTION", help="For sbatch, as in --account=lab. Repeatable."),
+    ] = None,
+    slurm_interface: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The network that jobs reach us by.")
+    ] = None,
+    worker_timeout: Annotated[
+        float | None, _time("Give up after this long without any worker, as in 30m.")
+    ] = None,
+    record_timeout: Annotated[
+        float | None, _time("Fail a record that takes longer. [default: 60s]")
     ] = None,
     run_dir: Annotated[
         Path | None,

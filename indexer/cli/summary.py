@@ -61,7 +61,7 @@ def _lines(summary: Summary, verb: str) -> list[str]:
     if summary.damaged:
         rows.append((summary.damaged, f"damaged places (see {summary.run_dir}/damage)"))
     if summary.files_passed_over:
-        rows.append((summary.files_passed_over, "other files passed over"))
+        rows.append((summary.files_passed_over, "other files passed over (inspect lists them)"))
     width = max((len(f"{count:,}") for count, _ in rows), default=0)
     return [
         *(f"{count:>{width},} {label}" for count, label in rows),

@@ -33,6 +33,7 @@ class Skip(StrEnum):
     UNDATED = "undated"
     LANGUAGE = "language"
     LIMIT = "limit"
+    SUPERSEDED = "superseded"
 
 
 class Failure(NamedTuple):
@@ -61,6 +62,8 @@ class Tally:
     """Pages that got a signal, by kind of side file."""
     failures: list[Failure] = field(default_factory=list)
     damage: list[Damage] = field(default_factory=list)
+    ids: bytearray = field(default_factory=bytearray)
+    """The UUIDs that an index acknowledged, 16 bytes each, by which it is verified later."""
     cut_short: bool = False
     """Whether `--limit` ended the shard."""
 

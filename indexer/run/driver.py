@@ -11,7 +11,7 @@ from indexer.document.errors import InputError, SetupError, SinkError
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction
-from indexer.run.cluster import open_client
+from indexer.run.cluster import open_cluster
 from indexer.run.counts import Counts, Summary, add_counts, counts_of
 from indexer.run.downloads import download_slots
 from indexer.run.folder import RunFolder
@@ -46,7 +46,7 @@ def run(
     reading = Reading(access_for(options), plan.selection, Extraction(options.uuid_prefix, model))
     job = Job(reading, join, sink)
     settings = folder.store_settings(document_settings(job))
-    summary = Summary(run_dir=str(folder.path), files_passed_over=plan.passed_over)
+    summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
 
     account = Account(folder, sink.prepare(), settings)
     done = account.find_done(plan.shards, sink, options.redo)
@@ -96,7 +96,7 @@ def _load(
     if not shards or options.limit == 0:
         return
     tasks = 1 if options.limit else len(shards)
-    with open_client(options.scheduler, options.workers, tasks) as client:
+    with open_cluster(options, tasks, job.join.scratch) as (client, _, _):
         if any(is_url(shard.path) for shard in shards):
             slot = download_slots(client, options.max_downloads or DEFAULT_MAX_DOWNLOADS)
             access = replace(job.reading.access, slot=slot)

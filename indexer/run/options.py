@@ -36,6 +36,17 @@ class RunOptions:
     language_model: str | None = None
     workers: int | None = None
     scheduler: str | None = None
+    slurm: bool = False
+    slurm_queue: str | None = None
+    slurm_jobs: int = 1
+    slurm_cores: int = 4
+    slurm_memory: str | None = None
+    slurm_walltime: str | None = None
+    slurm_option: str | Sequence[str] = ()
+    slurm_interface: str | None = None
+    worker_timeout: float | None = None
+    """In seconds, as is `record_timeout`."""
+    record_timeout: float = 60
     run_dir: str | PathLike[str] | None = None
     scratch_dir: str | PathLike[str] | None = None
     max_failed: float = 1.0

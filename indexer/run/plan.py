@@ -26,7 +26,7 @@ class Plan:
     """The shards of all batches."""
     selection: Selection
     side_files: tuple[SideFile, ...]
-    passed_over: int
+    passed_over: list[str]
 
 
 def make_plan(inputs: Paths, options: RunOptions) -> Plan:
@@ -35,11 +35,13 @@ def make_plan(inputs: Paths, options: RunOptions) -> Plan:
     side_files = tuple(
         side_file for kind in Kind for side_file in _side_files(kind, getattr(options, kind))
     )
+    if not options.uuid_prefix.isprintable():
+        raise SetupError(f"--uuid-prefix {options.uuid_prefix!r} is not printable text.")
     selection = parse_selection(options)
     corpus, passed_over = find_shards(names_in(inputs), options.base_url)
     if not corpus:
         raise InputError(
-            f"The inputs hold no web archive, and so no page (other files: {passed_over}). "
+            f"The inputs hold no web archive, and so no page (other files: {len(passed_over)}). "
             "Name archive files, or a folder that holds some."
         )
     shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)

@@ -12,6 +12,8 @@ _TEXT_NAMES = (r"(?:anchor|link)(?:text)?s?", r"texts?")
 _FIRST_SEPARATOR = re.compile(r'\s*(?:"[^"]*"|[^\s,;]+)(?:([,;])|\s|$)')
 _ID_AND_TEXT = re.compile(r'\s*("[^"]+"|\S+)\s(.*)', re.DOTALL)
 _SPREADSHEET_QUOTES = re.compile(r'"(?:[^"]|"")*"')
+_TELLING_LINES = 10
+_RANK_LINE = re.compile(r"\S+\s+-?\d*\.\d+(?:e[-+]?\d+)?\s*", re.IGNORECASE)
 _URL = re.compile(r"\s*https?://", re.IGNORECASE)
 
 _Rows = Iterator[tuple[str, list[str]]]
@@ -25,14 +27,23 @@ def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str]]:
     rows = chain(first_rows, data_lines(lines, header))
     if separator in (",", ";"):
         anchors = _from_csv(rows, separator, header)
-    elif header and separator and (header.id_column, header.value_column) != (0, 1):
+    elif header and separator and not _is_plain(header):
         anchors = _from_columns(rows, header)
     else:
         anchors = _from_plain_lines(rows)
+    if len(first_rows) >= _TELLING_LINES and all(
+        _RANK_LINE.fullmatch(line) for _, line in first_rows
+    ):
+        raise BadLine(first_rows[0][0], "it holds a rank, as all the first lines do, not an anchor")
     for name, texts in anchors:
         for text in texts:
             if squeezed := " ".join(text.replace("\0", "").split()):
                 yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip()
+
+
+def _is_plain(header: Header) -> bool:
+    """Whether all that follows the id is anchors."""
+    return header.id_column == 0 and header.value_column == 1 and not any(header.names[2:])
 
 
 def _guess_separator(rows: list[Line]) -> str | None:
@@ -41,6 +52,13 @@ def _guess_separator(rows: list[Line]) -> str | None:
     tabs = sum("\t" in line for _, line in rows)
     for separator in ",;":
         if found.count(separator) * 2 > len(rows) and tabs * 2 <= len(rows):
+            number, line = rows[found.index(separator)]
+            if _URL.match(line):
+                raise BadLine(
+                    number,
+                    f"{separator!r} may end the URL or be a part of it; separate the anchor "
+                    f"with a tab, or begin the file with the line 'url{separator}anchor'",
+                )
             return separator
     return None
 

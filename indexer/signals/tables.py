@@ -12,6 +12,7 @@ SAMPLE_LINES = 200
 SEPARATORS = ("\t", ";", ",", None)
 
 _HEADER_LINES = 10
+_MOST_SPACED_NAMES = 3
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])[\s,;]")
 _ID_NAME = re.compile(
     r"(?:warc|trec|record|doc|document|page|target|clueweb\d*|)+(?:id|uuid|url|uri|no|name)"
@@ -40,19 +41,19 @@ def find_header(sample: list[Line], value_names: Iterable[str]) -> Header | None
     """A line among the first that names an id column and a value column, the best name first."""
     patterns = [re.compile(name) for name in value_names]
     for line in sample[:_HEADER_LINES]:
-        for separator in SEPARATORS:
+        # Split at spaces, any comment could pass for a header.
+        for separator in SEPARATORS[:-1] if line[1][0] == "#" else SEPARATORS:
             names = [re.sub(r"[\W_]", "", cell).lower() for cell in split(line[1][:999], separator)]
             ids = [column for column, name in enumerate(names) if _ID_NAME.fullmatch(name)]
+            # In a table of links, the anchor belongs to the page that is linked to.
+            ids.sort(key=lambda column: not names[column].startswith("target"))
             values = [
                 column
                 for pattern in patterns
                 for column, name in enumerate(names)
                 if pattern.fullmatch(name)
             ]
-            # Split at spaces, a sentence in a comment or an anchor could pass for a header.
-            if ids and values and (separator or len([name for name in names if name]) <= 3):
-                if separator is None and not names[0]:
-                    return Header(line, separator, names[1:], ids[0] - 1, values[0] - 1)
+            if ids and values and (separator or len(names) <= _MOST_SPACED_NAMES):
                 return Header(line, separator, names, ids[0], values[0])
     return None
 

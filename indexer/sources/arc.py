@@ -9,7 +9,11 @@ _MAX_URL_BYTES = 7000
 # The URL and the type may both hold spaces, so the address and the date anchor the line.
 _AFTER_URL = rb" [\w.:-]{1,45} (\d{12,17}) ([^\n]{0,500}) (-?\d{1,20})\r?\n"
 _SCHEME = rb"(?:https?|ftp|filedesc|metadata|whois|file)://|dns:"
-_LINE = re.compile(rb"([a-z][\w+-]{1,15}:[^\n]{1,%d}?)%b" % (_MAX_URL_BYTES, _AFTER_URL), re.I)
+# In the middle of a line, "tp://" is the rest of a URL and no scheme of its own.
+_LINE = re.compile(
+    rb"((?:%b|(?<![^\n])[a-z][\w+-]{1,15}:)[^\n]{1,%d}?)%b" % (_SCHEME, _MAX_URL_BYTES, _AFTER_URL),
+    re.IGNORECASE,
+)
 _LINE_END = re.compile(_AFTER_URL)
 # After one of these characters, a URL is a part of another.
 _URL_START = re.compile(rb"(?<![=?&;*/,])(?:%b)" % _SCHEME, re.IGNORECASE)

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
-from indexer.sources.formats import format_at_start, is_named_like_archive
+from indexer.sources.formats import find_format, format_at_start, is_named_like_archive
 from indexer.sources.reading import open_stored
 from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
+from indexer.sources.streams import is_spoilt
 
 # The parts of a MapFile that hold no pages, though they are SequenceFiles too.
 _MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)
@@ -29,7 +30,7 @@ class Found(NamedTuple):
 
 class Inputs(NamedTuple):
     shards: list[Shard]
-    passed_over: int
+    passed_over: list[str]
     """Files in folders that are no archives."""
 
 
@@ -38,9 +39,14 @@ def find_shards(inputs: Iterable[str], base_url: str | None = None) -> Inputs:
     files = find_files(inputs)
     if base_url:
         listed = {shard.path: shard for file, _ in files for shard in _listed(file, base_url)}
-        return Inputs([listed[path] for path in sorted(listed)], 0)
-    shards = [file for file, named in files if named or _is_archive(file)]
-    return Inputs(_with_companions(shards), len(files) - len(shards))
+        return Inputs([listed[path] for path in sorted(listed)], [])
+    shards, passed_over = [], []
+    for file, named in files:
+        if named or _is_archive(file):
+            shards.append(file)
+        else:
+            passed_over.append(file.source_file)
+    return Inputs(_with_companions(shards), passed_over)
 
 
 def _listed(path_list: Shard, base_url: str) -> list[Shard]:
@@ -130,7 +136,7 @@ def _is_archive(file: Shard) -> bool:
         return False
     try:
         with open_stored(file, Access()) as stream:
-            return format_at_start(stream) is not None
+            return bool(format_at_start(stream) or (is_spoilt(stream) and find_format(stream)))
     except FileNotFoundError:
         return False
     except (OSError, InputError):  # It may hold pages, so it must not be passed over in silence.

@@ -130,9 +130,10 @@ def _block_ends(window: Window, syntax: Syntax, start: int, end: int) -> bool:
         return True
     # A whole trailer vouches for the length when it is the next record that is damaged. It may
     # also be the blank line in a later record, which an excessive length has run into.
-    return window.data.startswith(syntax.trailer, end) and not syntax.record_start.search(
-        window.data, start, end
-    )
+    if not window.data.startswith(syntax.trailer, end):
+        return False
+    later = syntax.record_start.search(window.data, start, end + _LOOKAHEAD_BYTES)
+    return later is None or later.start() >= end
 
 
 def _take_to_next_record(window: Window, syntax: Syntax) -> tuple[bytes, int]:

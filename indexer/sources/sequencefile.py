@@ -94,20 +94,25 @@ class SequenceFile(NamedTuple):
                 "read. Write it with bzip2, zlib, gzip, Snappy, LZ4 or zstd."
             )
         read = self._block if self.in_blocks else self._record
-        offset: int | None = self.start
-        size = file.seek(0, io.SEEK_END)
-        while offset is not None and offset < size:
-            file.seek(offset)
-            if file.read(len(self._mark)) == self._mark and not self.in_blocks:
-                offset += len(self._mark)
-                continue
+        size, offset, passed = file.seek(0, io.SEEK_END), self.start, self.start
+        while offset < size:
+            start = file.seek(offset)
+            if file.read(len(self._mark)) == self._mark:
+                passed = start
+                if not self.in_blocks:
+                    offset += len(self._mark)
+                    continue
             try:
-                offset = yield from read(file, Origin(name, offset), size, keys_only)
+                offset = yield from read(file, Origin(name, start), size, keys_only)
+                passed = start
             except _Damaged as damage:
+                # A record that lost bytes has run past the mark that follows it.
+                offset = self._next_mark(file, passed + 1) or size
+                extent = f"up to offset {offset}" if offset < size else "or cut off, up to the end"
                 lost = damage.args[0] if damage.args else 1
-                start, offset = offset, self._next_mark(file, offset + 1)
-                extent = f"up to offset {offset}" if offset else "or cut off, up to the end"
-                tally.lose(Origin(name, start), f"the data is damaged {extent}", count=lost)
+                tally.lose(
+                    Origin(name, min(start, offset)), f"the data is damaged {extent}", count=lost
+                )
 
     @property
     def _mark(self) -> bytes:

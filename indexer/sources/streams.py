@@ -34,9 +34,9 @@ class Stream(NamedTuple):
         return f"{self.syntax.name}, {self.codec.name if self.codec else 'not compressed'}"
 
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
-        return read_records(Window(partial(self._chunks, file)), self.syntax, name, tally)
+        return read_records(Window(partial(self.chunks, file)), self.syntax, name, tally)
 
-    def _chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
+    def chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
         if self.codec:
             return decoded_chunks(file, offset, self.codec, self.syntax.record_start)
         return plain_chunks(file, offset)
@@ -47,6 +47,12 @@ def stream_at_start(file: BinaryIO) -> Stream | None:
     file.seek(0)
     start = (decoded_start(file, 0, codec) if codec else file.read(_START_BYTES)).lstrip()
     return next((Stream(s, codec) for s in _SYNTAXES if s.record_start.match(start)), None)
+
+
+def is_spoilt(file: BinaryIO) -> bool:
+    """Whether a compressed file fails in its first member, which hides what the file is."""
+    codec = codec_at_start(file)
+    return bool(codec) and isinstance(next(Stream(WARC, codec).chunks(file, 0), None), Gap)
 
 
 def stream_after_damage(file: BinaryIO) -> Stream | None:

@@ -13,9 +13,12 @@ def run_extract(fasttext_model):
 
     def run(*bodies, prefix="warcdex", model=default, **fields):
         usual = {"id": "p", "url": "http://example.org/", "media_type": "text/html"}
+        stored = [
+            b.encode("utf-8-sig", "surrogatepass") if isinstance(b, str) else b for b in bodies
+        ]
         captures = [
             Capture(**usual | {"body": body, "origin": Origin("a.warc", offset)} | fields)
-            for offset, body in enumerate(bodies)
+            for offset, body in enumerate(stored)
         ]
         tally = Tally()
         return list(extract(captures, Extraction(prefix, model), tally)), tally

@@ -84,7 +84,7 @@ def test_text_is_the_same_in_any_charset(page, text, codec, header, head):
     assert page(f"{head}<p>{text}".encode(codec), content_type=header).body == text
 
 
-def test_decoded_text_is_not_decoded_again(page):
+def test_a_byte_order_mark_overrides_the_declared_charset(page):
     assert page(f"<meta charset=koi8-r><p>{RUSSIAN}").body == RUSSIAN
 
 

@@ -1,5 +1,8 @@
+from uuid import UUID
+
 import msgpack
 
+from indexer.document.document import webis_uuid
 from indexer.document.shard import Shard
 from indexer.signals import join as steps
 from indexer.signals.kinds import Kind, SideFile, key_of
@@ -20,3 +23,9 @@ def test_rows_of_one_page_meet_though_the_file_is_spilled_in_parts(tmp_path, mon
     assert len(join.row_files(side_file)) > 5
     signals = msgpack.unpackb(join.signals_path(shard).read_bytes())
     assert signals == {key_of("doc-3", "x"): msgpack.packb({"pageranks": 10.0})}
+
+
+def test_an_ids_key_is_the_uuid_that_a_mapfile_stores():
+    for name in ["doc-1", "<urn:uuid:1>", "größe"]:
+        assert key_of(name, "corpus") == UUID(webis_uuid("corpus", name)).bytes
+    assert key_of("urn:uuid:1", "corpus") == key_of("<urn:uuid:1>", "corpus")

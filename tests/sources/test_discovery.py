@@ -17,7 +17,15 @@ def test_a_folder_gives_its_archives_by_content_and_counts_the_rest(tmp_path):
     (tmp_path / "index.cdx").write_text(" CDX N b a m s k r M S V g\n")
     (tmp_path / "._part-00.warc.gz").write_bytes(b"\0\5\26\7 left by macOS")
     assert names(tmp_path) == ["part-00.warc.gz", "download.bin"]
-    assert find_shards([str(tmp_path)]).passed_over == 2
+    assert find_shards([str(tmp_path)]).passed_over == [
+        str(tmp_path / name) for name in ["._part-00.warc.gz", "index.cdx"]
+    ]
+
+
+def test_an_archive_with_a_damaged_start_is_not_passed_over(tmp_path):
+    stored = gzipped(map(page, range(3)))
+    (tmp_path / "crawl.gz").write_bytes(stored[:40] + b"xxxx" + stored[44:])
+    assert names(tmp_path) == ["crawl.gz"]
 
 
 def test_a_file_named_like_an_archive_is_never_passed_over(tmp_path):

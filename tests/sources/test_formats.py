@@ -101,7 +101,7 @@ def test_a_cut_off_wacz_keeps_its_whole_records(path):
 
 def test_other_zip_files_in_a_folder_are_passed_over(path):
     path.write_bytes(zipped({"word/document.xml": "<x/>"}))
-    assert find_shards([str(path.parent)]) == ([], 1)
+    assert find_shards([str(path.parent)]) == ([], [str(path)])
 
 
 LAYOUTS = [("", False), *((codec, blocks) for codec in mapfiles.CODECS for blocks in (False, True))]
@@ -123,7 +123,7 @@ def test_sequence_files_from_hadoop_itself_are_read_in_every_compression(shared_
         with sample.open("rb") as file:
             contents[sample.name] = [p[1:3] for p in read_header(file).pairs(file, "", Tally())]
     assert len(contents) == 12
-    assert contents == dict.fromkeys(contents, [(b"Alice", b"Practice"), (b"Bob", b"Hope")])
+    assert list(contents.values()) == [[(b"Alice", b"Practice"), (b"Bob", b"Hope")]] * 12
 
 
 GERMAN = "<html><meta charset=latin1><title>Grüße aus Köln</title></html>"
