@@ -3,7 +3,7 @@
 import logging
 import signal
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -41,6 +41,8 @@ class Cluster(NamedTuple):
     """The seconds for which a run goes on waiting while there is no worker."""
     logs: str
     """A sentence that says where to see why workers do not arrive."""
+    check: Callable[[], None] = lambda: None
+    """Called while there is no worker. Raises SetupError once none can be expected."""
 
 
 @contextmanager
