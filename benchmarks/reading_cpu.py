@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from export_cpu import SAMPLE, positive
 from fastwarc.warc import ArchiveIterator, WarcRecordType
+from measuring import SAMPLE, positive
 
 from indexer.document.tally import Tally
 from indexer.sources.discovery import find_shards

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from indexer.document.errors import WarcdexError as WarcdexError
+    from indexer.engine.security import Security as Security
     from indexer.run.api import export_archives as export_archives
     from indexer.run.api import index_archives as index_archives
     from indexer.run.api import read_documents as read_documents
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `warcdex --help` waits for none of them.
 _HOMES = {
     "RunOptions": "indexer.run.options",
+    "Security": "indexer.engine.security",
     "Summary": "indexer.run.counts",
     "WarcdexError": "indexer.document.errors",
     "export_archives": "indexer.run.api",

@@ -1,12 +1,25 @@
 """The `warcdex` command."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from indexer.cli import export, index, inspect, node, search, template
-from indexer.cli.chatnoir import ChatNoirCommand, with_command
+from indexer.cli import (
+    export,
+    finalize,
+    index,
+    inspect,
+    node,
+    prepare,
+    retry,
+    search,
+    status,
+    template,
+)
+from indexer.cli.chatnoir import ChatNoirCommand, ServerCommand, with_command
 from indexer.cli.console import prepare_streams, show_error, show_notices
+from indexer.cli.typed_secrets import private_arguments
 from indexer.document.errors import WarcdexError
 
 app = typer.Typer(
@@ -20,17 +33,39 @@ app = typer.Typer(
 )
 app.command(cls=ChatNoirCommand)(index.index)
 app.command(cls=ChatNoirCommand)(export.export)
-app.command()(search.search)
+app.command(cls=ServerCommand)(search.search)
 app.command()(inspect.inspect)
+app.command(cls=ChatNoirCommand)(prepare.prepare)
+app.command(cls=ServerCommand)(status.status)
+app.command(cls=ServerCommand)(retry.retry)
+app.command(cls=ServerCommand)(finalize.finalize)
 app.add_typer(template.app, name="template")
 app.add_typer(node.app, name="node")
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"warcdex {version('warcdex')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main_flags(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    arguments = private_arguments()
     prepare_streams()
     show_notices()
     try:
-        app(with_command(sys.argv[1:]), prog_name="warcdex")
+        app(with_command(arguments), prog_name="warcdex")
     except WarcdexError as error:
         show_error(str(error))
         sys.exit(error.exit_status)

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
 from rich.console import Console
@@ -11,6 +11,7 @@ from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Bar
 
 from indexer.cli.console import show_notice
+from indexer.cli.stopping import stoppable
 from indexer.run.progress import OnProgress, Progress
 
 _LINE_SECONDS = 10
@@ -36,12 +37,11 @@ class _Pace:
 
 @contextmanager
 def progress_display() -> Iterator[OnProgress]:
+    """Encloses a run, which Ctrl-C and SIGTERM then stop in good order."""
     console = Console(stderr=True)
-    if sys.stderr.isatty() and not console.is_dumb_terminal:
-        with _bar(console) as show:
-            yield show
-    else:
-        yield _lines()
+    on_terminal = sys.stderr.isatty() and not console.is_dumb_terminal
+    with stoppable(), _bar(console) if on_terminal else nullcontext(_lines()) as show:
+        yield show
 
 
 @contextmanager

@@ -2,19 +2,26 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from indexer.cli.flag_groups import flag_group
 from indexer.cli.values import duration, percent
 from indexer.run.options import RunOptions
 
 Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT", help="Archive files, folders, globs or URLs.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")]
+RunDir = Annotated[
+    Path, typer.Argument(metavar="RUN_DIR", help="A run folder, or the folder of an export.")
+]
+CLUSTER_FLAGS = (
+    *("workers", "scheduler", "worker_timeout", "slurm", "slurm_queue", "slurm_jobs"),
+    *("slurm_cores", "slurm_memory", "slurm_walltime", "slurm_option", "slurm_interface"),
+)
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
 def _side_files(content: str) -> Any:
@@ -125,28 +132,10 @@ def _run_flags(
     """Only the signature is used. Each parameter is a field of RunOptions."""
 
 
-_Command = Callable[..., None]
-
-
-def with_flags(*names: str) -> Callable[[_Command], _Command]:
+def with_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Offers the named shared flags, or all, in place of a command's `options` parameter."""
     shared = inspect.signature(_run_flags).parameters
-    flags = [shared[name] for name in names or shared]
-
-    def decorate(command: _Command) -> _Command:
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
-
-        @wraps(command)
-        def flagged(**arguments: Any) -> None:
-            given = {f.name: value for f in flags if (value := arguments.pop(f.name)) is not None}
-            command(options=RunOptions(**given), **arguments)
-
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags)]
-        flagged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        flagged.__annotations__ = {p.name: p.annotation for p in parameters}
-        return flagged
-
-    return decorate
+    return flag_group("options", RunOptions, [shared[name] for name in names or shared])
 
 
 with_run_flags = with_flags()

@@ -1,12 +1,13 @@
 """Prints what a run did."""
 
+from collections import Counter
 from dataclasses import asdict
 
 import typer
 
 from indexer.cli.console import printable, show_error, show_json
 from indexer.document.tally import Skip
-from indexer.run.counts import Summary
+from indexer.run.counts import Counts, Summary
 
 _REASONS = {
     Skip.NOT_A_RESPONSE: "requests, metadata and the like",
@@ -17,6 +18,7 @@ _REASONS = {
     Skip.RENDERED_TEXT: "used where a page's HTML is an empty shell",
     Skip.PDF_EXTRA_MISSING: "to read PDFs, pip install 'warcdex[pdf]'",
     Skip.PDF_UNREADABLE: "cut off, broken or locked",
+    Skip.SUPERSEDED: "a newer capture of the address is in the index",
     Skip.BINARY: "labelled as pages, but not text",
 }
 _ERRORS_SHOWN = 20
@@ -28,43 +30,49 @@ def show_summary(summary: Summary, as_json: bool, verb: str, next_step: str = ""
         show_json(asdict(summary))
     else:
         print(printable("\n".join(_lines(summary, verb))), flush=True)
-    for error in summary.errors[:_ERRORS_SHOWN]:
-        show_error(error)
-    if more := summary.errors[_ERRORS_SHOWN:]:
-        show_error(f"There are {len(more):,} more; --json lists them all.")
-    if summary.errors:
-        raise typer.Exit(1)
+    show_errors(summary.errors)
     if next_step and not as_json:
         print(printable(f"\n{next_step}"))
+
+
+def show_errors(errors: list[str]) -> None:
+    for error in errors[:_ERRORS_SHOWN]:
+        show_error(error)
+    if more := errors[_ERRORS_SHOWN:]:
+        show_error(f"There are {len(more):,} more; --json lists them all.")
+    if errors:
+        raise typer.Exit(1)
 
 
 def explained(reason: str) -> str:
     return f"{reason}: {_REASONS.get(Skip(reason), '')}".removesuffix(": ")
 
 
-def _lines(summary: Summary, verb: str) -> list[str]:
-    replaced = f" ({summary.replaced:,} replaced a document)" if summary.replaced else ""
-    failure_log = f" (see {summary.run_dir}/failures)" if summary.failed else ""
+def count_lines(counts: Counts, verb: str, run_dir: str) -> list[str]:
+    if not counts.records:
+        return []
+    replaced = f" ({counts.replaced:,} replaced a document)" if counts.replaced else ""
     rows = [
-        (summary.records, "records"),
-        (summary.indexed, f"  {verb}{replaced}"),
-        (sum(summary.skipped.values()), "  skipped"),
-        *(
-            (count, f"    {explained(reason)}")
-            for reason, count in sorted(summary.skipped.items(), key=lambda each: -each[1])
-        ),
-        (summary.failed, f"  failed{failure_log}"),
-        *((count, f"pages matched --{kind}") for kind, count in summary.matched.items()),
+        (counts.records, "records"),
+        (counts.indexed, f"  {verb}{replaced}"),
+        (sum(counts.skipped.values()), "  skipped"),
+        *((count, f"    {explained(why)}") for why, count in Counter(counts.skipped).most_common()),
+        (counts.failed, f"  failed (see {run_dir}/failures)" if counts.failed else "  failed"),
+        *((count, f"pages matched --{kind}") for kind, count in counts.matched.items()),
     ]
-    if not summary.records:
-        rows.clear()
-    if summary.damaged:
-        rows.append((summary.damaged, f"damaged places (see {summary.run_dir}/damage)"))
+    if counts.damaged:
+        rows.append((counts.damaged, f"damaged places (see {run_dir}/damage)"))
+    width = len(f"{counts.records:,}")
+    return [f"{count:>{width},} {label}" for count, label in rows]
+
+
+def _lines(summary: Summary, verb: str) -> list[str]:
+    lines = count_lines(summary, verb, summary.run_dir)
     if summary.files_passed_over:
-        rows.append((summary.files_passed_over, "other files passed over (inspect lists them)"))
-    width = max((len(f"{count:,}") for count, _ in rows), default=0)
+        lines.append(f"Other files passed over: {summary.files_passed_over:,} (see `inspect`).")
     return [
-        *(f"{count:>{width},} {label}" for count, label in rows),
+        *lines,
         f"Shards: {summary.shards_done:,} done in {summary.seconds:.1f} s, "
         f"{summary.shards_resumed:,} done earlier, {summary.shards_left:,} left.",
+        f"Run folder: {summary.run_dir}",
     ]

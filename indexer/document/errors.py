@@ -19,3 +19,11 @@ class InputError(WarcdexError):
 
 class SinkError(WarcdexError):
     """The destination has stopped taking documents. The run stops, and can be resumed."""
+
+
+class ClusterError(WarcdexError):
+    """The workers or their scheduler are gone. The run stops, and can be resumed."""
+
+
+class Stopped(KeyboardInterrupt):
+    """Raised by the command line at Ctrl-C or SIGTERM. A run then ends with its summary."""

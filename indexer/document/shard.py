@@ -8,7 +8,7 @@ from indexer.document.storage import fingerprint
 
 _WEB_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)\??([^#]*).*", re.IGNORECASE | re.DOTALL)
 _SECRET_PARAMETER = re.compile(
-    r"x-amz-.*|x-goog-.*|.*(?:signature|token|secret|password|credential|key|keyid|accessid)"
+    r"x-amz-.*|x-goog-.*|.*(?:signature|token|secret|password|credential|api[_-]?key|keyid|accessid)"
     r"|expires|policy|key-pair-id|auth|sig|s[etvpr]|spr|sk\w+",
     re.IGNORECASE,
 )

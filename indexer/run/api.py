@@ -1,16 +1,13 @@
 """The uses of the line that programs and the command line call."""
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
 from indexer.document.errors import SetupError
-from indexer.document.field_style import FieldStyle
-from indexer.document.storage import fingerprint
 from indexer.document.tally import Tally
+from indexer.engine.security import Security
 from indexer.extract.language import find_language_model
 from indexer.extract.pages import Extraction
 from indexer.run.counts import Summary
@@ -20,7 +17,7 @@ from indexer.run.options import Paths, RunOptions, names_in
 from indexer.run.plan import make_plan
 from indexer.run.progress import OnProgress
 from indexer.run.selection import Selection
-from indexer.sinks.jsonl import OWN_FOLDER, JsonLinesSink
+from indexer.run.targets import ExportTarget, IndexTarget
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access
@@ -35,6 +32,8 @@ def index_archives(
     *,
     es: str | Sequence[str] = (),
     index: str = "warcdex",
+    security: Security | None = None,
+    id_from: str = "record",
     index_shards: int | None = None,
     bulk_docs: int | None = None,
     bulk_bytes: int | None = None,
@@ -46,16 +45,13 @@ def index_archives(
     on_progress: OnProgress | None = None,
 ) -> Summary:
     """Load archives into an index on the servers in `es`, or on the local node."""
-    # Importing the client takes most of a second, which an export need not pay.
     from indexer.engine.connection import Server
-    from indexer.engine.node.paths import data_dir
-    from indexer.sinks.elasticsearch import BulkLimits, ElasticsearchSink
+    from indexer.sinks.elasticsearch import BulkLimits
 
     if es_timeout is not None and es_timeout <= 0:
         raise SetupError("A time-out of 0 leaves the server no time. Give one such as 90s.")
-    style = FieldStyle.named(options.field_style)
     plan = make_plan(inputs, options)
-    server = replace(Server.at(es), timeout=es_timeout)
+    server = replace(Server.at(es, security), timeout=es_timeout)
     usual = BulkLimits()
     bulk = BulkLimits(
         docs=bulk_docs or usual.docs,
@@ -64,11 +60,9 @@ def index_archives(
         refused_wait=bulk_retry_wait,
         unanswered_retries=es_retries,
     )
-    sink = ElasticsearchSink(server, index, bulk=bulk, index_shards=index_shards, style=style)
-    # The local node's port can change from one start to the next.
-    place = "local" if server.local else fingerprint(sorted(server.urls))
-    name = re.sub(r"[^\w.-]", "_", index)[:40]
-    return run(plan, sink, data_dir() / "runs" / f"{name}-{place}", options, on_progress)
+    target = IndexTarget.on(server, index, id_from)
+    sink = target.sink(options, server=server, bulk=bulk, index_shards=index_shards)
+    return run(plan, target, sink, options, on_progress)
 
 
 def export_archives(
@@ -79,10 +73,8 @@ def export_archives(
     on_progress: OnProgress | None = None,
 ) -> Summary:
     """Write the documents of archives to a folder, as JSON lines."""
-    plan = make_plan(inputs, options)
-    folder = Path(to).expanduser().absolute()
-    sink = JsonLinesSink(folder, FieldStyle.named(options.field_style))
-    return run(plan, sink, folder / OWN_FOLDER / "run", options, on_progress)
+    plan, target = make_plan(inputs, options), ExportTarget.at(to)
+    return run(plan, target, target.sink(options), options, on_progress)
 
 
 def read_documents(
@@ -91,13 +83,11 @@ def read_documents(
     """Yield the documents of archives in this process. Damage and failures are logged."""
     shards = find_shards(names_in(inputs)).shards
     extraction = Extraction(uuid_prefix, find_language_model(language_model))
+    reading = Reading(Access(), Selection(), extraction)
     for shard in shards:
         tally = Tally()
         with open_archive(shard, Access()) as archive:
-            records = archive.records(tally, None)
-            for document in documents_of(
-                records, shard, Reading(Access(), Selection(), extraction), tally
-            ):
+            for document in documents_of(archive.records(tally, None), shard, reading, tally):
                 yield document.fields()
         for problem in tally.problems():
             logger.warning("%s", problem)

@@ -28,9 +28,10 @@ def batch_of(
         raise SetupError(
             f"--batch-num must lie between 1 and --batches, which is {batches}, and is {number}."
         )
-    partitions = partitions or len(items)
-    return [
-        item
-        for place, item in enumerate(items)
-        if (place * partitions // len(items)) * batches // partitions == number - 1
-    ]
+    numbers = batch_numbers(len(items), partitions, batches)
+    return [item for item, its in zip(items, numbers, strict=True) if its == number]
+
+
+def batch_numbers(items: int, partitions: int | None, batches: int) -> list[int]:
+    partitions = partitions or items
+    return [(place * partitions // items) * batches // partitions + 1 for place in range(items)]

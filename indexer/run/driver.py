@@ -1,140 +1,132 @@
 """Takes a plan through the cluster into a sink, and keeps the account."""
 
 import logging
-import time
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+from contextlib import closing
 from pathlib import Path
 
-from indexer.document.errors import InputError, SetupError, SinkError
+from indexer.document.errors import SetupError, SinkError
 from indexer.document.shard import Shard
-from indexer.document.tally import Tally
-from indexer.extract.pages import Extraction
-from indexer.run.cluster import open_cluster
-from indexer.run.counts import Counts, Summary, add_counts, counts_of
-from indexer.run.downloads import download_slots
+from indexer.run.calls import recording_call
+from indexer.run.counts import Counts, Summary, counts_of
+from indexer.run.execution import Execution
 from indexer.run.folder import RunFolder
-from indexer.run.job import Job, Work, load_shard
-from indexer.run.line import Reading, access_for
+from indexer.run.job import Work
 from indexer.run.options import RunOptions
+from indexer.run.outcome import GO_ON, counted, finish, make_job, stopping_into, too_many_failed
 from indexer.run.plan import Plan
-from indexer.run.pool import Stage, open_pool
-from indexer.run.preparation import prepare_signals
 from indexer.run.progress import OnProgress
 from indexer.run.resume import Account, document_settings
 from indexer.run.selection import SELECTION_REASONS
-from indexer.signals.join import Join
-from indexer.sinks.sink import Sink
-from indexer.sources.remote import DEFAULT_MAX_DOWNLOADS, is_url
+from indexer.run.targets import Target
+from indexer.run.verification import reopen_short
+from indexer.sinks.jsonl import JsonLinesSink
+from indexer.sinks.sink import CountingSink, Sink
 
 logger = logging.getLogger(__name__)
 
-_PROBLEMS_SHOWN = 10
-_LOADING = Stage("Reading pages", load_shard, lambda work: work.shard.size, reads_pages=True)
-
 
 def run(
-    plan: Plan, sink: Sink, run_dir: Path, options: RunOptions, on_progress: OnProgress | None
+    plan: Plan, target: Target, sink: Sink, options: RunOptions, on_progress: OnProgress | None
 ) -> Summary:
-    """`run_dir` is the sink's default for the run folder."""
-    started = time.monotonic()
-    folder = RunFolder(Path(options.run_dir or run_dir).expanduser().absolute())
-    model = folder.language_model(options.language_model, options.redo)
-    scratch = Path(options.scratch_dir or folder.path / "scratch").expanduser().absolute()
-    join = Join(scratch, plan.side_files, options.uuid_prefix)
-    reading = Reading(access_for(options), plan.selection, Extraction(options.uuid_prefix, model))
-    job = Job(reading, join, sink)
-    settings = folder.store_settings(document_settings(job))
+    folder = _open_folder(target, options)
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
+    model = folder.language_model(options.language_model, options.redo)
+    job = make_job(plan, options, folder, model, sink)
+    account = Account(folder, sink.prepare(), folder.store_settings(document_settings(job)))
+    alone = len(plan.shards) == len(plan.corpus)
 
-    account = Account(folder, sink.prepare(), settings)
-    done = account.find_done(plan.shards, sink, options.redo)
-    summary.shards_resumed = len(done)
-    if len(done) < len(plan.shards):
-        summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files}
-    if options.limit is not None:
-        earlier = sum(counts.indexed for counts in done.values())
-        options = replace(options, limit=max(0, options.limit - earlier))
     try:
-        pending = [shard for shard in plan.shards if shard not in done]
-        for shard, result in _load(pending, job, len(plan.corpus), options, on_progress):
-            if isinstance(result, InputError):
-                summary.errors.append(str(result))
-                continue
-            room = max(0, _PROBLEMS_SHOWN - summary.damaged - summary.failed)
-            for problem in islice(result.problems(), room):
-                logger.warning("%s", problem)
-            folder.log_problems(shard, result)
-            add_counts(summary, counts := counts_of(result))
-            if not result.cut_short:
-                account.mark_done(shard, counts)
-                done[shard] = counts
-                summary.shards_done += 1
-    except SinkError as error:
-        summary.errors.append(str(error))
-    except OSError as error:
-        raise SetupError(
-            f"Cannot use {error.filename or 'the run folder'}: {error.strerror or error}. The run "
-            "and scratch folders need free space, and every worker must reach the scratch folder."
-        ) from error
+        with (
+            stopping_into(summary),
+            recording_call(account, target, plan.corpus, options, on_progress) as note,
+        ):
+            if alone:
+                _reopen_lost(account, sink, plan.shards)
+            account.reopen_outdated(plan.shards, sink, options.redo)
+            _warn_of_others(sink, plan.corpus, target)
+            execution = Execution(job, options, folder.path, len(plan.corpus), note)
+            _load_pending(execution, account, plan, summary)
+            if alone and summary.shards_done and (lost := _reopen_lost(account, sink, plan.shards)):
+                summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
     finally:
-        _finish(sink, summary)
-    summary.shards_left = len(plan.shards) - len(done)
-    summary.errors += _verdict(list(done.values()), summary, options.max_failed, plan)
-    summary.seconds = round(time.monotonic() - started, 2)
+        done = account.counts_of_done(plan.shards)
+        summary.shards_left = len(plan.shards) - len(done)
+        finish(sink, summary, complete=alone and not summary.shards_left)
+    summary.errors += too_many_failed(done, options.max_failed, folder.path)
+    # One batch of many may well have no page.
+    if alone and not (summary.errors or summary.shards_left or any(c.indexed for c in done)):
+        summary.errors.append(_no_page(done))
     return summary
 
 
-def _load(
-    shards: list[Shard],
-    job: Job,
-    corpus: int,
-    options: RunOptions,
-    on_progress: OnProgress | None,
-) -> Iterator[tuple[Shard, Tally | InputError]]:
-    if not shards or options.limit == 0:
-        return
-    tasks = 1 if options.limit else len(shards)
-    with open_cluster(options, tasks, job.join.scratch) as (client, _, _):
-        if any(is_url(shard.path) for shard in shards):
-            slot = download_slots(client, options.max_downloads or DEFAULT_MAX_DOWNLOADS)
-            access = replace(job.reading.access, slot=slot)
-            job = replace(job, reading=replace(job.reading, access=access))
-        with open_pool(client, job, on_progress) as pool:
-            wanted = options.limit
-            # A trial goes shard by shard, so that it gives the same documents each time.
-            for part in [[shard] for shard in shards] if wanted else [shards]:
-                unreadable = prepare_signals(pool, job.join, part, corpus)
-                yield from unreadable.items()
-                work = [Work(shard, wanted) for shard in part if shard not in unreadable]
-                for (shard, _), result in pool.map(_LOADING, work):
-                    yield shard, result
-                    if wanted and isinstance(result, Tally):
-                        wanted -= result.indexed + len(result.failures)
-                if wanted == 0:
-                    return
+def prepare(
+    plan: Plan, target: Target, options: RunOptions, on_progress: OnProgress | None
+) -> Summary:
+    """The signals join alone, and the choice of the language model that all batches will use."""
+    folder = _open_folder(target, options)
+    summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
+    folder.language_model(options.language_model, options.redo)
+    # The join writes to no sink, and this one needs no server.
+    job = make_job(plan, options, folder, None, JsonLinesSink(folder.path))
+
+    def unprepared() -> list[Shard]:
+        shards = plan.shards if plan.side_files else []
+        return [shard for shard in shards if not job.join.signals_path(shard).exists()]
+
+    pending = unprepared()
+    with stopping_into(summary):
+        if pending:
+            execution = Execution(job, options, folder.path, len(plan.corpus), on_progress)
+            summary.errors += map(str, execution.prepare(pending))
+    summary.shards_left = len(unprepared())
+    summary.shards_done = len(pending) - summary.shards_left
+    summary.shards_resumed = len(plan.shards) - len(pending)
+    return summary
 
 
-def _finish(sink: Sink, summary: Summary) -> None:
+def _open_folder(target: Target, options: RunOptions) -> RunFolder:
+    return RunFolder(Path(options.run_dir or target.run_dir()).expanduser().absolute())
+
+
+def _load_pending(execution: Execution, account: Account, plan: Plan, summary: Summary) -> None:
+    done, folder = account.counts_of_done(plan.shards), account.folder
+    work = [Work(shard, shard.name) for shard in plan.shards if not account.counts_if_done(shard)]
+    summary.shards_resumed = len(done)
+    summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files if work}
+    if (limit := execution.options.limit) is not None:
+        limit = max(0, limit - sum(counts.indexed for counts in done))
+    with closing(execution.load(work, limit)) as outcomes:
+        for (shard, *_), tally in counted(outcomes, summary):
+            folder.log_failures(shard, tally)
+            folder.log_damage(shard, tally)
+            if not tally.cut_short:
+                folder.store_ids(shard.name, bytes(tally.ids))
+                account.mark_done(shard, counts_of(tally))
+                summary.shards_done += 1
+
+
+def _reopen_lost(account: Account, sink: Sink, shards: list[Shard]) -> int:
+    """What `finalize` does for batches, where counting the whole index each time would cost."""
+    if not isinstance(sink, CountingSink):
+        return 0
+    entries = [entry for shard in shards if (entry := account.entry(shard))]
     try:
-        sink.finish()
-    except (SinkError, SetupError) as error:
-        if not summary.errors:
-            summary.errors.append(str(error))
+        return len(reopen_short(account.folder, sink, entries))
+    except (SetupError, SinkError) as error:  # An account may be allowed to write and not to read.
+        logger.warning("The index could not be compared with the ledger: %s", error)
+        return 0
 
 
-def _verdict(done: list[Counts], summary: Summary, max_failed: float, plan: Plan) -> list[str]:
-    """Judges shards that were done earlier too, so that a second call does not look better."""
-    indexed, failed = sum(each.indexed for each in done), sum(each.failed for each in done)
-    if failed * 100 > max_failed * (indexed + failed):
-        return [
-            f"{failed:,} of {indexed + failed:,} pages failed, more than the {max_failed:g}% that "
-            f"--max-failed allows. The reasons are in {summary.run_dir}/failures."
-        ]
-    # One batch of many may well have none.
-    if not (indexed or summary.shards_left) and plan.shards == plan.corpus:
-        if any(reason in SELECTION_REASONS for each in done for reason in each.skipped):
-            return ["The inputs hold no page that is selected. Loosen the selection."]
-        return ["The inputs hold no page. `warcdex inspect` shows what they do hold."]
-    return []
+def _warn_of_others(sink: Sink, corpus: list[Shard], target: Target) -> None:
+    if others := sink.others({shard.name for shard in corpus}):
+        logger.warning(
+            "%s files in %s come from none of these inputs, such as %s. If the archives were "
+            "moved, delete those files, or their pages will be there twice.",
+            *(f"{len(others):,}", target, min(others)),
+        )
+
+
+def _no_page(done: list[Counts]) -> str:
+    if any(reason in SELECTION_REASONS for counts in done for reason in counts.skipped):
+        return "The inputs hold no page that is selected. Loosen the selection."
+    return "The inputs hold no page. `warcdex inspect` shows what they do hold."

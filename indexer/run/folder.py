@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.document.capture import Origin
+from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.document.storage import fingerprint, open_manifest, publish_once, publishing
 from indexer.document.tally import Tally
@@ -18,7 +19,12 @@ FORMAT_VERSION = 1
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, existing: bool = False) -> None:
+        if existing and not (path / "run.json").exists():
+            raise SetupError(
+                f"{path} is not a run folder. `warcdex index` and `warcdex export` name theirs "
+                "in their summary."
+            )
         open_manifest(path / "run.json", FORMAT_VERSION)
         self.path = path
         self.ledger = Ledger(path / "ledger")
@@ -47,10 +53,34 @@ class RunFolder:
         stored: dict[str, Any] = json.loads((self.path / "settings" / f"{key}.json").read_bytes())
         return stored
 
-    def log_problems(self, shard: Shard, tally: Tally) -> None:
+    def log_failures(self, shard: Shard, tally: Tally) -> None:
         failures = [_line(f.origin, id=f.id, reason=f.reason) for f in tally.failures]
         self._replace_log("failures", shard, failures)
+
+    def log_damage(self, shard: Shard, tally: Tally) -> None:
         self._replace_log("damage", shard, [_line(d.origin, reason=d.reason) for d in tally.damage])
+
+    def failures(self, name: str) -> list[dict[str, Any]]:
+        try:
+            log = (self.path / "failures" / f"{name}.jsonl").read_bytes()
+        except FileNotFoundError:
+            return []
+        return [json.loads(line) for line in log.splitlines()]
+
+    def failed_records(self, name: str) -> frozenset[Origin]:
+        return frozenset(Origin(f["file"], f["offset"], f["skip"]) for f in self.failures(name))
+
+    def store_ids(self, name: str, ids: bytes) -> None:
+        """Not synced: a list that is lost only makes its shard be done again."""
+        if ids:
+            (self.path / "ids").mkdir(exist_ok=True)
+            (self.path / "ids" / name).write_bytes(ids)
+
+    def ids(self, name: str) -> bytes:
+        try:
+            return (self.path / "ids" / name).read_bytes()
+        except FileNotFoundError:
+            return b""
 
     def _replace_log(self, kind: str, shard: Shard, lines: list[bytes]) -> None:
         path = self.path / kind / f"{shard.name}.jsonl"

@@ -19,6 +19,7 @@ from indexer.run.counts import Counts
 class Entry:
     shard: str
     """The shard's name."""
+    file: str
     key: str
     """The shard's key, which changes with its content."""
     destination: str
@@ -44,6 +45,12 @@ class Ledger:
 
     def latest(self, destination: str, shard: str) -> Entry | None:
         return self._latest.get((destination, shard))
+
+    def entries(self, destination: str) -> list[Entry]:
+        return [entry for entry in self._latest.values() if entry.destination == destination]
+
+    def reopen(self, entries: Iterable[Entry]) -> None:
+        self.append(replace(entry, counts=None) for entry in entries)
 
     def append(self, entries: Iterable[Entry]) -> None:
         lines = []

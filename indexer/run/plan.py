@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.run.batches import batch_of
+from indexer.run.line import access_for
 from indexer.run.options import Paths, RunOptions, names_in
 from indexer.run.selection import Selection, parse_selection
 from indexer.signals.kinds import Kind, SideFile
@@ -32,13 +33,13 @@ class Plan:
 def make_plan(inputs: Paths, options: RunOptions) -> Plan:
     if options.workers is not None and options.scheduler:
         raise SetupError("--workers sizes a local cluster, so leave it out with --scheduler.")
-    side_files = tuple(
-        side_file for kind in Kind for side_file in _side_files(kind, getattr(options, kind))
-    )
+    if options.record_timeout <= 0:
+        raise SetupError("A --record-timeout of 0 would fail every record. Give one such as 60s.")
+    side_files = find_side_files(options)
     if not options.uuid_prefix.isprintable():
         raise SetupError(f"--uuid-prefix {options.uuid_prefix!r} is not printable text.")
     selection = parse_selection(options)
-    corpus, passed_over = find_shards(names_in(inputs), options.base_url)
+    corpus, passed_over = find_shards(names_in(inputs), options.base_url, access_for(options))
     if not corpus:
         raise InputError(
             f"The inputs hold no web archive, and so no page (other files: {len(passed_over)}). "
@@ -46,6 +47,10 @@ def make_plan(inputs: Paths, options: RunOptions) -> Plan:
         )
     shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
     return Plan(shards, corpus, selection, side_files, passed_over)
+
+
+def find_side_files(options: RunOptions) -> tuple[SideFile, ...]:
+    return tuple(side for kind in Kind for side in _side_files(kind, getattr(options, kind)))
 
 
 def _side_files(kind: Kind, paths: Paths) -> list[SideFile]:

@@ -1,58 +1,62 @@
-"""Runs tasks on a cluster, a bounded number at a time."""
+"""On the driver: hands tasks to a cluster, a bounded number at a time."""
 
+import logging
+import pickle
+import queue
 import secrets
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from distributed import Client, Future, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Future, KilledWorker
+from distributed.client import ClosedClientError
 
-from indexer.document.errors import InputError, SetupError, WarcdexError
+from indexer.document.errors import ClusterError, InputError, SetupError
 from indexer.document.tally import Tally
+from indexer.run.beacon import Beacon
+from indexer.run.cluster import Cluster
 from indexer.run.job import Job
-from indexer.run.progress import Meter, OnProgress, Reporter
+from indexer.run.progress import Meter, OnProgress
+from indexer.run.supervisor import Supervision, Supervisor, TaskFailed, supervise
+
+logger = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CENSUS_SECONDS = 1.0
+_NOTICE_SECONDS = 5.0
+# Dask itself has tried a task on several workers before it reports a loss.
+_MAX_LOSSES = 5
 
 
 @dataclass(frozen=True)
 class Stage(Generic[Item, Result]):
     title: str
-    task: Callable[[Job, Item, Reporter], Result]
+    task: Callable[[Job, Item, Beacon], Result]
     size: Callable[[Item], int]
     """The bytes that a task reads."""
+    subject: Callable[[Item], str] = lambda _: "the side files"
     reads_pages: bool = False
 
 
-class _Refusal(NamedTuple):
-    """An expected error, returned as a result so that Dask does not log it as a crash."""
-
-    error: WarcdexError
-
-
-class _JobHolder(WorkerPlugin):
-    """Dask sends a plugin once to each worker, those that join later included."""
-
-    def __init__(self, job: Job) -> None:
-        self.job = job
-
-
-def _run_task(run: str, key: str, task: Callable[[Job, Any, Reporter], Any], item: Any) -> Any:
-    holder = get_worker().plugins[run]
-    assert isinstance(holder, _JobHolder)
-    try:
-        return task(holder.job, item, Reporter(run, key))
-    except WarcdexError as error:
-        return _Refusal(error)
+class _Attempt(NamedTuple, Generic[Item]):
+    item: Item
+    losses: int = 0
 
 
 class Pool:
-    def __init__(self, client: Client, run: str, on_progress: OnProgress | None) -> None:
-        self._client, self._run, self._on_progress = client, run, on_progress
+    def __init__(self, cluster: Cluster, run: str, on_progress: OnProgress | None) -> None:
+        self._cluster, self._run, self._on_progress = cluster, run, on_progress
         self._meter: Meter | None = None
+        self._threads: int = 0
+        self._next_census = 0.0
+        self._alone_since: float | None = None
+        self._said_waiting = False
 
     def map(
         self, stage: Stage[Item, Result], items: list[Item]
@@ -64,68 +68,118 @@ class Pool:
         def size(item: Item) -> int:
             return stage.size(item) or 1  # Files from a list have no known size, and count alike.
 
-        total = sum(size(item) for item in items)
+        total = sum(map(size, items))
         meter = self._meter = Meter(stage.title, total, self._on_progress, stage.reads_pages)
-        waiting: Iterator[Item] = iter(items)
-        running: dict[Future[Any], Item] = {}
-        finished = as_completed(loop=self._client.loop)
-
-        def submit(more: Iterable[Item]) -> None:
-            for item in more:
-                key = f"{stage.task.__name__}-{secrets.token_hex(8)}"
-                meter.start(key, size(item))
-                future = self._client.submit(_run_task, self._run, key, stage.task, item, key=key)
-                running[future] = item
-                finished.add(future)
-
-        submit(islice(waiting, self._window()))
-        for future in finished:
-            item, result = running.pop(future), _result_of(future, stage.title)
-            submit(islice(waiting, max(0, self._window() - len(running))))
-            pages = result.indexed if isinstance(result, Tally) else 0
-            meter.finish(str(future.key), pages)
-            yield item, result
+        waiting = deque(map(_Attempt, items))
+        running: dict[Future[bytes], _Attempt[Item]] = {}
+        finished: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
+        while waiting or running:
+            with _scheduler_needed():
+                # Enough to keep each worker busy while the driver answers.
+                window = 2 * self._count_threads()
+                while waiting and len(running) < window:
+                    attempt, key = (
+                        waiting.popleft(),
+                        f"{stage.task.__name__}-{secrets.token_hex(8)}",
+                    )
+                    meter.start(key, size(attempt.item))
+                    call = pickle.dumps((stage.task, attempt.item))
+                    future = self._cluster.client.submit(supervise, self._run, key, call, key=key)
+                    running[future] = attempt
+                    future.add_done_callback(finished.put)
+                try:
+                    future = finished.get(timeout=_CENSUS_SECONDS if running else 0.1)
+                except queue.Empty:
+                    continue
+                (item, losses), result = running.pop(future), _result_of(future)
+            if result is _LOST and losses < _MAX_LOSSES:
+                meter.abandon(str(future.key))
+                waiting.appendleft(_Attempt(item, losses + 1))
+                continue
+            meter.finish(str(future.key), result.indexed if isinstance(result, Tally) else 0)
+            yield item, _explained(result, stage.subject(item))
 
     def run_all(self, stage: Stage[Item, None], items: list[Item]) -> None:
         for _, result in self.map(stage, items):
             if result is not None:
-                raise result
-
-    def _window(self) -> int:
-        """Enough to keep each worker busy while the driver answers."""
-        return 2 * max(1, sum(self._client.nthreads().values()))
+                raise ClusterError(str(result))
 
     def on_event(self, event: tuple[float, tuple[str, int, int]]) -> None:
         if self._meter:
             self._meter.report(*event[1])
 
+    def _count_threads(self) -> int:
+        now = time.monotonic()
+        if now < self._next_census:
+            return self._threads
+        if self._cluster.client.status != "running":
+            raise CancelledError
+        self._next_census = now + _CENSUS_SECONDS
+        self._threads = sum(self._cluster.client.nthreads().values())
+        if self._threads:
+            self._alone_since, self._said_waiting = None, False
+            return self._threads
+        self._cluster.check()
+        self._alone_since = self._alone_since or now
+        if now - self._alone_since >= self._cluster.patience:
+            raise ClusterError(
+                f"No worker has arrived in {self._cluster.patience:g} s (--worker-timeout). "
+                f"{self._cluster.logs}"
+            )
+        if now - self._alone_since >= _NOTICE_SECONDS and not self._said_waiting:
+            logger.info("Waiting for workers. %s", self._cluster.logs)
+            self._said_waiting = True
+        return 0
 
-def _result_of(future: Future[Any], title: str) -> Any:
+
+_LOST = TaskFailed("its workers kept being lost; their time or memory may not suffice for it")
+
+
+def _result_of(future: Future[bytes]) -> Any:
     try:
-        result = future.result()
+        pickled = future.result()
     except KilledWorker:
-        return InputError(f"Workers kept dying while {title.lower()}; they may lack memory.")
-    if not isinstance(result, _Refusal):
-        return result
-    if isinstance(result.error, InputError):
-        return result.error
-    raise result.error
+        return _LOST
+    return pickle.loads(pickled) if pickled else _LOST
+
+
+def _explained(result: Any, subject: str) -> Any:
+    if isinstance(result, TaskFailed):
+        return InputError(f"The task for {subject} was given up: {result}.")
+    if isinstance(result, Exception) and not isinstance(result, InputError):
+        raise result
+    return result
 
 
 @contextmanager
-def open_pool(client: Client, job: Job, on_progress: OnProgress | None) -> Iterator[Pool]:
-    run = f"warcdex-{secrets.token_hex(8)}"
+def _scheduler_needed() -> Iterator[None]:
     try:
-        client.register_plugin(_JobHolder(job), name=run)
+        yield
+    except (CancelledError, ClosedClientError, OSError) as error:
+        raise ClusterError(
+            "The connection to the Dask scheduler was lost. See its log, and start it again."
+        ) from error
+
+
+@contextmanager
+def open_pool(
+    cluster: Cluster, job: Job, rules: Supervision, on_progress: OnProgress | None
+) -> Iterator[Pool]:
+    client, run = cluster.client, f"warcdex-{secrets.token_hex(8)}"
+    pool = Pool(cluster, run, on_progress)
+    try:
+        with _scheduler_needed():
+            client.register_plugin(Supervisor(pickle.dumps(job), rules), name=run)
+            client.subscribe_topic(run, pool.on_event)
     except (ImportError, AttributeError) as error:
         raise SetupError(
             f"The cluster cannot load the job: {error}. "
             "Install this version of warcdex on the scheduler and on every worker."
         ) from error
-    pool = Pool(client, run, on_progress)
-    client.subscribe_topic(run, pool.on_event)
     try:
         yield pool
     finally:
+        # This ends the tasks that are still running. Without a scheduler they end by themselves.
         if client.status == "running":
-            client.unregister_worker_plugin(run)
+            with suppress(ClusterError), _scheduler_needed():
+                client.unregister_worker_plugin(run)

@@ -4,42 +4,29 @@ import logging
 import math
 import shutil
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
-from pathlib import Path
-from typing import NamedTuple
-from uuid import UUID
+from itertools import pairwise
+from operator import attrgetter
 
-from indexer.document.document import webis_uuid
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
-from indexer.document.tally import Tally
-from indexer.run.job import Job
+from indexer.run.join_tasks import (
+    Buckets,
+    Group,
+    bucket_rows,
+    deal_signals,
+    gather_keys,
+    join_buckets,
+    list_keys,
+)
 from indexer.run.pool import Pool, Stage
-from indexer.run.progress import Reporter
 from indexer.signals import join as steps
 from indexer.signals.join import BUCKETS, Join
 from indexer.signals.kinds import SideFile
-from indexer.sources.reading import Archive, open_archive, to_addresses
 
 logger = logging.getLogger(__name__)
 
 TASK_BYTES = 16 * 2**20
 """About what one task of the join reads. As Python objects it takes ten times that."""
-
-
-class _Group(NamedTuple):
-    number: int
-    shards: list[Shard]
-    size: int
-    keys: Path
-    joined: list[Path]
-
-
-class _Buckets(NamedTuple):
-    numbers: range
-    size: int
-    groups: list[Path]
-    output: Path
 
 
 def prepare_signals(
@@ -53,12 +40,14 @@ def prepare_signals(
     if not pending:
         return {}
     unread = [side_file for side_file in join.side_files if not join.has_rows(side_file)]
-    pool.run_all(Stage("Reading side files", _bucket_rows, lambda side: side.file.size), unread)
+    pool.run_all(Stage("Reading side files", bucket_rows, lambda side: side.file.size), unread)
 
     unlisted = [shard for shard in pending if not join.keys_path(shard).exists()]
     if unlisted:
         logger.info("To join the side files, the archives are read once more, for their ids only.")
-    listing = pool.map(Stage("Listing pages", _list_keys, lambda shard: shard.size), unlisted)
+    listing = pool.map(
+        Stage("Listing pages", list_keys, attrgetter("size"), attrgetter("source_file")), unlisted
+    )
     unreadable = {shard: error for shard, error in listing if error}
     if listed := [shard for shard in pending if shard not in unreadable]:
         matched = _join(pool, join, listed)
@@ -83,20 +72,20 @@ def _join(pool: Pool, join: Join, shards: list[Shard]) -> set[SideFile]:
     # A group is later dealt its share of the rows, which must fit too.
     group_bytes = TASK_BYTES * max(0.05, sum(key_bytes.values()) / total)
     groups = [
-        _Group(number, members, size, work / f"keys-{number}", joined)
+        Group(number, members, size, work / f"keys-{number}", joined)
         for number, (members, size) in enumerate(_grouped(key_bytes, group_bytes))
     ]
     key_files = [group.keys for group in groups]
     bounds = pairwise(BUCKETS * part // parts for part in range(parts + 1))
     buckets = [
-        _Buckets(range(*each), total // parts, key_files, output)
+        Buckets(range(*each), total // parts, key_files, output)
         for each, output in zip(bounds, joined, strict=True)
     ]
     ungathered = [group for group in groups if not group.keys.exists()]
-    pool.run_all(Stage("Sorting ids", _gather_keys, lambda group: group.size), ungathered)
+    pool.run_all(Stage("Sorting ids", gather_keys, lambda group: group.size), ungathered)
     unjoined = [each for each in buckets if not each.output.exists()]
-    pool.run_all(Stage("Joining", _join_buckets, lambda each: each.size), unjoined)
-    pool.run_all(Stage("Dealing out signals", _deal_signals, lambda group: group.size), groups)
+    pool.run_all(Stage("Joining", join_buckets, lambda each: each.size), unjoined)
+    pool.run_all(Stage("Dealing out signals", deal_signals, lambda group: group.size), groups)
     matched = steps.matched_side_files(join, joined, len(groups))
     shutil.rmtree(work, ignore_errors=True)
     return matched
@@ -112,34 +101,3 @@ def _grouped(sizes: dict[Shard, int], limit: float) -> Iterator[tuple[list[Shard
         members.append(shard)
         total += size
     yield members, total
-
-
-def _bucket_rows(job: Job, side_file: SideFile, reporter: Reporter) -> None:
-    steps.bucket_rows(job.join, side_file, reporter.reached)
-
-
-def _list_keys(job: Job, shard: Shard, reporter: Reporter) -> None:
-    with open_archive(shard, job.reading.access) as archive:
-        steps.list_keys(job.join, shard, _keys(archive, job.join, reporter))
-
-
-def _keys(archive: Archive, join: Join, reporter: Reporter) -> Iterator[bytes]:
-    records = archive.records(Tally(), reporter.reached)
-    first = list(islice(records, 1))
-    # A MapFile's keys will do if they were made with this prefix, and are far quicker to read.
-    same_prefix = any(record.uuid == webis_uuid(join.uuid_prefix, record.id) for record in first)
-    if same_prefix and not join.uses_addresses:
-        return (UUID(uuid).bytes for uuid in archive.stored_uuids())
-    return (key for page in to_addresses(chain(first, records)) for key in join.keys(*page))
-
-
-def _gather_keys(job: Job, group: _Group, _: Reporter) -> None:
-    steps.gather_keys(job.join, group.shards, group.keys)
-
-
-def _join_buckets(job: Job, buckets: _Buckets, _: Reporter) -> None:
-    steps.join_buckets(job.join, buckets.numbers, buckets.groups, buckets.output)
-
-
-def _deal_signals(job: Job, group: _Group, _: Reporter) -> None:
-    steps.deal_signals(job.join, group.number, group.shards, group.joined)

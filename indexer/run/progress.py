@@ -5,9 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from distributed import get_worker
-
-_REPORT_SECONDS = 0.5
+_SHOW_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -22,20 +20,6 @@ class Progress:
 OnProgress = Callable[[Progress], None]
 
 
-class Reporter:
-    """On a worker: tells the driver now and then how far a task is."""
-
-    def __init__(self, topic: str, task: str) -> None:
-        self.pages = 0
-        self._topic, self._task = topic, task
-        self._due = time.monotonic() + _REPORT_SECONDS
-
-    def reached(self, position: int) -> None:
-        if (now := time.monotonic()) >= self._due:
-            self._due = now + _REPORT_SECONDS
-            get_worker().log_event(self._topic, (self._task, position, self.pages))
-
-
 class Meter:
     """On the driver: adds up a stage's finished and running tasks."""
 
@@ -44,6 +28,7 @@ class Meter:
         self._finished = (0, 0)
         self._running: dict[str, tuple[int, int]] = {}
         self._sizes: dict[str, int] = {}
+        self._due = 0.0
         # Reports arrive on the thread of Dask's client.
         self._lock = threading.Lock()
         self._publish()
@@ -56,7 +41,11 @@ class Meter:
         with self._lock:
             if task in self._running:
                 self._running[task] = (min(position, self._sizes[task] - 1), pages)
-                self._publish()
+                self._publish(seldom=True)
+
+    def abandon(self, task: str) -> None:
+        with self._lock:
+            del self._running[task], self._sizes[task]
 
     def finish(self, task: str, pages: int) -> None:
         with self._lock:
@@ -65,7 +54,9 @@ class Meter:
             self._finished = (self._finished[0] + size, self._finished[1] + pages)
             self._publish()
 
-    def _publish(self) -> None:
-        if self._show:
+    def _publish(self, seldom: bool = False) -> None:
+        # A thousand workers report thousands of times a second.
+        if self._show and (not seldom or time.monotonic() >= self._due):
+            self._due = time.monotonic() + _SHOW_SECONDS
             done, pages = map(sum, zip(self._finished, *self._running.values(), strict=True))
             self._show(Progress(self._stage, done, self._total, pages if self._has_pages else None))

@@ -1,9 +1,11 @@
 """Tells the shards that are done from those that are not."""
 
+import json
 import logging
 from dataclasses import dataclass
 from typing import Any
 
+from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.extract.pages import EXTRACTION_VERSION
 from indexer.run.counts import Counts
@@ -12,7 +14,7 @@ from indexer.run.job import Job
 from indexer.run.ledger import Entry
 from indexer.run.selection import SELECTION_FLAGS
 from indexer.signals.kinds import Kind
-from indexer.sinks.sink import Sink
+from indexer.sinks.sink import CountingSink, Sink
 
 logger = logging.getLogger(__name__)
 
@@ -40,42 +42,55 @@ class Account:
     destination: str
     settings: str
 
-    def find_done(self, shards: list[Shard], sink: Sink, redo: bool) -> dict[Shard, Counts]:
-        """The shards that need no work, with their counts. Those that are outdated are reopened."""
-        done, outdated, other_settings = {}, [], set()
-        for shard in shards:
-            entry = self.folder.ledger.latest(self.destination, shard.name)
-            if entry is None or entry.counts is None:
-                continue
-            if entry.settings != self.settings:
-                other_settings.add(entry.settings)
-            unchanged = (entry.key, entry.settings) == (shard.key, self.settings)
-            if unchanged and not redo and (not entry.counts.indexed or sink.holds(shard.name)):
-                done[shard] = entry.counts
-            else:
-                outdated.append(shard)
-        if other_settings:
-            self._name_changes(other_settings)
+    def entry(self, shard: Shard) -> Entry | None:
+        return self.folder.ledger.latest(self.destination, shard.name)
+
+    def counts_if_done(self, shard: Shard) -> Counts | None:
+        entry = self.entry(shard)
+        current = entry and (entry.key, entry.settings) == (shard.key, self.settings)
+        return entry.counts if entry and current else None
+
+    def counts_of_done(self, shards: list[Shard]) -> list[Counts]:
+        return [counts for shard in shards if (counts := self.counts_if_done(shard))]
+
+    def reopen_outdated(self, shards: list[Shard], sink: Sink, redo: bool) -> None:
+        """Afterwards, a shard that is not done has left nothing that the sink could take back."""
+        outdated = [
+            entry
+            for shard in shards
+            if (entry := self.entry(shard))
+            and (counts := entry.counts)
+            and (
+                redo
+                or not self.counts_if_done(shard)
+                or (counts.indexed and not sink.holds(shard.name))
+            )
+        ]
+        earlier = map(self.folder.settings, {entry.settings for entry in outdated})
+        if changed := {name for settings in earlier for name in self.changes_to(settings)}:
+            _announce(changed, keeps_documents=isinstance(sink, CountingSink), redo=redo)
         # If this call is cut off, such a shard is partly overwritten and no longer what it was.
-        self.folder.ledger.append(self._entry(shard, None) for shard in outdated)
-        return done
+        self.folder.ledger.reopen(outdated)
+        sink.discard([shard.name for shard in shards if not self.counts_if_done(shard)])
 
     def mark_done(self, shard: Shard, counts: Counts) -> None:
-        self.folder.ledger.append([self._entry(shard, counts)])
+        place = shard.name, shard.source_file, shard.key
+        self.folder.ledger.append([Entry(*place, self.destination, self.settings, counts)])
 
-    def _entry(self, shard: Shard, counts: Counts | None) -> Entry:
-        return Entry(shard.name, shard.key, self.destination, self.settings, counts)
+    def changes_to(self, other: dict[str, Any]) -> set[str]:
+        """The names of the settings in which `other` differs."""
+        own, other = self.folder.settings(self.settings), json.loads(json.dumps(other))
+        return {name for name in own.keys() | other.keys() if own.get(name) != other.get(name)}
 
-    def _name_changes(self, earlier_settings: set[str]) -> None:
-        now = self.folder.settings(self.settings)
-        changed = {
-            name
-            for earlier in map(self.folder.settings, earlier_settings)
-            for name in earlier.keys() | now.keys()
-            if earlier.get(name) != now.get(name)
-        }
-        logger.warning(
-            "Changed since the last run: %s. Its shards are done again.", ", ".join(sorted(changed))
+
+def _announce(changed: set[str], keeps_documents: bool, redo: bool) -> None:
+    if keeps_documents and "--uuid-prefix" in changed and not redo:
+        raise SetupError(
+            "These inputs are in the index under another --uuid-prefix, and would be there twice. "
+            "Give the earlier prefix or another --index, or add --redo if that is what you want."
         )
-        if changed & {"--uuid-prefix", *SELECTION_FLAGS}:
-            logger.warning("An index keeps the documents that it got from the earlier run.")
+    logger.warning(
+        "Changed since the last run: %s. Its shards are done again.", ", ".join(sorted(changed))
+    )
+    if keeps_documents and changed & {"--uuid-prefix", *SELECTION_FLAGS}:
+        logger.warning("The index keeps the documents that it got from the earlier run.")

@@ -1,9 +1,10 @@
 """Exports: a file of JSON lines for each shard."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import orjson
@@ -24,9 +25,8 @@ class JsonLinesSink:
     style: FieldStyle = FieldStyle.DOT
 
     def prepare(self) -> str:
-        path = self.folder / OWN_FOLDER / "export.json"
         manifest = open_manifest(
-            path, FORMAT_VERSION, id=secrets.token_hex(8), field_style=self.style
+            self._manifest, FORMAT_VERSION, id=secrets.token_hex(8), field_style=self.style
         )
         if (found := manifest.get("field_style", FieldStyle.DOT)) != self.style:
             raise SetupError(
@@ -35,8 +35,21 @@ class JsonLinesSink:
             )
         return str(manifest["id"])
 
+    def attach(self) -> str:
+        if not self._manifest.exists():
+            raise SetupError(f"The export in {self.folder} is gone. Run `warcdex export` again.")
+        return self.prepare()
+
+    def discard(self, names: Collection[str]) -> None:
+        for name in names:
+            for path in self._files.pop(name, ()):
+                path.unlink(missing_ok=True)
+
+    def others(self, names: Collection[str]) -> list[str]:
+        return [path.name for name in self._files.keys() - names for path in self._files[name]]
+
     def holds(self, name: str) -> bool:
-        return self._path(name).exists()
+        return name in self._files
 
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:
@@ -63,8 +76,24 @@ class JsonLinesSink:
                 "Put that right, then run the same command again."
             ) from error
 
-    def finish(self) -> None:
+    def finish(self, complete: bool) -> None:
         """Each file is complete from the moment that it appears."""
+
+    @property
+    def _manifest(self) -> Path:
+        return self.folder / OWN_FOLDER / "export.json"
+
+    @cached_property
+    def _files(self) -> dict[str, list[Path]]:
+        """By shard, as they were before this call wrote any. A retry adds NAME.retryN.jsonl."""
+        files: dict[str, list[Path]] = {}
+        for path in self.folder.glob("*.jsonl"):
+            files.setdefault(path.name.partition(".")[0], []).append(path)
+        return files
+
+    def __getstate__(self) -> dict[str, object]:
+        """Workers have no use for the listing, which can be long."""
+        return {"folder": self.folder, "style": self.style}
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.jsonl"

@@ -1,8 +1,8 @@
 """What a run needs from a destination."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from indexer.document.document import Document
 from indexer.document.tally import Tally
@@ -16,11 +16,28 @@ class Sink(Protocol):
     def prepare(self) -> str:
         """Make the destination ready. Returns its identity, which changes when it is made anew."""
 
+    def attach(self) -> str:
+        """As `prepare`, for a destination that must exist already."""
+
+    def discard(self, names: Collection[str]) -> None:
+        """Drop what these shards gave, where doing them again would not overwrite it."""
+
+    def others(self, names: Collection[str]) -> list[str]:
+        """Files in the destination that come from none of these shards."""
+
     def holds(self, name: str) -> bool:
         """False if the documents that the named shard once gave are known to be gone."""
 
     def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
         """On a worker. After a clean exit, each document is counted as indexed or as failed."""
 
-    def finish(self) -> None:
-        """Make what was written usable. Also called after a run that stopped early."""
+    def finish(self, complete: bool) -> None:
+        """Make what was written usable. `complete` says that no shard of any batch is left."""
+
+
+@runtime_checkable
+class CountingSink(Protocol):
+    """A destination that can lose what it has acknowledged, and can be asked what it has."""
+
+    def count_by_source(self) -> dict[str, int]: ...
+    def count_missing(self, ids: bytes) -> int: ...

@@ -1,6 +1,5 @@
 """Decides which records are pages."""
 
-import hashlib
 import re
 
 from indexer.document.capture import HTML, Capture
@@ -28,15 +27,6 @@ def skip_by_header(record: Record) -> Skip | None:
     return None
 
 
-def page_id(record: Record) -> str:
-    """ARC has no ids. This one depends on the record alone, so it outlasts moves and repacking."""
-    if record.id:
-        return record.id
-    digest = hashlib.sha256(f"{record.url}\n{record.fields.get('warc-date', '')}\n".encode())
-    digest.update(record.block)
-    return f"arc-{digest.hexdigest()[:32]}"
-
-
 def to_capture(record: Record) -> Capture | Skip:
     if skip := skip_by_header(record):
         return skip
@@ -61,7 +51,7 @@ def to_capture(record: Record) -> Capture | Skip:
     if not media_type:
         return Skip.BINARY
     return Capture(
-        id=page_id(record),
+        id=record.page_id,
         uuid=record.uuid,
         url=record.url,
         origin=record.origin,

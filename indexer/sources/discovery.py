@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import stat
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from indexer.sources.streams import is_spoilt
 # The parts of a MapFile that hold no pages, though they are SequenceFiles too.
 _MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)
 _RENDERED_TEXT_FILE = re.compile(r"text(?:-\d+)?\.warc(?:\.gz)?")
+_UNCACHED = Access()
 
 
 class Found(NamedTuple):
@@ -34,25 +35,41 @@ class Inputs(NamedTuple):
     """Files in folders that are no archives."""
 
 
-def find_shards(inputs: Iterable[str], base_url: str | None = None) -> Inputs:
+def find_shards(
+    inputs: Iterable[str], base_url: str | None = None, access: Access = _UNCACHED
+) -> Inputs:
     """With `base_url`, the inputs are lists of paths below it."""
     files = find_files(inputs)
     if base_url:
-        listed = {shard.path: shard for file, _ in files for shard in _listed(file, base_url)}
-        return Inputs([listed[path] for path in sorted(listed)], [])
+        listed = {
+            shard.path: shard for file, _ in files for shard in _listed(file, base_url, access)
+        }
+        return Inputs(_distinct([listed[path] for path in sorted(listed)]), [])
     shards, passed_over = [], []
     for file, named in files:
-        if named or _is_archive(file):
+        if named or _is_archive(file, access):
             shards.append(file)
         else:
             passed_over.append(file.source_file)
-    return Inputs(_with_companions(shards), passed_over)
+    return Inputs(_with_companions(_distinct(shards)), passed_over)
 
 
-def _listed(path_list: Shard, base_url: str) -> list[Shard]:
+def _distinct(shards: list[Shard]) -> list[Shard]:
+    for name, count in Counter(shard.source_file for shard in shards).most_common(1):
+        if count > 1:
+            raise SetupError(
+                f"{count} inputs are {name} once their credentials are left out, so they cannot "
+                "be told apart. Name each file once, or download them first."
+            )
+    return shards
+
+
+def _listed(path_list: Shard, base_url: str, access: Access) -> list[Shard]:
     try:
-        with open_stored(path_list, Access()) as file:
+        with open_stored(path_list, access) as file:
             return shards_of_list(file, path_list.source_file, base_url)
+    except InputError as error:
+        raise SetupError(str(error)) from error
     except OSError as error:
         raise SetupError(f"Cannot read {path_list.source_file}: {error.strerror}.") from error
 
@@ -76,8 +93,8 @@ def find_files(names: Iterable[str]) -> list[Found]:
     for name in names:
         if is_url(name):
             for shard, named in list_remote(name):
-                if named or shard.source_file not in found:
-                    found[shard.source_file] = Found(shard, named)
+                if named or shard.path not in found:
+                    found[shard.path] = Found(shard, named)
             continue
         for path, named in _expand(name):
             try:
@@ -93,6 +110,15 @@ def find_files(names: Iterable[str]) -> list[Found]:
             elif named:
                 raise SetupError(f"{name} is a pipe or a device. Save its content to a file first.")
     return sorted(found.values(), key=lambda each: each.file.source_file)
+
+
+def is_unchanged(shard: Shard) -> bool:
+    """A remote file is checked against its stamp while it is read."""
+    if is_url(shard.path):
+        return True
+    return Path(shard.path).exists() and [(shard.size, shard.stamp)] == [
+        (file.size, file.stamp) for file, _ in find_files([shard.path])
+    ]
 
 
 def _expand(name: str) -> Iterator[tuple[Path, bool]]:
@@ -129,13 +155,13 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield from _walk(folder / name, visited)
 
 
-def _is_archive(file: Shard) -> bool:
+def _is_archive(file: Shard, access: Access) -> bool:
     if is_named_like_archive(file.path):
         return True
     if _MAPFILE_LOOKUP.fullmatch(file.path):
         return False
     try:
-        with open_stored(file, Access()) as stream:
+        with open_stored(file, access) as stream:
             return bool(format_at_start(stream) or (is_spoilt(stream) and find_format(stream)))
     except FileNotFoundError:
         return False

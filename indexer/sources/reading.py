@@ -9,7 +9,7 @@ from indexer.document.capture import Capture
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
-from indexer.sources.captures import page_id, skip_by_header, to_capture
+from indexer.sources.captures import skip_by_header, to_capture
 from indexer.sources.formats import Format, find_format
 from indexer.sources.mapfile import MapFile
 from indexer.sources.record import Record
@@ -77,7 +77,7 @@ def to_captures(records: Iterable[Record], texts: RenderedTexts, tally: Tally) -
 
 def to_addresses(records: Iterable[Record]) -> Iterator[tuple[str, str]]:
     """The id and URL of each record that may be a page, without parsing its block."""
-    return ((page_id(record), record.url) for record in records if not skip_by_header(record))
+    return ((record.page_id, record.url) for record in records if not skip_by_header(record))
 
 
 @contextmanager

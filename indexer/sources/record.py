@@ -1,6 +1,7 @@
 """A record of any archive format, in WARC's terms."""
 
 import codecs
+import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,8 +37,13 @@ class Record:
         return self.fields.get("warc-type", "").lower()
 
     @property
-    def id(self) -> str:
-        return self.trec_id or self.fields.get("warc-record-id", "")
+    def page_id(self) -> str:
+        if stated := self.trec_id or self.fields.get("warc-record-id"):
+            return stated
+        # ARC has no ids. This one depends on the record alone, so it outlasts moves and repacking.
+        digest = hashlib.sha256(f"{self.url}\n{self.fields.get('warc-date', '')}\n".encode())
+        digest.update(self.block)
+        return f"arc-{digest.hexdigest()[:32]}"
 
     @property
     def trec_id(self) -> str:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
+from indexer.run.history import run_status
 from tests.archives import exported, gzipped, page, write_crawl
 
 
@@ -78,3 +79,36 @@ def test_a_folder_from_a_later_release_is_refused(export, out, manifest):
     (out / ".warcdex" / manifest).write_text(json.dumps({"format_version": 99}))
     with pytest.raises(WarcdexError, match="format version 99"):
         export()
+
+
+def test_a_changed_file_that_cannot_be_read_leaves_no_superseded_export(export, crawl, out):
+    export()
+    (crawl / "part-00.warc.gz").write_text("<Error/>")
+    assert export() == (0, 2)
+    assert len(exported(out)) == 10
+
+
+def test_files_from_archives_that_were_moved_are_pointed_out(export, crawl, caplog):
+    export()
+    (crawl / "part-00.warc.gz").rename(crawl / "moved.warc.gz")
+    export()
+    assert "come from none of these inputs, such as part-00" in caplog.text
+
+
+def test_verify_reopens_a_shard_whose_export_file_is_gone(export, out):
+    export()
+    next(out.glob("*.jsonl")).unlink()
+    status = run_status(out, verify=True)
+    assert (status.shards_reopened, status.shards_left, status.indexed) == (1, 1, 10)
+
+
+def test_the_ledger_opens_wherever_a_kill_cut_it(export, out):
+    export()
+    export(redo=True)
+    path = max((out / ".warcdex/run/ledger").iterdir(), key=lambda each: each.stat().st_size)
+    whole = path.read_bytes()
+    for size in range(0, len(whole), 7):
+        path.write_bytes(whole[:size])
+        lines = whole[: size + 1].count(b"\n")
+        # The second call first reopens three shards, and then finishes them.
+        assert run_status(out).shards_done == abs(3 - lines)

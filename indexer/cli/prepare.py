@@ -1,0 +1,61 @@
+"""`warcdex prepare`"""
+
+import inspect
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from indexer.cli.index import index
+from indexer.cli.run_flags import AsJson, Inputs, with_run_flags
+from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
+from indexer.engine.security import Security
+from indexer.run.options import RunOptions
+
+
+@with_run_flags
+@with_security_flags
+def _prepare(
+    options: RunOptions,
+    security: Security,
+    inputs: Inputs,
+    es: EsOption = None,
+    index: IndexOption = DEFAULT_INDEX,
+    to: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Prepare for an export to this folder.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    from indexer.cli.console import show_json
+    from indexer.cli.progress import progress_display
+    from indexer.cli.summary import show_errors
+    from indexer.run.driver import prepare
+    from indexer.run.plan import make_plan
+    from indexer.run.targets import ExportTarget, IndexTarget
+
+    with progress_display() as show:
+        plan = make_plan(inputs, options)
+        target = ExportTarget.at(to) if to else IndexTarget.named(es or (), index, security)
+        summary = prepare(plan, target, options, show)
+    if as_json:
+        show_json(vars(summary))
+    elif plan.side_files:
+        print(
+            f"Signals of shards: {summary.shards_done:,} joined in {summary.seconds:.1f} s, "
+            f"{summary.shards_resumed:,} joined earlier, {summary.shards_left:,} left."
+        )
+    else:
+        print("There are no side files to join.")
+    show_errors(summary.errors)
+
+
+def prepare(**arguments: Any) -> None:
+    """Join the side files ahead of batches. Takes the flags of index or export."""
+    _prepare(**{name: value for name, value in arguments.items() if name in _USED})
+
+
+# One list of arguments then serves both commands. Those for loading have no effect here.
+_USED = inspect.signature(_prepare).parameters
+_PARAMETERS = {**_USED, **inspect.signature(index).parameters}
+prepare.__signature__ = inspect.Signature(list(_PARAMETERS.values()))  # type: ignore[attr-defined]
+prepare.__annotations__ = {name: each.annotation for name, each in _PARAMETERS.items()}

@@ -1,0 +1,24 @@
+"""`warcdex retry`"""
+
+from indexer.cli.run_flags import CLUSTER_FLAGS, AsJson, RunDir, with_flags
+from indexer.cli.server_options import with_security_flags
+from indexer.engine.security import Security
+from indexer.run.options import RunOptions
+
+
+@with_flags(*CLUSTER_FLAGS, "record_timeout", "max_downloads")
+@with_security_flags
+def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJson = False) -> None:
+    """Do the records in a run's failure log again."""
+    from indexer.cli.progress import progress_display
+    from indexer.cli.summary import show_summary
+    from indexer.run.history import History
+    from indexer.run.retry import retry
+
+    with progress_display() as show:
+        history = History(folder)
+        summary = retry(history, history.target.sink(history.options, security), options, show)
+    if as_json or summary.records or summary.errors:
+        show_summary(summary, as_json, "recovered")
+    else:
+        print("No record of this run has failed.")

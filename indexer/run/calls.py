@@ -1,0 +1,148 @@
+"""What each call on a run folder set out to do, and how far it is."""
+
+import json
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import orjson
+import psutil
+
+from indexer.document.shard import Shard
+from indexer.document.storage import fingerprint, publish_once, publishing
+from indexer.run.options import RunOptions, names_in
+from indexer.run.progress import OnProgress, Progress
+from indexer.run.resume import Account
+from indexer.run.targets import Target
+from indexer.signals.kinds import Kind
+
+_BEAT_SECONDS = 2
+# Generous, for the clocks of other machines and the caches of network file systems.
+_SILENT_SECONDS = 120
+_KEPT_OPTIONS = (
+    *("uuid_prefix", "field_style", "include_url", "exclude_url", "since", "until", "languages"),
+    *("partitions", "batches", "batch_num", "max_failed"),
+)
+
+
+@dataclass(kw_only=True)
+class Call:
+    target: dict[str, Any]
+    destination: str
+    settings: str
+    corpus: str
+    """Names the list of the shards of all batches."""
+    options: dict[str, Any]
+    host: str = field(default_factory=socket.gethostname)
+    pid: int = field(default_factory=os.getpid)
+    started: float = field(default_factory=time.time)
+    updated: float = 0
+    ended: bool = False
+    stage: str = "Starting"
+    share_done: float = 0
+    pages: int = 0
+    pages_per_second: float = 0
+
+    @property
+    def is_running(self) -> bool:
+        if self.ended or time.time() - self.updated > _SILENT_SECONDS:
+            return False
+        return self.host != socket.gethostname() or psutil.pid_exists(self.pid)
+
+
+def read_calls(folder: Path) -> list[Call]:
+    """The latest last."""
+    calls = [Call(**json.loads(path.read_bytes())) for path in folder.glob("calls/*.json")]
+    return sorted(calls, key=lambda call: call.started)
+
+
+def read_corpus(folder: Path, call: Call) -> list[Shard]:
+    def shard(path: str, size: int, stamp: str, companions: list[Any]) -> Shard:
+        return Shard(path, size, stamp, tuple(shard(*each) for each in companions))
+
+    stored = orjson.loads((folder / "inputs" / f"{call.corpus}.json").read_bytes())
+    return [shard(*each) for each in stored]
+
+
+def _store_corpus(folder: Path, corpus: list[Shard]) -> str:
+    def stored(shard: Shard) -> list[Any]:
+        return [shard.source_file, shard.size, shard.stamp, list(map(stored, shard.companions))]
+
+    name = fingerprint([shard.key for shard in corpus])
+    publish_once(folder / "inputs" / f"{name}.json", orjson.dumps(list(map(stored, corpus))))
+    return name
+
+
+def _kept(options: RunOptions) -> dict[str, Any]:
+    """What `retry` and `status` need, with paths that hold in any working directory."""
+
+    def absolute(path: str | os.PathLike[str]) -> str:
+        return os.fsencode(Path(path).expanduser().absolute()).decode(errors="backslashreplace")
+
+    folders = {name: getattr(options, name) for name in ("scratch_dir", "cache_dir")}
+    return {
+        **{name: getattr(options, name) for name in _KEPT_OPTIONS},
+        **{kind.value: list(map(absolute, names_in(getattr(options, kind)))) for kind in Kind},
+        **{name: absolute(path) for name, path in folders.items() if path},
+    }
+
+
+@contextmanager
+def recording_call(
+    account: Account,
+    target: Target,
+    corpus: list[Shard],
+    options: RunOptions,
+    on_progress: OnProgress | None,
+) -> Iterator[OnProgress]:
+    """Keeps the call's file up to date with the progress that passes through."""
+    folder = account.folder.path
+    call = Call(
+        target=asdict(target),
+        destination=account.destination,
+        settings=account.settings,
+        corpus=_store_corpus(folder, corpus),
+        options=_kept(options),
+    )
+    path, stage_started = folder / "calls" / f"{secrets.token_hex(8)}.json", time.monotonic()
+
+    def note(progress: Progress) -> None:
+        nonlocal stage_started
+        if progress.stage != call.stage:
+            call.stage, stage_started = progress.stage, time.monotonic()
+        call.share_done, call.pages = (
+            progress.bytes_done / progress.bytes_total,
+            progress.pages or 0,
+        )
+        call.pages_per_second = call.pages / max(time.monotonic() - stage_started, 0.001)
+        if on_progress:
+            on_progress(progress)
+
+    def save() -> None:
+        call.updated = time.time()
+        with publishing(path) as file:
+            file.write(json.dumps(vars(call), default=list).encode())
+
+    def beat() -> None:
+        while not over.wait(_BEAT_SECONDS):
+            with suppress(OSError):  # The ledger's next entry will report it.
+                save()
+
+    save()
+    over, heart = threading.Event(), threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield note
+    finally:
+        over.set()
+        heart.join()
+        call.ended = True
+        with suppress(OSError):
+            save()

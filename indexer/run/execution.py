@@ -1,0 +1,75 @@
+"""Takes work through a cluster: the join first, then the shards."""
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from indexer.document.errors import InputError
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.run.cluster import open_cluster
+from indexer.run.downloads import download_slots
+from indexer.run.job import Job, Work, load_shard
+from indexer.run.options import RunOptions
+from indexer.run.pool import Pool, Stage, open_pool
+from indexer.run.preparation import prepare_signals
+from indexer.run.progress import OnProgress
+from indexer.run.supervisor import Supervision
+from indexer.sources.remote import DEFAULT_MAX_DOWNLOADS
+
+Outcomes = Generator[tuple[Work, Tally | InputError], None, None]
+
+_LOADING = Stage[Work, Tally](
+    "Reading pages",
+    load_shard,
+    size=lambda work: work.shard.size,
+    subject=lambda work: work.shard.source_file,
+    reads_pages=True,
+)
+
+
+@dataclass(frozen=True)
+class Execution:
+    job: Job
+    options: RunOptions
+    run_dir: Path
+    corpus: int
+    """The number of shards in all batches."""
+    on_progress: OnProgress | None
+
+    def prepare(self, shards: list[Shard]) -> list[InputError]:
+        with self._pool(len(shards)) as pool:
+            return list(prepare_signals(pool, self.job.join, shards, self.corpus).values())
+
+    def load(self, work: list[Work], limit: int | None = None) -> Outcomes:
+        if not work or limit == 0:
+            return
+        with self._pool(1 if limit else len(work)) as pool:
+            if limit is None:
+                yield from self._load(pool, work)
+                return
+            # A trial goes shard by shard, so that it gives the same documents each time.
+            for each in work:
+                for done, result in self._load(pool, [each._replace(limit=limit)]):
+                    yield done, result
+                    if isinstance(result, Tally):
+                        limit -= result.indexed + len(result.failures)
+                if limit <= 0:
+                    return
+
+    def _load(self, pool: Pool, work: list[Work]) -> Outcomes:
+        shards = [each.shard for each in work]
+        unreadable = prepare_signals(pool, self.job.join, shards, self.corpus)
+        yield from ((each, unreadable[each.shard]) for each in work if each.shard in unreadable)
+        yield from pool.map(_LOADING, [each for each in work if each.shard not in unreadable])
+
+    @contextmanager
+    def _pool(self, tasks: int) -> Iterator[Pool]:
+        tasks = max(tasks, len(self.job.join.side_files))
+        with open_cluster(self.options, tasks, self.run_dir) as cluster:
+            downloads = self.options.max_downloads or DEFAULT_MAX_DOWNLOADS
+            slot = download_slots(cluster.client, downloads)
+            rules = Supervision(self.options.record_timeout, slot)
+            with open_pool(cluster, self.job, rules, self.on_progress) as pool:
+                yield pool

@@ -1,0 +1,69 @@
+"""Does the records in a run's failure log again, and no others."""
+
+from contextlib import closing
+from dataclasses import replace
+
+from indexer.document.errors import SetupError
+from indexer.document.shard import Shard
+from indexer.run.counts import Summary, add_counts, counts_of
+from indexer.run.execution import Execution
+from indexer.run.history import History
+from indexer.run.job import Work
+from indexer.run.options import RunOptions
+from indexer.run.outcome import counted, finish, make_job, stopping_into, too_many_failed
+from indexer.run.plan import Plan, find_side_files
+from indexer.run.progress import OnProgress
+from indexer.run.resume import document_settings
+from indexer.run.selection import parse_selection
+from indexer.sinks.sink import Sink
+from indexer.sources.discovery import is_unchanged
+
+_START_AGAIN = "Run the command that began this run again."
+
+
+def retry(
+    history: History, sink: Sink, cluster: RunOptions, on_progress: OnProgress | None
+) -> Summary:
+    """`cluster` says where to run. All that shapes documents is taken from the run."""
+    options = replace(cluster, **history.latest.options)
+    folder, account, shards = history.folder, history.account, history.shards()
+    summary = Summary(run_dir=str(folder.path))
+    if not history.attach(sink):
+        raise SetupError(f"After this run, {history.target} was made anew. {_START_AGAIN}")
+    plan = Plan(shards, shards, parse_selection(options), find_side_files(options), [])
+    job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
+    if changed := account.changes_to(document_settings(job)):
+        raise SetupError(f"Changed since this run: {', '.join(sorted(changed))}. {_START_AGAIN}")
+
+    with stopping_into(summary):
+        work = [each for shard in shards if (each := _work(history, shard, summary))]
+        execution = Execution(job, options, folder.path, len(shards), on_progress)
+        with closing(execution.load(work)) as outcomes:
+            for (shard, *_), tally in counted(outcomes, summary):
+                earlier = account.counts_if_done(shard)
+                assert earlier
+                counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
+                add_counts(counts, replace(counts_of(tally), records=0, matched={}))
+                folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
+                account.mark_done(shard, counts)
+                folder.log_failures(shard, tally)
+                summary.shards_done += 1
+        summary.shards_left = len(work) - summary.shards_done
+    finish(sink, summary, complete=False)
+    done = account.counts_of_done(shards)
+    summary.errors += too_many_failed(done, options.max_failed, folder.path)
+    return summary
+
+
+def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
+    entry, counts = history.account.entry(shard), history.account.counts_if_done(shard)
+    if not (entry and counts and counts.failed):
+        return None
+    failed = history.folder.failed_records(shard.name)
+    if len(failed) != counts.failed or not is_unchanged(shard):
+        summary.errors.append(
+            f"{shard.source_file} or its failure log has changed since it was read. "
+            "Run the command that began this run again, with --redo if the file is the same."
+        )
+        return None
+    return Work(shard, f"{shard.name}.retry{entry.generation + 1}", only=failed)

@@ -1,0 +1,128 @@
+import json
+import shutil
+
+import pytest
+
+from indexer import RunOptions, WarcdexError, index_archives
+from indexer.engine.connection import Server, connect
+from indexer.engine.security import Security
+from indexer.run.finalization import checked_index
+from indexer.run.history import run_status
+from tests.archives import gzipped, only_error, page, summary_of, write_crawl, zipped
+
+
+@pytest.fixture
+def client(es_url):
+    with connect(Server.at(es_url)) as connected:
+        yield connected
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    return write_crawl(tmp_path / "crawl")
+
+
+@pytest.fixture
+def run_dir(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def index(crawl, run_dir, es_url, index_name, scheduler):
+    def run(**options):
+        options = RunOptions(scheduler=scheduler, run_dir=run_dir, **options)
+        summary = index_archives(crawl, es=es_url, index=index_name, options=options)
+        assert not summary.errors
+        return summary.shards_done
+
+    return run
+
+
+@pytest.fixture
+def lose(client, index_name):
+    def delete(name):
+        query = {"term": {"warc_trec_id": name}}
+        assert client.delete_by_query(index=index_name, query=query, refresh=True)["deleted"] == 1
+
+    return delete
+
+
+def check(run_dir):
+    return checked_index(run_dir, (), None, Security(), force=False)
+
+
+def test_finalize_waits_for_all_batches_and_then_makes_the_index_ready(
+    index, warcdex, client, index_name, run_dir
+):
+    def refresh_interval():
+        return client.indices.get(index=index_name)[index_name]["settings"]["index"].get(
+            "refresh_interval"
+        )
+
+    index(batches=3, batch_num=3)
+    index(batches=3, batch_num=1)
+    assert "in batch 2 of 3" in only_error(warcdex("finalize", run_dir), 1)
+    assert [batch.state for batch in run_status(run_dir).batches] == ["done", "not started", "done"]
+    assert (refresh_interval(), client.count(index=index_name)["count"]) == ("-1", 10)
+
+    index(batches=3, batch_num=2)
+    result = warcdex("finalize", run_dir, "--alias", f"{index_name}-live", "--force-merge")
+    assert result.returncode == 0, result.stderr
+    assert (refresh_interval(), client.count(index=f"{index_name}-live")["count"]) == (None, 15)
+
+
+def test_a_shard_that_lost_a_document_is_reopened_and_replaced_ids_are_no_loss(
+    index, lose, crawl, run_dir, client, index_name
+):
+    (crawl / "copies.wacz").write_bytes(zipped({"a.warc.gz": gzipped(map(page, [0, 1, 6, 20]))}))
+    index(batches=2, batch_num=1)
+    index(batches=2, batch_num=2, redo=True)
+    index(batches=2, batch_num=2, redo=True)
+    assert run_status(run_dir, verify=True).shards_reopened == 0
+
+    lose("doc-12")
+    with pytest.raises(WarcdexError, match="lost documents of 1 shards"):
+        check(run_dir)
+    assert index(batches=2, batch_num=2) == 1
+    check(run_dir)
+
+    lose("doc-20")
+    assert run_status(run_dir, verify=True).shards_reopened == 1
+    assert index() == 1
+    assert client.count(index=index_name)["count"] == 16
+
+
+def test_a_run_of_one_batch_makes_up_for_a_loss_by_itself(index, lose):
+    index()
+    lose("doc-7")
+    assert [index(), index()] == [1, 0]
+
+
+def test_an_index_that_was_made_anew_is_not_finalized(index, client, index_name, run_dir):
+    index()
+    shutil.copytree(run_dir, run_dir.with_name("old"))
+    client.indices.delete(index=index_name)
+    assert index() == 3
+    with pytest.raises(WarcdexError, match="made anew"):
+        check(run_dir.with_name("old"))
+
+
+def test_another_prefix_is_refused_since_it_would_double_the_index(index):
+    index()
+    with pytest.raises(WarcdexError, match="would be there twice"):
+        index(uuid_prefix="other")
+    assert index() == 0
+
+
+@pytest.mark.slow
+def test_prepare_batches_and_finalize_find_the_run_folder_by_the_index(
+    warcdex, crawl, index_name, tmp_path
+):
+    (tmp_path / "spam").write_text("7 doc-14\n")
+    call = [crawl, "--index", index_name, "--spamranks", tmp_path / "spam", "--bulk-docs", 2]
+    assert json.loads(warcdex("prepare", *call, "--json").stdout)["shards_done"] == 3
+    for number in (1, 2):
+        result = warcdex("index", *call, "--batches", 2, "--batch-num", number, "--json")
+        assert summary_of(result)["matched"] == {"spamranks": number - 1}
+        assert "read once more" not in result.stderr
+    assert warcdex("finalize", "--index", index_name).returncode == 0
