@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import typer
@@ -14,6 +15,7 @@ from indexer.document.errors import SetupError
 logger = logging.getLogger(__name__)
 
 _INPUT = "--sequence-files"
+_PASSWORD = "es.net.http.auth.pass"
 _SHORT = {
     "i": "index",
     "u": "uuid-prefix",
@@ -62,17 +64,39 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "es.batch.write.retry.wait": ("--bulk-retry-wait", _time, "30s"),
     "es.http.timeout": ("--es-timeout", _time, "1m"),
     "es.http.retries": ("--es-retries", _retries, "5"),
+    "es.net.http.auth.user": ("--es-user", str, "NAME"),
+    _PASSWORD: ("--es-password", str, "TEXT"),
 }
 """Our flag, its value from the setting's, and an example for messages."""
 
 
-class ChatNoirCommand(TyperCommand):
-    """A command that also takes the ChatNoir2 indexer's arguments."""
+class ServerCommand(TyperCommand):
+    """A command that also takes es-hadoop's `-D` settings."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = [one for one in self.get_params(ctx) if isinstance(one, TyperOption)]
         takes_value = {flag: not one.is_flag for one in options for flag in one.opts}
-        return super().parse_args(ctx, translate(args, takes_value))
+        return super().parse_args(ctx, self.translated(args, takes_value))
+
+    def translated(self, arguments: list[str], takes_value: Mapping[str, bool]) -> list[str]:
+        own: list[str] = []
+        settings: dict[str, str] = {}
+        rest = iter(arguments)
+        for argument in rest:
+            if argument == "--":
+                return [*_with_settings(own, settings, takes_value), "--", *rest]
+            if argument.startswith("-D"):
+                settings |= [_setting(argument, rest)]
+            else:
+                own += [argument, *islice(rest, takes_value.get(argument, 0))]
+        return _with_settings(own, settings, takes_value)
+
+
+class ChatNoirCommand(ServerCommand):
+    """A command that also takes the rest of the ChatNoir2 indexer's arguments."""
+
+    def translated(self, arguments: list[str], takes_value: Mapping[str, bool]) -> list[str]:
+        return translate(arguments, takes_value)
 
 
 def with_command(arguments: list[str]) -> list[str]:
@@ -102,17 +126,14 @@ def translate(arguments: list[str], takes_value: Mapping[str, bool]) -> list[str
         if flag == _INPUT:
             inputs.append(value)
         elif typed.startswith("-D"):
-            settings[typed.removeprefix("-D")] = value.strip()
+            settings[typed] = value
         elif flag in takes_value:
             own += [flag, value]
         else:
             unused.append(typed)
     if _batches_from_one(given):
         own += ["--batch-num", "1"]
-    own += _take_settings(settings, takes_value)
-    if unused := unused + [f"-D{name}" for name in settings]:
-        logger.warning("Ignored, as without meaning here: %s.", ", ".join(unused))
-    return [*own, "--", *inputs]
+    return [*_with_settings(own, settings, takes_value, unused), "--", *inputs]
 
 
 def _without_launcher(arguments: list[str]) -> list[str]:
@@ -128,19 +149,13 @@ def _pairs(
     """Each flag with its value, if it takes one."""
     rest = iter(arguments)
     for argument in rest:
-        if argument == "-D":
-            argument += next(rest, "")
         flag, equals, value = argument.partition("=")
         if argument == "--":
             yield from ((_INPUT, path) for path in rest)
         elif argument == "-" or not argument.startswith("-"):
             yield _INPUT, argument
         elif flag.startswith("-D"):
-            # What follows a mistyped name may be a password.
-            name = re.split(r"[^\w.-]", flag)[0]
-            if name != flag or not equals:
-                raise SetupError(f"{name} lacks its value. Write {name}=VALUE.")
-            yield flag, value
+            yield _setting(argument, rest)
         elif flag in _FLAGS or takes_value.get(flag):
             following = value if equals else next(rest, None)
             if following is None:
@@ -150,6 +165,17 @@ def _pairs(
             yield argument, None
         else:
             raise SetupError(f"There is no flag {flag}. See --help; its flags have two dashes.")
+
+
+def _setting(argument: str, rest: Iterator[str]) -> tuple[str, str]:
+    if argument == "-D":
+        argument += next(rest, "")
+    flag, equals, value = argument.partition("=")
+    # What follows a mistyped name may be a password.
+    name = re.split(r"[^\w.-]", flag)[0]
+    if name != flag or not equals:
+        raise SetupError(f"{name} lacks its value. Write {name}=VALUE.")
+    return flag, value if flag == f"-D{_PASSWORD}" else value.strip()
 
 
 def _refuse_hdfs(path: str) -> None:
@@ -164,6 +190,47 @@ def _batches_from_one(given: set[tuple[str, str]]) -> bool:
     """Told how many batches there are but not which to run, the original runs the first."""
     as_original = any(typed != flag == "--batches" for typed, flag in given)
     return as_original and not any(flag == "--batch-num" for _, flag in given)
+
+
+def _with_settings(
+    own: list[str],
+    typed: Mapping[str, str],
+    takes_value: Mapping[str, bool],
+    unused: Sequence[str] = (),
+) -> list[str]:
+    settings = {flag.removeprefix("-D"): value for flag, value in typed.items()}
+    own = own + _take_settings(settings, takes_value)
+    if "--es" in takes_value and _take_ssl(settings):
+        own = _over_tls(own)
+    if ignored := [*unused, *(f"-D{name}" for name in settings)]:
+        logger.warning("Ignored, as without meaning here: %s.", ", ".join(ignored))
+    return own
+
+
+def _take_ssl(settings: dict[str, str]) -> bool:
+    value = settings.pop("es.net.ssl", "false").lower()
+    if value not in ("true", "false"):
+        raise SetupError("-Des.net.ssl is not valid. Write true or false.")
+    return value == "true"
+
+
+def _over_tls(own: list[str]) -> list[str]:
+    """With https in each address that `--es` has."""
+    words = [word for one in own for word in (one.split("=", 1) if one[:5] == "--es=" else [one])]
+    places = [place + 1 for place, word in enumerate(words[:-1]) if word == "--es"]
+    if not places:
+        raise SetupError("-Des.net.ssl needs a server. Name it with -Des.nodes or --es.")
+    for place in places:
+        words[place] = ",".join(_https(node.strip()) for node in words[place].split(","))
+    return words
+
+
+def _https(node: str) -> str:
+    if node.lower().startswith("http://"):
+        raise SetupError("-Des.net.ssl=true contradicts an address with http://. Drop one of them.")
+    if not node or "://" in node:
+        return node
+    return f"https://{_with_port(node, '9200')}"
 
 
 def _take_settings(settings: dict[str, str], takes_value: Mapping[str, bool]) -> list[str]:
@@ -187,9 +254,11 @@ def _take_nodes(settings: dict[str, str]) -> list[str]:
     if not nodes or not port.isdecimal():
         raise SetupError("Write -Des.nodes=HOST,HOST:PORT and -Des.port=NUMBER, or leave them out.")
     path = settings.pop("es.nodes.path.prefix", "").strip("/")
-    with_ports = [node if re.search(r":\d+(/|$)", node) else _at_port(node, port) for node in nodes]
+    with_ports = [_with_port(node, port) for node in nodes]
     return ["--es", ",".join(f"{node.rstrip('/')}/{path}".rstrip("/") for node in with_ports)]
 
 
-def _at_port(node: str, port: str) -> str:
+def _with_port(node: str, port: str) -> str:
+    if re.search(r":\d+(/|$)", node):
+        return node
     return re.sub(r"^(\w+://)?[^/]*", rf"\g<0>:{port}", node, count=1)

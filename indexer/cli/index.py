@@ -5,8 +5,15 @@ from typing import Annotated, Any
 import typer
 
 from indexer.cli.run_flags import AsJson, Inputs, with_run_flags
-from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption
+from indexer.cli.server_options import (
+    DEFAULT_INDEX,
+    EsOption,
+    IdFromOption,
+    IndexOption,
+    with_security_flags,
+)
 from indexer.cli.values import byte_size, duration, own_command
+from indexer.engine.security import Security
 from indexer.run.options import RunOptions
 
 
@@ -18,12 +25,15 @@ def _time(meaning: str) -> Any:
     return typer.Option(parser=duration, metavar="TIME", help=f"{meaning}, as in 30s.")
 
 
+@with_security_flags
 @with_run_flags
 def index(
     options: RunOptions,
+    security: Security,
     inputs: Inputs,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
+    id_from: IdFromOption = "record",
     index_shards: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Index shards of a new index.")
     ] = None,
@@ -44,13 +54,14 @@ def index(
     from indexer import index_archives
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary
-    from indexer.engine.connection import Server
 
     with progress_display() as show:
         summary = index_archives(
             inputs,
             es=es or (),
+            security=security,
             index=index,
+            id_from=id_from,
             index_shards=index_shards,
             bulk_docs=bulk_docs,
             bulk_bytes=bulk_bytes,
@@ -61,9 +72,29 @@ def index(
             options=options,
             on_progress=show,
         )
+    show_summary(summary, as_json, "indexed", _search_hint(es or [], security, index))
+
+
+def _search_hint(es: list[str], security: Security, index: str) -> str:
+    from indexer.engine.addresses import parse_addresses
+
     search = ["search", "your words"]
+    user, typed_password = security.user, security.password
     if es:
-        search += ["--es", Server.at(es).urls[0]]
-    if index != DEFAULT_INDEX:
-        search += ["--index", index]
-    show_summary(summary, as_json, "indexed", f"Search the pages with:\n  {own_command(search)}")
+        trusting = security.with_environment()
+        scheme = "https" if trusting.ca_file or trusting.ca_fingerprint else "http"
+        urls, account = parse_addresses(es, scheme)
+        search += ["--es", urls[0]]
+        if account:
+            user, typed_password = account
+    flags = {
+        "--es-cloud-id": security.cloud_id,
+        "--es-user": user,
+        "--es-ca-file": security.ca_file,
+        "--es-ca-fingerprint": security.ca_fingerprint,
+        "--index": index != DEFAULT_INDEX and index,
+    }
+    search += [word for flag, value in flags.items() if value for word in (flag, str(value))]
+    secret = "API_KEY" if security.api_key else "PASSWORD" if typed_password else None
+    start = f"Set WARCDEX_ES_{secret}, and search" if secret else "Search"
+    return f"{start} the pages with:\n  {own_command(search)}"

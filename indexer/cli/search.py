@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from indexer.cli.console import printable, show_json
-from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption
+from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
+from indexer.engine.security import Security
 
 if TYPE_CHECKING:
     from indexer.search import Results
@@ -13,7 +14,9 @@ if TYPE_CHECKING:
 _JSON_FIELDS = ("uuid", "url", "title", "snippet", "score")
 
 
+@with_security_flags
 def search(
+    security: Security,
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="The words to find.")],
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
@@ -27,7 +30,9 @@ def search(
     """Search an index, in all its languages."""
     from indexer.search import search_index
 
-    results = search_index(" ".join(query), es=es or (), index=index, lang=lang, size=size)
+    results = search_index(
+        " ".join(query), es=es or (), index=index, lang=lang, size=size, security=security
+    )
     if as_json:
         hits = [{name: getattr(hit, name) for name in _JSON_FIELDS} for hit in results.hits]
         show_json({"total": results.total, "hits": hits})

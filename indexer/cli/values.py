@@ -29,10 +29,10 @@ def duration(text: str) -> float:
 
 
 def percent(text: str | float) -> float:
-    value = float(str(text).removesuffix("%"))
-    if not 0 <= value <= 100:
-        raise typer.BadParameter("it must lie between 0 and 100.")
-    return value
+    found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*%?\s*", str(text))
+    if not found or float(found[1]) > 100:
+        raise typer.BadParameter(f"{text!r} is not a percentage between 0 and 100, such as 0.5.")
+    return float(found[1])
 
 
 def own_command(arguments: list[str]) -> str:

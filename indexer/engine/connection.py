@@ -1,11 +1,10 @@
 """Where the search server is, and a client that works with Elasticsearch and OpenSearch alike."""
 
-import re
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
-from urllib.parse import unquote, urlsplit
 
 from elastic_transport import HttpHeaders, Urllib3HttpNode
 from elasticsearch import (
@@ -19,14 +18,15 @@ from elasticsearch import (
 )
 
 from indexer.document.errors import SetupError, WarcdexError
+from indexer.engine.addresses import cloud_address, parse_addresses
+from indexer.engine.security import Security, Trust, authorization
 
-_ADDRESS = re.compile(r"(?:(?P<scheme>\w+)://)?(?:(?P<account>.*)@)?(?P<place>.*)", re.DOTALL)
-_SCHEME_PORTS = {"http": 80, "https": 443}
-_BARE_HOST_PORT = 9200
 _OLDEST_ELASTICSEARCH = (7, 10)
 _GREETING_SECONDS = 5
 # Longer than the minute for which a server itself waits for a missing index shard.
 _REQUEST_SECONDS = 90
+_BUSY = (429, 502, 503, 504)
+_BUSY_RETRIES = 5
 
 
 @dataclass(frozen=True)
@@ -34,65 +34,42 @@ class Server:
     urls: tuple[str, ...]
     """The nodes of one cluster, without credentials."""
     local: bool = False
-    credentials: tuple[str, str] | None = field(default=None, repr=False)
+    authorization: str | None = field(default=None, repr=False)
+    trust: Trust | None = None
     timeout: float | None = None
     """The seconds to wait for any answer, if the user has chosen them."""
 
     @classmethod
-    def at(cls, addresses: str | Sequence[str]) -> Self:
-        """The server that `--es` values name. With none it is the local node, which is started."""
+    def at(cls, addresses: str | Sequence[str], security: Security | None = None) -> Self:
+        """The server that `--es` values or a cloud id name, or else the local node, started."""
+        given = security or Security()
+        if addresses and given.cloud_id and list(addresses) != [cloud_address(given.cloud_id)]:
+            raise SetupError("--es and --es-cloud-id both name a server. Give one of them.")
+        if not addresses and (cloud_id := given.with_environment().cloud_id):
+            addresses = cloud_address(cloud_id)
         if not addresses:
+            if given != Security():
+                raise SetupError(
+                    "The local node takes no credentials or certificates. "
+                    "Name the server that they are for with --es."
+                )
             from indexer.engine.node import ensure_running
 
             return cls((ensure_running(),), local=True)
-        values = [addresses] if isinstance(addresses, str) else addresses
-        parsed = [_parse(address) for value in values for address in _split(value)]
-        accounts = {account for _, account in parsed if account}
-        if len(accounts) > 1:
-            raise SetupError("The --es addresses hold different credentials. Give one account.")
-        urls = tuple(dict.fromkeys(url for url, _ in parsed))
-        return cls(urls, credentials=accounts.pop() if accounts else None)
+        trust = Trust.of(given.with_environment())
+        urls, account = parse_addresses(addresses, "https" if trust else "http")
+        if trust and not all(url.startswith("https:") for url in urls):
+            raise SetupError(
+                "A CA file or fingerprint is set, but an --es address has plain http. Write https."
+            )
+        if account:
+            if given.user or (given.password and account[1]):
+                raise SetupError("There are credentials both in --es and beside it. Give one.")
+            given = replace(given, user=account[0], password=account[1] or given.password)
+        return cls(urls, authorization=authorization(given.with_environment()), trust=trust)
 
     def __str__(self) -> str:
         return ", ".join(self.urls)
-
-
-def _split(value: str) -> list[str]:
-    addresses = [address.strip() for address in value.split(",") if address.strip()]
-    if not addresses:
-        raise SetupError("--es is empty. Give an address, or leave it out to use the local node.")
-    if "@" in value and "@" not in addresses[0]:
-        # The start of a password would be taken for a host, and be shown as one.
-        raise SetupError(
-            "--es has a comma before its credentials. Put them on the first address, "
-            "and write a comma in a password as %2C."
-        )
-    return addresses
-
-
-def _parse(address: str) -> tuple[str, tuple[str, str] | None]:
-    match = _ADDRESS.fullmatch(address)
-    assert match
-    scheme = (match["scheme"] or "http").lower()
-    # No message quotes the address: a mistyped one can hold a password in any of its parts.
-    invalid = SetupError(
-        "An --es address is not valid. Write HOST, HOST:PORT or "
-        "http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH]."
-    )
-    try:
-        parts = urlsplit(f"//{match['place']}")
-        host, port = parts.hostname or "", parts.port
-    except ValueError:
-        raise invalid from None
-    if scheme not in _SCHEME_PORTS or not re.fullmatch(r"[\w.:-]+", host) or parts.query:
-        raise invalid
-    if port is None:
-        port = _SCHEME_PORTS[scheme] if match["scheme"] else _BARE_HOST_PORT
-    url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}{parts.path.rstrip('/')}"
-    if not match["account"]:
-        return url, None
-    user, _, password = match["account"].partition(":")
-    return url, (unquote(user), unquote(password))
 
 
 class _AnyServerNode(Urllib3HttpNode):
@@ -121,7 +98,7 @@ def connect(server: Server) -> Elasticsearch:
     """A client that tries each node once. To wait and try again is up to the caller."""
     return Elasticsearch(
         list(server.urls),
-        basic_auth=server.credentials,
+        headers={"authorization": server.authorization} if server.authorization else {},
         node_class=_AnyServerNode,
         request_timeout=server.timeout or _REQUEST_SECONDS,
         max_retries=len(server.urls) - 1,
@@ -131,7 +108,18 @@ def connect(server: Server) -> Elasticsearch:
         # Over loopback, gzip costs more than it saves.
         http_compress=not server.local,
         http_compress_level=1,
+        **_tls_options(server.trust or Trust()),
     )
+
+
+def _tls_options(trust: Trust) -> dict[str, Any]:
+    if trust.certificates:
+        # Python's default context is too strict for the CA that Elasticsearch makes for itself.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        context.load_verify_locations(cadata=trust.certificates)
+        return {"ssl_context": context}
+    return {"ssl_assert_fingerprint": trust.fingerprint} if trust.fingerprint else {}
 
 
 @contextmanager
@@ -141,8 +129,15 @@ def session(
     """A client for a server that has been seen to answer. Its errors come out as messages."""
     with connect(server) as client:
         try:
-            _greet(client, server)
-            yield client
+            _greet(client.options(retry_on_status=_BUSY), server)
+            # Other batches may be pressing the cluster hard just now.
+            yield client.options(
+                retry_on_status=_BUSY,
+                max_retries=len(server.urls) - 1 + _BUSY_RETRIES,
+                retry_on_timeout=False,
+                retry_backoff_base=0.25,
+                retry_backoff_cap=4,
+            )
         except (ApiError, TransportError) as error:
             raise error_class(describe(error, server)) from None
 
@@ -171,16 +166,24 @@ def _greet(client: Elasticsearch, server: Server) -> None:
 def describe(error: ApiError | TransportError, server: Server) -> str:
     """The cause of a failed request and its remedy."""
     if isinstance(error, ApiError):
+        if error.status_code == 401 and server.authorization:
+            what = "API key" if server.authorization.startswith("ApiKey") else "user and password"
+            return f"{server} does not accept the {what}. Check for a typing error or an expiry."
         if error.status_code == 401:
             return (
-                f"{server} needs a valid user and password. "
-                "Give them as --es https://USER:PASSWORD@HOST:PORT."
+                f"{server} needs a valid user and password, or an API key. "
+                "Set WARCDEX_ES_USER and WARCDEX_ES_PASSWORD, or WARCDEX_ES_API_KEY."
+            )
+        if error.status_code == 403 and error.error == "security_exception":
+            return (
+                f"The account may not do this on {server} ({refusal(error)}). "
+                "docs/search-cluster.md lists the privileges that it needs."
             )
         return f"{server} refused a request ({refusal(error)})."
     if isinstance(error, SSLError):
         return (
             f"No secure connection to {server} could be made ({error.message}). "
-            "Check its certificate, and that it uses https."
+            "Check that it uses https, and name its CA with --es-ca-file or --es-ca-fingerprint."
         )
     if isinstance(error, SerializationError):
         return f"{server} sent an answer that is not JSON. Check any proxy in front of it."
@@ -205,5 +208,5 @@ def reason(status: int, details: object) -> str:
     cause = details
     while isinstance(cause.get("caused_by"), dict):
         cause = cause["caused_by"]
-    sentences = dict.fromkeys(str(part.get("reason"))[:300] for part in (details, cause))
+    sentences = dict.fromkeys(str(part.get("reason"))[:500] for part in (details, cause))
     return " ".join(f"{details.get('type')}: {'; '.join(sentences)}".split())

@@ -1,4 +1,4 @@
-"""The life of an index: created for loading or checked, then made searchable."""
+"""An index: found, or created for loading, and checked."""
 
 import copy
 import logging
@@ -8,13 +8,14 @@ from elasticsearch import BadRequestError, Elasticsearch
 
 from indexer.document.errors import SetupError
 from indexer.document.field_style import FieldStyle
-from indexer.engine.mapping import check_mapping, stamp
+from indexer.engine.id_scheme import IdScheme
+from indexer.engine.mapping import check_mapping, check_stamp, stamp
 from indexer.engine.names import check_index_name
 from indexer.engine.template import build_template, offer_template, template_for_cluster
 
 logger = logging.getLogger(__name__)
 
-_NO_REFRESH = "-1"
+NO_REFRESH = "-1"
 
 
 class Index(NamedTuple):
@@ -23,6 +24,11 @@ class Index(NamedTuple):
     uuid: str
     settings: dict[str, Any]
     mapping: dict[str, Any]
+
+    @property
+    def loading(self) -> bool:
+        """Whether we created it, and its settings are still ours."""
+        return stamp(self.mapping).get("state") == "loading"
 
 
 def find_index(client: Elasticsearch, name: str) -> Index | None:
@@ -52,18 +58,22 @@ def current_uuid(client: Elasticsearch, name: str) -> str | None:
 
 
 def prepare_index(
-    client: Elasticsearch, name: str, style: FieldStyle, index_shards: int | None = None
+    client: Elasticsearch,
+    name: str,
+    style: FieldStyle,
+    scheme: IdScheme,
+    index_shards: int | None = None,
 ) -> Index:
     index = find_index(client, name)
     if index is None:
-        _create_for_loading(client, name, style, index_shards)
+        _create_for_loading(client, name, style, scheme, index_shards)
         index = find_index(client, name)
     if index is None:
         raise SetupError(f"The index '{name}' was deleted as soon as it was made. Try again.")
     # A new index too: someone else's template may have had a say in it.
-    check_mapping(index.name, index.mapping, build_template(style=style)["template"]["mappings"])
-    if index.settings.get("verified_before_close") == "true":
-        raise SetupError(f"The index '{index.name}' is closed. Open it, or choose another --index.")
+    wanted = build_template(style=style, scheme=scheme)["template"]["mappings"]
+    check_mapping(index.name, index.mapping, wanted)
+    _check_open(index)
     if index_shards not in (None, found := int(index.settings["number_of_shards"])):
         logger.warning(
             "--index-shards has no effect: the index '%s' exists, and keeps its %d.", name, found
@@ -71,14 +81,30 @@ def prepare_index(
     return index
 
 
+def existing_index(client: Elasticsearch, name: str) -> Index:
+    index = find_index(client, name)
+    if index is None:
+        raise SetupError(
+            f"There is no index '{name}'. Check --es and --index, or fill it with `warcdex index`."
+        )
+    check_stamp(index.name, index.mapping, {})
+    _check_open(index)
+    return index
+
+
+def _check_open(index: Index) -> None:
+    if index.settings.get("verified_before_close") == "true":
+        raise SetupError(f"The index '{index.name}' is closed. Open it, or choose another --index.")
+
+
 def _create_for_loading(
-    client: Elasticsearch, name: str, style: FieldStyle, index_shards: int | None
+    client: Elasticsearch, name: str, style: FieldStyle, scheme: IdScheme, index_shards: int | None
 ) -> None:
-    template = template_for_cluster(client, name, style)
+    template = template_for_cluster(client, name, style, scheme)
     offer_template(client, template)
     # The whole body is sent either way, as another template may outrank ours.
     body = copy.deepcopy(template["template"])
-    body["settings"] |= {"index.number_of_replicas": 0, "index.refresh_interval": _NO_REFRESH}
+    body["settings"] |= {"index.number_of_replicas": 0, "index.refresh_interval": NO_REFRESH}
     if index_shards is not None:
         body["settings"]["index.number_of_shards"] = index_shards
     stamp(body["mappings"])["state"] = "loading"
@@ -88,15 +114,3 @@ def _create_for_loading(
         # Batches that start together all try.
         if error.error != "resource_already_exists_exception":
             raise
-
-
-def make_searchable(client: Elasticsearch, index: Index) -> None:
-    client.indices.refresh(index=index.name)
-    if stamp(index.mapping).get("state") != "loading":
-        return
-    if index.settings.get("refresh_interval") == _NO_REFRESH:
-        client.indices.put_settings(index=index.name, settings={"index.refresh_interval": None})
-    # Last, so that the next run makes up for a kill in between. From here on the settings
-    # are the owner's.
-    meta = index.mapping["_meta"] | {"warcdex": stamp(index.mapping) | {"state": "loaded"}}
-    client.indices.put_mapping(index=index.name, meta=meta)

@@ -7,6 +7,7 @@ from indexer.document.document import FORMAT_VERSION
 from indexer.document.errors import SetupError
 
 _REMEDY = "Choose another --index, or delete this one."
+_FLAGS = {"field_style": "--field-style", "id_scheme": "--id-from"}
 
 
 def stamp(owner: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,8 +35,8 @@ def check_stamp(index: str, mapping: Mapping[str, Any], wanted: Mapping[str, Any
     check_format_version(found, f"The index '{index}'")
     for setting, value in wanted.items():
         if found.get(setting) != value:
-            other = f"Give --field-style {found.get(setting)}, or choose"
-            remedy = other if setting == "field_style" else "Choose"
+            flag = _FLAGS.get(setting)
+            remedy = f"Give {flag} {found.get(setting)}, or choose" if flag else "Choose"
             raise SetupError(
                 f"The index '{index}' has {setting} {found.get(setting)!r}, "
                 f"and this call needs {value!r}. {remedy} another --index."

@@ -13,6 +13,7 @@ from indexer.document.errors import SetupError
 from indexer.document.field_style import FieldStyle
 from indexer.engine.analyzers import common_plugins, describe_analyzers, plugin_analyzers
 from indexer.engine.connection import refusal
+from indexer.engine.id_scheme import IdScheme
 from indexer.engine.mapping import check_format_version, language_objects, stamp
 from indexer.engine.names import check_index_name
 
@@ -25,7 +26,10 @@ _PATTERN_PRIORITY = 201
 
 
 def build_template(
-    pattern: str = _NAME, plugins: Collection[str] | None = None, style: FieldStyle = FieldStyle.DOT
+    pattern: str = _NAME,
+    plugins: Collection[str] | None = None,
+    style: FieldStyle = FieldStyle.DOT,
+    scheme: IdScheme = IdScheme.RECORD,
 ) -> dict[str, Any]:
     """The body for PUT _index_template. It matches `pattern` and no other index."""
     check_index_name(pattern, wildcards=True)
@@ -37,6 +41,7 @@ def build_template(
         # Servers refuse overlapping patterns of one priority. The longer is the more specific.
         template["priority"] = _PATTERN_PRIORITY + len(pattern)
     template["template"]["settings"]["analysis"]["analyzer"] |= plugin_analyzers(plugins or ())
+    stamp(template["template"]["mappings"])["id_scheme"] = scheme.value
     if style is FieldStyle.UNDERSCORE:
         _spell_out_languages(template["template"]["mappings"], style)
     return template
@@ -56,9 +61,11 @@ def _spell_out_languages(mapping: dict[str, Any], style: FieldStyle) -> None:
         fields[f"meta_keywords_lang{ending}"] = {"type": "alias", "path": "meta_keywords"}
 
 
-def template_for_cluster(client: Elasticsearch, pattern: str, style: FieldStyle) -> dict[str, Any]:
+def template_for_cluster(
+    client: Elasticsearch, pattern: str, style: FieldStyle, scheme: IdScheme = IdScheme.RECORD
+) -> dict[str, Any]:
     plugins = common_plugins(client)
-    template = build_template(pattern, plugins, style)
+    template = build_template(pattern, plugins, style, scheme)
     logger.info(describe_analyzers(plugins))
     return template
 
@@ -85,14 +92,14 @@ def offer_template(client: Elasticsearch, template: dict[str, Any]) -> None:
             one for one in _installed(client).values() if stamp(one) and _covers(one, index)
         ]
         ruling = max(covering, key=lambda one: one.get("priority", 0), default=None)
-        if ruling and _style(ruling) == _style(template):
+        if ruling and _flags(ruling) == _flags(template):
             return
         if ruling:
             logger.warning(
-                "The template for '%s' was made with --field-style %s. The new index has %s.",
+                "The template for '%s' was made with %s. The new index has %s.",
                 index,
-                _style(ruling),
-                _style(template),
+                _flags(ruling),
+                _flags(template),
             )
         install_template(client, template)
     except (ApiError, SetupError) as error:
@@ -108,8 +115,9 @@ def _covers(template: dict[str, Any], index: str) -> bool:
     return any(re.fullmatch(pattern, index) for pattern in patterns)
 
 
-def _style(template: dict[str, Any]) -> object:
-    return stamp(template.get("template", {}).get("mappings", {})).get("field_style")
+def _flags(template: dict[str, Any]) -> str:
+    found = stamp(template.get("template", {}).get("mappings", {}))
+    return f"--field-style {found.get('field_style')} --id-from {found.get('id_scheme')}"
 
 
 def _template_name(pattern: str) -> str:

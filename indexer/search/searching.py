@@ -13,6 +13,7 @@ from indexer.engine.connection import Server, reason, session
 from indexer.engine.mapping import check_stamp, field_types
 from indexer.engine.names import check_index_name
 from indexer.engine.node.paths import data_dir, node_dir
+from indexer.engine.security import Security
 from indexer.search.query import Query, counting_requests, ranking_requests, weigh_languages
 from indexer.search.results import Results, merge_answers
 
@@ -28,15 +29,17 @@ def search_index(
     index: str = "warcdex",
     lang: str | None = None,
     size: int = 10,
+    security: Security | None = None,
 ) -> Results:
     """The best `size` pages that hold the query's words, in any inflection."""
     parsed = Query.parse(query, lang, size)
     check_index_name(index, wildcards=True)
-    if not es and not node_dir(data_dir()).exists():
+    elsewhere = es or (security or Security()).with_environment().cloud_id
+    if not elsewhere and not node_dir(data_dir()).exists():
         raise SetupError(
             "Nothing is indexed yet. Run `warcdex index INPUT` first, or name a server with --es."
         )
-    server = Server.at(es)
+    server = Server.at(es, security)
     with session(server) as client:
         suffixes = _suffixes_in_use(client, server, index)
         weights = dict.fromkeys([field_suffix(parsed.lang)] if parsed.lang else suffixes, 1.0)

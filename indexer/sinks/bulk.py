@@ -1,11 +1,12 @@
 """Bulk requests: bounded in size, and repeated until every document has its answer."""
 
-import random
-import time
+import re
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import orjson
 from elasticsearch import ApiError, Elasticsearch, TransportError
@@ -14,19 +15,20 @@ from indexer.document.capture import Origin
 from indexer.document.document import Document
 from indexer.document.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
-from indexer.document.tally import Tally
+from indexer.document.tally import Skip, Tally
 from indexer.engine.connection import Server, describe, reason
 from indexer.engine.index import current_uuid
+from indexer.sinks.newest import address_uuid, capture_version, newer_is_stored
+from indexer.sinks.pacing import Backoff, Nodes, RequestSize, stopped
 
 # Without `status`, the items that succeeded would vanish, and the positions with them.
 _ANSWER_PARTS = "errors,items.*.status,items.*.error"
-_CREATED, _REPLACED, _BAD_REQUEST, _TOO_LARGE = 201, 200, 400, 413
+_CREATED, _REPLACED, _BAD_REQUEST, _CONFLICT, _TOO_LARGE = 201, 200, 400, 409, 413
+_LAST_LOOK_SECONDS = 5
 # These come with status 400 like a bad document, but are the fault of the index.
-_INDEX_FAULTS = ("index_closed_exception", "invalid_index_name_exception")
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 10.0
-# A few counted retries would otherwise be used up within a second.
-_FIRST_COUNTED_PAUSE = 1.0
-_RECOVERY = 1.1
+_INDEX_FAULTS = re.compile(
+    r"^(index_closed|invalid_index_name)_exception|Limit of total fields \[\d+\]"
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Destination:
     index: str
     uuid: str
     style: FieldStyle
+    url_prefix: str | None = None
+    """The UUID prefix, if ids are made from addresses."""
+    first_load: bool = False
+    """Whether all that the index holds is from this run, its other batches and earlier attempts."""
 
     def deleted(self) -> SinkError:
         return SinkError(
@@ -65,66 +71,41 @@ class _Item(NamedTuple):
     lines: bytes
     origin: Origin
     id: str
-
-
-class _Backoff:
-    """Pauses that grow for as long as the server takes nothing."""
-
-    def __init__(self, patience: float, retries: int | None, pause: float | None = None) -> None:
-        self._patience, self._retries, self._fixed_pause = patience, retries, pause
-        self.reset()
-
-    def reset(self) -> None:
-        self._pause = _FIRST_PAUSE if self._retries is None else _FIRST_COUNTED_PAUSE
-        self._tries = 0
-        self._failing_since: float | None = None
-
-    def wait(self, cause: str) -> None:
-        now = time.monotonic()
-        self._tries += 1
-        if self._retries is not None:
-            if 0 <= self._retries < self._tries:
-                raise SinkError(f"Gave up at attempt {self._tries}. {cause}")
-        elif self._failing_since is None:
-            self._failing_since = now
-        elif now - self._failing_since >= self._patience:
-            raise SinkError(f"Gave up after trying for {self._patience:g} seconds. {cause}")
-        # Jitter keeps workers that were refused together from coming back together.
-        jittered = self._pause * random.uniform(0.5, 1)
-        time.sleep(jittered if self._fixed_pause is None else self._fixed_pause)
-        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+    uuid: str
+    version: int | None
+    rewriting: bool = False
+    """Whether it may replace a document of the same version, which is the same capture."""
 
 
 def _may_pass(status: int) -> bool:
-    return status in (408, 429) or status >= 500
+    # The credentials were good when the run began, but a node that is starting knows no accounts
+    # yet. An index that is gone for good is noticed before the next request.
+    return status in (401, 404, 408, 429) or status >= 500
 
 
 class BulkWriter:
     def __init__(
-        self, client: Elasticsearch, destination: Destination, limits: BulkLimits, tally: Tally
+        self, nodes: Nodes, destination: Destination, limits: BulkLimits, tally: Tally
     ) -> None:
-        self._client = client
+        self._nodes = nodes
         self._destination = destination
         self._limits = limits
         self._tally = tally
-        self._refused = _Backoff(limits.patience, limits.refused_retries, limits.refused_wait)
-        self._unanswered = _Backoff(limits.patience, limits.unanswered_retries)
+        self._refused = Backoff(limits.patience, limits.refused_retries, limits.refused_wait)
+        self._unanswered = Backoff(limits.patience, limits.unanswered_retries)
+        self._failures_in_a_row = 0
         self._queue: deque[_Item] = deque()
         self._queued_bytes = 0
-        self._request_bytes = limits.bytes
+        self._size = RequestSize(limits.bytes)
 
     def write(self, document: Document) -> None:
-        fields = document.fields(self._destination.style)
         try:
-            lines = b'{"index":{"_id":%b}}\n%b\n' % (
-                orjson.dumps(fields["uuid"]),
-                orjson.dumps(fields),
-            )
+            item = self._item(document)
         except orjson.JSONEncodeError as error:
             self._tally.fail(document.origin, document.id, f"cannot be written as JSON: {error}")
             return
-        self._queue.append(_Item(lines, document.origin, document.id))
-        self._queued_bytes += len(lines)
+        self._queue.append(item)
+        self._queued_bytes += len(item.lines)
         while len(self._queue) >= self._limits.docs or self._queued_bytes >= self._limits.bytes:
             self._send_some()
 
@@ -134,27 +115,51 @@ class BulkWriter:
         while not self._attempt(self._check_index):
             pass
 
+    def _item(self, document: Document) -> _Item:
+        version, versioning = None, b""
+        if (prefix := self._destination.url_prefix) is not None:
+            document = replace(document, uuid=address_uuid(prefix, document.url))
+            version = capture_version(document)
+            versioning = b',"version":%d,"version_type":"external"' % version
+        fields = document.fields(self._destination.style)
+        lines = b'{"index":{"_id":%b%b}}\n%b\n' % (
+            orjson.dumps(fields["uuid"]),
+            versioning,
+            orjson.dumps(fields),
+        )
+        return _Item(lines, document.origin, document.id, document.uuid, version)
+
     def _send_some(self) -> None:
         items = self._take()
-        if not self._attempt(lambda: self._send(items)):
-            self._put_back(items)
-
-    def _attempt(self, request: Callable[[], None]) -> bool:
-        """False, after a pause, if the request failed in a way that may pass."""
         try:
-            request()
+            if not self._attempt(lambda client: self._send(client, items)):
+                self._put_back(items)
+        except SinkError:
+            # An index that is deleted under a request makes it fail in many ways.
+            with suppress(ApiError, TransportError), self._nodes.next() as client:
+                self._check_index(client.options(request_timeout=_LAST_LOOK_SECONDS))
+            raise
+
+    def _attempt(self, request: Callable[[Elasticsearch], None]) -> bool:
+        """False if it failed in a way that may pass. Pauses if no other node is left to try."""
+        try:
+            with self._nodes.next() as client:
+                request(client)
         except (ApiError, TransportError) as error:
             cause = describe(error, self._destination.server)
             if isinstance(error, ApiError) and not _may_pass(error.status_code):
-                raise SinkError(cause) from None
-            (self._refused if isinstance(error, ApiError) else self._unanswered).wait(cause)
+                raise stopped(cause) from None
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row >= len(self._nodes):
+                (self._refused if isinstance(error, ApiError) else self._unanswered).wait(cause)
             return False
+        self._failures_in_a_row = 0
         return True
 
     def _take(self) -> list[_Item]:
         items = [self._queue.popleft()]
         size = len(items[0].lines)
-        while self._queue and size + len(self._queue[0].lines) <= self._request_bytes:
+        while self._queue and size + len(self._queue[0].lines) <= self._size.bytes:
             items.append(self._queue.popleft())
             size += len(items[-1].lines)
         self._queued_bytes -= size
@@ -164,64 +169,85 @@ class BulkWriter:
         self._queue.extendleft(reversed(items))
         self._queued_bytes += sum(len(item.lines) for item in items)
 
-    def _check_index(self) -> None:
+    def _check_index(self, client: Elasticsearch) -> None:
         # A server makes a missing index anew on the first write, and reports success.
-        if current_uuid(self._client, self._destination.index) != self._destination.uuid:
+        if current_uuid(client, self._destination.index) != self._destination.uuid:
             raise self._destination.deleted()
 
-    def _send(self, items: list[_Item]) -> None:
-        self._check_index()
+    def _send(self, client: Elasticsearch, items: list[_Item]) -> None:
+        self._check_index(client)
         body = b"".join(item.lines for item in items)
         try:
-            answer = self._client.bulk(
+            answer = client.bulk(
                 index=self._destination.index,
                 operations=body,  # type: ignore[arg-type]
                 filter_path=_ANSWER_PARTS,
             )
         except (ApiError, TransportError) as error:
-            # Size can be behind a 429, a time-out or a dropped connection as well as a 413.
-            self._request_bytes = min(len(body) // 2, self._request_bytes)
             if not isinstance(error, ApiError) or error.status_code != _TOO_LARGE:
+                # Size can be behind a 429, a time-out or a dropped connection as well.
+                if self._failures_in_a_row + 1 >= len(self._nodes):
+                    self._size.refused(len(body))
                 raise
+            self._size.too_large(len(body))
             if len(items) > 1:
                 self._put_back(items)
             else:
                 self._fail(items[0], f"{len(body)} bytes are more than the server takes (HTTP 413)")
             return
-        self._request_bytes = min(int(self._request_bytes * _RECOVERY) + 1, self._limits.bytes)
-        self._settle(items, self._results(answer.body, len(items)))
+        self._unanswered.reset()
+        self._settle(items, self._results(answer.body, len(items)), len(body))
 
     def _results(self, answer: object, count: int) -> list[dict[str, Any]]:
         entries = answer.get("items", ()) if isinstance(answer, dict) else ()
         if len(entries) != count:
-            raise SinkError(
+            raise stopped(
                 f"{self._destination.server} answered for {len(entries)} of {count} documents. "
                 "Check any proxy in front of it."
             )
         return [entry["index"] for entry in entries]
 
-    def _settle(self, items: list[_Item], results: list[dict[str, Any]]) -> None:
-        again, cause = [], ""
+    def _settle(self, items: list[_Item], results: list[dict[str, Any]], sent_bytes: int) -> None:
+        again, refused, cause = [], 0, ""
         for item, result in zip(items, results, strict=True):
             status = result["status"]
             if status in (_CREATED, _REPLACED):
-                self._tally.indexed += 1
-                self._tally.replaced += status == _REPLACED
+                self._count(item, status == _REPLACED)
                 continue
             why = reason(status, result.get("error"))
-            if status == _BAD_REQUEST and not why.startswith(_INDEX_FAULTS):
+            if status == _CONFLICT and item.version is not None:
+                if item.rewriting or newer_is_stored(why, item.version):
+                    self._tally.skip(Skip.SUPERSEDED)
+                else:
+                    lines = item.lines.replace(b'"external"', b'"external_gte"', 1)
+                    again.append(item._replace(lines=lines, rewriting=True))
+            elif status == _BAD_REQUEST and not _INDEX_FAULTS.search(why):
                 self._fail(item, why)
-                continue
-            cause = f"{self._destination.server} refuses documents ({why})."
-            if not _may_pass(status):
-                raise SinkError(cause)
-            again.append(item)
-        self._unanswered.reset()
-        if len(again) < len(items):
+            else:
+                cause = f"{self._destination.server} refuses documents ({why})."
+                if not _may_pass(status):
+                    raise stopped(cause)
+                again.append(item)
+                refused += 1
+        self._put_back(again)
+        if refused < len(items):
             self._refused.reset()
-        if again:
-            self._put_back(again)
+        if refused:
+            self._size.refused(sent_bytes)
             self._refused.wait(cause)
+        else:
+            self._size.taken(sent_bytes)
+
+    def _count(self, item: _Item, replaced: bool) -> None:
+        self._tally.ids += UUID(item.uuid).bytes
+        displaced_older = replaced and item.version is not None and not item.rewriting
+        if displaced_older and self._destination.first_load:
+            # The older capture was counted as indexed when it came. This one takes over that
+            # count, so that the sums do not depend on which of them came first.
+            self._tally.skip(Skip.SUPERSEDED)
+        else:
+            self._tally.indexed += 1
+            self._tally.replaced += replaced
 
     def _fail(self, item: _Item, why: str) -> None:
         self._tally.fail(item.origin, item.id, why)

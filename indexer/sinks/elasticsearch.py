@@ -1,61 +1,141 @@
 """Documents into an index on Elasticsearch or OpenSearch."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from uuid import UUID
+
+from elasticsearch import Elasticsearch
 
 from indexer.document.document import Document
-from indexer.document.errors import SinkError
+from indexer.document.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
-from indexer.engine.connection import Server, connect, session
-from indexer.engine.index import find_index, make_searchable, prepare_index
+from indexer.engine.connection import Server, session
+from indexer.engine.counting import count_by_source, count_present, refresh
+from indexer.engine.id_scheme import IdScheme
+from indexer.engine.index import Index, existing_index, find_index, prepare_index
+from indexer.engine.mapping import stamp
 from indexer.engine.names import check_index_name
+from indexer.engine.serving import alias_holders, end_loading, merge_segments, switch_alias
 from indexer.sinks.bulk import BulkLimits, BulkWriter, Destination
+from indexer.sinks.pacing import Nodes
 
 __all__ = ["BulkLimits", "ElasticsearchSink"]
 
-# One client a process, whose connections outlast a shard.
-_shared_client = cache(connect)
+logger = logging.getLogger(__name__)
+
+# One set a process: connections, and what is known of the nodes, outlast a shard.
+_shared_nodes = cache(Nodes)
+_UUID_BYTES = 16
 
 
 @dataclass
 class ElasticsearchSink:
-    """`prepare` settles which index is meant, so send the sink to workers after that."""
+    """`prepare` or `attach` settles which index is meant. Send the sink to workers after that."""
 
     server: Server
     index: str
     bulk: BulkLimits = field(default_factory=BulkLimits)
     index_shards: int | None = None
     style: FieldStyle = FieldStyle.DOT
+    id_from: str = "record"
+    uuid_prefix: str = "warcdex"
     _destination: Destination | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         check_index_name(self.index)
+        IdScheme.named(self.id_from)
 
     def prepare(self) -> str:
+        scheme = IdScheme.named(self.id_from)
         with session(self.server) as client:
-            index = prepare_index(client, self.index, self.style, self.index_shards)
-        self._destination = Destination(self.server, index.name, index.uuid, self.style)
+            index = prepare_index(client, self.index, self.style, scheme, self.index_shards)
+            first_load = index.loading or (
+                scheme is IdScheme.URL and not client.count(index=index.name)["count"]
+            )
+        return self._settle_on(index, first_load)
+
+    def attach(self) -> str:
+        """For an index that exists, with the field style and id scheme that it has."""
+        with session(self.server) as client:
+            index = existing_index(client, self.index)
+        return self._settle_on(index, index.loading)
+
+    def _settle_on(self, index: Index, first_load: bool) -> str:
+        found = stamp(index.mapping)
+        style = FieldStyle.named(found["field_style"])
+        prefix = self.uuid_prefix if found["id_scheme"] == IdScheme.URL else None
+        self._destination = Destination(
+            self.server, index.name, index.uuid, style, prefix, first_load
+        )
         return index.uuid
 
     def holds(self, name: str) -> bool:
         """An index loses its documents together with its identity."""
         return True
 
+    def discard(self, names: Collection[str]) -> None:
+        """An index is not divided by shard: a document stays until its id is written again."""
+
+    def others(self, names: Collection[str]) -> list[str]:
+        return []
+
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Callable[[Document], None]]:
         assert self._destination, "prepare() comes first"
-        writer = BulkWriter(_shared_client(self.server), self._destination, self.bulk, tally)
+        writer = BulkWriter(_shared_nodes(self.server), self._destination, self.bulk, tally)
         yield writer.write
         writer.close()
 
-    def finish(self) -> None:
+    def finish(self, complete: bool = True) -> None:
         if self._destination is None:
             return
-        with session(self.server, SinkError) as client:
+        with self._session() as (client, index):
+            refresh(client, index.name)
+            if complete:
+                end_loading(client, index)
+
+    def finalize(self, *, replicas: int | None, force_merge: bool, alias: str | None) -> None:
+        if replicas is not None and replicas < 0:
+            raise SetupError("--replicas must be 0 or more.")
+        with self._session() as (client, index):
+            if alias is not None:
+                alias_holders(client, alias)  # Refuses a bad name now, and not hours later.
+            refresh(client, index.name)
+            # Before there are replicas, which then copy the result and need not merge too.
+            if force_merge:
+                merge_segments(client, index.name)
+                refresh(client, index.name)
+            changes = end_loading(client, index, replicas)
+            done = " and ".join(changes) or "left its settings as they were"
+            logger.info("Refreshed '%s', %s.", index.name, done)
+            if alias is not None:
+                switch_alias(client, alias, index.name)
+
+    def count_by_source(self) -> dict[str, int]:
+        with self._session() as (client, index):
+            refresh(client, index.name)
+            return count_by_source(client, index.name)
+
+    def count_missing(self, ids: bytes) -> int:
+        """How many distinct UUIDs, of 16 bytes each, the index lacks."""
+        assert self._destination, "prepare() or attach() comes first"
+        packed = {bytes(ids[at : at + _UUID_BYTES]) for at in range(0, len(ids), _UUID_BYTES)}
+        wanted = [self._destination.style.uuid(str(UUID(bytes=one))) for one in packed]
+        with self._session() as (client, index):
+            refresh(client, index.name)
+            return len(wanted) - count_present(client, index.name, wanted)
+
+    @contextmanager
+    def _session(self) -> Iterator[tuple[Elasticsearch, Index]]:
+        assert self._destination, "prepare() or attach() comes first"
+        # However long bulk requests may take, a server that is gone must not hold up the exit.
+        with session(replace(self.server, timeout=None), SinkError) as client:
             index = find_index(client, self._destination.index)
             if index is None or index.uuid != self._destination.uuid:
                 raise self._destination.deleted()
-            make_searchable(client, index)
+            patient = self.server.timeout
+            yield client.options(request_timeout=patient) if patient else client, index

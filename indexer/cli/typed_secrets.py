@@ -1,0 +1,55 @@
+"""Takes secrets out of the command line, which every user of a machine can read."""
+
+import json
+import os
+import re
+import sys
+
+_VARIABLE = "WARCDEX_ES_TYPED"
+MASK = "***"
+_SECRET_NAME = r"--es-(?:password|api-key)|[\w.-]*\.(?:pass\w*|secret|key|token|authorization)"
+_SECRET_SETTING = re.compile(rf"((?:{_SECRET_NAME})[=:\s]).+", re.IGNORECASE | re.DOTALL)
+_SECRET_FLAGS = ("--es-password", "--es-api-key")
+_NODES = re.compile(r"((?:--es|(?:-D)?es\.nodes)=+(?:\w+://)?).*@", re.DOTALL)
+_ACCOUNT_IN_NODES = re.compile(r"(\w+://|).*@", re.DOTALL)
+_ACCOUNT_IN_URL = re.compile(r"((?:--[\w-]+=)?\w+://)[^/]*@")
+
+
+def masked(arguments: list[str]) -> list[str]:
+    return [_mask(*pair) for pair in zip(["", *arguments], arguments, strict=False)]
+
+
+def _mask(before: str, argument: str) -> str:
+    if before in _SECRET_FLAGS:
+        return MASK
+    setting = _SECRET_SETTING.fullmatch(argument)
+    if setting and (before == "-D" or argument.startswith("-")):
+        return setting[1] + MASK
+    account = _ACCOUNT_IN_NODES.match(argument) if before == "--es" else _NODES.match(argument)
+    if account := account or _ACCOUNT_IN_URL.match(argument):
+        return f"{account[1]}{MASK}@{argument[account.end() :]}"
+    return argument
+
+
+def private_arguments() -> list[str]:
+    """The arguments as they were typed, while `sys.argv` and the process list show no secret.
+
+    A process cannot change its own command line, so one with secrets starts itself again, under
+    the same process id, and hands them over in the environment.
+    """
+    arguments = sys.argv[1:]
+    if handed_over := os.environ.pop(_VARIABLE, None):
+        for place, argument in json.loads(handed_over):
+            arguments[place] = argument
+        return arguments
+    # Places count from the end, where `sys.argv` and the interpreter's own list agree.
+    secrets, command = [], list(sys.orig_argv)
+    for place, shown in enumerate(masked(arguments), start=-len(arguments)):
+        if shown != arguments[place] and command[place:] == arguments[place:]:
+            secrets.append((place, arguments[place]))
+            command[place] = shown
+    if secrets:
+        # Python finds its virtual environment by the first word.
+        command[0] = sys.executable
+        os.execve(sys.executable, command, os.environ | {_VARIABLE: json.dumps(secrets)})
+    return arguments
