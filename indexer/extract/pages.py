@@ -45,9 +45,9 @@ def extract(
     captures: Iterable[Capture],
     extraction: Extraction,
     tally: Tally,
-    rendered_text: Callable[[str], str] = lambda url: "",
+    rendered_text: Callable[[Capture], str] = lambda capture: "",
 ) -> Iterator[Document]:
-    """`rendered_text` gives what a browser showed for a URL, once the captures have been read."""
+    """`rendered_text` gives what a browser showed of a page, once the captures have been read."""
     model = extraction.language_model
     classify = load_classifier(model) if model else None
     for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
@@ -82,12 +82,12 @@ def _contents(
 
 
 def _with_rendered(
-    pages: Iterable[tuple[Capture, Content]], rendered_text: Callable[[str], str]
+    pages: Iterable[tuple[Capture, Content]], rendered_text: Callable[[Capture], str]
 ) -> Iterator[tuple[Capture, Content]]:
     """Shells wait, since a page's rendered text is stored after it."""
 
     def filled(capture: Capture, shell: Content) -> tuple[Capture, Content]:
-        rendered = plain_content(rendered_text(capture.url))
+        rendered = plain_content(rendered_text(capture))
         if len(rendered.body) <= len(shell.full_body) + len(shell.metadata.title) + 1:
             return capture, shell
         return capture, rendered._replace(metadata=shell.metadata, headings=shell.headings)
