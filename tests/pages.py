@@ -7,12 +7,12 @@ from indexer.engine.connection import Server, connect
 from indexer.sinks.elasticsearch import ElasticsearchSink
 
 
-def page(name, body="Some text.", lang="en", **fields):
+def page(name, body="Some text.", lang="en", file="/crawl/a.warc.gz", **fields):
     defaults = {"url": f"https://example.org/{name}", "full_body": body}
     return Document(
         id=str(name),
         uuid=webis_uuid("test", str(name)),
-        origin=Origin("/crawl/a.warc.gz", 0),
+        origin=Origin(file, 0),
         body=body,
         lang=lang,
         **defaults | fields,
@@ -40,9 +40,13 @@ def write_all(sink, documents):
 def load(url, index, documents, **options):
     sink = prepared_sink(url, index, **options)
     tally = write_all(sink, documents)
-    sink.finish()
+    sink.finish(True)
     return tally
 
 
 def count(url, index, query=None):
     return client_for(url).count(index=index, query=query)["count"]
+
+
+def settings_of(url, index):
+    return client_for(url).indices.get_settings(index=index)[index]["settings"]["index"]

@@ -1,12 +1,14 @@
 """A proxy before a real node, for the faults of gateways and of security that it cannot show."""
 
 import gzip
-import http.client
 import threading
 from contextlib import contextmanager
+from http.client import HTTPConnection, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import urlsplit
+
+from indexer.engine.connection import Server
 
 DROP = "drop"
 FORBIDDEN = (403, b'{"error": {"type": "security_exception", "reason": "no permissions"}}')
@@ -39,8 +41,13 @@ def proxy(url, interfere=lambda request: None, prefix=""):
             self.wfile.write(content)
 
         def ask_node(self, body):
-            node = http.client.HTTPConnection(urlsplit(url).netloc)
+            server = Server.at([url])
+            parts = urlsplit(server.urls[0])
+            secure = parts.scheme == "https"
+            node = (HTTPSConnection if secure else HTTPConnection)(parts.netloc)
             headers = {"content-type": self.headers.get("content-type", "application/json")}
+            if server.authorization:
+                headers["authorization"] = server.authorization
             node.request(self.command, self.path.removeprefix(prefix), body, headers)
             with node.getresponse() as response:
                 answer = response.status, response.read()

@@ -90,7 +90,7 @@ class ElasticsearchSink:
         yield writer.write
         writer.close()
 
-    def finish(self, complete: bool = True) -> None:
+    def finish(self, complete: bool) -> None:
         if self._destination is None:
             return
         with self._session() as (client, index):

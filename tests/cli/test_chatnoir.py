@@ -44,6 +44,13 @@ def parsed(line):
             "m --es a:92,https://b:92,[::1]:92",
         ),
         ("-Des.port=92 -Des.nodes.path.prefix=/es/ -f m", "m --es localhost:92/es"),
+        (
+            "-Des.net.ssl=true -Des.nodes=a,b:1 -Des.net.http.auth.user=ann -f m "
+            "'-Des.net.http.auth.pass= -x= '",
+            "m --es https://a:9200,https://b:1 --es-user ann --es-password ' -x= '",
+        ),
+        ("-Des.net.ssl=TRUE --es=a/es,https://b -f m", "m --es https://a:9200/es,https://b"),
+        ("-Des.net.ssl=false -f m", "m"),
         ("-Des.resource=cw/warcrecord -f m -i other", "m --index cw"),
         (
             "-Des.batch.size.entries=50 -Des.batch.size.bytes=2mb -Des.http.timeout=1m -f m "
@@ -69,6 +76,12 @@ def test_a_value_that_looks_like_a_flag_stays_a_value():
     assert with_command(["search", "--", "-f"]) == ["search", "--", "-f"]
 
 
+def test_search_takes_the_settings_and_leaves_its_words_alone():
+    _, given = parsed("search a.jar -D es.nodes=b --lang -Dx -Des.net.ssl=true -- -Dy hdfs://z")
+    assert list(given["query"]) == ["a.jar", "-Dy", "hdfs://z"]
+    assert (list(given["es"]), given["lang"]) == (["https://b:9200"], "-Dx")
+
+
 def test_what_has_no_meaning_is_named_without_its_value(caplog):
     line = "export -Des.nodes=secret -D es.x=secret -Dmapreduce.job.reduces=9 -i cw -f m --to d"
     assert parsed(line) == parsed("export m --to d")
@@ -84,6 +97,9 @@ def test_what_has_no_meaning_is_named_without_its_value(caplog):
         ("-f m -Des.http.timeout=secret", "-Des.http.timeout is not valid"),
         ("-f m -Des.x secret", "-Des.x lacks its value"),
         ("-f m -Des.x:secret", "-Des.x lacks its value"),
+        ("-f m -Des.net.ssl=true", "needs a server"),
+        ("-f m -Des.net.ssl=true -Des.nodes=http://a", "contradicts"),
+        ("-f m -Des.net.ssl=secret", "Write true or false"),
         ("-f m -index", "-index lacks its value"),
         ("-f m -partitons 7", "no flag -partitons"),
     ],

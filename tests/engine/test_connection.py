@@ -45,12 +45,13 @@ def test_a_bad_address_is_refused_without_being_quoted(typed):
 def test_any_password_arrives_and_is_never_shown(escaped, raw):
     server = Server.at([f"https://ann:{quote(escaped)}secret{raw}@node:9200/es"])
     assert server.urls == ("https://node:9200/es",)
-    assert pickle.loads(pickle.dumps(server)).credentials == ("ann", f"{escaped}secret{raw}")
+    sent = pickle.loads(pickle.dumps(server)).authorization.removeprefix("Basic ")
+    assert base64.b64decode(sent).decode() == f"ann:{escaped}secret{raw}"
     assert "secret" not in f"{server} {server!r}"
 
 
-def test_no_address_means_the_local_node(es_url):
-    assert Server.at([]) == Server((es_url,), local=True)
+def test_no_address_means_the_local_node(local_url):
+    assert Server.at([]) == Server((local_url,), local=True)
 
 
 def test_credentials_and_path_prefix_reach_the_server(es_url):
@@ -67,7 +68,7 @@ def test_credentials_and_path_prefix_reach_the_server(es_url):
 def test_a_node_that_is_down_is_passed_over(es_url):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with session(Server.at([f"127.0.0.1:{closed.getsockname()[1]}", es_url])) as client:
+        with session(Server.at([es_url, f"127.0.0.1:{closed.getsockname()[1]}"])) as client:
             assert all(client.info()["version"] for _ in range(4))
 
 
@@ -90,9 +91,9 @@ def test_a_server_that_cannot_be_used_is_explained(answer, message):
         pass
 
 
-def test_https_to_a_plain_port_is_explained(es_url):
+def test_https_to_a_plain_port_is_explained(local_url):
     with (
         pytest.raises(SetupError, match="https"),
-        session(Server.at([es_url.replace("http", "https")])),
+        session(Server.at([local_url.replace("http", "https")])),
     ):
         pass

@@ -6,11 +6,7 @@ from indexer.document.errors import SetupError
 from indexer.engine.connection import Server
 from indexer.engine.template import build_template
 from indexer.sinks.elasticsearch import ElasticsearchSink
-from tests.pages import client_for, count, load, page, prepared_sink, write_all
-
-
-def settings_of(url, index):
-    return client_for(url).indices.get_settings(index=index)[index]["settings"]["index"]
+from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
 
 
 def test_a_new_index_is_set_up_for_loading_and_left_searchable(es_url, index_name):
@@ -19,7 +15,7 @@ def test_a_new_index_is_set_up_for_loading_and_left_searchable(es_url, index_nam
     wanted = {"number_of_shards": "3", "number_of_replicas": "0", "refresh_interval": "-1"}
     assert settings_of(es_url, index_name).items() >= (wanted | {"uuid": identity}).items()
     write_all(sink, [page(1)])
-    sink.finish()
+    sink.finish(True)
     assert count(es_url, index_name) == 1
     assert "refresh_interval" not in settings_of(es_url, index_name)
 
@@ -54,7 +50,7 @@ def test_runs_that_start_together_share_one_index(es_url, index_name):
     [
         (lambda m: m["_meta"]["warcdex"].update(format_version=2), "format version 2.*Upgrade"),
         (lambda m: m["_meta"]["warcdex"].update(field_style="underscore"), "field_style 'under"),
-        (lambda m: m["_meta"]["warcdex"].update(id_scheme="url"), "id_scheme 'url'"),
+        (lambda m: m["_meta"]["warcdex"].update(id_scheme="url"), "Give --id-from url"),
         (lambda m: m["properties"].update(page_rank={"type": "byte"}), "page_rank is byte"),
         (lambda m: m["properties"].pop("content_hash"), "content_hash is missing"),
         (lambda m: m["properties"].update(body_lang={"type": "object"}), "body_lang must have"),

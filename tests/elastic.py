@@ -1,0 +1,135 @@
+"""A real Elasticsearch on loopback, with TLS and security on."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from elasticsearch import ApiError, TransportError
+
+from indexer.engine.connection import Server, connect
+from indexer.engine.node.account import as_node_user, give_to_node
+from indexer.engine.security import Security
+
+INSTALLER = Path(__file__).parent.parent / "scripts" / "install_elasticsearch.py"
+ADMIN, PASSWORD = "admin", "admin-secret"
+SETTINGS = {
+    "network.host": "127.0.0.1",
+    "transport.port": 0,
+    "discovery.type": "single-node",
+    "cluster.routing.allocation.disk.threshold_enabled": False,
+    "action.destructive_requires_name": False,
+    "telemetry.metrics.enabled": False,
+    "telemetry.tracing.enabled": False,
+    "xpack.security.enabled": True,
+    "xpack.security.autoconfiguration.enabled": False,
+    "xpack.security.http.ssl.enabled": True,
+    "xpack.security.http.ssl.key": "node.key",
+    "xpack.security.http.ssl.certificate": "chain.crt",
+}
+# Whatever could download something, or call another service.
+LEFT_OUT = ("*geoip*", "x-pack-inference", "x-pack-*-data")
+JVM = "-Xms512m -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djava.io.tmpdir=${ES_TMPDIR}"
+
+
+def make_certificates(folder):
+    """Writes ca.crt, and node.key with chain.crt for 127.0.0.1."""
+
+    def issue(name, *more):
+        request = f"req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={name}"
+        files = f"-keyout {name}.key -out {name}.crt"
+        command = ["openssl", *request.split(), *files.split(), *more]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return (folder / f"{name}.crt").read_text()
+
+    authority = issue("ca", "-addext", "keyUsage=keyCertSign")
+    names = ("-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE")
+    node = issue("node", "-CA", "ca.crt", "-CAkey", "ca.key", *names)
+    (folder / "chain.crt").write_text(node + authority)
+
+
+class Elastic:
+    def __init__(self):
+        installed = subprocess.run([sys.executable, INSTALLER], capture_output=True, text=True)
+        if installed.returncode or not shutil.which("java"):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(installed.stderr or "no java")
+        # Elasticsearch refuses root, and no other user may enter root's folders.
+        self.home = Path(tempfile.mkdtemp(prefix="warcdex-elasticsearch-"))
+        shutil.copytree(installed.stdout.strip(), self.home, dirs_exist_ok=True)
+        for pattern in LEFT_OUT:
+            for module in self.home.glob(f"modules/{pattern}"):
+                shutil.rmtree(module)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        config = self.home / "config"
+        (config / "elasticsearch.yml").write_text(json.dumps(SETTINGS | {"http.port": self.port}))
+        (config / "jvm.options").write_text(JVM.replace(" ", "\n"))
+        make_certificates(config)
+        for name in ("tmp", "logs"):
+            (self.home / name).mkdir(exist_ok=True)
+        give_to_node(self.home)
+        self.ca_file = config / "ca.crt"
+        self.url = f"https://127.0.0.1:{self.port}"
+        self.admin_url = self.url.replace("//", f"//{ADMIN}:{PASSWORD}@")
+        self.client = connect(Server.at(self.admin_url, Security(ca_file=self.ca_file)))
+        self._process = None
+
+    def _launch(self, tool, libraries, *arguments):
+        """As the scripts in bin/ do, of which this build lacks most."""
+        properties = {
+            "cli.name": tool,
+            "cli.script": tool,
+            "cli.libs": libraries,
+            "es.path.home": self.home,
+            "es.path.conf": self.home / "config",
+            "es.distribution.type": "tar",
+        }
+        command = ["java", "-Xmx64m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        command += [f"-D{name}={value}" for name, value in properties.items()]
+        command += ["-cp", f"{self.home}/lib/*:{self.home}/lib/cli-launcher/*"]
+        with (self.home / "console.log").open("ab") as log:
+            return subprocess.Popen(
+                [*command, "org.elasticsearch.launcher.CliToolLauncher", *arguments],
+                cwd=self.home,
+                env={"PATH": os.environ["PATH"], "ES_TMPDIR": str(self.home / "tmp")},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                **as_node_user(),
+            )
+
+    def start(self):
+        if not self._process:
+            libraries = "modules/x-pack-core,modules/x-pack-security"
+            account = ("useradd", ADMIN, "-p", PASSWORD, "-r", "superuser")
+            assert self._launch("users", libraries, *account).wait() == 0, self._log()
+        self._process = self._launch("server", "lib/tools/server-cli")
+        deadline = time.monotonic() + 240
+        while self._process.poll() is None and time.monotonic() < deadline:
+            with suppress(ApiError, TransportError):
+                return self.client.cluster.health(wait_for_status="yellow")
+            time.sleep(0.3)
+        pytest.fail(f"Elasticsearch did not start:\n{self._log()}")
+
+    def _log(self):
+        return (self.home / "console.log").read_text()[-4000:]
+
+    def kill(self):
+        if self._process and self._process.poll() is None:
+            # The launcher's child is the server.
+            for child in psutil.Process(self._process.pid).children(recursive=True):
+                child.kill()
+            self._process.kill()
+            self._process.wait()
+
+    def discard(self):
+        self.kill()
+        shutil.rmtree(self.home, ignore_errors=True)
