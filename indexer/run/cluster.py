@@ -1,10 +1,11 @@
-"""A client of a Dask cluster: the user's, or a local one."""
+"""A client of a Dask cluster: the user's, one on Slurm, or a local one."""
 
 import logging
 import signal
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import fields
 from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import NamedTuple
@@ -12,15 +13,19 @@ from typing import NamedTuple
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
+from distributed.comm.addressing import get_address_host_port
 
 from indexer.document.errors import SetupError
+from indexer.run import slurm
 from indexer.run.options import RunOptions
+from indexer.run.tls import ALL_ROLES, configured_tls, requires_tls, serves_tls
 
 logger = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 600
-_LOCAL_SETTINGS = {
+_QUEUE_SECONDS = 24 * 3600
+_WORKER_SETTINGS = {
     # Nobody looks at these, and each takes the GIL from the task many times a second.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
@@ -45,25 +50,52 @@ class Cluster(NamedTuple):
     """Called while there is no worker. Raises SetupError once none can be expected."""
 
 
+def check_cluster_options(options: RunOptions) -> None:
+    """Refuses what no cluster could be opened with, and starts nothing."""
+    ways = [f"--{name}" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]
+    if options.slurm and len(ways) > 1:
+        raise SetupError(
+            f"--slurm starts workers of its own, so leave out {ways[1]}. "
+            "--slurm-jobs and --slurm-cores say how many."
+        )
+    if options.slurm:
+        slurm.check_setup(options)
+        return
+    for field in fields(options):
+        value = getattr(options, field.name)
+        if field.name.startswith("slurm_") and value and value != field.default:
+            flag = field.name.replace("_", "-")
+            raise SetupError(f"--{flag} has no effect without --slurm. Add that, or leave it out.")
+
+
 @contextmanager
 def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
     """`tasks` is the most that can run at once, which spares a small run idle workers."""
-    with ExitStack() as stack:
-        if options.scheduler:
-            client = _connect(options.scheduler)
-            logs = "Start `dask worker` with the scheduler's address, and see the workers' logs."
-        else:
-            workers = min(options.workers or CPU_COUNT, tasks)
-            client = Client(stack.enter_context(_local(workers)), set_as_default=False)
-            logs = "Their log is this command's standard error."
-        stack.enter_context(client)
-        yield Cluster(client, options.worker_timeout or _WORKER_SECONDS, logs)
+    check_cluster_options(options)
+    patience = options.worker_timeout or (_QUEUE_SECONDS if options.slurm else _WORKER_SECONDS)
+    if options.slurm:
+        folder = run_dir / "slurm"
+        logs = f"`squeue --me` shows why jobs wait, and the logs of those that ran are in {folder}."
+        with (
+            dask.config.set(_WORKER_SETTINGS),
+            slurm.open_slurm(options, tasks, folder, _WORKER_SETTINGS) as (client, check),
+        ):
+            yield Cluster(client, patience, logs, check)
+    elif options.scheduler:
+        logs = "Start `dask worker` with the scheduler's address, and see the workers' logs."
+        with _connect(options.scheduler) as client:
+            yield Cluster(client, patience, logs)
+    else:
+        workers = min(options.workers or CPU_COUNT, tasks)
+        with _local(workers) as cluster, Client(cluster, set_as_default=False) as client:
+            yield Cluster(client, patience, "Their log is this command's standard error.")
 
 
 @contextmanager
 def _local(workers: int) -> Iterator[LocalCluster]:
+    security = configured_tls(*ALL_ROLES) if serves_tls() or requires_tls() else None
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        stack.enter_context(dask.config.set(_WORKER_SETTINGS))
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="warcdex-dask-"))
         with _deaf_to_ctrl_c():
             cluster = LocalCluster(
@@ -71,6 +103,7 @@ def _local(workers: int) -> Iterator[LocalCluster]:
                 threads_per_worker=1,
                 processes=True,
                 host="127.0.0.1",
+                security=security,
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
                 local_directory=folder,
@@ -82,7 +115,7 @@ def _local(workers: int) -> Iterator[LocalCluster]:
 
 @contextmanager
 def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Threads and processes that start meanwhile stay so, and leave it to the driver to stop them."""
+    """Threads and processes that start meanwhile stay so, and leave their end to the driver."""
     resource_tracker.ensure_running()  # Its start would lift the block.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -91,11 +124,28 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _connect(address: str) -> Client:
+def _connect(typed: str) -> Client:
+    scheme, _, place = typed.strip().rpartition("://")
+    usual = "tls" if requires_tls() else dask.config.get("distributed.comm.default-scheme")
+    scheme = scheme.lower() or usual
+    address = f"{scheme}://{place.rstrip('/')}"
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+        # A client that fails on its address stalls for a minute as it is collected.
+        get_address_host_port(address, strict=True)
+    except (ValueError, NotImplementedError) as error:
         raise SetupError(
-            f"Cannot reach a Dask scheduler at {address}: {error}. "
-            "Check the address, or leave out --scheduler to run on this machine."
+            f"Cannot reach a Dask scheduler at {typed}, which is no address of one. Write "
+            "tcp://HOST:PORT or tls://HOST:PORT; the usual port is 8786, not the dashboard's."
+        ) from error
+    if scheme == "tcp" and requires_tls():
+        raise SetupError(
+            f"Dask's settings require encryption, and {typed} has none. Write tls://{place}."
+        )
+    security = configured_tls("client") if scheme == "tls" else None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot reach a Dask scheduler at {address}: {error}. Check the address and whether "
+            "it uses TLS, or leave out --scheduler to run on this machine."
         ) from error
