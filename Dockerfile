@@ -1,0 +1,16 @@
+# One image serves as driver, Dask scheduler and worker. See docs/clusters.md.
+FROM python:3.13-slim AS build
+WORKDIR /source
+COPY pyproject.toml LICENSE README.md ./
+COPY templates templates
+COPY indexer indexer
+RUN python -m venv /opt/warcdex && /opt/warcdex/bin/pip install --no-cache-dir '.[pdf,s3]'
+
+FROM python:3.13-slim
+COPY --from=build /opt/warcdex /opt/warcdex
+RUN useradd --uid 1000 --create-home warcdex && install -d -o warcdex -g warcdex /data
+ENV PATH=/opt/warcdex/bin:$PATH WARCDEX_DATA_DIR=/data
+USER 1000
+WORKDIR /data
+ENTRYPOINT ["warcdex"]
+CMD ["--help"]
