@@ -18,14 +18,14 @@ _ENTRIES_SHOWN = 12
 
 @with_flags(
     *("include_url", "exclude_url", "since", "until", "languages", "language_model"),
-    *("partitions", "batches", "batch_num", "base_url", "cache_dir"),
+    *("base_url", "cache_dir"),
 )
 def inspect(options: RunOptions, inputs: Inputs, as_json: AsJson = False) -> None:
     """Show what archives hold, and what would be skipped and why."""
     from indexer.run.inspection import inspect_shards
     from indexer.run.plan import make_plan
 
-    plan = make_plan(inputs, options)
+    plan = make_plan(inputs, options, whole_files=True)
     files = []
     for found in inspect_shards(plan, options):
         files.append(_as_object(found))

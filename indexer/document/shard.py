@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from indexer.document.storage import fingerprint
 
+_PART_MARK = "-part"
 _WEB_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)\??([^#]*).*", re.IGNORECASE | re.DOTALL)
 _SECRET_PARAMETER = re.compile(
     r"x-amz-.*|x-goog-.*|.*(?:signature|token|secret|password|credential|api[_-]?key|keyid|accessid)"
@@ -23,9 +25,15 @@ def without_credentials(path: str) -> str:
     return f"{url[1]}{url[2]}?{'&'.join(kept)}".removesuffix("?")
 
 
+class Part(NamedTuple):
+    number: int
+    start: int
+    end: int
+
+
 @dataclass(frozen=True)
 class Shard:
-    """An input file as it was when the run was planned."""
+    """An input file, or a part of one, as it was when the run was planned."""
 
     path: str
     """A URL, or an absolute path, since workers have working directories of their own."""
@@ -35,6 +43,12 @@ class Shard:
     """Changes when the content does: the ETag, or the time of the last change."""
     companions: tuple["Shard", ...] = ()
     """The files beside it in which Browsertrix keeps the rendered text of its pages."""
+    part: Part | None = None
+
+    @property
+    def length(self) -> int:
+        """About the stored bytes that it reads."""
+        return self.part.end - self.part.start if self.part else self.size
 
     @cached_property
     def source_file(self) -> str:
@@ -48,9 +62,16 @@ class Shard:
         """Names the shard's files. It outlasts a change of content, so new files replace old."""
         file_name = self.source_file.rpartition("/")[2]
         stem = re.sub(r"[^A-Za-z0-9-]+", "_", re.split("[.?]", file_name)[0])
-        return f"{stem[:80] or 'shard'}-{fingerprint(self.source_file)}"
+        part = f"{_PART_MARK}{self.part.number:04}" if self.part else ""
+        return f"{stem[:80] or 'shard'}-{fingerprint(self.source_file)}{part}"
 
     @cached_property
     def key(self) -> str:
         """Changes with the content."""
-        return fingerprint(self.name, self.size, self.stamp, *(c.key for c in self.companions))
+        companions = [companion.key for companion in self.companions]
+        return fingerprint(self.name, self.size, self.stamp, self.part, companions)
+
+
+def file_in_name(name: str) -> str:
+    """What the names of all shards of one file have in common."""
+    return re.sub(rf"{_PART_MARK}\d+$", "", name)

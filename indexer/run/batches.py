@@ -1,37 +1,37 @@
 """Divides the inputs among calls that run apart from each other."""
 
 import logging
-from typing import TypeVar
 
 from indexer.document.errors import SetupError
+from indexer.document.shard import Shard
 
 logger = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
-
 
 def batch_of(
-    items: list[Item], partitions: int | None, batches: int, number: int | None
-) -> list[Item]:
-    """Items are spread evenly over partitions, and partitions over batches, both in order.
-
-    Going by an item's place rather than by the number in its name leaves none out, whatever
-    `partitions` is.
-    """
+    shards: list[Shard], partitions: int | None, batches: int, number: int | None
+) -> list[Shard]:
     if batches < 1 or (partitions is not None and partitions < 1):
         raise SetupError("--partitions and --batches must be at least 1.")
     if number is None:
         if batches > 1:
             logger.info("Without --batch-num, this call does all %d batches.", batches)
-        return items
+        return shards
     if not 1 <= number <= batches:
         raise SetupError(
             f"--batch-num must lie between 1 and --batches, which is {batches}, and is {number}."
         )
-    numbers = batch_numbers(len(items), partitions, batches)
-    return [item for item, its in zip(items, numbers, strict=True) if its == number]
+    numbers = batch_numbers(shards, partitions, batches)
+    return [shard for shard, its in zip(shards, numbers, strict=True) if its == number]
 
 
-def batch_numbers(items: int, partitions: int | None, batches: int) -> list[int]:
-    partitions = partitions or items
-    return [(place * partitions // items) * batches // partitions + 1 for place in range(items)]
+def batch_numbers(shards: list[Shard], partitions: int | None, batches: int) -> list[int]:
+    """Files are spread evenly over partitions, and partitions over batches, both in order.
+
+    Going by a file's place rather than by the number in its name leaves none out, whatever
+    `partitions` is. Without it, each shard is a partition.
+    """
+    if partitions is None:
+        return [place * batches // len(shards) + 1 for place in range(len(shards))]
+    files = {path: place for place, path in enumerate(dict.fromkeys(s.path for s in shards))}
+    return [(files[s.path] * partitions // len(files)) * batches // partitions + 1 for s in shards]

@@ -15,7 +15,7 @@ from typing import Any
 import orjson
 import psutil
 
-from indexer.document.shard import Shard
+from indexer.document.shard import Part, Shard
 from indexer.document.storage import fingerprint, publish_once, publishing
 from indexer.run.options import RunOptions, names_in
 from indexer.run.progress import OnProgress, Progress
@@ -64,8 +64,9 @@ def read_calls(folder: Path) -> list[Call]:
 
 
 def read_corpus(folder: Path, call: Call) -> list[Shard]:
-    def shard(path: str, size: int, stamp: str, companions: list[Any]) -> Shard:
-        return Shard(path, size, stamp, tuple(shard(*each) for each in companions))
+    def shard(path: str, size: int, stamp: str, companions: list[Any], part: list[int]) -> Shard:
+        beside = tuple(shard(*each) for each in companions)
+        return Shard(path, size, stamp, beside, Part(*part) if part else None)
 
     stored = orjson.loads((folder / "inputs" / f"{call.corpus}.json").read_bytes())
     return [shard(*each) for each in stored]
@@ -73,7 +74,8 @@ def read_corpus(folder: Path, call: Call) -> list[Shard]:
 
 def _store_corpus(folder: Path, corpus: list[Shard]) -> str:
     def stored(shard: Shard) -> list[Any]:
-        return [shard.source_file, shard.size, shard.stamp, list(map(stored, shard.companions))]
+        companions = list(map(stored, shard.companions))
+        return [shard.source_file, shard.size, shard.stamp, companions, list(shard.part or ())]
 
     name = fingerprint([shard.key for shard in corpus])
     publish_once(folder / "inputs" / f"{name}.json", orjson.dumps(list(map(stored, corpus))))

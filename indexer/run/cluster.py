@@ -35,8 +35,6 @@ _WORKER_SETTINGS = {
     "distributed.worker.memory.target": False,
     "distributed.worker.memory.spill": False,
     "distributed.worker.memory.pause": False,
-    # Dask's value makes malloc return and fault in the memory of each page anew.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
 
 
@@ -52,6 +50,10 @@ class Cluster(NamedTuple):
 
 def check_cluster_options(options: RunOptions) -> None:
     """Refuses what no cluster could be opened with, and starts nothing."""
+    if options.record_timeout <= 0:
+        raise SetupError("A --record-timeout of 0 would fail every record. Give one such as 60s.")
+    if options.workers and options.scheduler and not options.slurm:
+        raise SetupError("--workers sizes a local cluster, so leave it out with --scheduler.")
     ways = [f"--{name}" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]
     if options.slurm and len(ways) > 1:
         raise SetupError(

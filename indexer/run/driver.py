@@ -43,8 +43,12 @@ def run(
             if alone:
                 _reopen_lost(account, sink, plan.shards)
             account.reopen_outdated(plan.shards, sink, options.redo)
+            account.drop_former_parts(plan.corpus, sink)
             _warn_of_others(sink, plan.corpus, target)
-            execution = Execution(job, options, folder.path, len(plan.corpus), note)
+            untouched = not (options.limit or account.counts_of_done(plan.shards))
+            execution = Execution(
+                job, options, folder.path, plan.scope if untouched else None, note
+            )
             _load_pending(execution, account, plan, summary)
             if alone and summary.shards_done and (lost := _reopen_lost(account, sink, plan.shards)):
                 summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
@@ -76,7 +80,7 @@ def prepare(
     pending = unprepared()
     with stopping_into(summary):
         if pending:
-            execution = Execution(job, options, folder.path, len(plan.corpus), on_progress)
+            execution = Execution(job, options, folder.path, plan.scope, on_progress)
             summary.errors += map(str, execution.prepare(pending))
     summary.shards_left = len(unprepared())
     summary.shards_done = len(pending) - summary.shards_left
@@ -122,7 +126,7 @@ def _warn_of_others(sink: Sink, corpus: list[Shard], target: Target) -> None:
         logger.warning(
             "%s files in %s come from none of these inputs, such as %s. If the archives were "
             "moved, delete those files, or their pages will be there twice.",
-            *(f"{len(others):,}", target, min(others)),
+            *(f"{len(others):,}", target, f"{min(others)}.jsonl"),
         )
 
 

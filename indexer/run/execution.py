@@ -23,7 +23,7 @@ Outcomes = Generator[tuple[Work, Tally | InputError], None, None]
 _LOADING = Stage[Work, Tally](
     "Reading pages",
     load_shard,
-    size=lambda work: work.shard.size,
+    size=lambda work: work.shard.length,
     subject=lambda work: work.shard.source_file,
     reads_pages=True,
 )
@@ -34,13 +34,13 @@ class Execution:
     job: Job
     options: RunOptions
     run_dir: Path
-    corpus: int
-    """The number of shards in all batches."""
+    scope: str | None
+    """What the shards are of, for the warning that a side file matches none. None for a few."""
     on_progress: OnProgress | None
 
     def prepare(self, shards: list[Shard]) -> list[InputError]:
         with self._pool(len(shards)) as pool:
-            return list(prepare_signals(pool, self.job.join, shards, self.corpus).values())
+            return list(prepare_signals(pool, self.job.join, shards, self.scope).values())
 
     def load(self, work: list[Work], limit: int | None = None) -> Outcomes:
         if not work or limit == 0:
@@ -60,7 +60,7 @@ class Execution:
 
     def _load(self, pool: Pool, work: list[Work]) -> Outcomes:
         shards = [each.shard for each in work]
-        unreadable = prepare_signals(pool, self.job.join, shards, self.corpus)
+        unreadable = prepare_signals(pool, self.job.join, shards, self.scope)
         yield from ((each, unreadable[each.shard]) for each in work if each.shard in unreadable)
         yield from pool.map(_LOADING, [each for each in work if each.shard not in unreadable])
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from indexer.document.errors import SetupError
-from indexer.document.shard import Shard
+from indexer.document.shard import Shard, file_in_name
 from indexer.engine.security import Security
 from indexer.run.batches import batch_numbers
 from indexer.run.calls import Call, read_calls, read_corpus
@@ -89,14 +89,15 @@ class History:
         left = {name for name, entry in entries.items() if entry.counts is None}
         for call in [call for call in self.calls if call.options["batch_num"]][-1:]:
             left |= {shard.name for shard in read_corpus(self.folder.path, call)} - entries.keys()
-        return len(left - {shard.name for shard in read_corpus(self.folder.path, self.latest)})
+        files = {file_in_name(shard.name) for shard in read_corpus(self.folder.path, self.latest)}
+        return sum(file_in_name(name) not in files for name in left)
 
     def status(self) -> Status:
         status = Status(run_dir=str(self.folder.path), destination=str(self.target))
         corpus = read_corpus(self.folder.path, self.latest)
         batches = self.options.batches if self.options.batch_num else 1
         status.batches = [BatchStatus(batch=number + 1) for number in range(batches)]
-        numbers = batch_numbers(len(corpus), self.options.partitions, batches)
+        numbers = batch_numbers(corpus, self.options.partitions, batches)
         for shard, number in zip(corpus, numbers, strict=True):
             counts = self.account.counts_if_done(shard)
             for total in (status, status.batches[number - 1]):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.run.batches import batch_of
+from indexer.run.cluster import check_cluster_options
 from indexer.run.line import access_for
 from indexer.run.options import Paths, RunOptions, names_in
 from indexer.run.selection import Selection, parse_selection
@@ -13,6 +14,7 @@ from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.side_files import read_rows
 from indexer.sources.discovery import find_files, find_shards
 from indexer.sources.remote import is_url
+from indexer.sources.splitting import split
 
 # What Hadoop, file managers and publishers leave beside data.
 _NOT_DATA = re.compile(r"[._].*|readme.*|licen[cs]e.*|.*\.(?:crc|md5|sha\d*)|\w*sums.*", re.I)
@@ -29,12 +31,13 @@ class Plan:
     side_files: tuple[SideFile, ...]
     passed_over: list[str]
 
+    @property
+    def scope(self) -> str:
+        return "the inputs" if len(self.shards) == len(self.corpus) else "this batch"
 
-def make_plan(inputs: Paths, options: RunOptions) -> Plan:
-    if options.workers is not None and options.scheduler:
-        raise SetupError("--workers sizes a local cluster, so leave it out with --scheduler.")
-    if options.record_timeout <= 0:
-        raise SetupError("A --record-timeout of 0 would fail every record. Give one such as 60s.")
+
+def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> Plan:
+    check_cluster_options(options)
     side_files = find_side_files(options)
     if not options.uuid_prefix.isprintable():
         raise SetupError(f"--uuid-prefix {options.uuid_prefix!r} is not printable text.")
@@ -45,6 +48,8 @@ def make_plan(inputs: Paths, options: RunOptions) -> Plan:
             f"The inputs hold no web archive, and so no page (other files: {len(passed_over)}). "
             "Name archive files, or a folder that holds some."
         )
+    if not whole_files:
+        corpus = [shard for file in corpus for shard in split(file)]
     shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
     return Plan(shards, corpus, selection, side_files, passed_over)
 

@@ -115,7 +115,7 @@ class Pool:
         if self._cluster.client.status != "running":
             raise CancelledError
         self._next_census = now + _CENSUS_SECONDS
-        self._threads = sum(self._cluster.client.nthreads().values())
+        self._threads = int(sum(self._cluster.client.nthreads().values()))
         if self._threads:
             self._alone_since, self._said_waiting = None, False
             return self._threads

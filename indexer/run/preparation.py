@@ -25,17 +25,15 @@ from indexer.signals.kinds import SideFile
 
 logger = logging.getLogger(__name__)
 
+_FILES_NAMED = 10
 TASK_BYTES = 16 * 2**20
 """About what one task of the join reads. As Python objects it takes ten times that."""
 
 
 def prepare_signals(
-    pool: Pool, join: Join, shards: list[Shard], corpus: int
+    pool: Pool, join: Join, shards: list[Shard], scope: str | None
 ) -> dict[Shard, InputError]:
-    """Give each shard its signals file. Returns the shards that could not be read.
-
-    `corpus` is the number of shards in all batches.
-    """
+    """Give each shard its signals file. Returns the shards that could not be read."""
     pending = [s for s in shards if join.side_files and not join.signals_path(s).exists()]
     if not pending:
         return {}
@@ -46,19 +44,18 @@ def prepare_signals(
     if unlisted:
         logger.info("To join the side files, the archives are read once more, for their ids only.")
     listing = pool.map(
-        Stage("Listing pages", list_keys, attrgetter("size"), attrgetter("source_file")), unlisted
+        Stage("Listing pages", list_keys, attrgetter("length"), attrgetter("source_file")), unlisted
     )
     unreadable = {shard: error for shard, error in listing if error}
     if listed := [shard for shard in pending if shard not in unreadable]:
         matched = _join(pool, join, listed)
-        if len(listed) == corpus:
-            for side_file in join.side_files:
-                if side_file not in matched:
-                    logger.warning(
-                        "%s (--%s) matches no page. Its ids must be the pages' WARC-TREC-ID, "
-                        "their WARC-Record-ID where they have none, or their URL.",
-                        *(side_file.file.source_file, side_file.kind),
-                    )
+        unmatched = [side_file for side_file in join.side_files if side_file not in matched]
+        for side_file in unmatched[:_FILES_NAMED] if scope and pending == shards else ():
+            logger.warning(
+                "%s (--%s) matches no page of %s. Its ids must be the pages' WARC-TREC-ID, "
+                "their WARC-Record-ID where they have none, or their URL.",
+                *(side_file.file.source_file, side_file.kind, scope),
+            )
     return unreadable
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from indexer.document.errors import SetupError
-from indexer.document.shard import Shard
+from indexer.document.shard import Shard, file_in_name
 from indexer.extract.pages import EXTRACTION_VERSION
 from indexer.run.counts import Counts
 from indexer.run.folder import RunFolder
@@ -72,6 +72,18 @@ class Account:
         # If this call is cut off, such a shard is partly overwritten and no longer what it was.
         self.folder.ledger.reopen(outdated)
         sink.discard([shard.name for shard in shards if not self.counts_if_done(shard)])
+
+    def drop_former_parts(self, corpus: list[Shard], sink: Sink) -> None:
+        """A file that has changed its size may now be divided into other shards."""
+        names = {shard.name for shard in corpus}
+        files = set(map(file_in_name, names))
+        former = [
+            entry
+            for entry in self.folder.ledger.entries(self.destination)
+            if entry.counts and entry.shard not in names and file_in_name(entry.shard) in files
+        ]
+        self.folder.ledger.reopen(former)
+        sink.discard([name for name in sink.others(names) if file_in_name(name) in files])
 
     def mark_done(self, shard: Shard, counts: Counts) -> None:
         place = shard.name, shard.source_file, shard.key

@@ -37,7 +37,7 @@ def retry(
 
     with stopping_into(summary):
         work = [each for shard in shards if (each := _work(history, shard, summary))]
-        execution = Execution(job, options, folder.path, len(shards), on_progress)
+        execution = Execution(job, options, folder.path, None, on_progress)
         with closing(execution.load(work)) as outcomes:
             for (shard, *_), tally in counted(outcomes, summary):
                 earlier = account.counts_if_done(shard)

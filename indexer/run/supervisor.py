@@ -53,6 +53,13 @@ class _Cancelled(Exception):
     pass
 
 
+def _environment() -> dict[str, str]:
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # Dask's value makes malloc give back, and fault in anew, the memory of each page.
+    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+    return environment
+
+
 class _Child:
     def __init__(self, job: bytes) -> None:
         self._connection, theirs = Pipe()
@@ -65,7 +72,7 @@ class _Child:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=handles,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=_environment(),
             )
         self._unsent_job: bytes | None = job
         self._first_size: int | None = None

@@ -14,7 +14,7 @@ _ID_AND_TEXT = re.compile(r'\s*("[^"]+"|\S+)\s(.*)', re.DOTALL)
 _SPREADSHEET_QUOTES = re.compile(r'"(?:[^"]|"")*"')
 _TELLING_LINES = 10
 _RANK_LINE = re.compile(r"\S+\s+-?\d*\.\d+(?:e[-+]?\d+)?\s*", re.IGNORECASE)
-_URL = re.compile(r"\s*https?://", re.IGNORECASE)
+_URL = re.compile(r"\s*(?:https?|ftp)://", re.IGNORECASE)
 
 _Rows = Iterator[tuple[str, list[str]]]
 
@@ -30,7 +30,7 @@ def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str]]:
     elif header and separator and not _is_plain(header):
         anchors = _from_columns(rows, header)
     else:
-        anchors = _from_plain_lines(rows)
+        anchors = _from_plain_lines(rows, _has_urls(first_rows))
     if len(first_rows) >= _TELLING_LINES and all(
         _RANK_LINE.fullmatch(line) for _, line in first_rows
     ):
@@ -63,18 +63,26 @@ def _guess_separator(rows: list[Line]) -> str | None:
     return None
 
 
-def _from_plain_lines(rows: Iterable[Line]) -> _Rows:
+def _has_urls(rows: list[Line]) -> bool:
+    """Twente's files have the page's URL ahead of all its anchors."""
+    cells = [line.split("\t") for _, line in rows]
+    with_url = [row for row in cells if len(row) > 1 and _URL.match(row[1])]
+    return len(with_url) * 2 > len(rows) and any(any(row[2:]) for row in with_url)
+
+
+def _from_plain_lines(rows: Iterable[Line], has_urls: bool) -> _Rows:
     for number, line in rows:
         found = _ID_AND_TEXT.match(line)
         if not found:
             raise _no_anchor(number, line)
         name, text = found.groups()
         texts = text.split("\t")
-        # Twente's files have the page's URL ahead of all its anchors.
-        if len(texts) > 1 and _URL.match(text) and any(texts[1:]):
+        if _URL.match(text) and (has_urls or any(texts[1:])):
             del texts[0]
         if '"' in line:
-            texts = [_unquoted(each, always=name[0] == '"') for each in texts]
+            texts = [
+                _unquoted(each, always=name[0] == '"' or _has_quoted_comma(line)) for each in texts
+            ]
             name = name.strip('"')
         yield name, texts
 
@@ -109,8 +117,12 @@ def _pick(
     return cells[id_column], [separator.join(texts)]
 
 
+def _has_quoted_comma(line: str) -> bool:
+    return '\t"' in line and "," in line
+
+
 def _unquoted(cell: str, always: bool) -> str:
-    """Spreadsheets quote cells that hold quotes. Any other quotes belong to the anchor."""
+    """Spreadsheets quote cells that hold quotes or commas. Other quotes belong to the anchor."""
     if (always or '""' in cell) and _SPREADSHEET_QUOTES.fullmatch(cell):
         return cell[1:-1].replace('""', '"')
     return cell

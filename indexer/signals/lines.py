@@ -13,6 +13,8 @@ from indexer.document.shard import Shard
 
 MAX_LINE_CHARACTERS = 32 * 2**20
 
+_NO_TEXT = "it is not UTF-8 text; save it as UTF-8, plain or with gzip, bzip2, xz or zstd"
+
 Line = tuple[int, str]
 
 
@@ -26,8 +28,12 @@ def read_lines(file: Shard, on_read: Callable[[int], None] | None) -> Iterator[L
     try:
         with Path(file.path).open("rb") as stored, xopen(stored, "rb", threads=0) as decoded:
             buffered = io.BufferedReader(decoded, 2**18)  # type: ignore[type-var]
-            encoding = read_bom(buffered.peek(4))[0] or "utf-8"
-            text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape")
+            start = buffered.peek(4)
+            # Where lines end in line feeds, a bare carriage return is a part of an anchor.
+            newline = "\n" if b"\n" in start else None
+            text = io.TextIOWrapper(
+                buffered, read_bom(start)[0] or "utf-8", "surrogateescape", newline
+            )
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise BadLine(number, f"it is over {MAX_LINE_CHARACTERS} characters long")
@@ -35,8 +41,8 @@ def read_lines(file: Shard, on_read: Callable[[int], None] | None) -> Iterator[L
                     on_read(stored.tell())
                 if not line.isascii():
                     line = _checked(number, line)
-                if line.strip(' \t\n,;"\x1a'):
-                    yield number, line.rstrip("\n")
+                if line.strip(' \t\r\n,;"\x1a'):
+                    yield number, line.rstrip("\r\n")
     except BadLine:
         raise
     except Exception as error:  # Each decompressor has errors of its own.
@@ -52,7 +58,7 @@ def _checked(number: int, line: str) -> str:
     try:
         line.encode()
     except UnicodeEncodeError:
-        raise BadLine(number, "it is not UTF-8 text; save the file as UTF-8") from None
+        raise BadLine(number, _NO_TEXT) from None
     # Files that were joined with cat have marks in the middle.
     return line.lstrip("\ufeff")
 

@@ -102,7 +102,7 @@ def _fitting_layouts(line: str, separator: str | None, kind: Kind) -> Iterator[_
     numbers = [column for column in filled if _NUMBER.fullmatch(cells[column])]
     names = [column for column in filled if column not in numbers]
     for value in numbers:
-        for name in names[:1] or [column for column in numbers if column != value][:1]:
+        for name in names[:1] or [c for c in numbers if c != value and cells[c].isdecimal()][:1]:
             # Then white space is the separator, and the comma is a decimal one or part of a URL.
             if separator in (";", ",") and any(re.search(r"\s", cells[each]) for each in names[:1]):
                 continue

@@ -15,7 +15,7 @@ _HEADER_LINES = 10
 _MOST_SPACED_NAMES = 3
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])[\s,;]")
 _ID_NAME = re.compile(
-    r"(?:warc|trec|record|doc|document|page|target|clueweb\d*|)+(?:id|uuid|url|uri|no|name)"
+    r"(?:warc|trec|record|doc|document|page|target|clueweb\d*|)+(?:id|uuid|url|uri|no|number|name)"
     r"|doc|document|page|key|target|host|hostname|hostrev|domain"
 )
 

@@ -46,7 +46,7 @@ class JsonLinesSink:
                 path.unlink(missing_ok=True)
 
     def others(self, names: Collection[str]) -> list[str]:
-        return [path.name for name in self._files.keys() - names for path in self._files[name]]
+        return list(self._files.keys() - names)
 
     def holds(self, name: str) -> bool:
         return name in self._files

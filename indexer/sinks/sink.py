@@ -23,7 +23,7 @@ class Sink(Protocol):
         """Drop what these shards gave, where doing them again would not overwrite it."""
 
     def others(self, names: Collection[str]) -> list[str]:
-        """Files in the destination that come from none of these shards."""
+        """The names of shards in the destination that are not among these."""
 
     def holds(self, name: str) -> bool:
         """False if the documents that the named shard once gave are known to be gone."""

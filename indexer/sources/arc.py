@@ -34,6 +34,8 @@ class _HeaderLines:
         for found in _LINE_END.finditer(data, start, end):
             first = max(start, found.start() - _MAX_URL_BYTES)
             first = max(first, data.rfind(b"\n", first, found.start()) + 1)
+            if data[first - 1 : first] == b"\n" and _ANY_URL_START.match(data, first):
+                return _LINE.match(data, first, end)
             # After a cut, the rest of another record stands on the same line.
             urls = list(_URL_START.finditer(data, first, found.start()))[-1:]
             urls = urls or list(_ANY_URL_START.finditer(data, first, found.start()))[:1]

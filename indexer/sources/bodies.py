@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import pairwise, product
 
 import brotli
 
+from indexer.sources.chunks import dechunk
 from indexer.sources.codecs import DECODING_ERRORS, DEFLATE, GZIP, ZLIB, ZSTD, Codec
-from indexer.sources.media import is_binary
+from indexer.sources.media import is_binary, looks_like_html, promises_page
 
-_CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})[ \t]*(?:;[^\r\n]{0,200})?\r?\n")
-_LINE_BREAKS = (b"\r\n", b"\n")
+_BLANK_LINE = re.compile(rb"\A\r?\n")
 _MAX_LAYERS = 3
 _STEP_BYTES = 2**14
 
@@ -19,47 +20,34 @@ def decode_body(body: bytes, headers: Mapping[str, str], limit: int) -> bytes:
     """The body as its author wrote it. Inflating stops soon after `limit` bytes."""
     transfer = headers.get("transfer-encoding", "").lower()
     declared = re.findall(r"\w+", f"{headers.get('content-encoding', '').lower()} {transfer}")
-    body = _dechunk(body, declared="chunked" in transfer)
+    body = dechunk(body, declared="chunked" in transfer)
     for _ in range(_MAX_LAYERS):
+        if promises_page(headers.get("content-type", "")) and is_binary(body):
+            declared = list(_WITHOUT_MAGIC)
         decoded = _inflate(body, declared, limit)
         if not decoded:
             break
-        body = decoded
-        if len(body) > limit:
-            break
+        if len(decoded) > limit:
+            return decoded
+        body = dechunk(decoded, declared=False)
     return body
-
-
-def _dechunk(body: bytes, declared: bool) -> bytes:
-    chunks: list[bytes] = []
-    position = 0
-    while line := _CHUNK_SIZE.match(body, position):
-        end = line.end() + int(line[1], 16)
-        if end == line.end():
-            if chunks or not body[end:].strip():
-                return b"".join(chunks)
-            break
-        cut_off = end >= len(body) - 1 and line[0].endswith(b"\r\n")
-        if not (cut_off or body.startswith(_LINE_BREAKS, end)):
-            break
-        chunks.append(body[line.end() : end])
-        position = end
-    # Without the last chunk, only the header tells this from a text that starts with a number.
-    return b"".join([*chunks, body[position:]]) if declared and chunks else body
 
 
 def _inflate(body: bytes, declared: list[str], limit: int) -> bytes:
     """Remove one layer of compression. Empty if there is none."""
     # Common Crawl once put a blank line ahead of each body.
-    start = 2 if body.startswith(b"\r\n") else 0
+    blank = _BLANK_LINE.match(body)
+    start = blank.end() if blank else 0
     for codec in (GZIP, ZSTD):
         if body.startswith(codec.magic, start):
             return _decode(codec, body[start:], limit)[0]
     # These have no magic number, and a text can pass for the start of their streams.
     for name in reversed(declared):
-        for decode in _WITHOUT_MAGIC.get(name, ()):
-            decoded, whole = decode(body, limit)
-            if decoded and (whole or (is_binary(body) and not is_binary(decoded))):
+        for decode, skipped in product(_WITHOUT_MAGIC.get(name, ()), {start, 0}):
+            decoded, whole = decode(body[skipped:], limit)
+            if decoded and (whole or (is_binary(body) and looks_like_html(decoded))):
+                return decoded
+            if len(decoded) > limit and not is_binary(decoded):
                 return decoded
     return b""
 
@@ -68,8 +56,10 @@ def _decode(codec: Codec, body: bytes, limit: int) -> tuple[bytes, bool]:
     """Returns all that comes before an error or the limit, and whether that was the whole body."""
     decoder, decoded, unused = codec.decoder(), bytearray(), b""
     try:
-        for start in range(0, len(body), _STEP_BYTES):
-            unused += body[start : start + _STEP_BYTES]
+        # An error takes its call's output with it, so gzip's checksum is a step of its own.
+        checksum = max(0, len(body) - 8)
+        for start, end in pairwise([*range(0, checksum, _STEP_BYTES), checksum, len(body)]):
+            unused += body[start:end]
             while unused:
                 if decoder.eof:
                     if not codec.magic or not codec.magic.startswith(unused[: len(codec.magic)]):

@@ -68,9 +68,12 @@ def to_capture(record: Record) -> Capture | Skip:
 def response_of(record: Record) -> Response:
     content_type = record.fields.get("content-type", "")
     is_http = content_type.startswith("application/http")
-    if (is_http or record.type == "response") and (response := parse_response(record.block)):
+    # Some tools store a whole response as a resource. A plain text may only quote one.
+    if (is_http or record.type == "response" or "html" in content_type) and (
+        response := parse_response(record.block)
+    ):
         return response
-    # HTTP/0.9 had no head, and ClueWeb22 stores bare HTML under the label of HTTP.
+    # HTTP/0.9 had no head, and ClueWeb22 stores bare HTML, in UTF-8, under the label of HTTP.
     if is_http:
-        content_type = HTML if "clueweb22-id" in record.fields else ""
+        content_type = f"{HTML}; charset=utf-8" if "clueweb22-id" in record.fields else ""
     return Response(200, {"content-type": content_type}, record.block)

@@ -1,6 +1,7 @@
 """The compression formats of archives and bodies, behind one interface."""
 
 import bz2
+import lzma
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -17,6 +18,7 @@ else:
 DECODING_ERRORS: tuple[type[Exception], ...] = (
     igzip_lib.IsalError,  # type: ignore[assignment]
     zstd.ZstdError,
+    lzma.LZMAError,
     OSError,  # bzip2
     RuntimeError,  # LZ4
 )
@@ -49,6 +51,7 @@ ZLIB = Codec("zlib", b"", _inflater(igzip_lib.DECOMP_ZLIB))
 DEFLATE = Codec("deflate", b"", _inflater(igzip_lib.DECOMP_DEFLATE))
 BZIP2 = Codec("bzip2", b"BZh", bz2.BZ2Decompressor)
 LZ4 = Codec("LZ4", b"\x04\x22\x4d\x18", LZ4FrameDecompressor)
+XZ = Codec("xz", b"\xfd7zXZ\x00", lzma.LZMADecompressor)
 ZSTD = Codec("zstd", b"\x28\xb5\x2f\xfd", lambda: zstd.ZstdDecompressor(options=_LONG_WINDOWS))
 
 # What `zstd --long=31` writes.
@@ -57,7 +60,7 @@ _SKIPPABLE_FRAME = b"\x2a\x4d\x18"
 _DICTIONARY_FRAME = b"\x5d" + _SKIPPABLE_FRAME
 _MAX_DICTIONARY_BYTES = 32 * 2**20
 
-ARCHIVE_CODECS = (GZIP, ZSTD, LZ4)
+ARCHIVE_CODECS = (GZIP, ZSTD, LZ4, BZIP2, XZ)
 
 
 def codec_at_start(file: BinaryIO) -> Codec | None:

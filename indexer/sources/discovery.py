@@ -44,7 +44,7 @@ def find_shards(
         listed = {
             shard.path: shard for file, _ in files for shard in _listed(file, base_url, access)
         }
-        return Inputs(_distinct([listed[path] for path in sorted(listed)]), [])
+        return Inputs(_with_companions(_distinct([listed[path] for path in sorted(listed)])), [])
     shards, passed_over = [], []
     for file, named in files:
         if named or _is_archive(file, access):

@@ -9,9 +9,10 @@ from indexer.sources.limits import MAX_HEADER_BYTES, MAX_RECORD_BYTES
 from indexer.sources.record import Header, Record, Syntax
 from indexer.sources.window import Window
 
-_PADDING = re.compile(rb"[\r\n\0]*")
+_PADDING = re.compile(rb"(?:[\r\n\0]+|\xef\xbb\xbf)*+")
 # Enough to match the start of a record in any syntax.
 _LOOKAHEAD_BYTES = 8192
+_SMALL_ERROR_BYTES = 256
 
 
 def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Iterator[Record]:
@@ -31,13 +32,12 @@ def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Ite
             if flaw and (window.data or not window.gap):
                 tally.damage.append(Damage(origin, flaw))
             yield record
-        gap = window.cross_gap()
-        if gap is None:
-            return
-        if gap.began:
+        if (gap := window.gap) and gap.began:
             tally.damage.append(Damage(Origin(file, gap.offset), gap.reason))
-        else:
+        elif gap:
             tally.lose(Origin(file, gap.offset), gap.reason)
+        if not window.go_on():
+            return
 
 
 class _Unreadable(Exception):
@@ -63,9 +63,10 @@ def _read_record(window: Window, syntax: Syntax, origin: Origin) -> tuple[Record
     header = _read_header(window, syntax)
     record = _take_by_length(window, syntax, header, origin)
     if record:
-        return record, ""
+        first_segment = record.fields.get("warc-segment-number") == "1"
+        return record, "only the first of the record's segments is read" * first_segment
     window.drop(header.size)
-    block, size = _take_to_next_record(window, syntax)
+    block, size = _take_to_member_end(window, header) or _take_to_next_record(window, syntax)
     at_end = not window.data
     if at_end and window.gap and window.gap.began and window.gap.corrupt:
         raise _Unreadable("the record lies in damaged data")
@@ -73,9 +74,11 @@ def _read_record(window: Window, syntax: Syntax, origin: Origin) -> tuple[Record
     if header.length is None:
         # ClueWeb22's warcinfo records have none.
         return record, "" if record.type == "warcinfo" else "the record has no length"
-    if at_end and size < header.length:
+    if at_end and size < header.length and not window.ends_with_member:
         return record, f"the record is cut off after {size} of {header.length} bytes"
-    found = size if record.oversized else len(record.block)
+    found = size - len(syntax.trailer) if record.oversized else len(record.block)
+    if found == header.length:
+        return record, ""
     return record, f"the record declares {header.length} bytes and has {found}"
 
 
@@ -83,23 +86,34 @@ def _read_header(window: Window, syntax: Syntax) -> Header:
     problem: tuple[str, Skip] = f"no {syntax.name} record starts here", Skip.DAMAGED
     window.fill(_LOOKAHEAD_BYTES)
     if start := syntax.record_start.match(window.data):
-        end = syntax.header_end.search(window.data, 0, MAX_HEADER_BYTES)
-        if not end:
-            window.fill(MAX_HEADER_BYTES)
-            end = syntax.header_end.search(window.data, 0, MAX_HEADER_BYTES)
-        problem = "the record's header is incomplete", Skip.DAMAGED
-        if not end and len(window.data) >= MAX_HEADER_BYTES:
-            problem = f"the record's header is over {MAX_HEADER_BYTES} bytes", Skip.TOO_LARGE
-        # A header that was cut off runs into the next one.
-        elif (
-            end
-            and not syntax.record_start.search(window.data, start.end(), end.end())
-            and (header := syntax.parse_header(window.copy(0, end.end())))
-        ):
+        if header := _header_up_to_break(window, syntax, start.end(), 0):
+            # ClueWeb09 has blank lines inside URIs.
+            if header.length is None and not window.data.startswith(b"HTTP/", header.size):
+                longer = _header_up_to_break(window, syntax, start.end(), header.size)
+                return longer if longer and longer.length is not None else header
             return header
+        problem = "the record's header is incomplete", Skip.DAMAGED
     window.drop(1)
-    _take_to_next_record(window, syntax)
+    passed, _ = _take_to_next_record(window, syntax)
+    if (
+        start
+        and len(passed) >= MAX_HEADER_BYTES
+        and not syntax.header_end.search(passed, 0, MAX_HEADER_BYTES - 1)
+    ):
+        problem = f"the record's header is over {MAX_HEADER_BYTES} bytes", Skip.TOO_LARGE
     raise _Unreadable(*problem)
+
+
+def _header_up_to_break(window: Window, syntax: Syntax, fields: int, after: int) -> Header | None:
+    for reach in (_LOOKAHEAD_BYTES, MAX_HEADER_BYTES):
+        window.fill(reach)
+        end = syntax.header_end.search(window.data, after, reach)
+        # A header that was cut off runs into the next one.
+        if syntax.record_start.search(window.data, fields, end.end() if end else reach):
+            return None
+        if end:
+            return syntax.parse_header(window.copy(0, end.end()))
+    return None
 
 
 def _take_by_length(
@@ -114,6 +128,9 @@ def _take_by_length(
         record = Record(origin, header.fields, window.copy(header.size, end))
         window.drop(end)
         return record
+    # To try each false length would mean reading on and going back each time.
+    if window.has_rewound:
+        return None
     place = window.place()
     window.fill(header.size + MAX_HEADER_BYTES)
     start = window.copy(header.size, header.size + MAX_HEADER_BYTES)
@@ -134,6 +151,19 @@ def _block_ends(window: Window, syntax: Syntax, start: int, end: int) -> bool:
         return False
     later = syntax.record_start.search(window.data, start, end + _LOOKAHEAD_BYTES)
     return later is None or later.start() >= end
+
+
+def _take_to_member_end(window: Window, header: Header) -> tuple[bytes, int] | None:
+    """A length that misses its member's end by little means that end, whatever the page quotes."""
+    if header.length is None or header.length > MAX_RECORD_BYTES:
+        return None
+    if window.fill(header.length + _SMALL_ERROR_BYTES) or not window.ends_with_member:
+        return None
+    if (size := len(window.data)) < header.length - _SMALL_ERROR_BYTES:
+        return None
+    block = window.copy(0, size)
+    window.drop(size)
+    return block, size
 
 
 def _take_to_next_record(window: Window, syntax: Syntax) -> tuple[bytes, int]:

@@ -6,7 +6,13 @@ from typing import NamedTuple
 from indexer.sources.limits import MAX_HEADER_BYTES
 
 _STATUS_LINE = re.compile(rb"\s{0,16}HTTP(?:/[\d.]+)?[ \t]+(\d{1,3})", re.IGNORECASE)
-_HEAD_END = re.compile(rb"\n\r{0,2}\n")
+# A blank line, or where that is missing, the page's first tag.
+_HEAD_END = re.compile(rb"\n(?:[ \t]*\r{0,2}\n|(?=<[!?a-zA-Z]+[\s>-]))")
+_HEAD_WITHOUT_STATUS = re.compile(
+    rb"(?:[\w-]{1,60}:.{0,999}\n){0,40}content-type:.{0,999}\n(?:[\w-]{1,60}:.{0,999}\n){0,40}\r?\n",
+    re.IGNORECASE,
+)
+_LINE_END = re.compile(rb"\r*\n|\r")
 _HEADER = re.compile(
     r"\n(content-type|content-encoding|transfer-encoding|date)[ \t]*:(.*(?:\n[ \t].*)*)",
     re.IGNORECASE,
@@ -25,15 +31,28 @@ class Response(NamedTuple):
 
 
 def parse_response(block: bytes) -> Response | None:
-    status = _STATUS_LINE.match(block)
-    if not status:
-        return None
-    end = _HEAD_END.search(block, status.end(), MAX_HEADER_BYTES)
-    if not end and len(block) >= MAX_HEADER_BYTES:
+    start = 0
+    while status := _STATUS_LINE.match(block, start):
+        end = _head_end(block, status.end())
+        # 100 Continue and 103 Early Hints come ahead of the real response.
+        if not (status[1].startswith(b"10") and _STATUS_LINE.match(block, end)):
+            return Response(int(status[1]), _headers(block[start:end]), block[end:])
+        start = end
+    head = _HEAD_WITHOUT_STATUS.match(block)
+    return head and Response(200, _headers(b"\n" + head[0]), block[head.end() :])
+
+
+def _head_end(block: bytes, start: int) -> int:
+    line_end = _LINE_END.search(block, start, MAX_HEADER_BYTES)
+    if line_end and line_end[0] == b"\r" and (end := block.find(b"\r\r", 0, MAX_HEADER_BYTES)) > 0:
+        return end + 2
+    if found := _HEAD_END.search(block, start, MAX_HEADER_BYTES):
+        return found.end()
+    if len(block) >= MAX_HEADER_BYTES:
         raise HeadTooLarge
-    size = end.end() if end else len(block)
-    headers = {
-        name.lower(): " ".join(value.split())
-        for name, value in _HEADER.findall(block[:size].decode("latin-1"))
-    }
-    return Response(int(status[1]), headers, block[size:])
+    return len(block)
+
+
+def _headers(head: bytes) -> dict[str, str]:
+    lines = head.decode("latin-1") if b"\n" in head else head.decode("latin-1").replace("\r", "\n")
+    return {name.lower(): " ".join(value.split()) for name, value in _HEADER.findall(lines)}

@@ -4,17 +4,21 @@ import base64
 import codecs
 import json
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 from indexer.document.tally import Skip, Tally
+from indexer.sources.chunks import dechunk
+from indexer.sources.codecs import GZIP
+from indexer.sources.media import is_binary, looks_like_html
 from indexer.sources.record import Record
 from indexer.sources.sequencefile import Pair, SequenceFile, read_header
 
 _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _STATUS = "__HTTP_STATUS__"
 _BASE64 = re.compile(r"[A-Za-z0-9+/\r\n]{16,}={0,2}\s*")
-_CHUNK_SIZE = re.compile(r"(?:\A|\r?\n)[0-9a-fA-F]{1,8}[ \t]*(?:;[^\r\n]{0,200})?\r\n")
+_TELLING_CHARACTERS = 64
 
 
 class MapFile(NamedTuple):
@@ -27,7 +31,16 @@ class MapFile(NamedTuple):
         return f"MapFile, {codec} {unit}" if codec else "MapFile, not compressed"
 
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
-        for pair in self.sequence.pairs(file, name, tally):
+        return self.records_in(range(sys.maxsize), file, name, tally)
+
+    def is_divisible(self, file: BinaryIO) -> bool:
+        return True
+
+    def boundary(self, file: BinaryIO, start: int, limit: int) -> int | None:
+        return self.sequence.next_mark(file, start, limit)
+
+    def records_in(self, span: range, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        for pair in self.sequence.pairs(file, name, tally, span=span):
             if pair.oversized:
                 tally.records += 1
                 tally.skip(Skip.TOO_LARGE)
@@ -40,9 +53,10 @@ class MapFile(NamedTuple):
                 tally.records += 1
                 yield record
 
-    def uuids(self, file: BinaryIO, name: str) -> Iterator[str]:
+    def uuids(self, span: range, file: BinaryIO, name: str) -> Iterator[str]:
         """Of all records. In a file of blocks, the values are not even decompressed."""
-        return filter(None, map(_uuid, self.sequence.pairs(file, name, Tally(), keys_only=True)))
+        pairs = self.sequence.pairs(file, name, Tally(), keys_only=True, span=span)
+        return filter(None, map(_uuid, pairs))
 
 
 def mapfile_at_start(file: BinaryIO) -> MapFile | None:
@@ -70,20 +84,22 @@ def _block(payload: dict[str, Any]) -> bytes:
     """The HTTP message, put together again."""
     headers = {name.lower(): value for name, value in payload["headers"].items()}
     status, text = headers.pop(_STATUS.lower(), "HTTP/1.1 200"), payload["body"]
-    # The generator labels base64 as plain when Java does not know the page's charset.
-    if payload.get("encoding") == "base64" or _is_base64(text):
+    if payload.get("encoding") == "base64":
         body = base64.b64decode(text)
-    else:
-        # Chunk sizes count the original bytes, so in text they can only be told by their form.
-        if "chunked" in headers.pop("transfer-encoding", "").lower() and _CHUNK_SIZE.match(text):
-            text = _CHUNK_SIZE.sub("", text)
+    elif not (body := _mislabelled_base64(text, headers.get("content-type", ""))):
+        chunked = "chunked" in headers.pop("transfer-encoding", "").lower()
         # The mark overrides whatever charset the page declares.
-        body = codecs.BOM_UTF8 + text.encode(errors="replace")
+        body = codecs.BOM_UTF8 + dechunk(text.encode(errors="replace"), chunked)
     if not payload["headers"]:
         return body
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return f"{status.strip()}\r\n{head}\r\n".encode(errors="replace") + body
 
 
-def _is_base64(text: str) -> bool:
-    return bool(_BASE64.fullmatch(text)) and not len("".join(text.split())) % 4
+def _mislabelled_base64(text: str, content_type: str) -> bytes:
+    """The generator calls base64 plain when Java does not know the page's charset."""
+    if not _BASE64.fullmatch(text) or len("".join(text.split())) % 4:
+        return b""
+    body = base64.b64decode(text)
+    is_text = "charset" in content_type and len(text) >= _TELLING_CHARACTERS and not is_binary(body)
+    return body if is_text or looks_like_html(body) or GZIP.magic in body[:20] else b""

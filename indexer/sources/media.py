@@ -32,13 +32,17 @@ def promises_page(content_type: str) -> bool:
     return declared_type(content_type) in _PAGE_TYPES
 
 
+def looks_like_html(body: bytes) -> bool:
+    return bool(_HTML_TAG.search(body, 0, SNIFFED_BYTES))
+
+
 def is_binary(body: bytes) -> bool:
     start = body[:SNIFFED_BYTES]
     if start.startswith(_BINARY_MAGIC):
         return True
     # A tenth of compressed bytes are control bytes. Real pages hold stray ones.
     controls = len(start) - len(start.translate(None, _CONTROL_BYTES))
-    return controls * 30 > len(start) and not _HTML_TAG.search(start)
+    return controls * 30 > len(start) and not looks_like_html(start)
 
 
 def page_type(content_type: str, body: bytes) -> str | None:
@@ -57,7 +61,7 @@ def page_type(content_type: str, body: bytes) -> str | None:
     if _HTML_DOCUMENT.match(start):
         return HTML
     if declared in _VAGUE_TYPES or declared.endswith("html"):
-        if _HTML_TAG.search(start):
+        if looks_like_html(start):
             return HTML
         return None if declared else TEXT
     return TEXT if declared == TEXT else None

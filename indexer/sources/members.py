@@ -114,14 +114,15 @@ def find_member(
         if not stored:
             break
         for match in re.finditer(re.escape(codec.magic), stored):
-            if record_start.search(decoded_start(file, offset + match.start(), codec)):
-                return offset + match.start()
+            found = offset + match.start()
+            if found < limit and record_start.search(decoded_start(file, found, codec)):
+                return found
         offset += _READ_BYTES
     return None
 
 
-def decoded_start(file: BinaryIO, offset: int, codec: Codec) -> bytes:
-    """The first bytes of the first member that has any, up to an error."""
+def decoded_start(file: BinaryIO, offset: int, codec: Codec, past_empty: bool = False) -> bytes:
+    """The first bytes of a member, up to an error."""
     file.seek(offset)
     decoder, decoded, unused = codec.decoder(), b"", b""
     while len(decoded) < _START_BYTES and file.tell() < offset + _MAX_STORED_START:
@@ -132,7 +133,7 @@ def decoded_start(file: BinaryIO, offset: int, codec: Codec) -> bytes:
             decoded += decoder.decompress(stored, _START_BYTES - len(decoded))
         except DECODING_ERRORS:
             break
-        if decoder.eof and decoded:
+        if decoder.eof and (decoded or not past_empty):
             break
         decoder, unused = (codec.decoder(), decoder.unused_data) if decoder.eof else (decoder, b"")
     return decoded

@@ -15,6 +15,8 @@ from indexer.sources.mapfile import MapFile
 from indexer.sources.record import Record
 from indexer.sources.remote import Access, is_path_list, is_url, open_remote
 from indexer.sources.rendered import RenderedTexts
+from indexer.sources.splitting import Divisible, span_of
+from indexer.sources.zipped import ZIP_MAGIC
 
 
 class Archive:
@@ -22,19 +24,30 @@ class Archive:
 
     def __init__(self, shard: Shard, file: BinaryIO, format: Format) -> None:
         self._name, self._file, self.format = shard.source_file, file, format
+        self._part = shard.part
 
     def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
         """`on_read` is told the stored bytes read so far, at each record."""
         with _reading(self._name):
-            for record in self.format.records(self._file, self._name, tally):
+            start = self._part.start if self._part else 0
+            for record in self._records(tally):
                 if on_read:
-                    on_read(self._file.tell())
+                    on_read(max(0, self._file.tell() - start))
                 yield record
+
+    def _records(self, tally: Tally) -> Iterator[Record]:
+        if not self._part:
+            return self.format.records(self._file, self._name, tally)
+        if not isinstance(self.format, Divisible):
+            raise InputError(f"{self._name} has changed during the run. Run the command again.")
+        span = span_of(self._part, self.format, self._file)
+        return self.format.records_in(span, self._file, self._name, tally)
 
     def stored_uuids(self) -> Iterator[str]:
         if isinstance(self.format, MapFile):
             with _reading(self._name):
-                yield from self.format.uuids(self._file, self._name)
+                span = span_of(self._part, self.format, self._file)
+                yield from self.format.uuids(span, self._file, self._name)
 
 
 @contextmanager
@@ -97,5 +110,10 @@ def _no_archive(shard: Shard, file: BinaryIO) -> str:
     file.seek(0)
     if start and is_path_list(file):
         return f"{shard.source_file} is a list of archives. Give --base-url to say where they lie."
+    if start.startswith(ZIP_MAGIC):
+        return (
+            f"{shard.source_file} is a zip file that is cut off, or has no member named like a web "
+            "archive. Fetch it again, or unpack it."
+        )
     content = f"it begins with {repr(start)[1:]}" if start else "it is empty"
     return f"{shard.source_file} is not a web archive: {content}. Replace it, or leave it out."

@@ -1,6 +1,7 @@
 """Hadoop's SequenceFile, version 6: keys and values in any of its compressions."""
 
 import io
+import sys
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import BinaryIO, NamedTuple
@@ -85,7 +86,12 @@ class SequenceFile(NamedTuple):
     start: int
 
     def pairs(
-        self, file: BinaryIO, name: str, tally: Tally, keys_only: bool = False
+        self,
+        file: BinaryIO,
+        name: str,
+        tally: Tally,
+        keys_only: bool = False,
+        span: range = range(sys.maxsize),
     ) -> Iterator[Pair]:
         """Only records that are lost are counted here. Reading goes on at the next sync mark."""
         if self.codec not in _CODECS:
@@ -94,7 +100,8 @@ class SequenceFile(NamedTuple):
                 "read. Write it with bzip2, zlib, gzip, Snappy, LZ4 or zstd."
             )
         read = self._block if self.in_blocks else self._record
-        size, offset, passed = file.seek(0, io.SEEK_END), self.start, self.start
+        size = min(span.stop, file.seek(0, io.SEEK_END))
+        offset = passed = max(span.start, self.start)
         while offset < size:
             start = file.seek(offset)
             if file.read(len(self._mark)) == self._mark:
@@ -107,7 +114,7 @@ class SequenceFile(NamedTuple):
                 passed = start
             except _Damaged as damage:
                 # A record that lost bytes has run past the mark that follows it.
-                offset = self._next_mark(file, passed + 1) or size
+                offset = self.next_mark(file, passed + 1, size) or size
                 extent = f"up to offset {offset}" if offset < size else "or cut off, up to the end"
                 lost = damage.args[0] if damage.args else 1
                 tally.lose(
@@ -171,11 +178,11 @@ class SequenceFile(NamedTuple):
         content = b"" if keys_only else _content(value, self.value_class, oversized)
         return Pair(origin, _content(key, self.key_class), content, oversized)
 
-    def _next_mark(self, file: BinaryIO, offset: int) -> int | None:
+    def next_mark(self, file: BinaryIO, offset: int, limit: int) -> int | None:
         file.seek(offset)
-        while len(stored := file.read(_SCAN_BYTES)) >= len(self._mark):
+        while offset < limit and len(stored := file.read(_SCAN_BYTES)) >= len(self._mark):
             if (found := stored.find(self._mark)) >= 0:
-                return offset + found
+                return offset + found if offset + found < limit else None
             offset = file.seek(offset + len(stored) - len(self._mark) + 1)
         return None
 

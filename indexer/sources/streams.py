@@ -1,12 +1,14 @@
 """Archives that are a stream of records: WARC and ARC, in any compression."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from indexer.document.tally import Tally
 from indexer.sources.arc import ARC
-from indexer.sources.codecs import ARCHIVE_CODECS, Codec, codec_at_start
+from indexer.sources.codecs import ARCHIVE_CODECS, GZIP, ZSTD, Codec, codec_at_start
 from indexer.sources.framing import read_records
 from indexer.sources.members import (
     Chunk,
@@ -15,14 +17,19 @@ from indexer.sources.members import (
     decoded_start,
     find_member,
     plain_chunks,
+    sound_members,
 )
 from indexer.sources.record import Record, Syntax
+from indexer.sources.slices import file_slice
 from indexer.sources.warc import WARC
 from indexer.sources.window import Window
 
 _SYNTAXES = (WARC, ARC)
 _START_BYTES = 2**16
 _SEARCHED_BYTES = 16 * 2**20
+_CHUNKS_TO_A_SECOND_MEMBER = 8
+# A stored block has at most 64 KiB in gzip, and 128 KiB in zstd.
+_LONGEST_VERBATIM_BYTES = 2**17 + 64
 
 
 class Stream(NamedTuple):
@@ -34,7 +41,40 @@ class Stream(NamedTuple):
         return f"{self.syntax.name}, {self.codec.name if self.codec else 'not compressed'}"
 
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
-        return read_records(Window(partial(self.chunks, file)), self.syntax, name, tally)
+        return self.records_in(range(sys.maxsize), file, name, tally)
+
+    def records_in(self, span: range, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        if span.stop < sys.maxsize:
+            file = file_slice(file, 0, span.stop)
+        window = Window(partial(self.chunks, file), span.start, self.syntax.record_start.match)
+        return read_records(window, self.syntax, name, tally)
+
+    def is_divisible(self, file: BinaryIO) -> bool:
+        if not self.codec or self.codec.magic not in (GZIP.magic, ZSTD.magic):
+            return False
+        # Its pages' rendered texts could fall into another shard.
+        if b"browsertrix" in decoded_start(file, 0, self.codec, True).lower():
+            return False
+        chunks = islice(sound_members(file, 0, self.codec), _CHUNKS_TO_A_SECOND_MEMBER)
+        return len(list(islice((c for c in chunks if c.data and c.member is not None), 2))) == 2
+
+    def boundary(self, file: BinaryIO, start: int, limit: int) -> int | None:
+        assert self.codec
+        record_start = self.syntax.record_start
+        while (found := find_member(file, start, self.codec, record_start, limit)) is not None:
+            if self._begins_long_run(file, found, self.codec):
+                return found
+            start = found + 1
+        return None
+
+    def _begins_long_run(self, file: BinaryIO, offset: int, codec: Codec) -> bool:
+        """An archive inside a record can lie there verbatim, but only for one block at a time."""
+        for chunk in sound_members(file, offset, codec):
+            if chunk.member == offset and not self.syntax.record_start.match(chunk.data):
+                return False
+            if chunk.member is not None and chunk.member - offset > _LONGEST_VERBATIM_BYTES:
+                return True
+        return False
 
     def chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
         if self.codec:
@@ -45,7 +85,9 @@ class Stream(NamedTuple):
 def stream_at_start(file: BinaryIO) -> Stream | None:
     codec = codec_at_start(file)
     file.seek(0)
-    start = (decoded_start(file, 0, codec) if codec else file.read(_START_BYTES)).lstrip()
+    start = (decoded_start(file, 0, codec, True) if codec else file.read(_START_BYTES)).lstrip(
+        b"\xef\xbb\xbf\r\n"
+    )
     return next((Stream(s, codec) for s in _SYNTAXES if s.record_start.match(start)), None)
 
 

@@ -15,29 +15,51 @@ class Place(NamedTuple):
 
 
 class Window:
-    """`data` holds the next bytes. It ends at a gap as it does at the end of the file."""
+    """`data` holds the next bytes. It ends at a gap as it does at the end of the file.
 
-    def __init__(self, chunks_from: Callable[[int], Iterator[Chunk | Gap]]) -> None:
+    It also ends before a member that begins a record: no length can be right that runs past one.
+    """
+
+    def __init__(
+        self,
+        chunks_from: Callable[[int], Iterator[Chunk | Gap]],
+        offset: int = 0,
+        begins_record: Callable[[bytes], object] = lambda data: False,
+    ) -> None:
         self.data = bytearray()
         self.gap: Gap | None = None
         self._chunks_from = chunks_from
-        self._chunks = chunks_from(0)
+        self._chunks = chunks_from(offset)
+        self._begins_record = begins_record
+        self._next_record: Chunk | None = None
         self._position = 0
+        self.has_rewound = False
         self._members: deque[tuple[int, int]] = deque()  # decoded position, stored offset
         self._end: int | None = None
 
     def fill(self, size: int) -> bool:
         """Read until `data` has `size` bytes. False if there are not that many."""
         while len(self.data) < size:
-            chunk = None if self.gap else next(self._chunks, None)
+            chunk = None if self.gap or self._next_record else next(self._chunks, None)
             if not isinstance(chunk, Chunk):
                 self.gap = self.gap or chunk
                 self._end = self._position + len(self.data)
                 return False
-            if chunk.member is not None and chunk.data:
-                self._members.append((self._position + len(self.data), chunk.member))
-            self.data += chunk.data
+            if chunk.member is not None and self._members and self._begins_record(chunk.data):
+                self._next_record = chunk
+            else:
+                self._append(chunk)
         return True
+
+    def _append(self, chunk: Chunk) -> None:
+        if chunk.member is not None and chunk.data:
+            self._members.append((self._position + len(self.data), chunk.member))
+        self.data += chunk.data
+
+    @property
+    def ends_with_member(self) -> bool:
+        """Once `fill` has failed: whether that was at the sound end of a compressed member."""
+        return bool(self._members) and not self.gap
 
     def copy(self, start: int, end: int) -> bytes:
         with memoryview(self.data) as view:
@@ -68,15 +90,18 @@ class Window:
     def rewind(self, place: Place) -> None:
         self.data.clear()
         self._members.clear()
-        self.gap = None
+        self.gap, self._next_record, self.has_rewound = None, None, True
         self._chunks = self._chunks_from(place.offset)
         self._position = place.position - place.skip
         self.drop(place.skip)
 
-    def cross_gap(self) -> Gap | None:
-        """Go on after the gap at which `data` ended. None at the end of the file."""
-        gap, self.gap, self._end = self.gap, None, None
-        return gap
+    def go_on(self) -> bool:
+        """Past the gap or member's end at which `data` ended. False at the end of the file."""
+        gap, chunk = self.gap, self._next_record
+        self.gap = self._next_record = self._end = None
+        if chunk:
+            self._append(chunk)
+        return bool(gap or chunk)
 
     def _forget_passed_members(self) -> None:
         while len(self._members) > 1 and self._members[1][0] <= self._position:

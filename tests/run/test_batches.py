@@ -3,28 +3,36 @@ import random
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives
+from indexer.document.shard import Part, Shard
 from indexer.run.batches import batch_of
 from tests import mapfiles
 from tests.archives import exported, html, write_crawl
 
 
+def shards(files, rng=None):
+    parts = [rng.randint(1, 3) if rng else 1 for _ in range(files)]
+    return [
+        Shard(f"/{f}", 0, "", part=Part(p, 0, 0)) for f in range(files) for p in range(parts[f])
+    ]
+
+
 def test_batches_are_contiguous_and_cover_everything_once_for_any_numbers():
     rng = random.Random(0)
     for _ in range(2000):
-        items = list(range(rng.randint(1, 120)))
+        items = shards(rng.randint(1, 60), rng)
         partitions, batches = rng.choice([None, rng.randint(1, 150)]), rng.randint(1, 20)
         parts = [batch_of(items, partitions, batches, n + 1) for n in range(batches)]
         assert [item for part in parts for item in part] == items
 
 
 def test_the_remainder_is_spread_over_the_batches():
-    assert [len(batch_of(list(range(100)), 100, 3, n)) for n in (1, 2, 3)] == [34, 33, 33]
+    assert [len(batch_of(shards(100), 100, 3, n)) for n in (1, 2, 3)] == [34, 33, 33]
 
 
 @pytest.mark.parametrize("number", [0, 4])
 def test_a_batch_that_does_not_exist_is_refused(number):
     with pytest.raises(WarcdexError, match="between 1 and --batches"):
-        batch_of([1], None, 3, number)
+        batch_of(shards(1), None, 3, number)
 
 
 def test_batches_share_a_destination_and_an_empty_one_is_complete(tmp_path, scheduler):

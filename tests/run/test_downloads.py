@@ -5,8 +5,9 @@ import dask
 import pytest
 from distributed import KilledWorker
 
-from indexer.run.cluster import open_client
+from indexer.run.cluster import open_cluster
 from indexer.run.downloads import download_slots
+from indexer.run.options import RunOptions
 
 QUICK_LEASES = {
     "distributed.scheduler.locks.lease-timeout": "2s",
@@ -15,7 +16,7 @@ QUICK_LEASES = {
 }
 
 
-def test_the_slot_of_a_killed_worker_comes_back():
+def test_the_slot_of_a_killed_worker_comes_back(tmp_path):
     def die_in(slot):
         with slot():
             os.kill(os.getpid(), signal.SIGKILL)
@@ -24,7 +25,8 @@ def test_the_slot_of_a_killed_worker_comes_back():
         with slot():
             return "entered"
 
-    with dask.config.set(QUICK_LEASES), open_client(None, 1, 1) as client:
+    with dask.config.set(QUICK_LEASES), open_cluster(RunOptions(workers=1), 1, tmp_path) as cluster:
+        client = cluster.client
         slot = download_slots(client, 1)
         assert enter(slot) == "entered"
         with pytest.raises(KilledWorker):

@@ -14,9 +14,9 @@ RENDERED = "The application shows this sentence only after its scripts have run.
 SHELL = record(response(b"<title>App</title><div id=root>Loading</div><script src=a.js></script>"))
 
 
-def rendered(text=RENDERED, scheme="urn:text:"):
+def rendered(text=RENDERED, scheme="urn:text:", **more):
     url = f"{scheme}http://example.org/"
-    return record(text.encode(), kind="resource", url=url, Content_Type="text/plain")
+    return record(text.encode(), kind="resource", url=url, Content_Type="text/plain", **more)
 
 
 def field(document, name):
@@ -28,10 +28,11 @@ def field(document, name):
     [
         {"a.warc": SHELL + rendered()},
         {"a.warc": rendered("Early text of the page") + SHELL + rendered(scheme="urn:textFinal:")},
+        {"a.warc": rendered(RENDERED * 2, WARC_Date="2023-01-01T00:00:00Z") + SHELL + rendered()},
         {"a.wacz": zipped({"archive/rec.warc": SHELL, "archive/text.warc": rendered()})},
         {"rec-1.warc.gz": gzipped([SHELL]), "text-20240506.warc.gz": gzipped([rendered()])},
     ],
-    ids=["same file", "final text", "package", "file beside it"],
+    ids=["same file", "final text", "two visits", "package", "file beside it"],
 )
 def test_an_empty_shell_gets_its_rendered_text(tmp_path, files):
     for name, content in files.items():

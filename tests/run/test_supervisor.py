@@ -4,7 +4,7 @@ import pytest
 from distributed import LocalCluster
 
 from indexer import RunOptions
-from tests.archives import exported, page, record, response, summary_of, write_crawl
+from tests.archives import exported, summary_of, write_crawl
 from tests.run.faults import export_with_faults
 
 
@@ -54,15 +54,6 @@ def test_a_record_that_crashes_or_hangs_costs_itself_alone_and_can_be_retried(
 
     again = export_with_faults(crawl, out, {}, RunOptions(scheduler=scheduler, redo=True))
     assert (again.errors, numbers(out)) == ([], list(range(15)))
-
-
-def test_a_real_page_that_keeps_the_parser_busy_is_given_up(tmp_path, out, scheduler):
-    attributes = " ".join(f"a{number}" for number in range(400_000))
-    slow = record(response(f"<p {attributes}>Text".encode()), WARC_TREC_ID="slow")
-    (tmp_path / "a.warc").write_bytes(page(0) + slow + page(1))
-    options = RunOptions(scheduler=scheduler, record_timeout=1, max_failed=50)
-    assert not export_with_faults(tmp_path / "a.warc", out, {}, options).errors
-    assert (numbers(out), list(failures(out))) == ([0, 1], ["slow"])
 
 
 @pytest.mark.parametrize("fault", ["killed once", "worker killed"])

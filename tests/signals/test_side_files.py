@@ -95,6 +95,15 @@ def test_anchors_come_in_every_layout(rows, content):
     assert rows(Kind.ANCHORS, content) == expected
 
 
+def test_a_twente_line_may_have_no_anchor_or_a_carriage_return(rows):
+    content = "a\thttp://example.org/\nb\tftp://example.org/\tOne\rline\tTwo\n"
+    assert rows(Kind.ANCHORS, content) == [("b", "One line"), ("b", "Two")]
+
+
+def test_a_fraction_is_no_id(rows):
+    assert rows(Kind.PAGE_RANK, "0.5 17\n") == [("17", 0.5)]
+
+
 def test_an_anchor_may_be_a_url_or_a_quotation_and_is_cut_to_length(rows):
     content = f'a\thttp://example.org/\na "Quoted"\na {"x" * 999}\n'
     expected = [("a", "http://example.org/"), ("a", '"Quoted"'), ("a", "x" * 400)]

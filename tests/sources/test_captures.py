@@ -35,6 +35,14 @@ ENCODED = {
     "gzip twice": gzip.compress(gzip.compress(BODY)),
     "gzip in two members": gzip.compress(BODY[:99]) + gzip.compress(BODY[99:]),
     "gzip after a blank line": b"\r\n" + gzip.compress(BODY),
+    "gzip after a line feed": b"\n" + gzip.compress(BODY),
+    "gzip with a wrong checksum": gzip.compress(BODY)[:-8] + bytes(8),
+    "brotli after a blank line": b"\r\n" + brotli.compress(BODY),
+    "zlib": zlib.compress(BODY),
+    "chunks inside gzip": gzip.compress(chunked(BODY)),
+    "chunks with wrong sizes": chunked(BODY)
+    .replace(b"64\r\n", b"62\r\n", 2)
+    .replace(b"64\r", b"69\r"),
     "zstd": zstd.compress(BODY),
     "chunked": chunked(BODY),
     "chunked gzip": chunked(gzip.compress(BODY)),
@@ -131,6 +139,22 @@ def test_the_body_decides_where_its_label_is_missing_or_wrong(
     outcome, content_type, body, media_type
 ):
     assert outcome(record(response(body, content_type))).media_type == media_type
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        b"HTTP/1.1 100 Continue\r\n\r\nHTTP/2 103\r\n\r\nHTTP/1.1 200 OK\r\nServer: x\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n \r\n",
+        b"HTTP/1.1 200 OK\r\r\nContent-Type: text/html\r\r\n\r\r\n",
+        b"HTTP/1.1 200 OK\rContent-Type: text/html\r\r",
+        b"HTTP/1.1 200 OK\r\nLink: </a>,\r\n<http://example.org/b>\r\nno colon\r\n\r\n",
+        b"Server: x\r\nContent-Type: text/html\r\n\r\n",
+    ],
+)
+def test_an_odd_head_ends_where_the_page_begins(outcome, head):
+    assert outcome(record(head + BODY + b"\n\nMore")).body == BODY + b"\n\nMore"
 
 
 def test_a_page_may_be_a_resource_record(outcome):

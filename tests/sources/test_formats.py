@@ -153,6 +153,21 @@ def test_each_way_of_storing_a_body_gives_the_same_title(path, stored):
     assert [v for k, v in document.items() if k.startswith("title")] == ["Grüße aus Köln"]
 
 
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        ("apple\nbanana\ncherry\nfig\n",) * 2,
+        ("d41d8cd98f00b204e9800998ecf8427e\n",) * 2,
+        ("11\r\nYears:\r\n2019\r\nend\r\n0\r\n\r\n", "Years:\r\n2019\r\nend"),
+    ],
+)
+def test_text_that_looks_encoded_stays_text(path, stored, text):
+    captures, _ = read(
+        path, mapfiles.mapfile([mapfiles.pair(1, stored, Content_Type="text/plain")])
+    )
+    assert bodies(captures) == [text.encode()]
+
+
 def test_a_damaged_block_counts_each_of_its_records(path):
     blocks = [mapfiles.block([mapfiles.pair(n, "<p>x")] * 3) for n in range(3)]
     blocks[1] = blocks[1][:-30] + bytes(30)

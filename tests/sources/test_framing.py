@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import tracemalloc
 
 import lz4.frame
@@ -14,6 +16,8 @@ PACKINGS = {
     "by record": gzipped,
     "zstd": lambda records: b"".join(map(zstd.compress, records)),
     "LZ4": lambda records: b"".join(map(lz4.frame.compress, records)),
+    "bzip2": lambda records: bz2.compress(b"".join(records)),
+    "xz": lambda records: lzma.compress(b"".join(records)),
     "as a whole": lambda records: gzip.compress(b"".join(records)),
 }
 packings = pytest.mark.parametrize("pack", PACKINGS.values(), ids=PACKINGS)
@@ -142,3 +146,23 @@ def test_a_warcinfo_without_a_length_is_no_damage(path):
     info = b"WARC/1.0\r\nWARC-Type: warcinfo\r\n\r\nsoftware: x\r\n\r\n"
     captures, tally = read(path, info + page(0))
     assert (ids(captures), tally.records, tally.damage) == (["doc-0"], 2, [])
+
+
+def test_in_a_file_compressed_by_record_the_members_settle_a_wrong_length(path):
+    block = response(b"<pre>" + page(7) + b"</pre>")
+    swallowing = page(1, length=len(response(html(1))) + len(page(2)))
+    captures, tally = read(
+        path, gzipped([record(block, length=len(block) - 3), swallowing, page(2)])
+    )
+    assert ids(captures) == ["<urn:test:page>", "doc-1", "doc-2"]
+    assert len(tally.damage) == 2
+
+
+def test_a_blank_line_inside_an_address_does_not_end_the_header(path):
+    captures, tally = read(path, b"\xef\xbb\xbf" + page(0, url="http://example.org/\n\n") + page(1))
+    assert ([capture.body for capture in captures], tally.damage) == ([html(0), html(1)], [])
+
+
+def test_a_record_in_segments_is_reported(path):
+    _, tally = read(path, page(0, WARC_Segment_Number=1))
+    assert "segments" in tally.damage[0].reason
