@@ -7,7 +7,7 @@ from indexer.sources.record import URL_BYTES, Header, Syntax
 
 _MAX_URL_BYTES = 7000
 # The URL and the type may both hold spaces, so the address and the date anchor the line.
-_AFTER_URL = rb" [\w.:-]{1,45} (\d{12,17}) ([^\n]{0,500}) (-?\d{1,20})\r?\n"
+_AFTER_URL = rb" [\w.:-]{0,45} (\d{10,17}) ([^\n]{0,500}) (-?\d{1,20})\r?\n"
 _SCHEME = rb"(?:https?|ftp|filedesc|metadata|whois|file)://|dns:"
 # In the middle of a line, "tp://" is the rest of a URL and no scheme of its own.
 _LINE = re.compile(
