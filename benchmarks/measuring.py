@@ -9,16 +9,23 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import psutil
+from isal import igzip
 from warcio import ArchiveIterator
 
 HERE = Path(__file__).resolve().parent
 SAMPLE = HERE.parents[1] / "shared" / "data" / "extraction" / "pages.warc.gz"
 PR_SET_CHILD_SUBREAPER = 36
+_HEADER = (
+    b"WARC/1.0\r\nWARC-Type: response\r\nWARC-TREC-ID: page-%d\r\nWARC-Record-ID: <urn:page:%d>\r\n"
+    b"WARC-Target-URI: %b\r\nWARC-Date: 2024-05-06T07:08:09Z\r\n"
+    b"Content-Type: application/http; msgtype=response\r\nContent-Length: %d\r\n\r\n"
+)
 
 
 class Cost(NamedTuple):
@@ -31,23 +38,19 @@ class Cost(NamedTuple):
     all_mb: float
 
 
-def sample_members(sample: Path) -> list[bytes]:
-    """The responses of a WARC that is gzipped by record, as they are stored."""
-    data, members = sample.read_bytes(), []
+def write_pages(sample: Path, pages: int, path: Path) -> None:
+    """Repeats the sample's responses as page-0, page-1 and so on, gzipped by record."""
     with sample.open("rb") as stream:
-        records = ArchiveIterator(stream)
-        for record in records:
-            if record.rec_type == "response":
-                offset = records.get_record_offset()
-                members.append(data[offset : offset + records.get_record_length()])
-    return members
-
-
-def repeat_pages(sample: Path, pages: int, folder: Path) -> None:
-    """Fills a folder with copies of the sample's responses, the last copy cut short."""
-    members = sample_members(sample)
-    for done in range(0, pages, len(members)):
-        (folder / f"{done:09}.warc.gz").write_bytes(b"".join(members[: pages - done]))
+        responses = [
+            (record.rec_headers["WARC-Target-URI"].encode(), record.raw_stream.read())
+            for record in ArchiveIterator(stream, no_record_parse=True)
+            if record.rec_type == "response"
+        ]
+    path.parent.mkdir(exist_ok=True)
+    with path.open("wb") as file:
+        for number, (url, block) in zip(range(pages), cycle(responses)):
+            header = _HEADER % (number, number, url, len(block))
+            file.write(igzip.compress(header + block + b"\r\n\r\n", 3))
 
 
 def warcdex(*arguments: object) -> list[object]:

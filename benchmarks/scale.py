@@ -4,11 +4,10 @@ import argparse
 import json
 import sys
 from dataclasses import replace
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measuring import SAMPLE, adopt_orphans, cost_of, positive, sample_members, warcdex
+from measuring import SAMPLE, adopt_orphans, cost_of, positive, warcdex, write_pages
 
 from indexer.run.history import History
 from indexer.sources.discovery import find_shards
@@ -71,8 +70,7 @@ def join(folder: Path, rows: int) -> None:
 def memory(folder: Path, pages: int) -> None:
     peaks = []
     for count in (pages, 10 * pages):
-        with (archive := folder / f"{count}.warc.gz").open("wb") as file:
-            file.writelines(islice(cycle(sample_members(SAMPLE)), count))
+        write_pages(SAMPLE, count, archive := folder / f"{count}.warc.gz")
         call = warcdex("export", archive, "--to", folder / f"out-{count}", "--workers", 1)
         peaks.append(cost_of(call, watch_memory=True).largest_other_mb)
         print(f"{count:,} pages in one file: the worker's largest process {peaks[-1]:.0f} MB")

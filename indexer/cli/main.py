@@ -1,5 +1,6 @@
 """The `warcdex` command."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -62,6 +63,8 @@ def _main_flags(
 
 def main() -> None:
     arguments = private_arguments()
+    # Dask imports NumPy, whose threads would start on every core and spin for nothing.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     prepare_streams()
     show_notices()
     try:
