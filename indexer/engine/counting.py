@@ -15,6 +15,12 @@ def refresh(client: Elasticsearch, index: str) -> None:
     check_index_shards(client.indices.refresh(index=index).body, f"refresh '{index}'")
 
 
+def refresh_whole(client: Elasticsearch, index: str) -> None:
+    # A refresh waits a minute for a missing index shard, and then reports success.
+    _search(client, index, track_total_hits=False)
+    refresh(client, index)
+
+
 def check_index_shards(answer: Mapping[str, Any], task: str) -> None:
     """Replicas that wait for a node are not among the failed."""
     if answer["_shards"]["failed"]:

@@ -14,7 +14,7 @@ from indexer.document.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
 from indexer.engine.connection import Server, session
-from indexer.engine.counting import count_by_source, count_present, refresh
+from indexer.engine.counting import count_by_source, count_present, refresh, refresh_whole
 from indexer.engine.id_scheme import IdScheme
 from indexer.engine.index import Index, existing_index, find_index, prepare_index
 from indexer.engine.mapping import stamp
@@ -93,7 +93,8 @@ class ElasticsearchSink:
     def finish(self, complete: bool) -> None:
         if self._destination is None:
             return
-        with self._session() as (client, index):
+        # The run may have stopped because the server is gone, which must not hold up the exit.
+        with self._session(hurried=not complete) as (client, index):
             refresh(client, index.name)
             if complete:
                 end_loading(client, index)
@@ -117,7 +118,7 @@ class ElasticsearchSink:
 
     def count_by_source(self) -> dict[str, int]:
         with self._session() as (client, index):
-            refresh(client, index.name)
+            refresh_whole(client, index.name)
             return count_by_source(client, index.name)
 
     def count_missing(self, ids: bytes) -> int:
@@ -126,14 +127,14 @@ class ElasticsearchSink:
         packed = {bytes(ids[at : at + _UUID_BYTES]) for at in range(0, len(ids), _UUID_BYTES)}
         wanted = [self._destination.style.uuid(str(UUID(bytes=one))) for one in packed]
         with self._session() as (client, index):
-            refresh(client, index.name)
+            refresh_whole(client, index.name)
             return len(wanted) - count_present(client, index.name, wanted)
 
     @contextmanager
-    def _session(self) -> Iterator[tuple[Elasticsearch, Index]]:
+    def _session(self, hurried: bool = False) -> Iterator[tuple[Elasticsearch, Index]]:
         assert self._destination, "prepare() or attach() comes first"
-        # However long bulk requests may take, a server that is gone must not hold up the exit.
-        with session(replace(self.server, timeout=None), SinkError) as client:
+        server = replace(self.server, timeout=None) if hurried else self.server
+        with session(server, SinkError) as client:
             index = find_index(client, self._destination.index)
             if index is None or index.uuid != self._destination.uuid:
                 raise self._destination.deleted()
