@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from indexer.document.tally import Tally
+from indexer.document.tally import Skip, Tally
 
 
 @dataclass(kw_only=True)
@@ -55,3 +55,8 @@ def add_counts(total: Counts, counts: Counts) -> None:
                 own[reason] = own.get(reason, 0) + number
         else:
             setattr(total, name, own + value)
+
+
+def pages_in(counts: Counts) -> int:
+    """Those that reached the sink, or were meant to."""
+    return counts.indexed + counts.failed + counts.skipped.get(Skip.SUPERSEDED, 0)

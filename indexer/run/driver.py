@@ -7,7 +7,7 @@ from pathlib import Path
 from indexer.document.errors import SetupError, SinkError
 from indexer.document.shard import Shard
 from indexer.run.calls import recording_call
-from indexer.run.counts import Counts, Summary, counts_of
+from indexer.run.counts import Counts, Summary, counts_of, pages_in
 from indexer.run.execution import Execution
 from indexer.run.folder import RunFolder
 from indexer.run.job import Work
@@ -58,7 +58,7 @@ def run(
         finish(sink, summary, complete=alone and not summary.shards_left)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     # One batch of many may well have no page.
-    if alone and not (summary.errors or summary.shards_left or any(c.indexed for c in done)):
+    if alone and not (summary.errors or summary.shards_left or any(map(pages_in, done))):
         summary.errors.append(_no_page(done))
     return summary
 
@@ -98,7 +98,7 @@ def _load_pending(execution: Execution, account: Account, plan: Plan, summary: S
     summary.shards_resumed = len(done)
     summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files if work}
     if (limit := execution.options.limit) is not None:
-        limit = max(0, limit - sum(counts.indexed for counts in done))
+        limit = max(0, limit - sum(map(pages_in, done)))
     with closing(execution.load(work, limit)) as outcomes:
         for (shard, *_), tally in counted(outcomes, summary):
             folder.log_failures(shard, tally)

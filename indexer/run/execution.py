@@ -9,6 +9,7 @@ from indexer.document.errors import InputError
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.run.cluster import open_cluster
+from indexer.run.counts import counts_of, pages_in
 from indexer.run.downloads import download_slots
 from indexer.run.job import Job, Work, load_shard
 from indexer.run.options import RunOptions
@@ -54,7 +55,7 @@ class Execution:
                 for done, result in self._load(pool, [each._replace(limit=limit)]):
                     yield done, result
                     if isinstance(result, Tally):
-                        limit -= result.indexed + len(result.failures)
+                        limit -= pages_in(counts_of(result))
                 if limit <= 0:
                     return
 

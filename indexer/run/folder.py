@@ -16,6 +16,7 @@ from indexer.run.ledger import Ledger
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
+_ID_BYTES = 16
 
 
 class RunFolder:
@@ -72,9 +73,16 @@ class RunFolder:
 
     def store_ids(self, name: str, ids: bytes) -> None:
         """Not synced: a list that is lost only makes its shard be done again."""
+        path = self.path / "ids" / name
         if ids:
-            (self.path / "ids").mkdir(exist_ok=True)
-            (self.path / "ids" / name).write_bytes(ids)
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(ids)
+        else:
+            path.unlink(missing_ok=True)
+
+    def count_ids(self, name: str) -> int:
+        path = self.path / "ids" / name
+        return path.stat().st_size // _ID_BYTES if path.exists() else 0
 
     def ids(self, name: str) -> bytes:
         try:

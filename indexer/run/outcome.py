@@ -11,7 +11,7 @@ from indexer.document.errors import ClusterError, InputError, SetupError, SinkEr
 from indexer.document.tally import Tally
 from indexer.extract.language import LanguageModel
 from indexer.extract.pages import Extraction
-from indexer.run.counts import Counts, Summary, add_counts, counts_of
+from indexer.run.counts import Counts, Summary, add_counts, counts_of, pages_in
 from indexer.run.folder import RunFolder
 from indexer.run.job import Job, Work
 from indexer.run.line import Reading, access_for
@@ -84,7 +84,7 @@ def finish(sink: Sink, summary: Summary, complete: bool) -> None:
 def too_many_failed(done: list[Counts], max_failed: float, run_dir: Path) -> list[str]:
     """Judges shards that were done earlier too, so that a second call does not look better."""
     failed = sum(counts.failed for counts in done)
-    pages = failed + sum(counts.indexed for counts in done)
+    pages = sum(map(pages_in, done))
     if failed * 100 <= max_failed * pages:
         return []
     return [

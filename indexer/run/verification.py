@@ -9,34 +9,37 @@ from indexer.sinks.sink import CountingSink, Sink
 
 logger = logging.getLogger(__name__)
 
-_ID_BYTES = 16
 _FILES_NAMED = 5
 
 
 def reopen_short(folder: RunFolder, sink: Sink, entries: list[Entry]) -> list[Entry]:
     """Reopens the shards that have lost documents, and returns their entries."""
-    given = {e.shard: e.counts.indexed for e in entries if e.counts and e.counts.indexed}
-    entries = [entry for entry in entries if entry.shard in given]
-    if not entries:
-        return []
+    done = [(entry, entry.counts.indexed) for entry in entries if entry.counts]
     if isinstance(sink, CountingSink):
-        expected: Counter[str] = Counter()
-        for entry in entries:
-            expected[entry.file] += given[entry.shard]
-        held = _by_file(sink.count_by_source(), expected)
-        # A count also differs where another file has the same ids, so only the ids can tell.
-        short = [
-            entry
-            for entry in entries
-            if held[entry.file] != expected[entry.file]
-            and _lacks_any(sink, folder.ids(entry.shard), given[entry.shard])
-        ]
+        short = _short_in_index(folder, sink, done) if done else []
     else:
-        short = [entry for entry in entries if not sink.holds(entry.shard)]
+        short = [entry for entry, indexed in done if indexed and not sink.holds(entry.shard)]
     folder.ledger.reopen(short)
     for file in list(dict.fromkeys(entry.file for entry in short))[:_FILES_NAMED]:
         logger.warning("The destination has lost documents of %s.", file)
     return short
+
+
+def _short_in_index(
+    folder: RunFolder, sink: CountingSink, done: list[tuple[Entry, int]]
+) -> list[Entry]:
+    expected: Counter[str] = Counter()
+    for entry, indexed in done:
+        # A capture that took an older one's place is among the ids, and not counted as indexed.
+        expected[entry.file] += max(indexed, folder.count_ids(entry.shard))
+    held = _by_file(sink.count_by_source(), expected)
+    # A count also differs where another file has the same ids, so only the ids can tell.
+    return [
+        entry
+        for entry, indexed in done
+        if held[entry.file] != expected[entry.file]
+        and (folder.count_ids(entry.shard) < indexed or sink.count_missing(folder.ids(entry.shard)))
+    ]
 
 
 def _by_file(counts: dict[str, int], files: Counter[str]) -> Counter[str]:
@@ -47,7 +50,3 @@ def _by_file(counts: dict[str, int], files: Counter[str]) -> Counter[str]:
             source = source.rpartition("!")[0]
         held[source] += count
     return held
-
-
-def _lacks_any(sink: CountingSink, ids: bytes, count: int) -> bool:
-    return len(ids) < count * _ID_BYTES or sink.count_missing(ids) > 0
