@@ -65,9 +65,7 @@ def _run_flags(
         list[str] | None, typer.Option(metavar="CODES", help="Take only these, as in de,en.")
     ] = None,
     limit: Annotated[int | None, _count("Stop after this many documents, for a trial.")] = None,
-    partitions: Annotated[
-        int | None, _count("Parts that batches are made of. [default: files]")
-    ] = None,
+    partitions: Annotated[int | None, _count("Group the files into this many parts first.")] = None,
     batches: Annotated[int | None, _count("Divide the inputs into this many batches.")] = None,
     batch_num: Annotated[int | None, _count("Do only this batch, counting from 1.")] = None,
     base_url: Annotated[

@@ -12,7 +12,7 @@ from indexer.document.errors import WarcdexError
 from indexer.engine.security import Security
 
 if TYPE_CHECKING:
-    from indexer.run.history import BatchStatus, Status
+    from indexer.run.status import BatchStatus, Status
 
 
 @with_security_flags
@@ -26,7 +26,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show how far a run is, by batch, with its counts and failures."""
-    from indexer.run.history import run_status
+    from indexer.run.status import run_status
 
     found = run_status(folder, verify, security)
     if as_json:

@@ -8,11 +8,11 @@ from indexer.document.errors import SetupError, SinkError
 from indexer.document.shard import Shard
 from indexer.run.calls import recording_call
 from indexer.run.counts import Counts, Summary, counts_of, pages_in
-from indexer.run.execution import Execution
+from indexer.run.execution import Execution, make_job
 from indexer.run.folder import RunFolder
 from indexer.run.job import Work
 from indexer.run.options import RunOptions
-from indexer.run.outcome import GO_ON, counted, finish, make_job, stopping_into, too_many_failed
+from indexer.run.outcome import GO_ON, counted, finish, stopping_into, too_many_failed
 from indexer.run.plan import Plan
 from indexer.run.progress import OnProgress
 from indexer.run.resume import Account, document_settings

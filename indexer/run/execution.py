@@ -8,15 +8,22 @@ from pathlib import Path
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
+from indexer.extract.language import LanguageModel
+from indexer.extract.pages import Extraction
 from indexer.run.cluster import open_cluster
 from indexer.run.counts import counts_of, pages_in
 from indexer.run.downloads import download_slots
+from indexer.run.folder import RunFolder
 from indexer.run.job import Job, Work, load_shard
+from indexer.run.line import Reading, access_for
 from indexer.run.options import RunOptions
+from indexer.run.plan import Plan
 from indexer.run.pool import Pool, Stage, open_pool
 from indexer.run.preparation import prepare_signals
 from indexer.run.progress import OnProgress
 from indexer.run.supervisor import Supervision
+from indexer.signals.join import Join
+from indexer.sinks.sink import Sink
 from indexer.sources.remote import DEFAULT_MAX_DOWNLOADS
 
 Outcomes = Generator[tuple[Work, Tally | InputError], None, None]
@@ -28,6 +35,14 @@ _LOADING = Stage[Work, Tally](
     subject=lambda work: work.shard.source_file,
     reads_pages=True,
 )
+
+
+def make_job(
+    plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel | None, sink: Sink
+) -> Job:
+    scratch = Path(options.scratch_dir or folder.path / "scratch").expanduser().absolute()
+    reading = Reading(access_for(options), plan.selection, Extraction(options.uuid_prefix, model))
+    return Job(reading, Join(scratch, plan.side_files, options.uuid_prefix), sink)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from indexer.document.errors import SetupError, WarcdexError
 from indexer.engine.security import Security
 from indexer.run.history import History
 from indexer.run.options import RunOptions
+from indexer.run.status import status_of
 from indexer.run.targets import IndexTarget
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def checked_index(
 
 
 def _refuse_if_left(history: History, cause: str) -> None:
-    status = history.status()
+    status = status_of(history)
     remedy = "Run `warcdex index` for them again, or give --force."
     if status.shards_left:
         numbers = [str(batch.batch) for batch in status.batches if batch.shards_left]

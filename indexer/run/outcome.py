@@ -1,4 +1,4 @@
-"""What the driver's commands share: the job, the summary, and how a call ends."""
+"""How a call's results reach its summary, and how the call ends."""
 
 import logging
 import time
@@ -9,15 +9,8 @@ from pathlib import Path
 
 from indexer.document.errors import ClusterError, InputError, SetupError, SinkError, Stopped
 from indexer.document.tally import Tally
-from indexer.extract.language import LanguageModel
-from indexer.extract.pages import Extraction
 from indexer.run.counts import Counts, Summary, add_counts, counts_of, pages_in
-from indexer.run.folder import RunFolder
-from indexer.run.job import Job, Work
-from indexer.run.line import Reading, access_for
-from indexer.run.options import RunOptions
-from indexer.run.plan import Plan
-from indexer.signals.join import Join
+from indexer.run.job import Work
 from indexer.sinks.sink import Sink
 
 logger = logging.getLogger(__name__)
@@ -28,14 +21,6 @@ _PROBLEMS_SHOWN = 10
 _HOPELESS_ERRORS = 200
 
 
-def make_job(
-    plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel | None, sink: Sink
-) -> Job:
-    scratch = Path(options.scratch_dir or folder.path / "scratch").expanduser().absolute()
-    reading = Reading(access_for(options), plan.selection, Extraction(options.uuid_prefix, model))
-    return Job(reading, Join(scratch, plan.side_files, options.uuid_prefix), sink)
-
-
 @contextmanager
 def stopping_into(summary: Summary) -> Iterator[None]:
     """Turns what ends a call early, but lets it be resumed, into an error of its summary."""
@@ -44,8 +29,10 @@ def stopping_into(summary: Summary) -> Iterator[None]:
         yield
     except Stopped:
         summary.errors.append(f"Stopped on request. {GO_ON}")
-    except (SinkError, ClusterError) as error:
-        summary.errors.append(str(error) if " again" in str(error) else f"{error} {GO_ON}")
+    except ClusterError as error:
+        summary.errors.append(f"{error} {GO_ON}")
+    except SinkError as error:
+        summary.errors.append(str(error))
     except OSError as error:
         raise SetupError(
             f"Cannot use {error.filename or 'the run folder'}: {error.strerror or error}. The run "

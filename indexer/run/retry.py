@@ -6,11 +6,11 @@ from dataclasses import replace
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.run.counts import Summary, add_counts, counts_of
-from indexer.run.execution import Execution
+from indexer.run.execution import Execution, make_job
 from indexer.run.history import History
 from indexer.run.job import Work
 from indexer.run.options import RunOptions
-from indexer.run.outcome import counted, finish, make_job, stopping_into, too_many_failed
+from indexer.run.outcome import counted, finish, stopping_into, too_many_failed
 from indexer.run.plan import Plan, find_side_files
 from indexer.run.progress import OnProgress
 from indexer.run.resume import document_settings

@@ -7,7 +7,7 @@ from indexer import RunOptions, WarcdexError, index_archives
 from indexer.engine.connection import Server, connect
 from indexer.engine.security import Security
 from indexer.run.finalization import checked_index
-from indexer.run.history import run_status
+from indexer.run.status import run_status
 from tests.archives import gzipped, only_error, page, summary_of, write_crawl, zipped
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
-from indexer.run.history import run_status
+from indexer.run.status import run_status
 from tests.archives import exported, gzipped, page, write_crawl
 
 
