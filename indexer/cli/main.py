@@ -1,5 +1,6 @@
 """The `warcdex` command."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -72,3 +73,5 @@ def main() -> None:
     except WarcdexError as error:
         show_error(str(error))
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # Collecting Dask's objects on the way out takes a quarter of a second.
