@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 
 from elastic_transport.client_utils import parse_cloud_id
@@ -39,6 +40,13 @@ def cloud_address(cloud_id: str) -> str:
         raise SetupError(
             "The cloud id is not valid. Copy it whole from the deployment's page."
         ) from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _split(value: str) -> list[str]:

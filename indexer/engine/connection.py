@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from elastic_transport import HttpHeaders, Urllib3HttpNode
+from elastic_transport import HttpHeaders, NdjsonSerializer, Urllib3HttpNode
 from elasticsearch import (
     ApiError,
     AuthorizationException,
@@ -16,9 +16,10 @@ from elasticsearch import (
     SSLError,
     TransportError,
 )
+from isal import igzip
 
 from indexer.document.errors import SetupError, WarcdexError
-from indexer.engine.addresses import cloud_address, parse_addresses
+from indexer.engine.addresses import cloud_address, is_loopback, parse_addresses
 from indexer.engine.security import Security, Trust, authorization
 
 _OLDEST_ELASTICSEARCH = (7, 10)
@@ -87,11 +88,23 @@ class _AnyServerNode(Urllib3HttpNode):
         plain["accept"] = "application/json"
         if sent := plain.get("content-type"):
             plain["content-type"] = f"application/{'x-ndjson' if 'ndjson' in sent else 'json'}"
+        # Over loopback, gzip costs more than it saves. The client's own is the slower zlib.
+        if not is_loopback(self.host):
+            plain["accept-encoding"] = "gzip"
+            if body:
+                body, plain["content-encoding"] = igzip.compress(body, 1), "gzip"
         response = super().perform_request(method, target, body, plain, request_timeout)
         response.meta.headers["x-elastic-product"] = "Elasticsearch"
         # The client would print deprecation notes as Python warnings, in every worker.
         response.meta.headers.pop("warning", None)
         return response
+
+
+class _ReadyLines(NdjsonSerializer):
+    """The client would copy a finished bulk body twice."""
+
+    def dumps(self, data: Any) -> bytes:
+        return data if isinstance(data, bytes) else super().dumps(data)
 
 
 def connect(server: Server) -> Elasticsearch:
@@ -105,9 +118,7 @@ def connect(server: Server) -> Elasticsearch:
         retry_on_status=(),
         retry_on_timeout=True,
         retry_backoff_base=0,
-        # Over loopback, gzip costs more than it saves.
-        http_compress=not server.local,
-        http_compress_level=1,
+        serializers={_ReadyLines.mimetype: _ReadyLines()},
         **_tls_options(server.trust or Trust()),
     )
 

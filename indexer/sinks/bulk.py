@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from threading import Event
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -67,7 +68,7 @@ class Destination:
         )
 
 
-class _Item(NamedTuple):
+class Item(NamedTuple):
     lines: bytes
     origin: Origin
     id: str
@@ -83,51 +84,56 @@ def _may_pass(status: int) -> bool:
     return status in (401, 404, 408, 429) or status >= 500
 
 
-class BulkWriter:
-    def __init__(
-        self, nodes: Nodes, destination: Destination, limits: BulkLimits, tally: Tally
-    ) -> None:
+def bulk_item(document: Document, destination: Destination) -> Item:
+    version, versioning = None, b""
+    if (prefix := destination.url_prefix) is not None:
+        document = replace(document, uuid=address_uuid(prefix, document.url))
+        version = capture_version(document)
+        versioning = b',"version":%d,"version_type":"external"' % version
+    fields = document.fields(destination.style)
+    lines = b'{"index":{"_id":%b%b}}\n%b\n' % (
+        orjson.dumps(fields["uuid"]),
+        versioning,
+        orjson.dumps(fields),
+    )
+    return Item(lines, document.origin, document.id, document.uuid, version)
+
+
+class BulkSender:
+    """For one thread at a time. Only `abandon` may be called while another one sends."""
+
+    def __init__(self, nodes: Nodes, destination: Destination, limits: BulkLimits) -> None:
         self._nodes = nodes
         self._destination = destination
-        self._limits = limits
-        self._tally = tally
+        self._tally = Tally()
+        self._abandoned = Event()
         self._refused = Backoff(limits.patience, limits.refused_retries, limits.refused_wait)
         self._unanswered = Backoff(limits.patience, limits.unanswered_retries)
         self._failures_in_a_row = 0
-        self._queue: deque[_Item] = deque()
-        self._queued_bytes = 0
+        self._queue: deque[Item] = deque()
         self._size = RequestSize(limits.bytes)
 
-    def write(self, document: Document) -> None:
-        try:
-            item = self._item(document)
-        except orjson.JSONEncodeError as error:
-            self._tally.fail(document.origin, document.id, f"cannot be written as JSON: {error}")
-            return
-        self._queue.append(item)
-        self._queued_bytes += len(item.lines)
-        while len(self._queue) >= self._limits.docs or self._queued_bytes >= self._limits.bytes:
+    def send(self, items: list[Item]) -> None:
+        """Returns when each has its answer, after as many requests as that takes."""
+        self._queue.extend(items)
+        while self._queue and not self._abandoned.is_set():
             self._send_some()
 
-    def close(self) -> None:
-        while self._queue:
-            self._send_some()
+    def abandon(self) -> None:
+        """Ends `send` at once if it pauses, and else when its request is over."""
+        self._abandoned.set()
+
+    def move_counts_to(self, tally: Tally) -> None:
+        own, self._tally = self._tally, Tally()
+        tally.indexed += own.indexed
+        tally.replaced += own.replaced
+        tally.skipped.update(own.skipped)
+        tally.failures += own.failures
+        tally.ids += own.ids
+
+    def confirm_index(self) -> None:
         while not self._attempt(self._check_index):
             pass
-
-    def _item(self, document: Document) -> _Item:
-        version, versioning = None, b""
-        if (prefix := self._destination.url_prefix) is not None:
-            document = replace(document, uuid=address_uuid(prefix, document.url))
-            version = capture_version(document)
-            versioning = b',"version":%d,"version_type":"external"' % version
-        fields = document.fields(self._destination.style)
-        lines = b'{"index":{"_id":%b%b}}\n%b\n' % (
-            orjson.dumps(fields["uuid"]),
-            versioning,
-            orjson.dumps(fields),
-        )
-        return _Item(lines, document.origin, document.id, document.uuid, version)
 
     def _send_some(self) -> None:
         items = self._take()
@@ -151,30 +157,29 @@ class BulkWriter:
                 raise stopped(cause) from None
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= len(self._nodes):
-                (self._refused if isinstance(error, ApiError) else self._unanswered).wait(cause)
+                backoff = self._refused if isinstance(error, ApiError) else self._unanswered
+                self._abandoned.wait(backoff.next_pause(cause))
             return False
         self._failures_in_a_row = 0
         return True
 
-    def _take(self) -> list[_Item]:
+    def _take(self) -> list[Item]:
         items = [self._queue.popleft()]
         size = len(items[0].lines)
         while self._queue and size + len(self._queue[0].lines) <= self._size.bytes:
             items.append(self._queue.popleft())
             size += len(items[-1].lines)
-        self._queued_bytes -= size
         return items
 
-    def _put_back(self, items: list[_Item]) -> None:
+    def _put_back(self, items: list[Item]) -> None:
         self._queue.extendleft(reversed(items))
-        self._queued_bytes += sum(len(item.lines) for item in items)
 
     def _check_index(self, client: Elasticsearch) -> None:
         # A server makes a missing index anew on the first write, and reports success.
         if current_uuid(client, self._destination.index) != self._destination.uuid:
             raise self._destination.deleted()
 
-    def _send(self, client: Elasticsearch, items: list[_Item]) -> None:
+    def _send(self, client: Elasticsearch, items: list[Item]) -> None:
         self._check_index(client)
         body = b"".join(item.lines for item in items)
         try:
@@ -207,7 +212,7 @@ class BulkWriter:
             )
         return [entry["index"] for entry in entries]
 
-    def _settle(self, items: list[_Item], results: list[dict[str, Any]], sent_bytes: int) -> None:
+    def _settle(self, items: list[Item], results: list[dict[str, Any]], sent_bytes: int) -> None:
         again, refused, cause = [], 0, ""
         for item, result in zip(items, results, strict=True):
             status = result["status"]
@@ -234,11 +239,11 @@ class BulkWriter:
             self._refused.reset()
         if refused:
             self._size.refused(sent_bytes)
-            self._refused.wait(cause)
+            self._abandoned.wait(self._refused.next_pause(cause))
         else:
             self._size.taken(sent_bytes)
 
-    def _count(self, item: _Item, replaced: bool) -> None:
+    def _count(self, item: Item, replaced: bool) -> None:
         self._tally.ids += UUID(item.uuid).bytes
         displaced_older = replaced and item.version is not None and not item.rewriting
         if displaced_older and self._destination.first_load:
@@ -249,5 +254,5 @@ class BulkWriter:
             self._tally.indexed += 1
             self._tally.replaced += replaced
 
-    def _fail(self, item: _Item, why: str) -> None:
+    def _fail(self, item: Item, why: str) -> None:
         self._tally.fail(item.origin, item.id, why)

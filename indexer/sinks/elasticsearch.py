@@ -1,15 +1,14 @@
 """Documents into an index on Elasticsearch or OpenSearch."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from uuid import UUID
 
 from elasticsearch import Elasticsearch
 
-from indexer.document.document import Document
 from indexer.document.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
@@ -17,11 +16,14 @@ from indexer.engine.connection import Server, session
 from indexer.engine.counting import count_by_source, count_present, refresh, refresh_whole
 from indexer.engine.id_scheme import IdScheme
 from indexer.engine.index import Index, existing_index, find_index, prepare_index
+from indexer.engine.lean_import import blank_instance
 from indexer.engine.mapping import stamp
 from indexer.engine.names import check_index_name
 from indexer.engine.serving import alias_holders, end_loading, merge_segments, switch_alias
-from indexer.sinks.bulk import BulkLimits, BulkWriter, Destination
+from indexer.sinks.bulk import BulkLimits, Destination
+from indexer.sinks.overlap import overlapping_writer
 from indexer.sinks.pacing import Nodes
+from indexer.sinks.sink import Write
 
 __all__ = ["BulkLimits", "ElasticsearchSink"]
 
@@ -48,6 +50,9 @@ class ElasticsearchSink:
     def __post_init__(self) -> None:
         check_index_name(self.index)
         IdScheme.named(self.id_from)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return blank_instance, (type(self).__module__, type(self).__name__), vars(self)
 
     def prepare(self) -> str:
         scheme = IdScheme.named(self.id_from)
@@ -83,12 +88,9 @@ class ElasticsearchSink:
     def others(self, names: Collection[str]) -> list[str]:
         return []
 
-    @contextmanager
-    def open(self, name: str, tally: Tally) -> Iterator[Callable[[Document], None]]:
+    def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
         assert self._destination, "prepare() comes first"
-        writer = BulkWriter(_shared_nodes(self.server), self._destination, self.bulk, tally)
-        yield writer.write
-        writer.close()
+        return overlapping_writer(_shared_nodes(self.server), self._destination, self.bulk, tally)
 
     def finish(self, complete: bool) -> None:
         if self._destination is None:

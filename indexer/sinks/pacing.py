@@ -37,7 +37,7 @@ class Backoff:
         self._tries = 0
         self._failing_since: float | None = None
 
-    def wait(self, cause: str) -> None:
+    def next_pause(self, cause: str) -> float:
         now = time.monotonic()
         self._tries += 1
         if self._retries is not None:
@@ -49,8 +49,8 @@ class Backoff:
             raise stopped(f"Gave up after trying for {self._patience:g} seconds. {cause}")
         # Jitter keeps workers that were refused together from coming back together.
         jittered = self._pause * random.uniform(0.5, 1)
-        time.sleep(jittered if self._fixed_pause is None else self._fixed_pause)
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+        return jittered if self._fixed_pause is None else self._fixed_pause
 
 
 class RequestSize:

@@ -1,0 +1,87 @@
+"""One load of documents is sent on a thread of its own, while the task gathers the next."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+import orjson
+
+from indexer.document.document import Document
+from indexer.document.tally import Tally
+from indexer.sinks.bulk import BulkLimits, BulkSender, Destination, Item, bulk_item
+from indexer.sinks.pacing import Nodes
+from indexer.sinks.sink import Write
+
+# The sender needs the GIL back after each piece that it sends, which under TLS is 16 KB. A busy
+# task would keep it waiting for Python's usual 5 ms each time.
+_SWITCH_SECONDS = 0.0005
+
+
+@contextmanager
+def overlapping_writer(
+    nodes: Nodes, destination: Destination, limits: BulkLimits, tally: Tally
+) -> Iterator[Write]:
+    # Never put back: tasks have their process to themselves.
+    sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_SECONDS))
+    sender = BulkSender(nodes, destination, limits)
+    with ThreadPoolExecutor(1, "bulk-sender") as thread:
+        writer = _Writer(sender, thread, destination, limits, tally)
+        try:
+            yield writer.write
+            writer.flush()
+        except BaseException:
+            sender.abandon()
+            raise
+    sender.confirm_index()
+
+
+class _Writer:
+    """Lives on the task's thread, which alone writes the task's tally."""
+
+    def __init__(
+        self,
+        sender: BulkSender,
+        thread: Executor,
+        destination: Destination,
+        limits: BulkLimits,
+        tally: Tally,
+    ) -> None:
+        self._sender, self._thread = sender, thread
+        self._destination, self._limits, self._tally = destination, limits, tally
+        self._items: list[Item] = []
+        self._bytes = 0
+        self._out: Future[None] | None = None
+
+    def write(self, document: Document) -> None:
+        if self._out and self._out.done():
+            self._collect()
+        try:
+            item = bulk_item(document, self._destination)
+        except orjson.JSONEncodeError as error:
+            self._tally.fail(document.origin, document.id, f"cannot be written as JSON: {error}")
+            return
+        if self._bytes + len(item.lines) > self._limits.bytes:
+            self._hand_over()
+        self._items.append(item)
+        self._bytes += len(item.lines)
+        if len(self._items) >= self._limits.docs or self._bytes >= self._limits.bytes:
+            self._hand_over()
+
+    def flush(self) -> None:
+        self._hand_over()
+        self._collect()
+
+    def _hand_over(self) -> None:
+        if self._items:
+            # With one load out at a time, memory is bounded and writes to an id stay in order.
+            self._collect()
+            self._out = self._thread.submit(self._sender.send, self._items)
+            self._items, self._bytes = [], 0
+
+    def _collect(self) -> None:
+        if self._out:
+            self._out.exception()  # Waits. What was settled before an error counts too.
+            self._sender.move_counts_to(self._tally)
+            self._out.result()
+            self._out = None
