@@ -1,22 +1,26 @@
 """The text fields of an HTML or plain-text page."""
 
 import re
-from itertools import filterfalse
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
+from indexer.extract.layout import Layout
 from indexer.extract.main_content import main_blocks
 from indexer.extract.metadata import Metadata, read_metadata
-from indexer.extract.text import storable
+from indexer.extract.model import Model, shipped_model
+from indexer.extract.passes import walk
+from indexer.extract.text import cut_at_word, squeeze, storable
 from indexer.extract.tree import parse
-from indexer.extract.walk import Layout, remove_hidden, walk
 
 _PARAGRAPH_BREAK = "\n\n"
 _LINE_END = re.compile("\r\n?")
 # Longer than a request to turn scripts on.
 _LEAST_NOSCRIPT_CHARACTERS = 400
 _LEAST_WORDING = 100
+# A heading that is never closed holds the rest of the page.
+_HEADING_BLOCKS = 3
+_HEADING_BLOCK_CHARACTERS = 1000
 
 
 class Content(NamedTuple):
@@ -33,36 +37,39 @@ def plain_content(text: str) -> Content:
     return Content(Metadata("", "", []), headings=[], body=text, full_body=text, wording=text)
 
 
-def html_content(html: str) -> Content:
-    tree = parse(html)
-    layout = _visible_layout(tree)
+def html_content(markup: bytes, model: Model | None = None) -> Content:
+    """Takes UTF-8, in which a flawed sequence reads as U+FFFD."""
+    tree = parse(markup)
+    layout = visible_layout(tree)
     metadata = read_metadata(tree)
     full_body = _PARAGRAPH_BREAK.join(layout.blocks)
-    main = main_blocks(layout)
-    wording = " ".join(filterfalse(layout.preformatted.__contains__, main))
+    main, prose = main_blocks(layout, model or shipped_model())
+    body = _PARAGRAPH_BREAK.join(main)
+    wording = body if len(prose) == len(main) else " ".join(prose)
     if len(wording) < _LEAST_WORDING:
         wording = f"{metadata.title} {metadata.description} {full_body}"
     return Content(
         metadata,
-        headings=layout.headings,
-        body=_PARAGRAPH_BREAK.join(main) or full_body,
+        headings=[_heading(layout.blocks, *span) for span in layout.headings],
+        body=body or full_body,
         full_body=full_body,
         wording=wording,
     )
 
 
-def _visible_layout(tree: LexborHTMLParser) -> Layout:
+def visible_layout(tree: LexborHTMLParser) -> Layout:
     # A frameset has no body. Its own text is the markup that it offers in place of frames.
-    body = tree.body or parse("".join(node.text() for node in tree.tags("noframes"))).body
-    if body is None:
-        return Layout([], [], [], [], set())
-    remove_hidden(body)
-    layout = walk(body)
-    if sum(map(len, layout.blocks)) < _LEAST_NOSCRIPT_CHARACTERS and body.css_matches("noscript"):
+    body = tree.body or parse("".join(node.text() for node in tree.tags("noframes")).encode()).body
+    layout = walk(body or LexborHTMLParser("").css("body")[0], False)
+    shown = sum(map(len, layout.blocks))
+    if shown < _LEAST_NOSCRIPT_CHARACTERS and body and body.css_matches("noscript"):
         # A page that scripts draw may hold its whole text for readers without them.
-        body.unwrap_tags(["noscript"])
-        scriptless = walk(body)
-        gained = sum(map(len, scriptless.blocks)) - sum(map(len, layout.blocks))
-        if gained >= _LEAST_NOSCRIPT_CHARACTERS:
+        scriptless = walk(body, True)
+        if sum(map(len, scriptless.blocks)) - shown >= _LEAST_NOSCRIPT_CHARACTERS:
             return scriptless
     return layout
+
+
+def _heading(blocks: list[str], start: int, end: int) -> str:
+    first = blocks[start : min(end, start + _HEADING_BLOCKS)]
+    return squeeze(" ".join([cut_at_word(block, _HEADING_BLOCK_CHARACTERS) for block in first]))

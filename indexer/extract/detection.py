@@ -10,8 +10,8 @@ from indexer.extract.language import Classifier
 _SHORT_TEXT = 800
 # How many windows on a longer text, of how many characters.
 _GLANCE = 5, 80
-_VOTE = 12, 300
-_SURE_PROBABILITY = 0.85
+_VOTE = 9, 250
+_SURE_PROBABILITY = 0.7
 _LEAST_PROBABILITY = 0.2
 _TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 

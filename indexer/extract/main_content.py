@@ -1,90 +1,67 @@
 """Chooses the blocks that are a page's main content.
 
-Furniture goes first. Of what is left, the region is taken that holds the most prose for the least
-else, with the headline and lead above it. Lastly the blocks that are mostly links go.
+The model decides first. It has learnt from articles, so rules then add what other kinds of page
+need.
 """
 
-from itertools import accumulate, compress
+from itertools import compress
 
-from indexer.extract.furniture import is_furniture
-from indexer.extract.walk import Layout
+import numpy as np
 
-# A block's prose is its length past this, less its links: labels and menu items have none.
-_LABEL_CHARACTERS = 30
-_LABEL_COST = 5
-# A region with this share of the page's text is a wrapper, whatever it is called.
-_WRAPPER_SHARE = 0.6
-_LEAST_PROSE_SHARE = 0.8
-# An outer region is taken only if it is clearly better than the one inside it.
-_GROWTH = 1.1
-_LEAD_BLOCKS = 20
-_LEAD_PROSE = 40
-_MOST_LINK_SHARE = 0.8
-_LITTLE_TEXT = 200
+from indexer.extract.layout import Layout
+from indexer.extract.model import Model
+from indexer.extract.survey import LINKS, OPEN_SIZE, PROSE, SIZE, Flags, Survey, survey
 
-
-def main_blocks(layout: Layout) -> list[str]:
-    """Empty when no main content stands out."""
-    blocks, linked = layout.blocks, layout.linked
-    unlinked = [len(block) - links for block, links in zip(blocks, linked, strict=True)]
-    prose = [
-        surplus if (surplus := own - links - _LABEL_CHARACTERS) > 0 else 0
-        for own, links in zip(unlinked, linked, strict=True)
-    ]
-    kept = _outside_furniture(layout, prose if any(prose) else unlinked, by_name=True)
-    if sum(compress(prose, kept)) < min(_LITTLE_TEXT, sum(prose) / 5):
-        # The names misled: this is a thread of comments, or a page built from widgets.
-        kept = _outside_furniture(layout, prose, by_name=False)
-    prose = [amount if keep else 0 for amount, keep in zip(prose, kept, strict=True)]
-
-    start, end = _best_region(layout, prose, kept)
-    chosen = [
-        blocks[i]
-        for i in (*_lead(layout, prose, start), *range(start, end))
-        if kept[i] and linked[i] < _MOST_LINK_SHARE * len(blocks[i])
-    ]
-    if sum(map(len, chosen)) < min(_LITTLE_TEXT, sum(compress(linked, kept)) / 2):
-        # In a list or a table of contents, the links are the content.
-        return list(compress(blocks, kept))
-    return chosen
+# Below even odds, since a lost paragraph is worse than a kept menu.
+_LOG_ODDS = -0.3
+_PROSE_LOG_ODDS = -1.0
+# The model has seen no page this small.
+_SMALL_PAGE = 1500
+# The model has missed the point of a page if it keeps less than this of the core's text.
+_LEAST_CORE_SHARE = 0.5
+_LITTLE_TEXT = 400
+_LIST_SHARE = 0.5
 
 
-def _outside_furniture(layout: Layout, weights: list[int], *, by_name: bool) -> list[bool]:
-    before = [0, *accumulate(weights)]
-    wrapper_weight = before[-1] * _WRAPPER_SHARE
-    kept = [True] * len(weights)
-    dropped_from = len(weights)
-    # Outer regions come first this way round, so nothing inside a dropped one is looked at.
-    for start, end, node in reversed(layout.regions):
-        if start >= dropped_from or before[end] - before[start] > wrapper_weight:
-            continue
-        if is_furniture(node, by_name):
-            kept[start:end] = [False] * (end - start)
-            dropped_from = start
-    return kept
+def main_blocks(layout: Layout, model: Model) -> tuple[list[str], list[str]]:
+    """The main content, and the same without code. Empty when nothing stands out."""
+    if not layout.blocks:
+        return [], []
+    page = survey(layout)
+    by_rules, code = page.by_rules(), page.marked("code")
+    log_odds, size = model.log_odds(page), page.amounts[SIZE]
+    kept = log_odds > np.where(by_rules & (page.amounts[PROSE] > 0), _PROSE_LOG_ODDS, _LOG_ODDS)
+    chosen = size.dot(kept)
+    if page.before[SIZE, -1] < _SMALL_PAGE:
+        kept = (kept | by_rules | page.marked("headline")) & page.is_open
+    elif 2 * page.amounts[OPEN_SIZE].dot(kept) < chosen < page.before[OPEN_SIZE, -1]:
+        # With no article to find, the model has taken a notice or a footer for one.
+        kept = (kept | by_rules) & page.is_open
+    elif chosen < max(_SMALL_PAGE, _LEAST_CORE_SHARE * size.dot(by_rules)):
+        # A product, say, whose details are short lines.
+        kept |= by_rules
+    kept |= by_rules & code
+    headings = page.marked("heading") & page.is_open & (page.amounts[LINKS] == 0)
+    kept[:-1] |= headings[:-1] & kept[1:]
+    places = kept.nonzero()[0]
+    if not len(places):
+        kept = page.is_open
+    else:
+        first, last = places.item(0), places.item(-1)
+        listed = by_rules & (page.marked("item") | page.marked("cell"))
+        kept[first:last] |= listed[first:last]
+        _keep_link_list(page, first, kept)
+    main = list(compress(layout.blocks, kept.tolist()))
+    return main, list(compress(layout.blocks, (kept & ~code).tolist())) if code.any() else main
 
 
-def _best_region(layout: Layout, prose: list[int], kept: list[bool]) -> tuple[int, int]:
-    gains = (
-        (amount or -_LABEL_COST - links) if keep else 0
-        for amount, links, keep in zip(prose, layout.linked, kept, strict=True)
-    )
-    gain_before = [0, *accumulate(gains)]
-    prose_before = [0, *accumulate(prose)]
-    least_prose = prose_before[-1] * _LEAST_PROSE_SHARE
-    best, gain_to_beat = (0, len(prose)), float("-inf")
-    # Regions that hold most of the prose lie inside one another, and come innermost first.
-    for start, end, _ in layout.regions:
-        if prose_before[end] - prose_before[start] > least_prose and end - start > 1:
-            gain = gain_before[end] - gain_before[start]
-            if gain > gain_to_beat:
-                best, gain_to_beat = (start, end), max(gain, gain * _GROWTH)
-    return best
-
-
-def _lead(layout: Layout, prose: list[int], start: int) -> list[int]:
-    """The headline shortly above the block `start`, and the prose between the two."""
-    for first, end, node in reversed(layout.regions):
-        if start - _LEAD_BLOCKS <= first and end <= start and node.tag == "h1":
-            return [*range(first, end), *(i for i in range(end, start) if prose[i] > _LEAD_PROSE)]
-    return []
+def _keep_link_list(page: Survey, first: int, kept: Flags) -> None:
+    """In a directory or a table of contents, the links are the content."""
+    size = page.amounts[SIZE].dot(kept)
+    if size >= _SMALL_PAGE:
+        return
+    links = page.amounts[LINKS] * (page.is_open & ~kept)
+    if size < _LITTLE_TEXT and links.sum() > size:
+        kept |= page.is_open
+    elif links[first:].sum() > _LIST_SHARE * page.before[SIZE, -1]:
+        kept[first:] |= page.is_open[first:]

@@ -1,6 +1,7 @@
 """What a page says about itself: title, description and keywords."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -27,7 +28,7 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
         name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
         if name in ("description", "keywords", "og:description", "og:title") and not meta.get(name):
             meta[name] = squeeze(attributes.sget("content"))
-    titles = ((squeeze(node.text()), node) for node in tree.tags("title"))
+    titles = ((squeeze(node.text()), node) for node in _titles(tree))
     own_titles = (text for text, node in titles if text and not _in_drawing(node))
     title = next(own_titles, meta.get("og:title", ""))
     description = meta.get("description") or meta.get("og:description", "")
@@ -41,6 +42,13 @@ def metadata_of(title: str, description: str, keywords: str) -> Metadata:
         cut_at_word(description, MAX_DESCRIPTION),
         list(dict.fromkeys(filter(None, map(str.strip, listed)))),
     )
+
+
+def _titles(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    # The first is nearly always the one, and is found without a search of the whole tree.
+    if first := tree.css_first("title"):
+        yield first
+        yield from tree.tags("title")
 
 
 def _in_drawing(node: LexborNode) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import starmap
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, to_unicode
 from xxhash import xxh3_128_hexdigest
 
 from indexer.document.capture import PDF, TEXT, Capture
@@ -19,9 +20,9 @@ from indexer.extract.content import Content, html_content, plain_content
 from indexer.extract.dates import iso_date
 from indexer.extract.detection import detect_language
 from indexer.extract.language import Classifier, LanguageModel, load_classifier
+from indexer.extract.limits import TooDeepError
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import storable
-from indexer.extract.tree import TooDeepError
 
 EXTRACTION_VERSION = 1
 """Part of the key by which a shard is resumed. Raise it when a capture gives another document."""
@@ -30,6 +31,7 @@ _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 # Less text than this is a request to wait or to turn scripts on.
 _SHELL_CHARACTERS = 200
 _MAX_WAITING_SHELLS = 20_000
+_SPACES = b" \t\n\r"
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +113,17 @@ def _fail(capture: Capture, error: Exception, tally: Tally) -> None:
 def _content(capture: Capture) -> Content:
     if capture.media_type == PDF:
         return pdf_content(capture.body)
-    _, text = html_to_unicode(capture.content_type, capture.body, url=storable(capture.url))
-    text = text.removeprefix("\ufeff")
-    return plain_content(text) if capture.media_type == TEXT else html_content(text)
+    markup = utf8_of(capture)
+    if capture.media_type == TEXT:
+        return plain_content(markup.decode("utf-8", "replace"))
+    return html_content(markup)
+
+
+def utf8_of(capture: Capture) -> bytes:
+    encoding = html_encoding(capture.content_type, capture.body, url=storable(capture.url))
+    # Most pages are in the parser's own encoding already.
+    body = capture.body if encoding == "utf-8" else to_unicode(capture.body, encoding).encode()
+    return body.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8)
 
 
 def _document(
@@ -149,5 +159,4 @@ def _document(
 
 def _content_hash(text: str) -> str:
     """The document's format version fixes this algorithm."""
-    words = unicodedata.normalize("NFC", text).lower().split()
-    return xxh3_128_hexdigest(" ".join(words).encode())
+    return xxh3_128_hexdigest(unicodedata.normalize("NFC", text).encode().translate(None, _SPACES))

@@ -5,35 +5,32 @@ from html import escape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-MAX_DEPTH = 2000
+from indexer.extract.limits import MAX_DEPTH, TooDeepError
+from indexer.extract.passes import trim
+from indexer.extract.trimming import with_plain_formatting
 
-# XHTML closes any element with a slash. To an HTML parser these stay open, and hide what follows.
-_SELF_CLOSED = re.compile(
-    rb"<(iframe|title|script|style|textarea|template|noscript|noframes|video|audio|canvas)"
-    rb"(?:\s[^<>]*+(?<=/)|/)>(?![^<]*+</\1)",
-    re.I,
-)
-_UNCHECKED_TAGS = 4000
+# A tag costs Lexbor time in proportion to its depth. A page that cannot reach these figures,
+# however it is nested, is parsed unchecked.
+_UNCHECKED_NESTING = 120_000_000
+_UNCHECKED_COPIES = 300_000
+_MAX_NESTING = 30_000_000
+_MAX_ELEMENTS = 500_000
+
 _PIECE_TAGS = 1000
 _PIECE = re.compile(rb"(?:<?+[^<]*+){%d}" % _PIECE_TAGS)
 _RAW_TEXT = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)[\s>].*?(?:</\1|\Z)", re.I | re.S
 )
 _TEMPLATE = re.compile(rb"(</?)template", re.I)
-# A tag costs Lexbor time in proportion to its depth. This much takes it about a second.
-_MAX_DEPTH_OVER_ALL_TAGS = 200_000_000
-# Each <font> or <b> that is left open is copied into every later paragraph.
-_MAX_ELEMENTS_A_TAG = 50
 
 
-class TooDeepError(Exception):
-    """The page's elements are nested past the limit."""
-
-
-def parse(html: str) -> LexborHTMLParser:
-    markup = _SELF_CLOSED.sub(b"", html.encode("utf-8", "replace"))
-    if markup.count(b"<") > _UNCHECKED_TAGS:
-        _check_depth(markup)
+def parse(markup: bytes) -> LexborHTMLParser:
+    """Takes UTF-8."""
+    markup, nesting, copies = trim(markup)
+    if copies > _UNCHECKED_COPIES:
+        markup = with_plain_formatting(markup)
+    if nesting > _UNCHECKED_NESTING or copies > _UNCHECKED_COPIES:
+        _check_depth(markup, count_copies=copies > _UNCHECKED_COPIES)
     return _lexbor(markup)
 
 
@@ -41,31 +38,27 @@ def _lexbor(markup: bytes) -> LexborHTMLParser:
     return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _check_depth(markup: bytes) -> None:
+def _check_depth(markup: bytes, count_copies: bool) -> None:
     """Parses a long page piece by piece, each inside the elements that the last left open.
 
     Lexbor is quadratic in depth and cannot be interrupted, but a piece is too short to hurt.
     """
     reopened = b""
-    work = 0
+    nesting = made = 0
     # The content of a template lies outside the tree, where its depth would not show.
     elements = _TEMPLATE.sub(rb"\1object", _RAW_TEXT.sub(b"", markup))
     for piece in _PIECE.finditer(elements):
         # A template may stand anywhere, even between the rows of a table, so it marks the end.
         tree = _lexbor(reopened + piece[0] + b"<template>")
         tags = _open_tags(tree)
-        work += len(tags) * _PIECE_TAGS
-        if len(tags) > MAX_DEPTH or work > _MAX_DEPTH_OVER_ALL_TAGS:
+        reopened = b"".join(tags)
+        nesting += len(tags) * _PIECE_TAGS
+        made += len(tree.css("*")) if count_copies else 0
+        if len(tags) > MAX_DEPTH or nesting > _MAX_NESTING or made > _MAX_ELEMENTS:
             raise TooDeepError
-        if (
-            len(tags) > _MAX_ELEMENTS_A_TAG
-            and len(tree.css("*")) > _MAX_ELEMENTS_A_TAG * _PIECE_TAGS
-        ):
-            raise TooDeepError
-        reopened = "".join(tags).encode()
 
 
-def _open_tags(tree: LexborHTMLParser) -> list[str]:
+def _open_tags(tree: LexborHTMLParser) -> list[bytes]:
     end = tree.css_first("template")
     # The mark is no element when the markup ends inside an attribute or a title.
     node = end.parent if end else _last_descendant(tree.root)
@@ -74,7 +67,7 @@ def _open_tags(tree: LexborHTMLParser) -> list[str]:
         if node.is_element_node:
             # The parser tells alike elements from unlike ones by their attributes.
             pairs = (f'{name}="{escape(value or "")}"' for name, value in node.attributes.items())
-            tags.append(f"<{node.tag} {' '.join(pairs)}>")
+            tags.append(f"<{node.tag} {' '.join(pairs)}>".encode())
         node = node.parent
     return tags[::-1]
 

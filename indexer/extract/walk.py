@@ -1,139 +1,132 @@
-"""One walk over a page's tree, which lays its visible text out as blocks and regions."""
+"""One walk over a page's tree, which lays its visible text out. `_native.pyx` has its twin."""
 
 import re
+from array import array
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from indexer.extract.text import cut_at_word, squeeze
-from indexer.extract.tree import MAX_DEPTH, TooDeepError
+from indexer.extract import layout as rules
+from indexer.extract.layout import ANCESTORS, KINDS_AND_MARKS, LINEAGE, STOPS, Layout
+from indexer.extract.limits import MAX_DEPTH, TooDeepError
+from indexer.extract.marks import FURNITURE, marks_of
+from indexer.extract.text import squeeze
 
-Region = tuple[int, int, LexborNode]
-"""A block-level element that holds `blocks[start:end]`, as start, end and element."""
-
-
-class Layout(NamedTuple):
-    blocks: list[str]
-    """The visible text: paragraphs, headings, list items, cells and so on."""
-    linked: list[int]
-    """For each block, how many of its characters lie in links and controls."""
-    regions: list[Region]
-    """Inner ones before the outer, in the order in which they end."""
-    headings: list[str]
-    preformatted: set[str]
-    """The blocks that keep their spacing, which are mostly code."""
-
-
-_TEXT, _INLINE, _LINK, _BREAK, _UNSEEN, _BLOCK, _HEADING, _PREFORMATTED = range(8)
-_TAGS = {
-    _LINK: "a button label",
-    _BREAK: "br",
-    _UNSEEN: "audio canvas datalist head iframe img input link meta noembed noframes noscript rp "
-    "rt script source style svg template title video",
-    _BLOCK: "address article aside blockquote body caption center dd details dialog dir div dl dt "
-    "fieldset figcaption figure footer form h4 h5 h6 header hgroup hr legend li main marquee menu "
-    "nav ol option p section select summary table td textarea th tr ul",
-    _HEADING: "h1 h2 h3",
-    _PREFORMATTED: "listing plaintext pre xmp",
-}
-_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_NAMING = ("class", "id", "role", "itemprop")
+_WIDE = re.compile(f"[{chr(rules.FIRST_WIDE)}-\U0010ffff]")
+_STOP = re.compile(f"[{STOPS}]")
+_DIGIT = re.compile("[0-9]")
 # Stands for <br> until spaces are squeezed. The parser lets no NUL into the text.
 _LINE_BREAK = "\0"
-# A heading that is never closed holds the rest of the page.
-_HEADING_BLOCKS = 3
-_HEADING_BLOCK_CHARACTERS = 1000
+# What the text inside an element is.
+_LINKED, _STRESSED, _MARKED, _PREFORMATTED = 1, 2, 4, 8
+_STYLES = {rules.CONTROL: _LINKED, rules.STRESS: _STRESSED, rules.PRE: _PREFORMATTED}
 
 
-def _kinds_by_tag_id() -> dict[int, int]:
-    tree = LexborHTMLParser("<p>text<!-- comment -->")
-    text, comment = tree.css("p")[0].iter(include_text=True)
-    kinds = {text.tag_id: _TEXT, comment.tag_id: _UNSEEN}
-    for kind, names in _TAGS.items():
-        kinds |= {tree.create_node(name).tag_id: kind for name in names.split()}
-    return kinds
-
-
-_KINDS = _kinds_by_tag_id()
-
-
-def remove_hidden(body: LexborNode) -> None:
-    for node in body.css("[hidden], [style]"):
-        attributes = node.attrs
-        hidden = attributes.get("hidden", "until-found") != "until-found"
-        # A hidden body is always one that a script reveals.
-        if (hidden or _HIDING_STYLE.search(attributes.sget("style"))) and node.tag != "body":
-            node.decompose(recursive=False)
-
-
-def _heading(blocks: list[str]) -> str:
-    return squeeze(" ".join(cut_at_word(block, _HEADING_BLOCK_CHARACTERS) for block in blocks))
-
-
-def walk(body: LexborNode) -> Layout:
-    """This loop is most of a page's cost in Python, so it is one function that calls little."""
-    layout = blocks, linked, regions, headings, preformatted = Layout([], [], [], [], set())
+def walk(body: LexborNode, noscript: bool) -> Layout:
+    """With `noscript`, those elements are visible."""
+    layout = Layout([], array("i"), array("i"), array("i", [0, 0]), array("i"), [])
+    blocks, spans = layout.blocks, layout.spans
+    parents_and_marks = [(0, 0)]
     pieces: list[str] = []
-    link_characters = links_open = preformatted_open = 0
-    stack: list[tuple[Iterator[LexborNode], LexborNode, int, int]] = []
+    styled = [0, 0, 0]
+    style = region = images = 0
+    stack: list[tuple[Iterator[LexborNode], int, int]] = []
     children: Iterator[LexborNode] = iter([body])
-    kind_of = _KINDS.get
 
     def end_block() -> None:
-        nonlocal link_characters
-        text = "".join(pieces)
-        pieces.clear()
-        if preformatted_open:
-            text = text.replace(_LINE_BREAK, "\n").rstrip().lstrip("\n")
-            preformatted.add(text)
-        elif _LINE_BREAK in text:
-            text = "\n".join(filter(None, map(squeeze, text.split(_LINE_BREAK))))
-        else:
-            text = squeeze(text)
-        if text:
+        nonlocal images
+        if text := _block_text(pieces, bool(style & _PREFORMATTED)):
             blocks.append(text)
-            linked.append(min(link_characters, len(text)))
-        link_characters = 0
+            found = (len(pattern.findall(text)) for pattern in (_WIDE, _STOP, _DIGIT))
+            capped = (min(count, len(text)) for count in styled)
+            layout.counts.extend((len(text), *capped, *found, text[-1] in STOPS, images))
+            layout.owners.append(region)
+            images = 0
+        pieces.clear()
+        styled[:] = 0, 0, 0
 
     while True:
         for node in children:
-            kind = kind_of(node.tag_id, _INLINE)
-            if kind == _TEXT:
+            kind, marks = KINDS_AND_MARKS.get(node.tag_id, (rules.INLINE, 0))
+            if kind == rules.TEXT:
                 text = node.text_content or ""
-                if pieces or preformatted_open or not text.isspace():
+                if pieces or style & _PREFORMATTED or not text.isspace():
                     pieces.append(text)
-                    if links_open:
-                        link_characters += len(text.strip())
-            elif kind == _BREAK:
+                    for i, bit in enumerate((_LINKED, _STRESSED, _MARKED) if style else ()):
+                        styled[i] += len(text.strip()) if style & bit else 0
+                continue
+            if kind == rules.UNSEEN or (kind == rules.NOSCRIPT and not noscript):
+                continue
+            attributes = node.attributes if node.is_element_node else {}
+            # A hidden body is always one that a script reveals.
+            if attributes and stack and _is_hidden(attributes):
+                continue
+            if kind == rules.BREAK:
                 pieces.append(_LINE_BREAK)
-            elif kind != _UNSEEN:
-                if kind >= _BLOCK:
-                    if pieces:
-                        end_block()
-                    if kind == _PREFORMATTED:
-                        preformatted_open += 1
-                elif kind == _LINK:
-                    if node.tag == "a" and "href" not in node.attrs:
-                        kind = _INLINE
-                    else:
-                        links_open += 1
-                stack.append((children, node, kind, len(blocks)))
-                if len(stack) > MAX_DEPTH:
-                    raise TooDeepError
-                children = node.iter(True)
-                break
-        else:
-            if not stack:
-                return layout
-            children, node, kind, start = stack.pop()
-            if kind >= _BLOCK:
+                continue
+            if kind == rules.IMAGE:
+                images += 1
+                continue
+            for name in _NAMING:
+                if names := attributes.get(name):
+                    marks |= marks_of(names)
+            stack.append((children, kind, style))
+            if len(stack) > MAX_DEPTH:
+                raise TooDeepError
+            if kind >= rules.BLOCK:
                 if pieces:
                     end_block()
-                if len(blocks) > start:
-                    regions.append((start, len(blocks), node))
-                    if kind == _HEADING:
-                        headings.append(_heading(blocks[start : start + _HEADING_BLOCKS]))
-                if kind == _PREFORMATTED:
-                    preformatted_open -= 1
-            elif kind == _LINK:
-                links_open -= 1
+                parents_and_marks.append((region, marks))
+                region = len(parents_and_marks) - 1
+                spans.extend((len(blocks), 0))
+            elif marks & FURNITURE:
+                style |= _MARKED
+            is_link = kind == rules.ANCHOR and "href" in attributes
+            style |= _LINKED if is_link else _STYLES.get(kind, 0)
+            children = node.iter(True)
+            break
+        else:
+            if not stack:
+                return layout._replace(lineages=_lineages(parents_and_marks, spans))
+            children, kind, outer_style = stack.pop()
+            if kind >= rules.BLOCK:
+                if pieces:
+                    end_block()
+                start, parent = spans[2 * region], parents_and_marks[region][0]
+                spans[2 * region + 1] = len(blocks)
+                if start == len(blocks):
+                    del parents_and_marks[-1], spans[-2:]
+                elif kind == rules.HEADING:
+                    layout.headings.append((start, len(blocks)))
+                region = parent
+            style = outer_style
+
+
+def _is_hidden(attributes: dict[str, str | None]) -> bool:
+    if attributes.get("hidden", "until-found") != "until-found":
+        return True
+    return bool((style := attributes.get("style")) and rules.HIDING_STYLE.search(style))
+
+
+def _block_text(pieces: list[str], preformatted: bool) -> str:
+    text = "".join(pieces)
+    if preformatted:
+        return text.replace(_LINE_BREAK, "\n").rstrip().lstrip("\n")
+    return "\n".join(filter(None, map(squeeze, text.split(_LINE_BREAK))))
+
+
+def _lineages(parents_and_marks: list[tuple[int, int]], spans: "array[int]") -> "array[int]":
+    lineages = array("i", [0] * LINEAGE)
+    for region, (parent, marks) in enumerate(parents_and_marks[1:], 1):
+        row = lineages[parent * LINEAGE : (parent + 1) * LINEAGE]
+        size = spans[2 * region + 1] - spans[2 * region]
+        if size > 1 and size != spans[2 * parent + 1] - spans[2 * parent]:
+            row[1:ANCESTORS] = row[: ANCESTORS - 1]
+            row[0] = region
+        while marks:
+            mark = marks.bit_length() - 1
+            row[ANCESTORS + mark] = region
+            marks ^= 1 << mark
+        lineages += row
+    return lineages

@@ -1,7 +1,7 @@
 import pytest
 
+from indexer.extract.limits import MAX_ATTRIBUTES, MAX_ATTRIBUTES_A_TAG, MAX_DEPTH, MAX_TAGS
 from indexer.extract.metadata import MAX_TITLE
-from indexer.extract.tree import MAX_DEPTH
 
 
 def test_the_head_gives_title_description_and_keywords(page):
@@ -106,7 +106,7 @@ def test_framesets_and_title_only_pages_are_indexed(page):
         "<table>" + "<div>" * 300_000,
         "<template>" + "<div>" * 300_000,
         "<div>" * (MAX_DEPTH - 10) + "</p>" * 1_000_000,
-        "".join(f"<p><font color={shade}>Text" for shade in range(20_000)),
+        "<p>" + "<b><i><u><s><em><tt><big><font>" * 3 + "<p>Text" * 100_000,
     ],
     ids=[
         "just",
@@ -116,7 +116,7 @@ def test_framesets_and_title_only_pages_are_indexed(page):
         "in a table",
         "in a template",
         "deep for long",
-        "fonts",
+        "copied formatting",
     ],
 )
 def test_a_page_nested_too_deep_is_skipped(run_extract, html):
@@ -137,3 +137,36 @@ def test_a_page_nested_too_deep_is_skipped(run_extract, html):
 )
 def test_long_and_sloppy_pages_are_not_too_deep(page, html):
     assert page(f"{html}Last").full_body.endswith("Last")
+
+
+def test_a_page_is_cut_at_the_limit_on_tags(page):
+    assert page("a<br>" * MAX_TAGS + "last<br>lost").full_body == "a\n" * MAX_TAGS + "last"
+
+
+def test_a_page_is_cut_at_the_limit_on_attributes(page):
+    tags = "<br a b c d e f g h i j>" * (MAX_ATTRIBUTES // 10)
+    assert page(f"{tags}last<br>lost").full_body == "last"
+
+
+@pytest.mark.parametrize("value", ["", "=1", '=">"', "='<p>'"])
+def test_a_tags_surplus_attributes_are_dropped_and_its_text_stays(page, value):
+    def paragraph(attributes):
+        return "<p " + " ".join(f"a{n}{value}" for n in range(attributes)) + " hidden>Two</p>"
+
+    assert page(f"One{paragraph(MAX_ATTRIBUTES_A_TAG - 1)}").full_body == "One"
+    assert page(f"One{paragraph(100_000)}").full_body == "One\n\nTwo"
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "".join(f"<font color={shade}>" for shade in range(1900)),
+        f"<font face='{'x' * 2**20}'>",
+        f"<a href='{'x' * 2**20}'>",
+        "".join(f"<body a{n}>" for n in range(100_000)),
+    ],
+    ids=["many fonts", "a long font", "a long link", "many bodies"],
+)
+def test_markup_that_the_parser_would_multiply_costs_no_text(page, opening):
+    html = f"<p>{opening}{'<p>Text' * 2000}<b style='display: none'>No</b>"
+    assert page(html).full_body == "\n\n".join(["Text"] * 2000)

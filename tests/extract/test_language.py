@@ -105,7 +105,7 @@ def test_without_the_model_one_warning_announces_py3langid(publisher, caplog, tm
 
 def test_py3langid_starts_no_threads():
     program = (
-        "import psutil; from indexer.extract.pages import LanguageModel, load_classifier;"
+        "import psutil; from indexer.extract.language import LanguageModel, load_classifier;"
         "load_classifier(LanguageModel())('some words'); print(psutil.Process().num_threads())"
     )
     env = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}

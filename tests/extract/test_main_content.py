@@ -35,11 +35,11 @@ def test_a_posts_topics_do_not_make_it_furniture(page):
     assert page(f"<div class='tag-cookies'>{STORY}</div>{STORY}").body == f"{BODY}\n\n{BODY}"
 
 
-def test_headline_and_lead_are_kept_but_labels_between_are_not(page):
+def test_headline_and_lead_are_kept_on_a_short_page(page):
     lead = (
         "A flood that nobody had forecast has changed how the whole valley thinks about its river."
     )
-    html = f"<h1>Flood</h1><p>{lead}</p>{'<p>Label</p>' * 8}<div>{STORY * 4}</div>"
+    html = f"<h1>Flood</h1><p>{lead}</p>{MENU}<div>{STORY * 4}</div>"
     assert page(html).body == "\n\n".join(["Flood", lead, *PARAGRAPHS * 4])
 
 
@@ -60,3 +60,47 @@ def test_a_table_of_contents_keeps_its_links(page):
 
 def test_the_body_is_the_full_text_when_nothing_stands_out(page):
     assert page("<nav>Home</nav><footer>Shop</footer>").body == "Home\n\nShop"
+
+
+def in_site(content):
+    """A page large enough for the model to decide."""
+    sections = "".join(f"<li><a href=/{n}>Section number {n}</a>" for n in range(60))
+    footer = "<p>Everything on these pages belongs to its publisher, and may not be copied." * 6
+    return f"<nav><ul>{sections}</ul></nav><div>{content}</div><footer>{footer}</footer>"
+
+
+def test_an_article_keeps_its_list_table_and_code(page):
+    extras = "<ul><li>Hay<li>Oats</ul><table><tr><td>12<td>kg</table><pre>a\n b</pre>"
+    body = page(in_site(STORY * 3 + extras + STORY * 3)).body
+    assert body == "\n\n".join([BODY] * 3 + ["Hay", "Oats", "12", "kg", "a\n b"] + [BODY] * 3)
+
+
+@pytest.mark.parametrize("paragraphs", [1, 3, 9])
+def test_a_list_of_links_under_a_little_text_is_kept(page, paragraphs):
+    names = [f"Report on the floods of the year {year}" for year in range(1900, 2000)]
+    links = "".join(f"<li><a href=/r>{name}</a>" for name in names)
+    text = " ".join(PARAGRAPHS[:1] * paragraphs)
+    assert page(in_site(f"<p>{text}<ul>{links}</ul>")).body == "\n\n".join([text, *names])
+
+
+@pytest.mark.parametrize("name", ["post", "comment", "message"])
+def test_every_post_of_a_forum_is_kept(page, name):
+    texts = [f"{PARAGRAPHS[n % 3]} That was in {1990 + n}." for n in range(20)]
+    posts = "".join(
+        f"<div class={name}><div><a href=/u>user</a> wrote</div><div>{text}</div></div>"
+        for text in texts
+    )
+    body = page(in_site(posts)).body
+    assert [text for text in texts if text not in body] == []
+    assert "Section number" not in body
+
+
+def test_a_shop_keeps_its_goods_and_prices(page):
+    goods = [(f"Rubber boots, size {size}", f"{size}.99 €") for size in range(20, 50)]
+    cards = "".join(f"<div><h3><a href=/g>{name}</a></h3><p>{cost}</div>" for name, cost in goods)
+    assert page(in_site(cards)).body == "\n\n".join(text for pair in goods for text in pair)
+
+
+def test_text_without_spaces_is_content(page):
+    text = "夜のうちに川が増水し、朝には低い牧草地が水に沈んだ。"
+    assert page(in_site(f"<p>{text}" * 12)).body == "\n\n".join([text] * 12)

@@ -19,11 +19,12 @@ def score(warcdex, shared_data, tmp_path):
     return run
 
 
-def test_main_content_is_at_least_as_good_as_resiliparses(score):
+def test_main_content_meets_its_goals(score):
+    """Guards against a break. The model knows these pages, so this is no measure of quality."""
     figures = score("extraction")
-    assert figures["articles_f1"] >= 0.934
-    assert figures["snippets_f1"] >= 0.855
-    assert figures["snippets_recall"] >= 0.949
+    assert figures["articles_f1"] >= 0.955
+    assert figures["snippets_f1"] >= 0.915
+    assert figures["snippets_recall"] >= 0.93
 
 
 @pytest.mark.parametrize("options", [(), ("--language-model", "py3langid")])

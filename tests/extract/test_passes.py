@@ -1,0 +1,90 @@
+"""The compiled passes give what the Python ones do."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+from warcio import ArchiveIterator
+
+from indexer.extract import passes
+from indexer.extract.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_TAGS, TooDeepError
+from indexer.extract.trimming import trim
+from indexer.extract.walk import walk
+from tests.conftest import REPOSITORY
+
+pytestmark = pytest.mark.skipif(
+    not passes.COMPILED and not os.environ.get("CI"), reason="the walk is not compiled here"
+)
+
+
+def assert_same(markup):
+    assert passes.COMPILED
+    trimmed = trim(markup)
+    assert passes.trim(markup) == trimmed
+    if body := LexborHTMLParser(trimmed.markup).body:
+        for noscript in (False, True):
+            assert passes.walk(body, noscript) == walk(body, noscript)
+
+
+TAGS = "a b body br button div h1 h2 iframe img li nav noscript p pre script SCRIPT svg td time title x-y"
+ATTRIBUTES = [
+    *("", " href", " hidden", " hidden=until-found", " role=dialog", " a='>' b = \"<\"", " ="),
+    *(" class='has-sidebar mainNAV'", " class='Tag-ads no_x\tADBox'", " id=é-menu2", " x=/"),
+    *(" style='a:b;DISPLAY :\nnone'", " style=xdisplay:none", " xlink:href=a", " class"),
+    " a" * 300,
+]
+PIECES = st.one_of(
+    st.builds(
+        str.format,
+        st.sampled_from(["<{}{}>", "<{}{}>", "</{}{}>", "<{}{}/>", "<{}{}"]),
+        st.sampled_from(TAGS.split()),
+        st.sampled_from(ATTRIBUTES),
+    ).map(str.encode),
+    st.sampled_from(b"<!-- --> --!> <!--> <! <? </ < > ' \" &nbsp; &shy; &#13; \xc3 \xa9".split()),
+    st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\0a1.。語😀", max_size=8).map(str.encode),
+    st.binary(max_size=4),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=600, database=None)
+@given(st.lists(PIECES, min_size=5, max_size=40))
+def test_both_paths_agree_on_any_markup(pieces):
+    assert_same(b"".join(pieces))
+
+
+def test_both_paths_agree_on_real_pages(shared_data):
+    with (shared_data / "extraction" / "pages.warc.gz").open("rb") as stream:
+        for record in ArchiveIterator(stream):
+            assert_same(record.content_stream().read())
+
+
+def test_both_paths_have_the_same_limits():
+    for markup in (
+        b"<p>" * (MAX_TAGS + 9),
+        b"<html a>" * 20,
+        b"<p a b c d e>" * (MAX_ATTRIBUTES // 4),
+    ):
+        assert passes.trim(markup) == trim(markup)
+    assert_same(b"<div>" * (MAX_DEPTH - 1) + b"Text")
+    for either in (passes.walk, walk):
+        with pytest.raises(TooDeepError):
+            either(LexborHTMLParser("<div>" * MAX_DEPTH).body, False)
+
+
+def test_documents_are_the_same_without_the_compiled_module(fasttext_model):
+    def documents(prelude):
+        script = (
+            f"import sys; {prelude}; import indexer; from indexer.extract.passes import COMPILED;"
+            "print(COMPILED, *indexer.read_documents(sys.argv[1], language_model=sys.argv[2]))"
+        )
+        command = [sys.executable, "-c", script, REPOSITORY / "examples", fasttext_model]
+        return subprocess.check_output(command, text=True).split(" ", 1)
+
+    compiled, plain = documents("pass"), documents("sys.modules['indexer.extract._native'] = None")
+    assert (compiled[0], plain[0]) == ("True", "False")
+    assert compiled[1] == plain[1]
+    assert "body_lang" in plain[1]
