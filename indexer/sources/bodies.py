@@ -12,6 +12,8 @@ from indexer.sources.codecs import DECODING_ERRORS, DEFLATE, GZIP, ZLIB, ZSTD, C
 from indexer.sources.media import is_binary, looks_like_html, promises_page
 
 _BLANK_LINE = re.compile(rb"\A\r?\n")
+_NAME = re.compile(r"\w+")
+_PLAIN_STARTS = (b"<!DOCTYPE", b"<!doctype", b"<html")
 _MAX_LAYERS = 3
 _STEP_BYTES = 2**14
 
@@ -19,8 +21,10 @@ _STEP_BYTES = 2**14
 def decode_body(body: bytes, headers: Mapping[str, str], limit: int) -> bytes:
     """The body as its author wrote it. Inflating stops soon after `limit` bytes."""
     transfer = headers.get("transfer-encoding", "").lower()
-    declared = re.findall(r"\w+", f"{headers.get('content-encoding', '').lower()} {transfer}")
+    declared = _NAME.findall(f"{headers.get('content-encoding', '').lower()} {transfer}")
     body = dechunk(body, declared="chunked" in transfer)
+    if body.startswith(_PLAIN_STARTS):
+        return body
     for _ in range(_MAX_LAYERS):
         if promises_page(headers.get("content-type", "")) and is_binary(body):
             declared = list(_WITHOUT_MAGIC)

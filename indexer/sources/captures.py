@@ -15,16 +15,13 @@ _WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 
 
 def skip_by_header(record: Record) -> Skip | None:
-    if record.type == "revisit":
-        return Skip.REVISIT
     # The pages of a WET file are conversions.
     if record.type not in ("response", "resource", "conversion"):
-        return Skip.NOT_A_RESPONSE
-    if record.url.startswith(RENDERED_TEXT_SCHEMES):
-        return Skip.RENDERED_TEXT
-    if not _WEB_ADDRESS.match(record.url):
-        return Skip.NOT_A_WEB_ADDRESS
-    return None
+        return Skip.REVISIT if record.type == "revisit" else Skip.NOT_A_RESPONSE
+    if _WEB_ADDRESS.match(record.url):
+        return None
+    is_rendered = record.url.startswith(RENDERED_TEXT_SCHEMES)
+    return Skip.RENDERED_TEXT if is_rendered else Skip.NOT_A_WEB_ADDRESS
 
 
 def to_capture(record: Record) -> Capture | Skip:

@@ -19,6 +19,9 @@ def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Ite
     """Yield each record that can be read. All are counted, and the others are skipped here."""
 
     while True:
+        while record := _take_whole_member(window, syntax, file):
+            tally.records += 1
+            yield record
         while _pass_padding(window):
             offset, skip, _ = window.place()
             origin = Origin(file, offset, skip)
@@ -38,6 +41,27 @@ def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Ite
             tally.lose(Origin(file, gap.offset), gap.reason)
         if not window.go_on():
             return
+
+
+def _take_whole_member(window: Window, syntax: Syntax, file: str) -> Record | None:
+    """A short cut for the usual record: sound, alone in its member, and followed by another."""
+    data = window.data
+    if not (isinstance(data, bytes) and (start := syntax.record_start.match(data))):
+        return None
+    end = syntax.header_end.search(data, 0, _LOOKAHEAD_BYTES)
+    if not end or syntax.record_start.search(data, start.end(), size := end.end()):
+        return None
+    header = syntax.parse_header(data[:size])
+    if (
+        not header
+        or header.length != len(data) - size - len(syntax.trailer)
+        or not data.endswith(syntax.trailer)
+        or "warc-segment-number" in header.fields
+        or not (place := window.take_member())
+    ):
+        return None
+    block = data[size : -len(syntax.trailer)]
+    return Record(Origin(file, place.offset, place.skip), header.fields, block)
 
 
 class _Unreadable(Exception):

@@ -1,6 +1,7 @@
 """Tells what a body is, since its declared type may be missing or wrong."""
 
 import re
+from functools import lru_cache
 
 from indexer.document.capture import HTML, PDF, TEXT, XHTML
 
@@ -23,6 +24,7 @@ _UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\f\r\x1b"))
 
 
+@lru_cache(256)
 def declared_type(content_type: str) -> str:
     found = _MEDIA_TYPE.search(content_type)
     return found[0].lower() if found else ""
@@ -54,11 +56,12 @@ def page_type(content_type: str, body: bytes) -> str | None:
             return declared
     if start.lstrip().startswith(b"%PDF-") or (declared == PDF and b"%PDF-" in start):
         return PDF
-    if is_binary(start):
+    is_document = _HTML_DOCUMENT.match(start)
+    if not is_document and is_binary(start):
         return None
     if declared in (HTML, XHTML):
         return declared
-    if _HTML_DOCUMENT.match(start):
+    if is_document:
         return HTML
     if declared in _VAGUE_TYPES or declared.endswith("html"):
         if looks_like_html(start):

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from indexer.sources.members import Chunk, Gap
 
+_SHORT_REST_BYTES = 64
+
 
 class Place(NamedTuple):
     offset: int
@@ -26,7 +28,7 @@ class Window:
         offset: int = 0,
         begins_record: Callable[[bytes], object] = lambda data: False,
     ) -> None:
-        self.data = bytearray()
+        self.data: bytes | bytearray = b""
         self.gap: Gap | None = None
         self._chunks_from = chunks_from
         self._chunks = chunks_from(offset)
@@ -54,7 +56,16 @@ class Window:
     def _append(self, chunk: Chunk) -> None:
         if chunk.member is not None and chunk.data:
             self._members.append((self._position + len(self.data), chunk.member))
-        self.data += chunk.data
+        # Most members hold one record, and are never copied.
+        if not self.data:
+            self.data = chunk.data
+        else:
+            self._growable().extend(chunk.data)
+
+    def _growable(self) -> bytearray:
+        if not isinstance(self.data, bytearray):
+            self.data = bytearray(self.data)
+        return self.data
 
     @property
     def ends_with_member(self) -> bool:
@@ -69,11 +80,24 @@ class Window:
         """Pass over bytes without holding them. False if there are not that many."""
         while size and self.fill(1):
             step = min(size, len(self.data))
-            del self.data[:step]
+            if len(self.data) - step < _SHORT_REST_BYTES:
+                self.data = self.data[step:]
+            else:
+                del self._growable()[:step]
             self._position += step
             size -= step
             self._forget_passed_members()
         return not size
+
+    def take_member(self) -> Place | None:
+        """If the next record's member follows on `data`, pass on to it. Gives where `data` was."""
+        if self.fill(len(self.data) + 1) or not self._next_record:
+            return None
+        place = self.place()
+        self._position += len(self.data)
+        self.data = b""
+        self.go_on()
+        return place
 
     def ends_before(self, size: int) -> bool:
         """Whether an earlier read has shown that fewer than `size` bytes are left."""
@@ -88,7 +112,7 @@ class Window:
         return Place(offset, self._position - start, self._position)
 
     def rewind(self, place: Place) -> None:
-        self.data.clear()
+        self.data = b""
         self._members.clear()
         self.gap, self._next_record, self.has_rewound = None, None, True
         self._chunks = self._chunks_from(place.offset)
