@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
-from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,8 @@ import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 from distributed.comm.addressing import get_address_host_port
+from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
 
 from indexer.document.errors import SetupError
 from indexer.run import slurm
@@ -36,6 +37,8 @@ _WORKER_SETTINGS = {
     "distributed.worker.memory.spill": False,
     "distributed.worker.memory.pause": False,
 }
+# A run that was suspended for a while must not take its own worker for dead.
+_LOCAL_SETTINGS = {"distributed.scheduler.worker-ttl": None}
 
 
 class Cluster(NamedTuple):
@@ -85,7 +88,8 @@ def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Clu
             yield Cluster(client, patience, logs, check)
     elif options.scheduler:
         logs = "Start `dask worker` with the scheduler's address, and see the workers' logs."
-        with _connect(options.scheduler) as client:
+        # A lost connection reaches users as one sentence, to which Dask would add its tracebacks.
+        with silence_logging_cmgr(logging.CRITICAL), _connect(options.scheduler) as client:
             yield Cluster(client, patience, logs)
     else:
         workers = min(options.workers or CPU_COUNT, tasks)
@@ -95,15 +99,18 @@ def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Clu
 
 @contextmanager
 def _local(workers: int) -> Iterator[LocalCluster]:
+    """Tasks run in supervised processes anyway, so Dask's own worker needs no process."""
     security = configured_tls(*ALL_ROLES) if serves_tls() or requires_tls() else None
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set(_WORKER_SETTINGS))
+        stack.enter_context(dask.config.set(_WORKER_SETTINGS | _LOCAL_SETTINGS))
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="warcdex-dask-"))
         with _deaf_to_ctrl_c():
             cluster = LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                processes=True,
+                n_workers=1,
+                threads_per_worker=workers,
+                processes=False,
+                protocol="tls://" if security else "tcp://",
+                memory_limit=MEMORY_LIMIT,
                 host="127.0.0.1",
                 security=security,
                 dashboard_address=None,
@@ -118,7 +125,6 @@ def _local(workers: int) -> Iterator[LocalCluster]:
 @contextmanager
 def _deaf_to_ctrl_c() -> Iterator[None]:
     """Threads and processes that start meanwhile stay so, and leave their end to the driver."""
-    resource_tracker.ensure_running()  # Its start would lift the block.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

@@ -33,6 +33,7 @@ LEAK_BYTES = 2**30
 _TICK_SECONDS = 0.25
 _DEATHS_TO_BLAME = 2
 _DEATHS_TO_GIVE_UP = 4
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("MKL", "OMP", "OPENBLAS")}
 _SERVE = "import sys; from indexer.run.child import serve; serve(*map(int, sys.argv[1:]))"
 
 
@@ -54,7 +55,7 @@ class _Cancelled(Exception):
 
 
 def _environment() -> dict[str, str]:
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = _ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     # Dask's value makes malloc give back, and fault in anew, the memory of each page.
     environment.pop("MALLOC_TRIM_THRESHOLD_", None)
     return environment

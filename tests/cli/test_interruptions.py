@@ -47,6 +47,18 @@ def ended(process):
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
+def own_cluster():
+    return LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
+
+
+def indexed(es_url, index_name):
+    with connect(Server.at(es_url)) as client:
+        hits = client.search(index=index_name, size=10_000, source=["warc_trec_id"])["hits"]["hits"]
+    return [hit["_source"] for hit in hits]
+
+
 def assert_whole(documents):
     names = sorted(each["warc_trec_id"] for each in documents)
     assert names == sorted(f"doc-{number}" for number in range(FILES * PAGES))
@@ -97,25 +109,32 @@ def test_a_killed_run_ends_with_exactly_the_expected_documents(
 ):
     call = ["index", crawl, "--index", index_name, "--run-dir", tmp_path, "--json"]
     with under_way(call, tmp_path) as process:
-        workers = [each for each in process.children() if each.children()]
-        for each in workers if victim == "workers" else [process]:
+        for each in process.children() if victim == "workers" else [process]:
             each.kill()
         result = ended(process)
     if victim == "driver":
         result = warcdex(*call, "--workers", 1)
         assert 0 < summary_of(result)["shards_resumed"] < FILES
     assert summary_of(result)["failed"] == 0
-    with connect(Server.at(es_url)) as client:
-        hits = client.search(index=index_name, size=10_000, source=["warc_trec_id"])["hits"]["hits"]
-    assert_whole(hit["_source"] for hit in hits)
+    assert_whole(indexed(es_url, index_name))
+
+
+@pytest.mark.slow
+def test_a_killed_dask_worker_costs_no_document(crawl, es_url, index_name, tmp_path):
+    call = ["index", crawl, "--index", index_name, "--run-dir", tmp_path, "--json"]
+    with (
+        own_cluster() as cluster,
+        under_way([*call, "--scheduler", cluster.scheduler_address], tmp_path) as process,
+    ):
+        os.kill(cluster.workers[0].pid, signal.SIGKILL)
+        assert summary_of(ended(process))["failed"] == 0
+    assert_whole(indexed(es_url, index_name))
 
 
 @pytest.mark.slow
 def test_a_lost_scheduler_leaves_a_summary_and_a_run_that_resumes(warcdex, crawl, tmp_path):
     call = ["export", crawl, "--to", tmp_path, "--json"]
-    cluster = LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
+    cluster = own_cluster()
     remote = [*call, "--scheduler", cluster.scheduler_address]
     with cluster, under_way(remote, tmp_path / ".warcdex/run") as process:
         cluster.sync(cluster.scheduler.close)

@@ -35,9 +35,9 @@ def test_a_local_cluster_listens_on_loopback_only_and_follows_tls_settings(
         addresses = driver.stdout.readline().split()
         processes = [driver, *driver.children(recursive=True)]
         sockets = [one for process in processes for one in process.net_connections("inet")]
-    assert [address.partition(":")[0] for address in addresses] == [scheme] * 3
-    # The scheduler and each worker have a port for Dask and one for HTTP, and each nanny has one.
-    assert sum(one.status == psutil.CONN_LISTEN for one in sockets) >= 8
+    assert [address.partition(":")[0] for address in addresses] == [scheme] * 2
+    # The scheduler and the worker each have a port for Dask and one for HTTP.
+    assert sum(one.status == psutil.CONN_LISTEN for one in sockets) >= 4
     assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
 
 

@@ -3,11 +3,9 @@ import signal
 
 import dask
 import pytest
-from distributed import KilledWorker
+from distributed import Client, KilledWorker, LocalCluster
 
-from indexer.run.cluster import open_cluster
 from indexer.run.downloads import download_slots
-from indexer.run.options import RunOptions
 
 QUICK_LEASES = {
     "distributed.scheduler.locks.lease-timeout": "2s",
@@ -16,7 +14,8 @@ QUICK_LEASES = {
 }
 
 
-def test_the_slot_of_a_killed_worker_comes_back(tmp_path):
+@pytest.mark.slow
+def test_the_slot_of_a_killed_worker_comes_back():
     def die_in(slot):
         with slot():
             os.kill(os.getpid(), signal.SIGKILL)
@@ -25,8 +24,12 @@ def test_the_slot_of_a_killed_worker_comes_back(tmp_path):
         with slot():
             return "entered"
 
-    with dask.config.set(QUICK_LEASES), open_cluster(RunOptions(workers=1), 1, tmp_path) as cluster:
-        client = cluster.client
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        dask.config.set(QUICK_LEASES),
+        LocalCluster(n_workers=1, **local) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         slot = download_slots(client, 1)
         assert enter(slot) == "entered"
         with pytest.raises(KilledWorker):
