@@ -18,6 +18,8 @@ from xxhash import xxh3_128_hexdigest
 
 # About as much as warcdex shows its detector.
 LANGUAGE_SAMPLE = 600
+# The options with which Resiliparse scores best.
+MAIN_CONTENT = {"main_content": True, "comments": False, "alt_texts": False, "list_bullets": False}
 
 
 def page_fields(record: WarcRecord) -> dict[str, object]:
@@ -28,10 +30,7 @@ def page_fields(record: WarcRecord) -> dict[str, object]:
     meta = {(node.getattr("name") or "").lower(): node.getattr("content") for node in metas}
     headings = [node.text for node in tree.document.query_selector_all("h1, h2, h3")]
     full_body = extract_plain_text(tree, alt_texts=False, list_bullets=False)
-    body = (
-        extract_plain_text(tree, main_content=True, alt_texts=False, list_bullets=False)
-        or full_body
-    )
+    body = extract_plain_text(tree, **MAIN_CONTENT) or full_body
     lang, _ = detect_fast(body[:LANGUAGE_SAMPLE])
     url = record.headers["WARC-Target-URI"]
     address = urlsplit(url)

@@ -80,7 +80,7 @@ def snippet_labels(
 
 
 def examples_of(page: Page) -> Examples:
-    layout = visible_layout(parse(page.html))
+    layout = visible_layout(parse(page.html).tree)
     measured = survey(layout)
     if "article" in page.truth:
         labels, weights = article_labels(layout.blocks, page.truth["article"])

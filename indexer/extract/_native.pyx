@@ -54,7 +54,7 @@ cdef enum:
 cdef enum:
     LINKED = 1, STRESSED = 2, MARKED = 4, PREFORMATTED = 8
 cdef enum:
-    FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8
+    FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8, VOID = 16
 cdef enum:
     ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 2048, SOFT_HYPHEN = 0xAD, TRAIT = 1
 
@@ -66,12 +66,17 @@ cdef struct Words:
     int values[SLOTS]
 
 
-cdef inline int *slot(Words *words, Bytes word, Py_ssize_t length, bint add) noexcept:
+cdef inline uint64_t key_of(Bytes word, Py_ssize_t length) noexcept:
     cdef uint64_t key = 0xCBF29CE484222325ULL
     cdef Py_ssize_t i
     for i in range(length):
         key = (key ^ lower(word[i])) * 0x100000001B3ULL
-    i = (key >> 20) % SLOTS
+    return key
+
+
+cdef inline int *slot(Words *words, Bytes word, Py_ssize_t length, bint add) noexcept:
+    cdef uint64_t key = key_of(word, length)
+    cdef Py_ssize_t i = (key >> 20) % SLOTS
     while words.keys[i] and words.keys[i] != key:
         i = (i + 1) % SLOTS
     if add:
@@ -125,6 +130,7 @@ add_words(&tag_names, trimming.FORMATTING, FORMATTING)
 add_words(&tag_names, trimming.RAW_TEXT, RAW_TEXT)
 add_words(&tag_names, trimming.HIDING, HIDING)
 add_words(&tag_names, trimming.ROOTS, ROOT)
+add_words(&tag_names, trimming.VOID, VOID)
 add_words(&traits, marks.TRAITS, TRAIT)
 for word, bits in marks.WORD_MARKS.items():
     add_words(&name_words, [word.encode()], bits)
@@ -177,11 +183,13 @@ cdef inline bytes between(Bytes start, Bytes end):
 def trim(bytes markup not None):
     cdef Bytes at = markup, kept_to = markup, end = at + len(markup)
     cdef Bytes opening, name, allowed_end, attributes_end
-    cdef long long tags = 0, attributes = 0, started = 0, unclosed = 0, nesting = 0, copies = 0
+    cdef long long tags = 0, attributes = 0, depth = 0, unclosed = 0, nesting = 0, copies = 0
     cdef long long roots = 0, heaviest = 0
     cdef Py_ssize_t length, own
     cdef bint slash
     cdef int sort
+    cdef array.array stack = array.clone(array.array("Q"), min(MAX_TAGS, len(markup)), False)
+    cdef unsigned long long *opened = stack.data.as_ulonglongs
     kept = []
     while True:
         opening = find(at, end, b"<")
@@ -193,12 +201,14 @@ def trim(bytes markup not None):
         if tags == MAX_TAGS or attributes >= MAX_ATTRIBUTES:
             end = opening
             break
-        tags, nesting, copies = tags + 1, nesting + started, copies + unclosed * heaviest
+        tags, nesting, copies = tags + 1, nesting + depth, copies + unclosed * heaviest
         slash = at[0] == b"/"
         name = at = at + slash
         if at == end or not is_letter(at[0]):
             if starts(opening, end, b"<!--", 4):
                 at = past_comment(opening, end)
+            else:
+                at = find(at, end, b">")
             continue
         while at < end and not (is_space(at[0]) or at[0] in b"/>"):
             at += 1
@@ -229,15 +239,19 @@ def trim(bytes markup not None):
         if sort & FORMATTING:
             unclosed = max(0, unclosed - 1) if slash else unclosed + 1
             heaviest = max(heaviest, 1 + own + (at - opening) // NODE_BYTES) if unclosed else 0
-        if not slash:
-            started += 1
+        if slash and depth and opened[depth - 1] == key_of(name, length):
+            depth -= 1
+        if not slash and not sort & VOID:
+            opened[depth] = key_of(name, length)
+            depth += 1
             if sort & RAW_TEXT:
                 at = find(at, end, b"<")
                 while at < end and not is_end_tag(at, end, name, length):
                     at = find(at + 1, end, b"<")
-    if kept or end - kept_to < len(markup):
+    is_cut = end - <Bytes> markup < len(markup)
+    if kept or is_cut:
         markup = b"".join([*kept, between(kept_to, end)])
-    return trimming.Trimmed(markup, nesting, copies)
+    return trimming.Trimmed(markup, nesting, copies, is_cut)
 
 
 # The walk

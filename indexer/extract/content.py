@@ -30,6 +30,7 @@ class Content(NamedTuple):
     full_body: str
     wording: str
     """The text that best shows the page's language."""
+    is_cut: bool = False
 
 
 def plain_content(text: str) -> Content:
@@ -39,7 +40,7 @@ def plain_content(text: str) -> Content:
 
 def html_content(markup: bytes, model: Model | None = None) -> Content:
     """Takes UTF-8, in which a flawed sequence reads as U+FFFD."""
-    tree = parse(markup)
+    tree, is_cut = parse(markup)
     layout = visible_layout(tree)
     metadata = read_metadata(tree)
     full_body = _PARAGRAPH_BREAK.join(layout.blocks)
@@ -54,12 +55,14 @@ def html_content(markup: bytes, model: Model | None = None) -> Content:
         body=body or full_body,
         full_body=full_body,
         wording=wording,
+        is_cut=is_cut,
     )
 
 
 def visible_layout(tree: LexborHTMLParser) -> Layout:
     # A frameset has no body. Its own text is the markup that it offers in place of frames.
-    body = tree.body or parse("".join(node.text() for node in tree.tags("noframes")).encode()).body
+    offers = (node.text() for node in tree.tags("noframes")) if not tree.body else ()
+    body = tree.body or parse("".join(offers).encode()).tree.body
     layout = walk(body or LexborHTMLParser("").css("body")[0], False)
     shown = sum(map(len, layout.blocks))
     if shown < _LEAST_NOSCRIPT_CHARACTERS and body and body.css_matches("noscript"):

@@ -14,13 +14,13 @@ from xxhash import xxh3_128_hexdigest
 from indexer.document.capture import PDF, TEXT, Capture
 from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
-from indexer.document.tally import Skip, Tally
+from indexer.document.tally import Damage, Skip, Tally
 from indexer.extract.address import split_address
 from indexer.extract.content import Content, html_content, plain_content
 from indexer.extract.dates import iso_date
 from indexer.extract.detection import detect_language
 from indexer.extract.language import Classifier, LanguageModel, load_classifier
-from indexer.extract.limits import TooDeepError
+from indexer.extract.limits import MAX_ATTRIBUTES, MAX_TAGS, TooDeepError
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import storable
 
@@ -31,6 +31,10 @@ _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 # Less text than this is a request to wait or to turn scripts on.
 _SHELL_CHARACTERS = 200
 _MAX_WAITING_SHELLS = 20_000
+_CUT = (
+    f"the page has over {MAX_TAGS:,} tags or {MAX_ATTRIBUTES:,} attributes, "
+    "and only the text up to there is taken"
+)
 _SPACES = b" \t\n\r"
 
 
@@ -80,6 +84,8 @@ def _contents(
         except Exception as error:
             _fail(capture, error, tally)
         else:
+            if content.is_cut:
+                tally.damage.append(Damage(capture.origin, _CUT))
             yield capture, content
 
 

@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -24,14 +25,20 @@ _RAW_TEXT = re.compile(
 _TEMPLATE = re.compile(rb"(</?)template", re.I)
 
 
-def parse(markup: bytes) -> LexborHTMLParser:
+class Parsed(NamedTuple):
+    tree: LexborHTMLParser
+    is_cut: bool
+    """Whether the page went on past the limits."""
+
+
+def parse(markup: bytes) -> Parsed:
     """Takes UTF-8."""
-    markup, nesting, copies = trim(markup)
+    markup, nesting, copies, is_cut = trim(markup)
     if copies > _UNCHECKED_COPIES:
         markup = with_plain_formatting(markup)
     if nesting > _UNCHECKED_NESTING or copies > _UNCHECKED_COPIES:
         _check_depth(markup, count_copies=copies > _UNCHECKED_COPIES)
-    return _lexbor(markup)
+    return Parsed(_lexbor(markup), is_cut)
 
 
 def _lexbor(markup: bytes) -> LexborHTMLParser:

@@ -15,13 +15,14 @@ RAW_TEXT = frozenset(b"iframe noembed noframes script style textarea title xmp".
 HIDING = RAW_TEXT | frozenset(b"audio canvas noscript template video".split())
 """XHTML closes any element with a slash. To an HTML parser these stay open."""
 ROOTS = frozenset((b"body", b"html"))
+VOID = frozenset(b"area base br col embed hr img input link meta source track wbr".split())
 NODE_BYTES = 200
 
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 _ONE_ATTRIBUTE = re.compile(_ATTRIBUTE)
 _TOKEN = re.compile(
-    rb"<(?:!(?=--).*?(?:--!?>|\Z)|[!?]|(/?)([a-zA-Z][^\s/>]*+)((?:%b){0,%d}+)((?:%b)*+)[\s/]*+>?|/)"
-    % (_ATTRIBUTE, MAX_ATTRIBUTES_A_TAG, _ATTRIBUTE),
+    rb"<(?:!(?=--).*?(?:--!?>|\Z)|(/?)([a-zA-Z][^\s/>]*+)((?:%b){0,%d}+)((?:%b)*+)[\s/]*+>?"
+    rb"|[!?/][^>]*+)" % (_ATTRIBUTE, MAX_ATTRIBUTES_A_TAG, _ATTRIBUTE),
     re.S,
 )
 _END_TAGS = {name: re.compile(rb"</%b" % name, re.I) for name in HIDING}
@@ -30,22 +31,24 @@ _END_TAGS = {name: re.compile(rb"</%b" % name, re.I) for name in HIDING}
 class Trimmed(NamedTuple):
     markup: bytes
     nesting: int
-    """At most the sum of all tags' depths."""
+    """An estimate, from above, of the sum of all tags' depths."""
     copies: int
     """An estimate, from above, of the nodes that copies of formatting elements add."""
+    is_cut: bool
 
 
 def trim(markup: bytes) -> Trimmed:
     kept = []
-    at = kept_to = tags = attributes = started = unclosed = nesting = copies = 0
+    at = kept_to = tags = attributes = unclosed = nesting = copies = 0
     roots = heaviest = 0
+    opened: list[bytes] = []
     end = len(markup)
     while token := _TOKEN.search(markup, at):
         if tags == MAX_TAGS or attributes >= MAX_ATTRIBUTES:
             end = token.start()
             break
         at = token.end()
-        tags, nesting, copies = tags + 1, nesting + started, copies + unclosed * heaviest
+        tags, nesting, copies = tags + 1, nesting + len(opened), copies + unclosed * heaviest
         slash, name, allowed, surplus = token.groups()
         if not name:
             continue
@@ -65,13 +68,15 @@ def trim(markup: bytes) -> Trimmed:
         if name in FORMATTING:
             unclosed = max(0, unclosed - 1) if slash else unclosed + 1
             heaviest = max(heaviest, 1 + own + len(token[0]) // NODE_BYTES) if unclosed else 0
-        if not slash:
-            started += 1
+        if slash and opened and opened[-1] == name:
+            opened.pop()
+        if not slash and name not in VOID:
+            opened.append(name)
             if name in RAW_TEXT and (closing := _END_TAGS[name].search(markup, at)):
                 at = closing.start()
             elif name in RAW_TEXT:
                 break
-    return Trimmed(b"".join([*kept, markup[kept_to:end]]), nesting, copies)
+    return Trimmed(b"".join([*kept, markup[kept_to:end]]), nesting, copies, end < len(markup))
 
 
 def with_plain_formatting(markup: bytes) -> bytes:

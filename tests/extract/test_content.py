@@ -139,13 +139,23 @@ def test_long_and_sloppy_pages_are_not_too_deep(page, html):
     assert page(f"{html}Last").full_body.endswith("Last")
 
 
-def test_a_page_is_cut_at_the_limit_on_tags(page):
-    assert page("a<br>" * MAX_TAGS + "last<br>lost").full_body == "a\n" * MAX_TAGS + "last"
+@pytest.mark.parametrize(
+    ("start", "text"),
+    [
+        ("a<br>" * MAX_TAGS, "a\n" * MAX_TAGS),
+        ("<br a b c d e f g h i j>" * (MAX_ATTRIBUTES // 10), ""),
+    ],
+    ids=["tags", "attributes"],
+)
+def test_a_page_is_cut_at_a_limit_and_that_is_reported(run_extract, start, text):
+    (document,), tally = run_extract(f"{start}last<br>lost")
+    assert document.full_body == f"{text}last"
+    assert ["only the text up to there" in each.reason for each in tally.damage] == [True]
 
 
-def test_a_page_is_cut_at_the_limit_on_attributes(page):
-    tags = "<br a b c d e f g h i j>" * (MAX_ATTRIBUTES // 10)
-    assert page(f"{tags}last<br>lost").full_body == "last"
+@pytest.mark.parametrize("level", ["<div><!</div>", "<div></span>", "<div><i></i>"])
+def test_end_tags_that_close_nothing_do_not_hide_the_depth(run_extract, level):
+    assert run_extract(level * 30_000)[1].skipped == {"too_deep": 1}
 
 
 @pytest.mark.parametrize("value", ["", "=1", '=">"', "='<p>'"])

@@ -30,7 +30,10 @@ def assert_same(markup):
             assert passes.walk(body, noscript) == walk(body, noscript)
 
 
-TAGS = "a b body br button div h1 h2 iframe img li nav noscript p pre script SCRIPT svg td time title x-y"
+TAGS = (
+    "a b body br button div h1 h2 iframe img li nav noscript p pre script SCRIPT svg td time "
+    "title x-y"
+)
 ATTRIBUTES = [
     *("", " href", " hidden", " hidden=until-found", " role=dialog", " a='>' b = \"<\"", " ="),
     *(" class='has-sidebar mainNAV'", " class='Tag-ads no_x\tADBox'", " id=é-menu2", " x=/"),
@@ -56,6 +59,7 @@ def test_both_paths_agree_on_any_markup(pieces):
     assert_same(b"".join(pieces))
 
 
+@pytest.mark.slow
 def test_both_paths_agree_on_real_pages(shared_data):
     with (shared_data / "extraction" / "pages.warc.gz").open("rb") as stream:
         for record in ArchiveIterator(stream):

@@ -1,0 +1,45 @@
+"""CPU time of extraction for a kilobyte, on real pages and on pages ten times their size."""
+
+import argparse
+import re
+import time
+from statistics import median
+
+from labelled_pages import labelled_pages
+from measuring import positive
+
+from indexer.extract.content import html_content
+
+FACTOR = 10
+_BODY = re.compile(rb"<body[^>]*>", re.I)
+
+
+def enlarged(html: bytes) -> bytes:
+    """With head and body each repeated, so that the mix of markup and text stays."""
+    body = _BODY.search(html)
+    start = body.start() if body else 0
+    return html[:start].replace(b"</head>", b"") * FACTOR + html[start:] * FACTOR
+
+
+def microseconds_a_kilobyte(pages: list[bytes]) -> float:
+    started = time.process_time()
+    for page in pages:
+        html_content(page)
+    return 1e9 * (time.process_time() - started) / sum(map(len, pages))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=positive, default=3)
+    rounds = parser.parse_args().rounds
+    usual = [page.html for page in labelled_pages()[::2]]
+    sides = usual, [enlarged(html) for html in usual]
+    costs = [[microseconds_a_kilobyte(pages) for pages in sides] for _ in range(rounds)]
+    medians = [median(own) for own in zip(*costs, strict=True)]
+    for pages, cost in zip(sides, medians, strict=True):
+        print(f"Pages of {sum(map(len, pages)) / len(pages) / 1000:5,.0f} kB: {cost:5.1f} µs a kB")
+    print(f"Large / usual: {medians[1] / medians[0]:.2f}")
+
+
+if __name__ == "__main__":
+    main()
