@@ -21,6 +21,10 @@ class SinkError(WarcdexError):
     """The destination has stopped taking documents. The run stops, and can be resumed."""
 
 
+class IncompleteIndexError(SinkError):
+    """Some index shards are gone, for now or for good, and their documents with them."""
+
+
 class ClusterError(WarcdexError):
     """The workers or their scheduler are gone. The run stops, and can be resumed."""
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
 
-from indexer.document.errors import SinkError
+from indexer.document.errors import IncompleteIndexError, SinkError
 from indexer.engine.connection import reason, refusal
 
 _PAGE = 5000
@@ -62,8 +62,8 @@ def _search(client: Elasticsearch, index: str, **request: Any) -> Any:
     return answer
 
 
-def _incomplete(index: str, detail: str) -> SinkError:
-    return SinkError(
+def _incomplete(index: str, detail: str) -> IncompleteIndexError:
+    return IncompleteIndexError(
         f"The index '{index}' has missing index shards, so it cannot be counted ({detail}). "
         "Bring their nodes back; if a disk is lost, allocate empty primaries or delete the index."
     )

@@ -4,7 +4,7 @@ import logging
 from contextlib import closing
 from pathlib import Path
 
-from indexer.document.errors import SetupError, SinkError
+from indexer.document.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.document.shard import Shard
 from indexer.run.calls import recording_call
 from indexer.run.counts import Counts, Summary, counts_of, pages_in
@@ -34,7 +34,10 @@ def run(
     job = make_job(plan, options, folder, model, sink)
     account = Account(folder, sink.prepare(), folder.store_settings(document_settings(job)))
     alone = len(plan.shards) == len(plan.corpus)
+    # Before the call is recorded: `status`, `retry` and `finalize` go by the latest one.
+    account.announce_changes(plan.shards, sink, options.redo)
 
+    verified = False
     try:
         with (
             stopping_into(summary),
@@ -52,10 +55,11 @@ def run(
             _load_pending(execution, account, plan, summary)
             if alone and summary.shards_done and (lost := _reopen_lost(account, sink, plan.shards)):
                 summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
+            verified = alone
     finally:
         done = account.counts_of_done(plan.shards)
         summary.shards_left = len(plan.shards) - len(done)
-        finish(sink, summary, complete=alone and not summary.shards_left)
+        finish(sink, summary, complete=verified and not summary.shards_left)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     # One batch of many may well have no page.
     if alone and not (summary.errors or summary.shards_left or any(map(pages_in, done))):
@@ -116,6 +120,8 @@ def _reopen_lost(account: Account, sink: Sink, shards: list[Shard]) -> int:
     entries = [entry for shard in shards if (entry := account.entry(shard))]
     try:
         return len(reopen_short(account.folder, sink, entries))
+    except IncompleteIndexError:
+        raise
     except (SetupError, SinkError) as error:  # An account may be allowed to write and not to read.
         logger.warning("The index could not be compared with the ledger: %s", error)
         return 0

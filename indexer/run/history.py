@@ -8,7 +8,7 @@ from indexer.run.calls import read_calls, read_corpus
 from indexer.run.folder import RunFolder
 from indexer.run.options import RunOptions
 from indexer.run.resume import Account
-from indexer.run.targets import Target, target_from
+from indexer.run.targets import ExportTarget, Target, target_from
 from indexer.run.verification import reopen_short
 from indexer.sinks.jsonl import OWN_FOLDER
 from indexer.sinks.sink import Sink
@@ -27,6 +27,9 @@ class History:
         self.latest = calls[-1]
         self.calls = [call for call in calls if call.destination == self.latest.destination]
         self.target: Target = target_from(self.latest.target)
+        around = ExportTarget.at(self.folder.path.parent.parent)
+        if isinstance(self.target, ExportTarget) and around.run_dir() == self.folder.path:
+            self.target = around  # An export takes its run folder along when it is moved or copied.
         self.options = RunOptions(**self.latest.options)
         self.account = Account(self.folder, self.latest.destination, self.latest.settings)
 

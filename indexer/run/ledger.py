@@ -6,7 +6,7 @@ line. A shard's latest entry counts.
 
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,6 +29,13 @@ class Entry:
     """None where the shard was opened again."""
     generation: int = 0
     """Orders a shard's entries, since the clocks of a cluster cannot."""
+    retried: Sequence[str] = ()
+    """`outputs`, once a retry has added to them."""
+
+    @property
+    def outputs(self) -> Sequence[str]:
+        """The names under which the sink took the shard's documents."""
+        return self.retried or ([self.shard] if self.counts and self.counts.indexed else [])
 
 
 class Ledger:

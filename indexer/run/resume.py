@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,22 +54,22 @@ class Account:
     def counts_of_done(self, shards: list[Shard]) -> list[Counts]:
         return [counts for shard in shards if (counts := self.counts_if_done(shard))]
 
+    def announce_changes(self, shards: list[Shard], sink: Sink, redo: bool) -> None:
+        """Names the settings that finished shards differ in, or refuses them."""
+        keys = {entry.settings for shard in shards if (entry := self.entry(shard)) and entry.counts}
+        earlier = map(self.folder.settings, keys)
+        if changed := {name for settings in earlier for name in self.changes_to(settings)}:
+            _announce(changed, keeps_documents=isinstance(sink, CountingSink), redo=redo)
+
     def reopen_outdated(self, shards: list[Shard], sink: Sink, redo: bool) -> None:
         """Afterwards, a shard that is not done has left nothing that the sink could take back."""
         outdated = [
             entry
             for shard in shards
             if (entry := self.entry(shard))
-            and (counts := entry.counts)
-            and (
-                redo
-                or not self.counts_if_done(shard)
-                or (counts.indexed and not sink.holds(shard.name))
-            )
+            and entry.counts
+            and (redo or not self.counts_if_done(shard) or not all(map(sink.holds, entry.outputs)))
         ]
-        earlier = map(self.folder.settings, {entry.settings for entry in outdated})
-        if changed := {name for settings in earlier for name in self.changes_to(settings)}:
-            _announce(changed, keeps_documents=isinstance(sink, CountingSink), redo=redo)
         # If this call is cut off, such a shard is partly overwritten and no longer what it was.
         self.folder.ledger.reopen(outdated)
         sink.discard([shard.name for shard in shards if not self.counts_if_done(shard)])
@@ -85,9 +86,10 @@ class Account:
         self.folder.ledger.reopen(former)
         sink.discard([name for name in sink.others(names) if file_in_name(name) in files])
 
-    def mark_done(self, shard: Shard, counts: Counts) -> None:
+    def mark_done(self, shard: Shard, counts: Counts, retried: Sequence[str] = ()) -> None:
         place = shard.name, shard.source_file, shard.key
-        self.folder.ledger.append([Entry(*place, self.destination, self.settings, counts)])
+        entry = Entry(*place, self.destination, self.settings, counts, retried=retried)
+        self.folder.ledger.append([entry])
 
     def changes_to(self, other: dict[str, Any]) -> set[str]:
         """The names of the settings in which `other` differs."""

@@ -39,13 +39,14 @@ def retry(
         work = [each for shard in shards if (each := _work(history, shard, summary))]
         execution = Execution(job, options, folder.path, None, on_progress)
         with closing(execution.load(work)) as outcomes:
-            for (shard, *_), tally in counted(outcomes, summary):
-                earlier = account.counts_if_done(shard)
-                assert earlier
+            for (shard, name, *_), tally in counted(outcomes, summary):
+                entry, earlier = account.entry(shard), account.counts_if_done(shard)
+                assert entry and earlier
+                outputs = [*entry.outputs, name] if tally.indexed else entry.outputs
                 counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
                 add_counts(counts, replace(counts_of(tally), records=0, matched={}))
                 folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
-                account.mark_done(shard, counts)
+                account.mark_done(shard, counts, outputs)
                 folder.log_failures(shard, tally)
                 summary.shards_done += 1
         summary.shards_left = len(work) - summary.shards_done

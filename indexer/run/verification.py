@@ -18,7 +18,7 @@ def reopen_short(folder: RunFolder, sink: Sink, entries: list[Entry]) -> list[En
     if isinstance(sink, CountingSink):
         short = _short_in_index(folder, sink, done) if done else []
     else:
-        short = [entry for entry, indexed in done if indexed and not sink.holds(entry.shard)]
+        short = [entry for entry, _ in done if not all(map(sink.holds, entry.outputs))]
     folder.ledger.reopen(short)
     for file in list(dict.fromkeys(entry.file for entry in short))[:_FILES_NAMED]:
         logger.warning("The destination has lost documents of %s.", file)

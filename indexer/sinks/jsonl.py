@@ -49,7 +49,7 @@ class JsonLinesSink:
         return list(self._files.keys() - names)
 
     def holds(self, name: str) -> bool:
-        return name in self._files
+        return self._path(name) in self._files.get(name.partition(".")[0], ())
 
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:

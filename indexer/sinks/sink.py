@@ -26,7 +26,7 @@ class Sink(Protocol):
         """The names of shards in the destination that are not among these."""
 
     def holds(self, name: str) -> bool:
-        """False if the documents that the named shard once gave are known to be gone."""
+        """False if the documents that were once written under this name are known to be gone."""
 
     def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
         """On a worker. After a clean exit, each document is counted as indexed or as failed."""

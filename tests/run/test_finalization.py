@@ -4,7 +4,9 @@ import shutil
 import pytest
 
 from indexer import RunOptions, WarcdexError, index_archives
+from indexer.engine import node
 from indexer.engine.connection import Server, connect
+from indexer.engine.node.paths import node_dir
 from indexer.engine.security import Security
 from indexer.run.finalization import checked_index
 from indexer.run.status import run_status
@@ -126,3 +128,28 @@ def test_prepare_batches_and_finalize_find_the_run_folder_by_the_index(
         assert summary_of(result)["matched"] == {"spamranks": number - 1}
         assert "read once more" not in result.stderr
     assert warcdex("finalize", "--index", index_name).returncode == 0
+
+
+def test_a_refused_call_leaves_the_run_as_it_was(index, run_dir):
+    index()
+    with pytest.raises(WarcdexError, match="would be there twice"):
+        index(uuid_prefix="other")
+    assert (run_status(run_dir).shards_done, run_status(run_dir).indexed) == (3, 15)
+    check(run_dir)
+
+
+@pytest.mark.slow
+def test_a_run_of_one_batch_is_not_complete_while_an_index_shard_is_gone(
+    start_node, crawl, run_dir, scheduler
+):
+    def index(url):
+        options = RunOptions(scheduler=scheduler, run_dir=run_dir)
+        return index_archives(crawl, es=url, index_shards=2, options=options)
+
+    first = start_node()
+    assert index(first.url).errors == []
+    node.stop(first.data_folder)
+    (lost,) = node_dir(first.data_folder).glob("**/indices/*/1")
+    shutil.rmtree(lost)
+    (error,) = index(start_node(data_folder=first.data_folder).url).errors
+    assert "missing index shards" in error

@@ -1,10 +1,14 @@
 import json
+import shutil
 
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
+from indexer.run.history import History
+from indexer.run.retry import retry
 from indexer.run.status import run_status
 from tests.archives import exported, gzipped, page, write_crawl
+from tests.run.faults import export_with_faults
 
 
 @pytest.fixture
@@ -112,3 +116,26 @@ def test_the_ledger_opens_wherever_a_kill_cut_it(export, out):
         lines = whole[: size + 1].count(b"\n")
         # The second call first reopens three shards, and then finishes them.
         assert run_status(out).shards_done == abs(3 - lines)
+
+
+@pytest.mark.parametrize("deleted", ["-" + "?" * 16 + ".jsonl", "*.retry1.jsonl"])
+def test_either_file_of_a_retried_shard_is_missed(export, tmp_path, crawl, out, scheduler, deleted):
+    options = RunOptions(scheduler=scheduler)
+    faults = {f"doc-{number}": "exception" for number in [1, *range(5, 10)]}
+    export_with_faults(crawl, out, faults, options)
+    history = History(out)
+    assert retry(history, history.target.sink(options), options, None).indexed == 6
+    # All pages of the second shard are in the file of its retry.
+    assert export() == (0, 3)
+    next(out.glob(f"part-00{deleted}")).unlink()
+    shutil.copytree(out / ".warcdex/run", tmp_path / "copy")
+    assert run_status(tmp_path / "copy", verify=True).shards_reopened == 1
+    assert export() == (1, 2)
+    assert len(exported(out)) == 15
+
+
+def test_a_copy_of_an_export_is_verified_and_not_its_original(export, out, tmp_path):
+    export()
+    copy = shutil.copytree(out, tmp_path / "copy")
+    next(copy.glob("*.jsonl")).unlink()
+    assert run_status(copy, verify=True).shards_reopened == 1
