@@ -52,10 +52,12 @@ class Survey(NamedTuple):
     def by_rules(self) -> Flags:
         """The open blocks of the core that are not mostly links."""
         unlinked = self.amounts[LINKS] < _MOST_LINK_SHARE * self.amounts[SIZE]
-        return self.is_open & self.in_core & unlinked
+        chosen: Flags = self.is_open & self.in_core & unlinked
+        return chosen
 
     def marked(self, mark: str) -> Flags:
-        return self.lineages[ANCESTORS + MARKS.index(mark)] > 0
+        marked: Flags = self.lineages[ANCESTORS + MARKS.index(mark)] > 0
+        return marked
 
 
 def survey(layout: Layout) -> Survey:
