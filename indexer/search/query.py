@@ -46,6 +46,10 @@ _UNSPACED = re.compile(
 _LONGEST_TERM = 255
 
 
+class QueryError(SetupError):
+    """The query or one of its options is at fault, not the server or the index."""
+
+
 @dataclass(frozen=True)
 class Query:
     text: str
@@ -57,18 +61,18 @@ class Query:
         # Bytes of a command line that are not UTF-8 arrive as surrogates, which JSON cannot hold.
         text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
         if not text:
-            raise SetupError("The query is empty. Give the words to search for.")
+            raise QueryError("The query is empty. Give the words to search for.")
         if len(text) > MAX_QUERY_LENGTH:
-            raise SetupError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
+            raise QueryError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
         if not 0 <= size <= MAX_SIZE:
-            raise SetupError(f"--size must be between 0 and {MAX_SIZE}.")
+            raise QueryError(f"--size must be between 0 and {MAX_SIZE}.")
         return cls(text, None if lang is None else _language_code(lang), size)
 
 
 def _language_code(typed: str) -> str:
     code = re.split("[-_]", typed.strip().lower())[0]
     if not re.fullmatch(f"[a-z]{{2,3}}|{UNKNOWN}", code):
-        raise SetupError(f"--lang {typed!r} is not a language code. Give one such as de or ja.")
+        raise QueryError(f"--lang {typed!r} is not a language code. Give one such as de or ja.")
     return "no" if code in ("nb", "nn") else code
 
 
@@ -199,7 +203,7 @@ def _request(query: Query, match: dict[str, Any]) -> dict[str, Any]:
         "query": match,
         "size": query.size,
         "track_total_hits": True,
-        "_source": ["warc_target_uri"],
+        "_source": ["warc_t*", "lang", "date", "page_rank", "spam_rank"],
         "fields": ["title_lang*"],
         "highlight": {
             # With the page's text escaped, only the server's own <em> marks a match.

@@ -3,12 +3,27 @@
 import html
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 _MARK = re.compile("</?em>")
 # The server cuts between words, and a page may have none.
 _LONGEST_SNIPPET = 500
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A hit's score is the product of the three. Its `str` is one readable line."""
+
+    text: float
+    page_rank: float
+    spam_rank: float
+
+    def __str__(self) -> str:
+        return (
+            f"text {self.text:.3f} × page rank {self.page_rank:.3f} "
+            f"× spam rank {self.spam_rank:.3f}"
+        )
 
 
 @dataclass(frozen=True)
@@ -21,12 +36,26 @@ class Hit:
     score: float
     highlights: tuple[tuple[int, int], ...] = ()
     """The start and end of each match in the snippet."""
+    lang: str | None = None
+    hostname: str | None = None
+    date: str | None = None
+    """In ISO 8601."""
+    trec_id: str | None = None
+    page_rank: float | None = None
+    spam_rank: float | None = None
+    copies: int = 0
+    """How many further matching pages with the same content this one stands for."""
+    explanation: Explanation | None = None
 
 
 @dataclass(frozen=True)
 class Results:
     total: int
+    """The matching pages, copies included."""
     hits: list[Hit]
+    languages: list[tuple[str, int]] = field(default_factory=list)
+    hosts: list[tuple[str, int]] = field(default_factory=list)
+    has_next: bool = False
 
 
 def merge_answers(answers: Sequence[Mapping[str, Any]], size: int) -> Results:
@@ -47,6 +76,12 @@ def _hit(found: Mapping[str, Any]) -> Hit:
         snippet=snippet,
         score=found["_score"],
         highlights=highlights,
+        lang=found["_source"].get("lang"),
+        hostname=found["_source"].get("warc_target_hostname"),
+        date=found["_source"].get("date"),
+        trec_id=found["_source"].get("warc_trec_id"),
+        page_rank=found["_source"].get("page_rank"),
+        spam_rank=found["_source"].get("spam_rank"),
     )
 
 
