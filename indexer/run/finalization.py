@@ -1,5 +1,6 @@
 """Makes an index ready to serve, once the ledger and the index itself agree that it is whole."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,8 @@ from indexer.run.targets import IndexTarget
 
 if TYPE_CHECKING:
     from indexer.sinks.elasticsearch import ElasticsearchSink
+
+logger = logging.getLogger(__name__)
 
 _BATCHES_NAMED = 20
 
@@ -48,6 +51,11 @@ def checked_index(
     _refuse_if_left(history, "The index is not complete")
     if lost := history.verify(sink):
         _refuse_if_left(history, f"The index has lost documents of {lost:,} shards")
+    entries = history.folder.ledger.entries(identity)
+    if failed := sum(entry.counts.failed for entry in entries if entry.counts):
+        logger.warning(
+            "The index lacks %s pages that failed. `warcdex retry` redoes them.", f"{failed:,}"
+        )
     return target, sink
 
 

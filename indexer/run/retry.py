@@ -1,5 +1,6 @@
 """Does the records in a run's failure log again, and no others."""
 
+import logging
 from contextlib import closing
 from dataclasses import replace
 
@@ -17,6 +18,8 @@ from indexer.run.resume import document_settings
 from indexer.run.selection import parse_selection
 from indexer.sinks.sink import Sink
 from indexer.sources.discovery import is_unchanged
+
+logger = logging.getLogger(__name__)
 
 _START_AGAIN = "Run the command that began this run again."
 
@@ -51,9 +54,24 @@ def retry(
                 summary.shards_done += 1
         summary.shards_left = len(work) - summary.shards_done
     finish(sink, summary, complete=False)
+    _name_other_failures(history, summary)
     done = account.counts_of_done(shards)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     return summary
+
+
+def _name_other_failures(history: History, summary: Summary) -> None:
+    entries = history.folder.ledger.entries(history.latest.destination)
+    others = [entry for entry in entries if entry.settings != history.latest.settings]
+    if failed := [entry.file for entry in others if entry.counts and entry.counts.failed]:
+        message = (
+            f"Pages of {min(failed)} failed under other settings than the latest call's, and were "
+            "not retried. Run the command for those inputs again, and then `warcdex retry`."
+        )
+        if summary.records:
+            logger.warning("%s", message)
+        else:
+            summary.errors.append(message)
 
 
 def _work(history: History, shard: Shard, summary: Summary) -> Work | None:

@@ -29,6 +29,7 @@ _LAST_LOOK_SECONDS = 5
 # These come with status 400 like a bad document, but are the fault of the index.
 _INDEX_FAULTS = re.compile(
     r"^(index_closed|invalid_index_name)_exception|Limit of total fields \[\d+\]"
+    r"|^illegal_argument_exception: pipeline with id .* does not exist"
 )
 
 

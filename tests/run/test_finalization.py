@@ -153,3 +153,26 @@ def test_a_run_of_one_batch_is_not_complete_while_an_index_shard_is_gone(
     shutil.rmtree(lost)
     (error,) = index(start_node(data_folder=first.data_folder).url).errors
     assert "missing index shards" in error
+
+
+def test_a_missing_pipeline_stops_the_run_and_fails_no_record(
+    index, client, crawl, run_dir, es_url, index_name, scheduler
+):
+    index(batches=3, batch_num=1)
+    client.indices.put_settings(index=index_name, settings={"index.default_pipeline": "absent"})
+    options = RunOptions(scheduler=scheduler, run_dir=run_dir)
+    summary = index_archives(crawl, es=es_url, index=index_name, options=options)
+    assert (summary.failed, summary.shards_left) == (0, 2)
+    assert "pipeline with id [absent] does not exist" in summary.errors[0]
+
+
+def test_finalize_warns_of_pages_that_failed(index, client, index_name, run_dir, caplog):
+    index(batches=3, batch_num=1)
+    # An id such as doc-14 is no number, so the index refuses every further page.
+    client.indices.put_mapping(
+        index=index_name,
+        properties={"warc_trec_id": {"type": "keyword", "fields": {"n": {"type": "long"}}}},
+    )
+    index(max_failed=100)
+    check(run_dir)
+    assert "The index lacks 10 pages that failed" in caplog.text

@@ -139,3 +139,13 @@ def test_a_copy_of_an_export_is_verified_and_not_its_original(export, out, tmp_p
     copy = shutil.copytree(out, tmp_path / "copy")
     next(copy.glob("*.jsonl")).unlink()
     assert run_status(copy, verify=True).shards_reopened == 1
+
+
+def test_retry_names_failures_that_had_other_settings(crawl, out, scheduler):
+    options = RunOptions(scheduler=scheduler)
+    export_with_faults(crawl / "part-00.warc.gz", out, {"doc-1": "exception"}, options)
+    other = RunOptions(scheduler=scheduler, uuid_prefix="other")
+    export_archives(crawl / "part-01.warc.gz", out, options=other)
+    history = History(out)
+    (error,) = retry(history, history.target.sink(options), options, None).errors
+    assert "part-00.warc.gz failed under other settings" in error
