@@ -16,6 +16,7 @@ from indexer.cli import (
     prepare,
     retry,
     search,
+    serve,
     status,
     template,
 )
@@ -36,6 +37,7 @@ app = typer.Typer(
 app.command(cls=ChatNoirCommand)(index.index)
 app.command(cls=ChatNoirCommand)(export.export)
 app.command(cls=ServerCommand)(search.search)
+app.command(cls=ServerCommand)(serve.serve)
 app.command()(inspect.inspect)
 app.command(cls=ChatNoirCommand)(prepare.prepare)
 app.command(cls=ServerCommand)(status.status)

@@ -1,0 +1,117 @@
+"""The routes. docs/serve.md lists them, and each is kept in all later releases."""
+
+import re
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from indexer.engine.addresses import is_loopback
+from indexer.search.searching import Searcher
+from indexer.search.web.models import Document, PageParameters, Problem, Results, SearchParameters
+from indexer.search.web.pages import SAFETY_HEADERS, render
+from indexer.search.web.problems import explain_problems
+
+_HITS_ON_A_PAGE = 10
+_LONGEST_ID = 512
+"""In bytes, as servers limit it."""
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "400 for a bad parameter, 404 for an unknown id."},
+    503: {"model": Problem, "description": "The search server or the index cannot be used."},
+}
+
+
+def create_app(searcher: Searcher, *, public: bool = False, own_name: str = "localhost") -> FastAPI:
+    """Unless `public`, it answers only requests that name a loopback address or `own_name`."""
+    app = FastAPI(
+        title="warcdex",
+        summary="Search an index of web archives.",
+        version=version("warcdex"),
+        # FastAPI's documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.include_router(_page_routes(searcher))
+    app.include_router(_api_routes(searcher))
+    explain_problems(app, public=public)
+
+    @app.middleware("http")
+    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        # Any web site can point its own name at 127.0.0.1, and then read what answers there.
+        name = re.sub(r":\d*$", "", request.headers.get("host", "")).lower()
+        if public or is_loopback(name) or name == own_name.lower():
+            response = await answer(request)
+        else:
+            response = PlainTextResponse(
+                "This server answers only to localhost. Use that name in the address or the "
+                "proxy's Host header, or start `warcdex serve` with another --host.\n",
+                400,
+            )
+        response.headers.update(SAFETY_HEADERS)
+        return response
+
+    return app
+
+
+def _page_routes(searcher: Searcher) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.api_route("/", methods=["GET", "HEAD"])
+    def search_page(asked: Annotated[PageParameters, Query()]) -> Response:
+        if not asked.q.strip():
+            return render("home.html", asked=PageParameters())
+        results = _search(
+            searcher, SearchParameters(**asked.model_dump(), size=_HITS_ON_A_PAGE, explain=True)
+        )
+        first = (asked.page - 1) * _HITS_ON_A_PAGE + 1
+        return render("results.html", asked=asked, results=results, first=first)
+
+    # A MapFile's key is its id, and may hold a slash.
+    @router.api_route("/documents/{uuid:path}", methods=["GET", "HEAD"])
+    def document_page(uuid: str) -> Response:
+        return render("document.html", asked=PageParameters(), page=_document(searcher, uuid))
+
+    return router
+
+
+def _api_routes(searcher: Searcher) -> APIRouter:
+    router = APIRouter(prefix="/api", responses=_PROBLEMS)
+
+    @router.get("/search", operation_id="search")
+    def search(asked: Annotated[SearchParameters, Query()]) -> Results:
+        """The best pages for a query, with counts by language and host."""
+        return _search(searcher, asked)
+
+    @router.get(
+        "/documents/{uuid:path}", operation_id="document", response_model_exclude_unset=True
+    )
+    def document(uuid: str) -> Document:
+        """What the index holds of one page."""
+        return _document(searcher, uuid)
+
+    return router
+
+
+def _search(searcher: Searcher, asked: SearchParameters) -> Results:
+    found = searcher.search(
+        asked.q,
+        lang=asked.lang.strip() or None,
+        host=asked.host.strip() or None,
+        size=asked.size,
+        page=asked.page,
+        min_spam_rank=asked.min_spam_rank,
+        collapse=asked.collapse,
+        explain=asked.explain,
+        facets=True,
+    )
+    return Results.of(found)
+
+
+def _document(searcher: Searcher, uuid: str) -> Document:
+    stored = searcher.document(uuid) if 0 < len(uuid.encode()) <= _LONGEST_ID else None
+    if stored is None:
+        raise HTTPException(404, "The index has no page with this id. Search for the page instead.")
+    return Document.of(uuid, stored)

@@ -1,0 +1,80 @@
+"""How crawled text and its facts are shown. Everything here is plain text, which Jinja escapes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+from ada_url import URL
+from babel import Locale
+
+_LANGUAGE_NAMES = Locale("en").languages
+_LANGUAGE_CODE = re.compile("[a-z]{2,3}")
+_DIRECTION_SAMPLE = 1000
+# Right-to-left text borrows Latin names far more often than the other way round.
+_RIGHT_TO_LEFT_SHARE = 0.4
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def web_link(address: str) -> str | None:
+    """The address as a browser reads it, if that is as http or https."""
+    try:
+        parsed = URL(address)
+    except ValueError:
+        return None
+    return str(parsed.href) if parsed.protocol in ("http:", "https:") else None
+
+
+def shown_address(address: str) -> str:
+    """With invisible characters escaped, as they can make one address look like another."""
+    return "".join(one if one.isprintable() else quote(one, errors="replace") for one in address)
+
+
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def direction(text: str) -> str:
+    """By the words' scripts. `dir=auto` asks the first letter, and a snippet starts anywhere."""
+    words = filter(None, map(_word_direction, text[:_DIRECTION_SAMPLE].split()))
+    right_to_left = [one != "L" for one in words]
+    return "rtl" if sum(right_to_left) > _RIGHT_TO_LEFT_SHARE * len(right_to_left) else "ltr"
+
+
+def _word_direction(word: str) -> str | None:
+    return next(
+        (one for one in map(unicodedata.bidirectional, word) if one in ("L", "R", "AL")), None
+    )
+
+
+def language_tag(lang: str | None) -> str:
+    """For the `lang` attribute, in which an empty value means unknown."""
+    return lang if lang and _LANGUAGE_CODE.fullmatch(lang) else ""
+
+
+def language_name(lang: str) -> str:
+    return "Unknown language" if lang == "unknown" else str(_LANGUAGE_NAMES.get(lang, lang))
+
+
+def marked_parts(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, each with whether it is a match."""
+    done = 0
+    for start, end in sorted(spans):
+        if end > done:
+            start = max(start, done)
+            yield text[done:start], False
+            yield text[start:end], True
+            done = end
+    yield text[done:], False
+
+
+def paragraphs(text: str) -> list[str]:
+    return [one for one in re.split(r"\n{2,}", text) if one.strip()]
+
+
+def counted(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"

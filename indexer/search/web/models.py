@@ -1,0 +1,128 @@
+"""What the API takes and gives. Names here are public, and make up the OpenAPI description."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from indexer.search import results
+
+MOST_HITS = 100
+_LANGUAGE_ENDING = re.compile(r"_lang[._][a-z]+$")
+
+# A server takes one value where it takes a list, and other programs may have filled the index.
+_Texts = Annotated[
+    list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+
+
+class PageParameters(BaseModel):
+    q: str = ""
+    lang: str = Field("", description="Only pages in this language, such as de.")
+    host: str = Field("", max_length=255, description="Only pages on this host or below it.")
+    page: int = Field(1, ge=1, description="Which page of hits.")
+
+
+class SearchParameters(PageParameters):
+    q: str = Field(description="The query.")
+    size: int = Field(10, ge=0, le=MOST_HITS, description="Hits on a page.")
+    min_spam_rank: int | None = Field(
+        None, ge=-(2**31), lt=2**31, description="Leave out pages with a lower spam rank."
+    )
+    collapse: bool = Field(True, description="Show one hit for pages with the same content.")
+    explain: bool = Field(False, description="Give each hit an explanation.")
+
+
+class Explanation(BaseModel):
+    """The score is the product of the three."""
+
+    text: float
+    page_rank: float
+    spam_rank: float
+
+
+class Hit(BaseModel):
+    uuid: str
+    url: str = Field(description="As it was crawled. Check its scheme before linking to it.")
+    title: str = Field(description="Plain text.")
+    snippet: str = Field(description="Plain text on one line.")
+    highlights: list[tuple[int, int]] = Field(
+        description="Start and end of each match in the snippet, in Unicode code points."
+    )
+    score: float
+    lang: str | None
+    hostname: str | None
+    date: str | None = Field(description="In ISO 8601.")
+    trec_id: str | None
+    page_rank: float | None
+    spam_rank: int | float | None
+    copies: int = Field(description="Further matching pages with the same content.")
+    explanation: Explanation | None
+
+
+class Count(BaseModel):
+    value: str
+    count: int
+
+
+class Results(BaseModel):
+    total: int = Field(description="Matching pages, copies included.")
+    hits: list[Hit]
+    has_next: bool = Field(description="Whether the next page has hits.")
+    languages: list[Count] = Field(description="The commonest among the matching pages.")
+    hosts: list[Count] = Field(description="The commonest among the matching pages.")
+
+    @classmethod
+    def of(cls, found: results.Results) -> Self:
+        return cls(
+            total=found.total,
+            hits=[Hit.model_validate(hit, from_attributes=True) for hit in found.hits],
+            has_next=found.has_next,
+            languages=[Count(value=value, count=count) for value, count in found.languages],
+            hosts=[Count(value=value, count=count) for value, count in found.hosts],
+        )
+
+
+class Document(BaseModel):
+    """Every stored field of a page, with `title` for `title_lang.de` and so on.
+
+    What the index lacks for this page is left out.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    uuid: str
+    warc_target_uri: str = ""
+    warc_target_hostname: str = ""
+    warc_record_id: str = ""
+    warc_trec_id: str = ""
+    warc_date: str = ""
+    date: str = ""
+    content_type: str = ""
+    lang: str = ""
+    title: str = ""
+    meta_desc: str = ""
+    meta_keywords: _Texts = []
+    headings: _Texts = []
+    body: str = Field("", description="The main content, with a blank line between paragraphs.")
+    full_body: str = Field("", description="All visible text.")
+    anchor_texts: _Texts = []
+    page_rank: float | None = None
+    spam_rank: int | float | None = None
+    source_file: str = ""
+    source_offset: int | None = None
+    content_hash: str = ""
+
+    @classmethod
+    def of(cls, uuid: str, stored: Mapping[str, Any]) -> Self:
+        plain = {
+            _LANGUAGE_ENDING.sub("", name): value
+            for name, value in stored.items()
+            if value is not None
+        }
+        return cls.model_validate(plain | {"uuid": uuid})
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause and the remedy.")

@@ -1,0 +1,70 @@
+"""The listening socket, and uvicorn on it."""
+
+import errno
+import socket
+from typing import Self
+
+import uvicorn
+from fastapi import FastAPI
+
+from indexer.document.errors import SetupError
+from indexer.engine.addresses import is_loopback
+
+_SECONDS_TO_FINISH = 3
+
+
+class Listener:
+    """Takes the port at once, so that a fault shows before a search server is started."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self._socket = _listen(host.strip("[]"), port)
+        address, self.port = self._socket.getsockname()[:2]
+        self.public = not is_loopback(address)
+        # No browser opens the address that stands for all of them.
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+        self.url = f"http://{f'[{name}]' if ':' in name else name}:{self.port}/"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._socket.close()
+
+    def server(self, app: FastAPI) -> uvicorn.Server:
+        config = uvicorn.Config(
+            app,
+            log_level="error",
+            access_log=False,
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        return uvicorn.Server(config)
+
+    def run(self, server: uvicorn.Server) -> None:
+        """Until it is told to exit, or a signal comes, which it raises again when it is done."""
+        server.run([self._socket])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise SetupError(
+            f"--host {host!r} is no known name or address. Give one such as 127.0.0.1 or 0.0.0.0."
+        ) from None
+    # IPv4 first, since `localhost` may name ::1 on a machine without IPv6.
+    family, *_, address = min(found, key=lambda one: one[0] != socket.AF_INET)
+    try:
+        return socket.create_server(address, family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            cause = (
+                f"Port {port} is in use: give another with --port, or --port 0 for any free one."
+            )
+        elif error.errno == errno.EACCES:
+            cause = f"This account may not listen on port {port}. Give a --port above 1023."
+        else:
+            cause = f"This machine cannot listen on {host}. Give one of its addresses with --host."
+        raise SetupError(cause) from None
