@@ -1,5 +1,6 @@
 """`warcdex serve`: a search page and a JSON API."""
 
+import time
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Annotated
@@ -9,7 +10,7 @@ import typer
 from indexer.cli.console import show_notice
 from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
 from indexer.cli.stopping import stoppable
-from indexer.document.errors import SetupError, Stopped
+from indexer.document.errors import SetupError, Stopped, WarcdexError
 from indexer.engine.security import Security
 
 _EXTRA = ("babel", "fastapi", "jinja2", "uvicorn")
@@ -48,5 +49,9 @@ def serve(
                     f"Warning: Anyone who can reach port {listener.port} of this machine can read "
                     f"all of '{index}', with no password and no encryption."
                 )
-            print(f"Serving '{index}' at {listener.url} (Ctrl-C stops it)", flush=True)
-            listener.run(listener.server(app))
+            with listener.serving(app) as server:
+                print(f"Serving '{index}' at {listener.url} (Ctrl-C stops it)", flush=True)
+                # Python 3.11 takes a thread for ended once a signal has interrupted `join`.
+                while server.is_alive():
+                    time.sleep(1)
+        raise WarcdexError("The web server ended by itself. The lines above give the cause.")

@@ -69,8 +69,7 @@ def _page_routes(searcher: Searcher) -> APIRouter:
         first = (asked.page - 1) * _HITS_ON_A_PAGE + 1
         return render("results.html", asked=asked, results=results, first=first)
 
-    # A MapFile's key is its id, and may hold a slash.
-    @router.api_route("/documents/{uuid:path}", methods=["GET", "HEAD"])
+    @router.api_route("/documents/{uuid}", methods=["GET", "HEAD"])
     def document_page(uuid: str) -> Response:
         return render("document.html", asked=PageParameters(), page=_document(searcher, uuid))
 
@@ -85,9 +84,7 @@ def _api_routes(searcher: Searcher) -> APIRouter:
         """The best pages for a query, with counts by language and host."""
         return _search(searcher, asked)
 
-    @router.get(
-        "/documents/{uuid:path}", operation_id="document", response_model_exclude_unset=True
-    )
+    @router.get("/documents/{uuid}", operation_id="document", response_model_exclude_unset=True)
     def document(uuid: str) -> Document:
         """What the index holds of one page."""
         return _document(searcher, uuid)
@@ -111,7 +108,7 @@ def _search(searcher: Searcher, asked: SearchParameters) -> Results:
 
 
 def _document(searcher: Searcher, uuid: str) -> Document:
-    stored = searcher.document(uuid) if 0 < len(uuid.encode()) <= _LONGEST_ID else None
+    stored = searcher.document(uuid) if len(uuid.encode()) <= _LONGEST_ID else None
     if stored is None:
         raise HTTPException(404, "The index has no page with this id. Search for the page instead.")
     return Document.of(uuid, stored)

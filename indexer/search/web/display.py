@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
@@ -12,7 +13,7 @@ _LANGUAGE_NAMES = Locale("en").languages
 _LANGUAGE_CODE = re.compile("[a-z]{2,3}")
 _DIRECTION_SAMPLE = 1000
 # Right-to-left text borrows Latin names far more often than the other way round.
-_RIGHT_TO_LEFT_SHARE = 0.4
+_RIGHT_TO_LEFT_SHARE = 0.3
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -35,16 +36,10 @@ def without_controls(text: str) -> str:
 
 
 def direction(text: str) -> str:
-    """By the words' scripts. `dir=auto` asks the first letter, and a snippet starts anywhere."""
-    words = filter(None, map(_word_direction, text[:_DIRECTION_SAMPLE].split()))
-    right_to_left = [one != "L" for one in words]
-    return "rtl" if sum(right_to_left) > _RIGHT_TO_LEFT_SHARE * len(right_to_left) else "ltr"
-
-
-def _word_direction(word: str) -> str | None:
-    return next(
-        (one for one in map(unicodedata.bidirectional, word) if one in ("L", "R", "AL")), None
-    )
+    """By all letters. `dir=auto` asks only the first, and a snippet starts anywhere."""
+    kinds = Counter(map(unicodedata.bidirectional, text[:_DIRECTION_SAMPLE]))
+    right_to_left = kinds["R"] + kinds["AL"]
+    return "rtl" if right_to_left > _RIGHT_TO_LEFT_SHARE * (right_to_left + kinds["L"]) else "ltr"
 
 
 def language_tag(lang: str | None) -> str:

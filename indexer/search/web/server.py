@@ -2,6 +2,9 @@
 
 import errno
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Thread
 from typing import Self
 
 import uvicorn
@@ -30,21 +33,24 @@ class Listener:
     def __exit__(self, *_: object) -> None:
         self._socket.close()
 
-    def server(self, app: FastAPI) -> uvicorn.Server:
-        config = uvicorn.Config(
-            app,
-            log_level="error",
-            access_log=False,
-            server_header=False,
-            lifespan="off",
-            ws="none",
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
-        )
-        return uvicorn.Server(config)
+    @contextmanager
+    def serving(self, app: FastAPI) -> Iterator[Thread]:
+        """Answers requests for as long as the block runs.
 
-    def run(self, server: uvicorn.Server) -> None:
-        """Until it is told to exit, or a signal comes, which it raises again when it is done."""
-        server.run([self._socket])
+        In a daemon thread, so that a request that waits for a stalled search server cannot keep
+        the process alive.
+        """
+        config = uvicorn.Config(
+            app, log_level="error", access_log=False, server_header=False, lifespan="off", ws="none"
+        )
+        server = uvicorn.Server(config)
+        thread = Thread(target=server.run, args=([self._socket],), daemon=True)
+        thread.start()
+        try:
+            yield thread
+        finally:
+            server.should_exit = True
+            thread.join(_SECONDS_TO_FINISH)
 
 
 def _listen(host: str, port: int) -> socket.socket:
