@@ -12,6 +12,7 @@ from indexer.cli import (
     finalize,
     index,
     inspect,
+    links,
     node,
     prepare,
     retry,
@@ -36,9 +37,10 @@ app = typer.Typer(
 )
 app.command(cls=ChatNoirCommand)(index.index)
 app.command(cls=ChatNoirCommand)(export.export)
-app.command(cls=ServerCommand)(search.search)
+app.command(cls=search.SearchCommand)(search.search)
 app.command(cls=ServerCommand)(serve.serve)
 app.command()(inspect.inspect)
+app.command()(links.links)
 app.command(cls=ChatNoirCommand)(prepare.prepare)
 app.command(cls=ServerCommand)(status.status)
 app.command(cls=ServerCommand)(retry.retry)

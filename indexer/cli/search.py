@@ -1,75 +1,151 @@
-"""`warcdex search`: print the best pages for a query."""
+"""`warcdex search`: print the best pages for a query, or write a run for a file of topics."""
 
-from typing import TYPE_CHECKING, Annotated
+import re
+from collections.abc import Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from indexer.cli.console import printable, show_json
+from indexer.cli.chatnoir import ServerCommand
+from indexer.cli.console import show_json, show_notice
 from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
+from indexer.document.errors import SetupError
 from indexer.engine.security import Security
 
 if TYPE_CHECKING:
-    from indexer.search import Results
+    from collections.abc import Iterable
 
-_JSON_FIELDS = ("uuid", "url", "title", "snippet", "score")
+    from indexer.document.trec import Ranking, Topic
+
+_DEFAULT_SIZE = 10
+# es-hadoop's settings have a dot or a value, which tells them from -Debian.
+_SETTING = re.compile(r"-D(?:$|.*[.=])")
+
+
+class SearchCommand(ServerCommand):
+    """Takes `-word` as a part of the query, not as a row of one-letter flags."""
+
+    def translated(self, arguments: list[str], takes_value: Mapping[str, bool]) -> list[str]:
+        flags: list[str] = []
+        words: list[str] = []
+        rest = iter(arguments)
+        for argument in rest:
+            if argument == "--":
+                words += rest
+            elif argument.startswith("--") or argument in takes_value or _SETTING.match(argument):
+                wanted = takes_value.get(argument, argument == "-D")
+                value = list(islice(rest, wanted))
+                if wanted and not value:
+                    raise SetupError(f"{argument} lacks its value. Write {argument} VALUE.")
+                flags += [argument, *value]
+            else:
+                words.append(argument)
+        return super().translated([*flags, "--", *words], takes_value)
 
 
 @with_security_flags
 def search(
     security: Security,
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="The words to find.")],
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[QUERY]", help="What to find. Without it, you are prompted."),
+    ] = None,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
     lang: Annotated[
-        str | None,
-        typer.Option("--lang", metavar="CODE", help="Only pages in this language, such as de."),
+        str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
     ] = None,
-    size: Annotated[int, typer.Option("--size", metavar="N", help="How many hits to show.")] = 10,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="Hits on a page (10), or for a topic (1,000).")
+    ] = None,
+    page: Annotated[int, typer.Option(metavar="N", help="Which page of hits to show.")] = 1,
+    min_spam_rank: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Leave out pages below this percentile. 0 is spammiest."),
+    ] = None,
+    no_collapse: Annotated[
+        bool, typer.Option("--no-collapse", help="Show every copy of a page.")
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the parts of each score.")
+    ] = False,
+    output: Annotated[
+        Literal["table", "json", "xml"] | None,
+        typer.Option("--format", help="How to print the hits. The default is table."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+    topics: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Search for each topic of a TSV or TREC topic file."),
+    ] = None,
+    run: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write the topics' TREC run.")
+    ] = None,
 ) -> None:
-    """Search an index, in all its languages."""
-    from indexer.search import search_index
+    """Search an index, in all its languages.
 
-    results = search_index(
-        " ".join(query), es=es or (), index=index, lang=lang, size=size, security=security
-    )
+    A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06 and
+    date:2019..2020. Put a phrase's quotes inside the shell's: '"hard disk"'.
+    """
+    if as_json and output not in (None, "json"):
+        raise SetupError(f"--json contradicts --format {output}. Give one of them.")
+    output = "json" if as_json else output or "table"
+    if topics or run:
+        if not (topics and run):
+            raise SetupError("--topics and --run go together. Write --topics FILE --run FILE.")
+        if query or page != 1 or explain or output == "xml":
+            raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
+        if topics.resolve() == run.resolve():
+            raise SetupError("--run would overwrite the topics. Choose another file.")
+
+    from indexer.cli.prompt import prompt
+    from indexer.cli.search_output import show_results
+    from indexer.document.trec import RUN_DEPTH, read_topics
+    from indexer.search.searching import Searcher
+
+    asked = read_topics(topics) if topics else []
+    size = (RUN_DEPTH if run else _DEFAULT_SIZE) if size is None else size
+    with Searcher(es or (), index, security) as searcher:
+
+        def answer(text: str) -> None:
+            results = searcher.search(
+                text,
+                lang=lang,
+                size=size,
+                page=page,
+                min_spam_rank=min_spam_rank,
+                collapse=not no_collapse,
+                explain=explain,
+            )
+            show_results(results, output, page=page, size=size)
+
+        if run:
+            found = searcher.rank_topics(asked, lang=lang, size=size, min_spam_rank=min_spam_rank)
+            _save_run(run, found, as_json=output == "json")
+        elif query:
+            answer(" ".join(query))
+        else:
+            searcher.check(lang=lang, size=size, page=page, min_spam_rank=min_spam_rank)
+            prompt(answer)
+
+
+def _save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
+    from indexer.document.trec import write_run
+
+    hits: dict[str, int] = {}
+
+    def counted() -> "Iterable[tuple[Topic, Ranking]]":
+        for topic, ranking in rankings:
+            hits[topic.id] = len(ranking)
+            yield topic, ranking
+
+    lines = write_run(path, counted())
+    if empty := [name for name, count in hits.items() if not count]:
+        named = ", ".join(empty[:10]) + (" and more" if len(empty) > 10 else "")
+        show_notice(f"Warning: The run lacks the topics that no page matches: {named}.")
     if as_json:
-        hits = [{name: getattr(hit, name) for name in _JSON_FIELDS} for hit in results.hits]
-        show_json({"total": results.total, "hits": hits})
+        show_json({"topics": len(hits), "hits": lines, "run": str(path)})
     else:
-        _show(results)
-
-
-def _show(results: "Results") -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    console = Console(soft_wrap=True)
-    for rank, hit in enumerate(results.hits, start=1):
-        label = f"{rank}. "
-        indent = " " * len(label)
-        console.print(Text.assemble(label, (_one_line(hit.title) or "(no title)", "bold")))
-        console.print(Text.assemble(indent, (_one_line(hit.url), "green")))
-        snippet = Text(printable(hit.snippet))
-        for start, end in reversed(hit.highlights):
-            if console.is_terminal:
-                snippet.stylize("bold yellow", start, end)
-            else:
-                snippet = Text.assemble(
-                    snippet[:start], "*", snippet[start:end], "*", snippet[end:]
-                )
-        if snippet:
-            console.print(Text.assemble(indent, snippet))
-        console.print()
-    console.print(Text(_summary(results)))
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
-
-
-def _summary(results: "Results") -> str:
-    if not results.total:
-        return "No page matches."
-    pages = "1 matching page" if results.total == 1 else f"{results.total:,} matching pages"
-    return f"{pages}." if len(results.hits) == results.total else f"{len(results.hits)} of {pages}."
+        show_notice(f"Wrote {path}. Topics: {len(hits):,}, hits: {lines:,}.")

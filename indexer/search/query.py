@@ -1,49 +1,23 @@
-"""From what a user typed to search requests. No character of it has a special meaning."""
+"""What a user typed, as words, phrases and filters. What is no operator is text."""
 
-import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 from indexer.document.errors import SetupError
-from indexer.document.field_style import FieldStyle
-from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN, field_suffix
+from indexer.document.languages import language_code
+from indexer.search.operators import Filter, Language, MinSpamRank, read_operator, read_site
 
 MAX_QUERY_LENGTH = 1000
-MAX_SIZE = 10_000
 
-_LANGUAGE_WEIGHTS = {
-    "title_lang": 3,
-    "anchor_texts_lang": 2,
-    "headings_lang": 1.5,
-    "meta_desc_lang": 1.2,
-    "body_lang": 1,
-    "full_body_lang": 0.5,
-}
-_SHARED_WEIGHTS: dict[str, float] = {
-    "warc_target_hostname": 1,
-    "warc_target_path": 1,
-    "warc_target_query_string": 0.3,
-    "meta_keywords": 0.7,
-}
-_PHRASE_WEIGHTS = {"title_lang": 1, "body_lang": 0.5}
-_FURTHER_FIELDS_SHARE = 0.3
-_SNIPPET_LENGTH = 200
-# Pages added to each language, so that one match among two pages does not settle the weights.
-_SMOOTHING = 20
-_MOST_LANGUAGES = 1000
-
-# Servers allow 1,024 clauses in a query. The rest is left for filters.
-_CLAUSE_BUDGET = 960
-# Thai to Myanmar, Hangul Jamo, Khmer, and the CJK blocks: each character may be a term.
-_UNSPACED = re.compile(
-    "[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\uff61-\uffdc"
-    "\U00020000-\U0003ffff]"
+_QUOTES = '"“”„‟«»＂「」『』'
+# A straight quote inside a word stands for inches, or marks a Hebrew acronym.
+_PHRASE = rf'(?:(?<!\w)"|[{_QUOTES[1:]}])[^{_QUOTES}]*[{_QUOTES}]'
+_TOKEN = re.compile(
+    rf"(?P<minus>(?<!\S)-(?=[\w{_QUOTES}]))?"
+    rf"(?:(?P<phrase>{_PHRASE})|(?P<word>[A-Za-z]+:\S+|(?:(?!{_PHRASE})\S)+))"
 )
-_LONGEST_TERM = 255
 
 
 class QueryError(SetupError):
@@ -52,166 +26,91 @@ class QueryError(SetupError):
 
 @dataclass(frozen=True)
 class Query:
-    text: str
-    lang: str | None
-    size: int
+    words: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    """Words and phrases."""
+    filters: tuple[tuple[Filter, ...], ...] = ()
+    """A page must pass one filter of each group."""
+    excluded_filters: tuple[Filter, ...] = ()
+    any_word: bool = False
+    """Whether one word suffices, however short the query is."""
 
     @classmethod
-    def parse(cls, text: str, lang: str | None, size: int) -> Self:
-        # Bytes of a command line that are not UTF-8 arrive as surrogates, which JSON cannot hold.
-        text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+    def parse(cls, typed: str) -> Self:
+        text = _clean(typed)
         if not text:
             raise QueryError("The query is empty. Give the words to search for.")
         if len(text) > MAX_QUERY_LENGTH:
             raise QueryError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
-        if not 0 <= size <= MAX_SIZE:
-            raise QueryError(f"--size must be between 0 and {MAX_SIZE}.")
-        return cls(text, None if lang is None else _language_code(lang), size)
+        words: list[str] = []
+        phrases: list[str] = []
+        excluded: list[str] = []
+        filters: dict[str, list[Filter]] = {}
+        excluded_filters: list[Filter] = []
+        for token in _TOKEN.finditer(text):
+            content = token["word"] or token["phrase"][1:-1].strip()
+            name, _, value = (token["word"] or "").lower().partition(":")
+            found = value and read_operator(name, content.partition(":")[2].strip(_QUOTES))
+            if found and token["minus"]:
+                excluded_filters.append(found)
+            elif found:
+                filters.setdefault(name, []).append(found)
+            elif not is_searchable(content):
+                words.append(token[0])
+            elif token["minus"]:
+                excluded.append(content)
+            else:
+                (words if token["word"] else phrases).append(content)
+        if phrases or excluded or filters or excluded_filters:
+            # Punctuation matches nothing, which is right only when it is the whole query.
+            words = list(filter(is_searchable, words))
+        groups = tuple(map(tuple, filters.values()))
+        return cls(tuple(words), tuple(phrases), tuple(excluded), groups, tuple(excluded_filters))
+
+    @classmethod
+    def of_topic(cls, text: str) -> Self:
+        """Without operators. A run is judged to a great depth, so any word matches."""
+        return cls(tuple(_clean(text).split()), any_word=True)
+
+    def narrowed(self, lang: str | None, host: str | None, min_spam_rank: float | None) -> Self:
+        """With the filters that come as options. Unlike an operator, a wrong one is refused."""
+        added: list[Filter] = []
+        if lang is not None:
+            try:
+                added.append(Language(language_code(lang, "--lang")))
+            except SetupError as error:
+                raise QueryError(str(error)) from None
+        if host is not None:
+            if not (site := read_site(_clean(host))):
+                raise QueryError(f"--host {host!r} is no host name. Give one such as example.org.")
+            added.append(site)
+        if min_spam_rank is not None:
+            if not 0 <= min_spam_rank <= 100:
+                raise QueryError("--min-spam-rank must be a percentile between 0 and 100.")
+            added.append(MinSpamRank(min_spam_rank))
+        return replace(self, filters=(*self.filters, *((one,) for one in added)))
+
+    @property
+    def text(self) -> str:
+        """All that is searched for."""
+        return " ".join((*self.words, *self.phrases))
+
+    @property
+    def languages(self) -> set[str] | None:
+        """The only ones that pass the filters, or None if any may."""
+        groups = [
+            {one.code for one in group if isinstance(one, Language)} for group in self.filters
+        ]
+        return set.intersection(*named) if (named := list(filter(None, groups))) else None
 
 
-def _language_code(typed: str) -> str:
-    code = re.split("[-_]", typed.strip().lower())[0]
-    if not re.fullmatch(f"[a-z]{{2,3}}|{UNKNOWN}", code):
-        raise QueryError(f"--lang {typed!r} is not a language code. Give one such as de or ja.")
-    return "no" if code in ("nb", "nn") else code
+def is_searchable(text: str) -> bool:
+    """Whether it has a letter, a digit or a pictograph."""
+    categories = map(unicodedata.category, text)
+    return any(category[0] in "LN" or category == "So" for category in categories)
 
 
-def counting_requests(query: Query, suffixes: Sequence[str]) -> list[dict[str, Any]]:
-    """Requests for the pages by language: first all of them, then those that match."""
-    matches = [{"match_all": {}}, *_matches(query, dict.fromkeys(suffixes, 1))]
-    by_language = {"lang": {"terms": {"field": "lang", "size": _MOST_LANGUAGES}}}
-    return [{"query": match, "size": 0, "aggs": by_language} for match in matches]
-
-
-def weigh_languages(answers: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-    """A weight for each suffix that has matches, from the answers to `counting_requests`.
-
-    Words are rare in languages other than their own, so BM25 alone puts a Chinese page with
-    one English line above all English pages. The share of a language's pages that match
-    tells how much the query is at home in it.
-    """
-    pages, matching = _count_by_suffix(answers[:1]), _count_by_suffix(answers[1:])
-    shares = {suffix: count / (pages[suffix] + _SMOOTHING) for suffix, count in matching.items()}
-    return {suffix: math.sqrt(share / max(shares.values())) for suffix, share in shares.items()}
-
-
-def _count_by_suffix(answers: Sequence[Mapping[str, Any]]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for answer in answers:
-        for bucket in answer["aggregations"]["lang"]["buckets"]:
-            counts[field_suffix(bucket["key"])] += bucket["doc_count"]
-    return counts
-
-
-def ranking_requests(query: Query, weights: Mapping[str, float]) -> list[dict[str, Any]]:
-    """Requests for the best hits in the languages with these suffixes."""
-    return [_request(query, match) for match in _matches(query, weights)]
-
-
-def _matches(query: Query, weights: Mapping[str, float]) -> list[dict[str, Any]]:
-    """Queries that cover the languages between them. No page matches two.
-
-    Every term is a clause in every field of every language, so the longer the query,
-    the fewer languages fit into one.
-    """
-    terms = _most_terms(query.text)
-    # A place in a phrase can hold both a character and a bigram.
-    per_language = terms * (len(_LANGUAGE_WEIGHTS) + 2 * len(_PHRASE_WEIGHTS))
-    fitting = (_CLAUSE_BUDGET - terms * len(_SHARED_WEIGHTS)) // per_language
-    weighted = list(weights.items())
-    if fitting < 1:
-        return [_passage_match(query, suffix, weight) for suffix, weight in weighted]
-    starts = range(0, len(weighted), fitting)
-    return [_fields_match(query, dict(weighted[start : start + fitting])) for start in starts]
-
-
-def _most_terms(text: str) -> int:
-    """How many terms an analyzer can make of the text."""
-
-    def spaced(character: str) -> str:
-        category = unicodedata.category(character)
-        if category in ("So", "No") or _UNSPACED.match(character):
-            return " x "
-        return character if category[0] in "LMN" else " "
-
-    # A tokenizer may cut where a word turns from letters to digits, and at their longest term.
-    words = re.findall(
-        rf"\d{{1,{_LONGEST_TERM}}}|[^ \d]{{1,{_LONGEST_TERM}}}", "".join(map(spaced, text))
-    )
-    return max(len(words), 1)
-
-
-def _fields_match(query: Query, weights: Mapping[str, float]) -> dict[str, Any]:
-    # Each language has clauses of its own, as only its analyzer knows which words to require.
-    ways = [_all_words(query, _fields(_SHARED_WEIGHTS))]
-    for suffix, weight in weights.items():
-        words = _all_words(query, _language_fields(_LANGUAGE_WEIGHTS, suffix))
-        # Phrases keep their stop words, so this also finds "to be or not to be".
-        phrase = {
-            "query": query.text,
-            "type": "phrase",
-            "fields": _language_fields(_PHRASE_WEIGHTS, suffix),
-        }
-        ways.append({"bool": {"should": [words, {"multi_match": phrase}], "boost": weight}})
-    return {"bool": {"should": ways, "minimum_should_match": 1, "filter": _in_languages(weights)}}
-
-
-def _passage_match(query: Query, suffix: str, weight: float) -> dict[str, Any]:
-    """For a query so long that the clauses suffice for one field only."""
-    return _all_words(query, _language_fields({"full_body_lang": weight}, suffix))
-
-
-def _language_fields(weights: dict[str, float], suffix: str) -> list[str]:
-    # Servers pass over the names that an index lacks, so one query suits both field styles.
-    return [field for style in FieldStyle for field in _fields(weights, style.ending(suffix))]
-
-
-def _fields(weights: dict[str, float], ending: str = "") -> list[str]:
-    return [f"{name}{ending}^{weight}" for name, weight in weights.items()]
-
-
-def _all_words(query: Query, fields: list[str]) -> dict[str, Any]:
-    return {
-        "multi_match": {
-            "query": query.text,
-            "type": "cross_fields",
-            "operator": "and",
-            "fields": fields,
-            "tie_breaker": _FURTHER_FIELDS_SHARE,
-        }
-    }
-
-
-def _in_languages(suffixes: Collection[str]) -> dict[str, Any]:
-    if UNKNOWN not in suffixes:
-        return {"terms": {"lang": list(suffixes)}}
-    others = [lang for lang in FIELD_LANGUAGES if lang not in suffixes]
-    return {"bool": {"must_not": {"terms": {"lang": others}}}}
-
-
-def _request(query: Query, match: dict[str, Any]) -> dict[str, Any]:
-    if query.lang:
-        match = {"bool": {"must": match, "filter": {"term": {"lang": query.lang}}}}
-    opening = {"no_match_size": _SNIPPET_LENGTH}
-    snippets = {
-        "title_lang*": {},
-        "body_lang*": opening,
-        "meta_desc_lang*": opening,
-        "full_body_lang*": {},
-    }
-    return {
-        "query": match,
-        "size": query.size,
-        "track_total_hits": True,
-        "_source": ["warc_t*", "lang", "date", "page_rank", "spam_rank"],
-        "fields": ["title_lang*"],
-        "highlight": {
-            # With the page's text escaped, only the server's own <em> marks a match.
-            "encoder": "html",
-            "fragment_size": _SNIPPET_LENGTH,
-            # The best one may be no more than the headline.
-            "number_of_fragments": 2,
-            "order": "score",
-            "fields": snippets,
-        },
-    }
+def _clean(typed: str) -> str:
+    # Bytes of a command line that are not UTF-8 arrive as surrogates, which JSON cannot hold.
+    return unicodedata.normalize("NFC", typed.encode(errors="replace").decode()).strip()

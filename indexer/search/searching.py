@@ -1,34 +1,35 @@
-"""Running a query against an index."""
+"""Running queries against an index: the one way for the command, the library and the page."""
 
 import logging
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-from elasticsearch import ApiError, AuthorizationException, Elasticsearch, TransportError
-
-from indexer.document.errors import SetupError
-from indexer.document.field_style import FieldStyle
-from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN, field_suffix
-from indexer.engine.connection import Server, describe, reason, session
-from indexer.engine.mapping import check_stamp, field_types
-from indexer.engine.names import check_index_name
-from indexer.engine.node.paths import data_dir, node_dir
+from indexer.document.languages import field_suffix
+from indexer.document.trec import RUN_DEPTH, Ranking, Topic
 from indexer.engine.security import Security
-from indexer.search.query import (
-    Query,
-    QueryError,
-    counting_requests,
+from indexer.search.clauses import CLAUSE_BUDGET, most_terms
+from indexer.search.hits import hit_requests, read_hits
+from indexer.search.language_weights import counting_requests, weigh_languages
+from indexer.search.matching import matches
+from indexer.search.operators import Clause
+from indexer.search.profile import PROFILE_REQUESTS, Profile
+from indexer.search.query import Query, QueryError
+from indexer.search.ranking import (
+    Answers,
+    bucket_counts,
+    copy_requests,
+    facet,
+    merge_ranked,
     ranking_requests,
-    weigh_languages,
+    total,
 )
-from indexer.search.results import Results, merge_answers
+from indexer.search.remote_index import RemoteIndex
+from indexer.search.results import Results
 
 logger = logging.getLogger(__name__)
 
-_ALL_SUFFIXES = (*FIELD_LANGUAGES, UNKNOWN)
-_FACETS = ("lang", "warc_target_hostname.raw")
+MAX_DEPTH = 10_000
+"""How far down a ranking servers go."""
 
 
 class Searcher:
@@ -37,22 +38,13 @@ class Searcher:
     def __init__(
         self, es: str | Sequence[str] = (), index: str = "warcdex", security: Security | None = None
     ) -> None:
-        check_index_name(index, wildcards=True)
-        elsewhere = es or (security or Security()).with_environment().cloud_id
-        if not elsewhere and not node_dir(data_dir()).exists():
-            raise SetupError(
-                "Nothing is indexed yet. Run `warcdex index INPUT` first, "
-                "or name a server with --es."
-            )
-        self._index, self._server = index, Server.at(es, security)
-        self._open = ExitStack()
-        self._client = self._open.enter_context(session(self._server))
+        self._index = RemoteIndex(es, index, security)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._open.close()
+        self._index.close()
 
     def search(
         self,
@@ -67,53 +59,115 @@ class Searcher:
         explain: bool = False,
         facets: bool = False,
     ) -> Results:
-        if page < 1:
-            raise QueryError("--page must be 1 or more.")
-        parsed = Query.parse(query, lang, size * page)
-        client, index = self._client, self._index
-        try:
-            suffixes = _suffixes_in_use(client, self._server, index)
-            weights = dict.fromkeys([field_suffix(parsed.lang)] if parsed.lang else suffixes, 1.0)
-            if len(weights) > 1:
-                counts = _answers(client, index, counting_requests(parsed, suffixes))
-                weights = weigh_languages(counts)
-            requests = ranking_requests(parsed, weights)
-            for request in requests:
-                if host:
-                    on_host = {"term": {"warc_target_hostname.domains": host}}
-                    request["query"] = {"bool": {"must": request["query"], "filter": on_host}}
-                request["aggs"] = {
-                    name: {"terms": {"field": name}} for name in (_FACETS if facets else ())
-                }
-            answers = _answers(client, index, requests)
-            results = merge_answers(answers, size * page)
-            if parsed.lang and not results.total:
-                in_language = client.count(index=index, query={"term": {"lang": parsed.lang}})
-                if not in_language["count"]:
-                    logger.warning("No page in '%s' has the language '%s'.", index, parsed.lang)
-        except (ApiError, TransportError) as error:
-            raise SetupError(describe(error, self._server)) from None
-        languages, hosts = (_facet(answers if facets else (), name) for name in _FACETS)
-        hits = results.hits[size * (page - 1) :]
-        return Results(results.total, hits, languages, hosts, results.total > size * page)
+        """One page of hits. A fault of the query or of an option is a `QueryError`."""
+        parsed = Query.parse(query).narrowed(lang, host, min_spam_rank)
+        _check_paging(size, page)
+        end = size * page
+        profile = self._profile(parsed)
+        matching = self._matches(parsed, profile)
+        # One hit more tells whether there is a next page.
+        depth = min(end + 1, MAX_DEPTH)
+        answers = self._rank(matching, profile, depth, collapse=collapse, facets=facets)
+        ranked = merge_ranked(answers, collapse=collapse)
+        shown = ranked[end - size : end]
+        requests = hit_requests(parsed, shown, profile.priors if explain else ())
+        details = self._index.answers(requests + copy_requests(matching, shown if collapse else ()))
+        return Results(
+            total=total(answers),
+            hits=read_hits(shown, details, bucket_counts(details, "copies"), explain=explain),
+            languages=facet(answers, "languages"),
+            hosts=facet(answers, "hosts"),
+            has_next=0 < size <= MAX_DEPTH - end and len(ranked) > end,
+        )
+
+    def check(
+        self,
+        *,
+        lang: str | None = None,
+        size: int = 10,
+        page: int = 1,
+        min_spam_rank: float | None = None,
+    ) -> None:
+        """Refuse now what every search would refuse: these options, or the index."""
+        Query().narrowed(lang, None, min_spam_rank)
+        _check_paging(size, page)
+        self._index.check()
 
     def document(self, uuid: str) -> dict[str, Any] | None:
         """The stored fields of the page with this id."""
-        try:
-            (answer,) = _answers(
-                self._client, self._index, [{"query": {"ids": {"values": [uuid]}}}]
-            )
-        except (ApiError, TransportError) as error:
-            raise SetupError(describe(error, self._server)) from None
+        wanted = {"term": {"uuid": uuid.encode(errors="replace").decode()}}
+        self._index.check()
+        (answer,) = self._index.answers([{"query": wanted, "size": 1}])
         return next((hit["_source"] for hit in answer["hits"]["hits"]), None)
 
+    def rank_topics(
+        self,
+        topics: Sequence[Topic],
+        *,
+        lang: str | None = None,
+        size: int = RUN_DEPTH,
+        min_spam_rank: float | None = None,
+    ) -> Iterator[tuple[Topic, Ranking]]:
+        """Each topic's `size` best documents, under their TREC ids or else their UUIDs."""
+        _check_paging(size, 1)
+        for topic in topics:
+            if most_terms(topic.text) > CLAUSE_BUDGET:
+                raise QueryError(f"Topic {topic.id} has over {CLAUSE_BUDGET} words. Shorten it.")
+        profile = self._profile(Query().narrowed(lang, None, min_spam_rank))
+        for topic in topics:
+            query = Query.of_topic(topic.text).narrowed(lang, None, min_spam_rank)
+            yield topic, self._distinct(self._matches(query, profile), profile, size)
 
-def _facet(answers: Sequence[Mapping[str, Any]], name: str) -> list[tuple[str, int]]:
-    counts: Counter[str] = Counter()
-    for answer in answers:
-        for bucket in answer["aggregations"][name]["buckets"]:
-            counts[bucket["key"]] += bucket["doc_count"]
-    return counts.most_common()
+    def _distinct(self, matching: Sequence[Clause], profile: Profile, size: int) -> Ranking:
+        """Pages can share a TREC id, so it may take more hits than `size`."""
+        depth = size
+        while True:
+            answers = self._rank(matching, profile, depth)
+            scores: dict[str, float] = {}
+            for one in merge_ranked(answers, collapse=False)[:depth]:
+                scores.setdefault(one.trec_id or one.uuid, one.score)
+            if len(scores) >= size or depth >= min(total(answers), MAX_DEPTH):
+                return list(scores.items())[:size]
+            depth = min(2 * depth, MAX_DEPTH)
+
+    def _profile(self, query: Query) -> Profile:
+        self._index.check()
+        # The server keeps these answers until the index changes.
+        profile = Profile.read(self._index.answers(PROFILE_REQUESTS, request_cache=True))
+        for lang in sorted((query.languages or set()) - profile.languages):
+            logger.warning("No page in '%s' has the language '%s'.", self._index.name, lang)
+        return profile
+
+    def _matches(self, query: Query, profile: Profile) -> list[Clause]:
+        wanted = query.languages
+        suffixes = profile.pages.keys() if wanted is None else set(map(field_suffix, wanted))
+        pages = {suffix: count for suffix, count in profile.pages.items() if suffix in suffixes}
+        counts = self._index.answers(counting_requests(query, pages))
+        return matches(query, weigh_languages(pages, counts))
+
+    def _rank(
+        self,
+        matching: Sequence[Clause],
+        profile: Profile,
+        depth: int,
+        *,
+        collapse: bool = False,
+        facets: bool = False,
+    ) -> Answers:
+        requests = ranking_requests(matching, profile, depth, collapse=collapse, facets=facets)
+        # With the statistics of all index shards, equal pages have equal scores.
+        return self._index.answers(requests, search_type="dfs_query_then_fetch")
+
+
+def _check_paging(size: int, page: int) -> None:
+    if not 0 <= size <= MAX_DEPTH:
+        raise QueryError(f"--size must be between 0 and {MAX_DEPTH}.")
+    if page < 1:
+        raise QueryError("--page must be 1 or more.")
+    if size * page > MAX_DEPTH:
+        raise QueryError(
+            f"Only the first {MAX_DEPTH:,} hits can be shown. Lower --page, or narrow the query."
+        )
 
 
 def search_index(
@@ -122,52 +176,25 @@ def search_index(
     es: str | Sequence[str] = (),
     index: str = "warcdex",
     security: Security | None = None,
-    **options: Any,
+    lang: str | None = None,
+    host: str | None = None,
+    size: int = 10,
+    page: int = 1,
+    min_spam_rank: float | None = None,
+    collapse: bool = True,
+    explain: bool = False,
+    facets: bool = False,
 ) -> Results:
-    """One search, with the options of `Searcher.search`."""
+    """One page of the best hits for a query, over a connection of its own."""
     with Searcher(es, index, security) as searcher:
-        return searcher.search(query, **options)
-
-
-def _suffixes_in_use(client: Elasticsearch, server: Server, index: str) -> Sequence[str]:
-    """In the dot style, a language's fields enter the mapping with its first page."""
-    try:
-        found = client.indices.get_mapping(index=index, ignore_unavailable=True).body
-    except AuthorizationException:
-        return _ALL_SUFFIXES  # An account that may only read.
-    if not found:
-        raise SetupError(
-            f"There is no open index '{index}' on {'the local node' if server.local else server}. "
-            "Check --index, or fill it with `warcdex index`."
+        return searcher.search(
+            query,
+            lang=lang,
+            host=host,
+            size=size,
+            page=page,
+            min_spam_rank=min_spam_rank,
+            collapse=collapse,
+            explain=explain,
+            facets=facets,
         )
-    fields: set[str] = set()
-    for name, entry in found.items():
-        check_stamp(name, entry["mappings"], {})
-        fields |= field_types(entry["mappings"]).keys()
-    endings = {field.partition("_lang")[2] for field in fields}
-    return [
-        suffix
-        for suffix in _ALL_SUFFIXES
-        if any(style.ending(suffix) in endings for style in FieldStyle)
-    ]
-
-
-def _answers(
-    client: Elasticsearch, index: str, requests: list[dict[str, Any]]
-) -> Sequence[Mapping[str, Any]]:
-    if not requests:
-        return []
-    lines = [line for request in requests for line in ({}, request)]
-    answers: list[dict[str, Any]] = client.msearch(index=index, searches=lines)["responses"]
-    for answer in answers:
-        if "error" in answer:
-            raise SetupError(
-                f"The search of '{index}' failed ({reason(answer['status'], answer['error'])})."
-            )
-    if any(answer["timed_out"] or _missed_index_shards(answer) for answer in answers):
-        logger.warning("Part of '%s' did not answer, so hits may be missing.", index)
-    return answers
-
-
-def _missed_index_shards(answer: Mapping[str, Any]) -> bool:
-    return bool(answer["_shards"]["successful"] < answer["_shards"]["total"])

@@ -1,0 +1,52 @@
+"""How many clauses a server makes of a query. It allows 1,024, whatever their nesting."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+CLAUSE_BUDGET = 960
+"""The rest is left for what a request adds."""
+
+# Thai to Myanmar, Hangul Jamo, Khmer, and the CJK blocks: each character may be a term.
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\uff61-\uffdc"
+    "\U00020000-\U0003ffff]"
+)
+_LONGEST_TERM = 255
+
+
+@lru_cache(maxsize=1024)
+def most_terms(text: str) -> int:
+    """How many terms an analyzer can make of the text."""
+
+    def spaced(character: str) -> str:
+        category = unicodedata.category(character)
+        if category in ("So", "No") or _UNSPACED.match(character):
+            return " x "
+        return character if category[0] in "LMN" else " "
+
+    # A tokenizer may cut where a word turns from letters to digits, and at their longest term.
+    words = re.findall(
+        rf"\d{{1,{_LONGEST_TERM}}}|[^ \d]{{1,{_LONGEST_TERM}}}", "".join(map(spaced, text))
+    )
+    return max(len(words), 1)
+
+
+def most_clauses(query: Any) -> int:
+    """For a query, or a list of them."""
+    if isinstance(query, list):
+        return sum(map(most_clauses, query))
+    ((kind, body),) = query.items()
+    if kind == "bool":
+        # Servers add a clause for all pages to a query that only excludes.
+        parts = [body.get(part, []) for part in ("must", "should", "filter", "must_not")]
+        return most_clauses(parts) + (not any(parts[:3]))
+    if kind != "multi_match":
+        return 1
+    # A field is named in both styles, and an index has one of them.
+    fields = len({field.partition("_lang")[0] for field in body["fields"]})
+    if body["type"] == "phrase" and not _UNSPACED.search(body["query"]):
+        return fields
+    # A place in a phrase can hold both a character and a bigram.
+    return fields * most_terms(body["query"]) * (2 if body["type"] == "phrase" else 1)

@@ -1,0 +1,115 @@
+"""The filters of a query: how each is typed, and what it asks of the server."""
+
+import calendar
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Protocol
+
+from ada_url import parse_url
+
+from indexer.document.errors import SetupError
+from indexer.document.languages import language_code
+
+Clause = dict[str, Any]
+
+_DATE = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
+_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\]")
+# Servers refuse a prefix of more than 1,000 characters, which percent-encoding can make.
+_LONGEST_PATH = 900
+
+
+class Filter(Protocol):
+    def clause(self) -> Clause: ...
+
+
+@dataclass(frozen=True)
+class Site:
+    host: str
+    path: str = ""
+
+    def clause(self) -> Clause:
+        parts: list[Clause] = [{"term": {"warc_target_hostname.domains": self.host}}]
+        if self.path:
+            parts.append({"prefix": {"warc_target_path.raw": self.path}})
+        return {"bool": {"filter": parts}}
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+
+    def clause(self) -> Clause:
+        return {"term": {"lang": self.code}}
+
+
+@dataclass(frozen=True)
+class Period:
+    """Whole days in UTC, both included."""
+
+    first: date = date.min
+    last: date = date.max
+
+    def clause(self) -> Clause:
+        days = {"gte": f"{self.first}T00:00:00Z", "lte": f"{self.last}T23:59:59.999Z"}
+        return {"range": {"date": days}}
+
+
+@dataclass(frozen=True)
+class MinSpamRank:
+    percentile: float
+
+    def clause(self) -> Clause:
+        # Said in the negative, so that pages without a spam rank pass.
+        return {"bool": {"must_not": {"range": {"spam_rank": {"lt": self.percentile}}}}}
+
+
+def read_site(typed: str) -> Site | None:
+    """From a host name, `*.example.org`, `.edu` or an address."""
+    address = re.sub(r"^(?:[A-Za-z][\w+.-]*://)?\*?\.?", "", typed)
+    try:
+        parts = parse_url(f"http://{address}", attributes=("hostname", "pathname"))
+    except ValueError:
+        return None
+    host, path = parts["hostname"].rstrip("."), parts["pathname"].rstrip("*")
+    if not _HOST.fullmatch(host):
+        return None
+    return Site(host, "" if path == "/" else path[:_LONGEST_PATH])
+
+
+def _days(typed: str) -> Period:
+    """A year, a month or a day."""
+    found = _DATE.fullmatch(typed)
+    if not found:
+        raise ValueError(typed)
+    year, month, day = found.groups()
+    first = date(int(year), int(month or 1), int(day or 1))
+    last_month = int(month or 12)
+    last_day = int(day or calendar.monthrange(first.year, last_month)[1])
+    return Period(first, date(first.year, last_month, last_day))
+
+
+def _range(typed: str) -> Period | None:
+    start, dots, end = typed.partition("..")
+    if not dots:
+        return _days(typed)
+    period = Period(_days(start).first if start else date.min, _days(end).last if end else date.max)
+    return period if (start or end) and period.first <= period.last else None
+
+
+_READERS: dict[str, Callable[[str], Filter | None]] = {
+    "site": read_site,
+    "lang": lambda typed: Language(language_code(typed, "lang:")),
+    "date": _range,
+    "after": lambda typed: Period(first=_days(typed).first),
+    "before": lambda typed: Period(last=date.fromordinal(_days(typed).first.toordinal() - 1)),
+}
+
+
+def read_operator(name: str, value: str) -> Filter | None:
+    """None if `name:value` is no operator, or a malformed one."""
+    try:
+        return _READERS[name](value) if name in _READERS else None
+    except (ValueError, SetupError):
+        return None

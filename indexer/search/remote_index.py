@@ -1,0 +1,83 @@
+"""An index on a server, as something that answers search requests."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from elasticsearch import ApiError, AuthorizationException, TransportError
+
+from indexer.document.errors import SetupError
+from indexer.engine.connection import Server, describe, reason, session
+from indexer.engine.mapping import check_stamp
+from indexer.engine.names import check_index_name
+from indexer.engine.node.paths import data_dir, node_dir
+from indexer.engine.security import Security
+from indexer.search.ranking import Answers, Request
+
+logger = logging.getLogger(__name__)
+
+
+class RemoteIndex:
+    """Holds no state but the client, which threads may share."""
+
+    def __init__(self, es: str | Sequence[str], name: str, security: Security | None) -> None:
+        check_index_name(name, wildcards=True)
+        elsewhere = es or (security or Security()).with_environment().cloud_id
+        if not elsewhere and not node_dir(data_dir()).exists():
+            raise SetupError(
+                "Nothing is indexed yet. Run `warcdex index INPUT` first, "
+                "or name a server with --es."
+            )
+        self.name, self._server = name, Server.at(es, security)
+        self._open = ExitStack()
+        self._client = self._open.enter_context(session(self._server))
+
+    def close(self) -> None:
+        self._open.close()
+
+    def check(self) -> None:
+        """Refuse an index that is missing, or is not one of warcdex."""
+        with self._messages():
+            try:
+                found = self._client.indices.get_mapping(index=self.name, ignore_unavailable=True)
+            except AuthorizationException:
+                return  # An account that may only read.
+        if not found.body:
+            raise self._missing()
+        for name, entry in found.body.items():
+            check_stamp(name, entry["mappings"], {})
+
+    def answers(self, requests: Sequence[Request], **options: Any) -> Answers:
+        """In one exchange with the server. `options` apply to each request."""
+        if not requests:
+            return []
+        lines = [line for request in requests for line in (options, request)]
+        with self._messages():
+            answers: Answers = self._client.msearch(index=self.name, searches=lines)["responses"]
+        for answer in answers:
+            if "error" in answer:
+                cause = reason(answer["status"], answer["error"])
+                raise SetupError(f"The search of '{self.name}' failed ({cause}).")
+            if not answer["_shards"]["total"]:
+                raise self._missing()
+        if any(
+            one["timed_out"] or one["_shards"]["successful"] < one["_shards"]["total"]
+            for one in answers
+        ):
+            logger.warning("Part of '%s' did not answer, so hits may be missing.", self.name)
+        return answers
+
+    def _missing(self) -> SetupError:
+        place = "the local node" if self._server.local else self._server
+        return SetupError(
+            f"There is no open index '{self.name}' on {place}. "
+            "Check --index, or fill it with `warcdex index`."
+        )
+
+    @contextmanager
+    def _messages(self) -> Iterator[None]:
+        try:
+            yield
+        except (ApiError, TransportError) as error:
+            raise SetupError(describe(error, self._server)) from None
