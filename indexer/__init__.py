@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from indexer.document.errors import WarcdexError as WarcdexError
     from indexer.engine.security import Security as Security
+    from indexer.links.driver import link_archives as link_archives
     from indexer.run.api import export_archives as export_archives
     from indexer.run.api import index_archives as index_archives
     from indexer.run.api import read_documents as read_documents
@@ -21,6 +22,7 @@ _HOMES = {
     "WarcdexError": "indexer.document.errors",
     "export_archives": "indexer.run.api",
     "index_archives": "indexer.run.api",
+    "link_archives": "indexer.links.driver",
     "read_documents": "indexer.run.api",
     "search_index": "indexer.search",
 }

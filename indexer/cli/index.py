@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from indexer.cli.links import LinksFlag, with_own_links
 from indexer.cli.run_flags import AsJson, Inputs, with_run_flags
 from indexer.cli.server_options import (
     DEFAULT_INDEX,
@@ -33,6 +34,7 @@ def index(
     inputs: Inputs,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
+    links: LinksFlag = False,
     id_from: IdFromOption = "record",
     index_shards: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Index shards of a new index.")
@@ -54,7 +56,11 @@ def index(
     from indexer import index_archives
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary
+    from indexer.run.targets import IndexTarget
 
+    if links:
+        run_dir = IndexTarget.named(es or (), index, security).run_dir()
+        options = with_own_links(inputs, options, run_dir, as_json)
     with progress_display() as show:
         summary = index_archives(
             inputs,

@@ -9,7 +9,9 @@ import typer
 from indexer.cli.index import index
 from indexer.cli.run_flags import AsJson, Inputs, with_run_flags
 from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
+from indexer.document.errors import SetupError
 from indexer.engine.security import Security
+from indexer.links import NOT_IN_BATCHES
 from indexer.run.options import RunOptions
 
 
@@ -51,6 +53,8 @@ def _prepare(
 
 def prepare(**arguments: Any) -> None:
     """Join the side files ahead of batches. Takes the flags of index or export."""
+    if arguments["links"]:
+        raise SetupError(NOT_IN_BATCHES)
     _prepare(**{name: value for name, value in arguments.items() if name in _USED})
 
 

@@ -63,7 +63,7 @@ def run(
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     # One batch of many may well have no page.
     if alone and not (summary.errors or summary.shards_left or any(map(pages_in, done))):
-        summary.errors.append(_no_page(done))
+        summary.errors.append(no_page(done))
     return summary
 
 
@@ -136,7 +136,7 @@ def _warn_of_others(sink: Sink, corpus: list[Shard], target: Target) -> None:
         )
 
 
-def _no_page(done: list[Counts]) -> str:
+def no_page(done: list[Counts]) -> str:
     if any(reason in SELECTION_REASONS for counts in done for reason in counts.skipped):
         return "The inputs hold no page that is selected. Loosen the selection."
     return "The inputs hold no page. `warcdex inspect` shows what they do hold."

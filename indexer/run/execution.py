@@ -1,7 +1,7 @@
 """Takes work through a cluster: the join first, then the shards."""
 
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from indexer.run.job import Job, Work, load_shard
 from indexer.run.line import Reading, access_for
 from indexer.run.options import RunOptions
 from indexer.run.plan import Plan
-from indexer.run.pool import Pool, Stage, open_pool
+from indexer.run.pool import AnyJob, Pool, Stage, open_pool
 from indexer.run.preparation import prepare_signals
 from indexer.run.progress import OnProgress
 from indexer.run.supervisor import Supervision
@@ -80,12 +80,18 @@ class Execution:
         yield from ((each, unreadable[each.shard]) for each in work if each.shard in unreadable)
         yield from pool.map(_LOADING, [each for each in work if each.shard not in unreadable])
 
-    @contextmanager
-    def _pool(self, tasks: int) -> Iterator[Pool]:
+    def _pool(self, tasks: int) -> AbstractContextManager[Pool]:
         tasks = max(tasks, len(self.job.join.side_files))
-        with open_cluster(self.options, tasks, self.run_dir) as cluster:
-            downloads = self.options.max_downloads or DEFAULT_MAX_DOWNLOADS
-            slot = download_slots(cluster.client, downloads)
-            rules = Supervision(self.options.record_timeout, slot)
-            with open_pool(cluster, self.job, rules, self.on_progress) as pool:
-                yield pool
+        return start_pool(self.job, self.options, tasks, self.run_dir, self.on_progress)
+
+
+@contextmanager
+def start_pool(
+    job: AnyJob, options: RunOptions, tasks: int, run_dir: Path, on_progress: OnProgress | None
+) -> Iterator[Pool]:
+    """On the cluster that the options ask for."""
+    with open_cluster(options, tasks, run_dir) as cluster:
+        slot = download_slots(cluster.client, options.max_downloads or DEFAULT_MAX_DOWNLOADS)
+        rules = Supervision(options.record_timeout, slot)
+        with open_pool(cluster, job, rules, on_progress) as pool:
+            yield pool

@@ -6,14 +6,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from indexer.document.errors import ClusterError, InputError, SetupError, SinkError, Stopped
 from indexer.document.tally import Tally
 from indexer.run.counts import Counts, Summary, add_counts, counts_of, pages_in
-from indexer.run.job import Work
 from indexer.sinks.sink import Sink
 
 logger = logging.getLogger(__name__)
+
+Work = TypeVar("Work")
 
 GO_ON = "Run the same command again to go on."
 _PROBLEMS_SHOWN = 10

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from distributed import Future, KilledWorker
 from distributed.client import ClosedClientError
@@ -19,9 +19,9 @@ from indexer.document.errors import ClusterError, InputError, SetupError
 from indexer.document.tally import Tally
 from indexer.run.beacon import Beacon
 from indexer.run.cluster import Cluster
-from indexer.run.job import Job
 from indexer.run.progress import Meter, OnProgress
 from indexer.run.supervisor import Supervision, Supervisor, TaskFailed, supervise
+from indexer.sources.remote.download import Slot
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +34,16 @@ _NOTICE_SECONDS = 5.0
 _MAX_LOSSES = 5
 
 
+class AnyJob(Protocol):
+    """What all tasks of a pool share, and get as their first argument."""
+
+    def with_slot(self, slot: Slot) -> Self: ...
+
+
 @dataclass(frozen=True)
 class Stage(Generic[Item, Result]):
     title: str
-    task: Callable[[Job, Item, Beacon], Result]
+    task: Callable[[Any, Item, Beacon], Result]
     size: Callable[[Item], int]
     """The bytes that a task reads."""
     subject: Callable[[Item], str] = lambda _: "the side files"
@@ -163,7 +169,7 @@ def _scheduler_needed() -> Iterator[None]:
 
 @contextmanager
 def open_pool(
-    cluster: Cluster, job: Job, rules: Supervision, on_progress: OnProgress | None
+    cluster: Cluster, job: AnyJob, rules: Supervision, on_progress: OnProgress | None
 ) -> Iterator[Pool]:
     client, run = cluster.client, f"warcdex-{secrets.token_hex(8)}"
     pool = Pool(cluster, run, on_progress)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
+from typing import TypeVar
 
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
@@ -24,6 +25,8 @@ from indexer.signals.join import BUCKETS, Join
 from indexer.signals.kinds import SideFile
 
 logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
 
 _FILES_NAMED = 10
 TASK_BYTES = 16 * 2**20
@@ -70,7 +73,7 @@ def _join(pool: Pool, join: Join, shards: list[Shard]) -> set[SideFile]:
     group_bytes = TASK_BYTES * max(0.05, sum(key_bytes.values()) / total)
     groups = [
         Group(number, members, size, work / f"keys-{number}", joined)
-        for number, (members, size) in enumerate(_grouped(key_bytes, group_bytes))
+        for number, (members, size) in enumerate(grouped(key_bytes, group_bytes))
     ]
     key_files = [group.keys for group in groups]
     bounds = pairwise(BUCKETS * part // parts for part in range(parts + 1))
@@ -88,13 +91,13 @@ def _join(pool: Pool, join: Join, shards: list[Shard]) -> set[SideFile]:
     return matched
 
 
-def _grouped(sizes: dict[Shard, int], limit: float) -> Iterator[tuple[list[Shard], int]]:
-    members: list[Shard] = []
+def grouped(sizes: dict[Item, int], limit: float) -> Iterator[tuple[list[Item], int]]:
+    members: list[Item] = []
     total = 0
-    for shard, size in sizes.items():
+    for item, size in sizes.items():
         if members and total + size > limit:
             yield members, total
             members, total = [], 0
-        members.append(shard)
+        members.append(item)
         total += size
     yield members, total

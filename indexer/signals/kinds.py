@@ -16,7 +16,7 @@ MAX_ANCHORS = 1000
 MAX_ANCHOR_CHARACTERS = 400
 
 _NAMESPACE = NAMESPACE_URL.bytes
-_HOST = re.compile(r"[^/]*//(?:[^/?#]*@)?([^/?#:]*)")
+_HOST = re.compile(r"[^/]*//(?:[^/?#]*@)?(\[[^/?#\]]*\]|[^/?#:]*)")
 
 
 class Kind(StrEnum):

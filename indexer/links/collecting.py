@@ -1,0 +1,143 @@
+"""The task that reads a shard into its link file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from indexer.document.capture import Capture
+from indexer.document.shard import Shard
+from indexer.document.tally import Damage, Skip, Tally
+from indexer.extract.limits import MAX_ATTRIBUTES, MAX_TAGS, TooDeepError
+from indexer.extract.text import cut_at_word, squeeze, storable
+from indexer.links.addresses import Address, Page, absolute, page_at, resolve
+from indexer.links.link_files import ADDRESS, LINK, REDIRECT, Chunk, LinkFile, write_link_file
+from indexer.links.outgoing import outgoing, pages_and_redirects
+from indexer.links.references import Outgoing
+from indexer.run.beacon import Beacon
+from indexer.run.selection import Selection
+from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS
+from indexer.sources.reading import open_archive
+from indexer.sources.remote import Access
+from indexer.sources.remote.download import Slot
+
+CHUNK_ROWS = 2**18
+
+_CUT = (
+    f"the page has over {MAX_TAGS:,} tags or {MAX_ATTRIBUTES:,} attributes, "
+    "and only the links up to there are taken"
+)
+
+_Links = dict[tuple[Address, str], bool]
+"""Each distinct target and text of a page, and whether it counts for the ranks."""
+
+
+@dataclass(frozen=True)
+class LinkJob:
+    """What all tasks of a run share."""
+
+    access: Access
+    selection: Selection
+
+    def with_slot(self, slot: Slot) -> Self:
+        return replace(self, access=replace(self.access, slot=slot))
+
+
+class Collection(NamedTuple):
+    shard: Shard
+    path: Path
+
+
+@dataclass(slots=True)
+class LinkTally(Tally):
+    file: LinkFile | None = None
+
+
+def collect_links(job: LinkJob, work: Collection, beacon: Beacon) -> LinkTally:
+    tally = LinkTally()
+    with open_archive(work.shard, job.access) as archive:
+        records = beacon.watch(archive.records(tally, beacon.reached), tally)
+        captures = job.selection.captures(pages_and_redirects(records, tally), tally)
+        tally.file = write_link_file(work.path, _chunks(captures, tally, beacon))
+    return tally
+
+
+def _chunks(captures: Iterable[Capture], tally: Tally, beacon: Beacon) -> Iterator[Chunk]:
+    draft = _Draft()
+    for capture in captures:
+        try:
+            page, found = page_at(capture.url, capture.id), outgoing(capture)
+            links = _resolved(found, capture.url)
+        except TooDeepError:
+            tally.skip(Skip.TOO_DEEP)
+            continue
+        except Exception as error:
+            reason = f"Reading its links failed: {type(error).__name__}: {error}"
+            tally.fail(capture.origin, storable(capture.id), storable(reason))
+            continue
+        if found.is_cut:
+            tally.damage.append(Damage(capture.origin, _CUT))
+        if found.redirect is None:
+            beacon.page_done()
+            tally.indexed += 1
+            draft.add_page(page, links)
+        else:
+            tally.skip(Skip.REDIRECT)
+            if target := resolve(capture.url, found.redirect):
+                draft.redirects.append((page.address.url, *target))
+        if len(draft) >= CHUNK_ROWS:
+            yield draft.chunk()
+            draft = _Draft()
+    yield draft.chunk()
+
+
+def _resolved(found: Outgoing, url: str) -> _Links:
+    base = (found.base and absolute(url, found.base)) or url
+    targets: dict[str, Address | None] = {}
+    links: _Links = {}
+    for reference, text, follow in found.links:
+        reference = reference.partition("#")[0]
+        if reference not in targets:
+            targets[reference] = resolve(base, reference)
+        if target := targets[reference]:
+            link = target, _anchor(text)
+            links[link] = follow or links.get(link, False)
+    return links
+
+
+def _anchor(text: str) -> str:
+    return cut_at_word(squeeze(storable(text)), MAX_ANCHOR_CHARACTERS)
+
+
+class _Draft:
+    """A chunk while it grows."""
+
+    def __init__(self) -> None:
+        self.redirects: list[tuple[int, int, int]] = []
+        self._pages: list[Page] = []
+        self._links: list[tuple[int, int, int, int, bool]] = []
+        self._texts = {"": 0}
+
+    def __len__(self) -> int:
+        return len(self._pages) + len(self._links) + len(self.redirects)
+
+    def add_page(self, page: Page, links: _Links) -> None:
+        number, texts = len(self._pages), self._texts
+        self._pages.append(page)
+        self._links += [
+            (number, url, host, texts.setdefault(text, len(texts)), follow)
+            for ((url, host), text), follow in links.items()
+            if url != page.address.url
+        ]
+
+    def chunk(self) -> Chunk:
+        return Chunk(
+            np.array([tuple(page.address) for page in self._pages], ADDRESS),
+            np.array(self.redirects, REDIRECT),
+            np.array(self._links, LINK),
+            [page.name for page in self._pages],
+            [page.host_name for page in self._pages],
+            list(self._texts),
+        )
