@@ -42,7 +42,7 @@ def serve(
 
         with Listener(host, port) as listener, Searcher(es or (), index, security) as searcher:
             # A wrong index or account shows here, and not first in a browser.
-            searcher.search("warcdex", size=1)
+            searcher.check()
             app = create_app(searcher, public=listener.public, own_name=host)
             if listener.public:
                 show_notice(

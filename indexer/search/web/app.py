@@ -15,8 +15,6 @@ from indexer.search.web.pages import SAFETY_HEADERS, render
 from indexer.search.web.problems import explain_problems
 
 _HITS_ON_A_PAGE = 10
-_LONGEST_ID = 512
-"""In bytes, as servers limit it."""
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "400 for a bad parameter, 404 for an unknown id."},
     503: {"model": Problem, "description": "The search server or the index cannot be used."},
@@ -108,7 +106,7 @@ def _search(searcher: Searcher, asked: SearchParameters) -> Results:
 
 
 def _document(searcher: Searcher, uuid: str) -> Document:
-    stored = searcher.document(uuid) if len(uuid.encode()) <= _LONGEST_ID else None
+    stored = searcher.document(uuid)
     if stored is None:
         raise HTTPException(404, "The index has no page with this id. Search for the page instead.")
     return Document.of(uuid, stored)

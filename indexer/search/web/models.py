@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from indexer.search import results
 
-MOST_HITS = 100
+_MOST_HITS = 100
 _LANGUAGE_ENDING = re.compile(r"_lang[._][a-z]+$")
 
 # A server takes one value where it takes a list, and other programs may have filled the index.
@@ -19,19 +19,23 @@ _Texts = Annotated[
 
 class PageParameters(BaseModel):
     q: str = ""
-    lang: str = Field("", description="Only pages in this language, such as de.")
-    host: str = Field("", max_length=255, description="Only pages on this host or below it.")
-    page: int = Field(1, ge=1, description="Which page of hits.")
+    lang: str = Field(default="", description="Only pages in this language, such as de.")
+    host: str = Field(
+        default="", max_length=255, description="Only pages on this host or below it."
+    )
+    page: int = Field(default=1, ge=1, description="Which page of hits.")
 
 
 class SearchParameters(PageParameters):
     q: str = Field(description="The query.")
-    size: int = Field(10, ge=0, le=MOST_HITS, description="Hits on a page.")
+    size: int = Field(default=10, ge=0, le=_MOST_HITS, description="Hits on a page.")
     min_spam_rank: int | None = Field(
-        None, ge=-(2**31), lt=2**31, description="Leave out pages with a lower spam rank."
+        default=None, ge=0, le=100, description="Leave out pages below this percentile."
     )
-    collapse: bool = Field(True, description="Show one hit for pages with the same content.")
-    explain: bool = Field(False, description="Give each hit an explanation.")
+    collapse: bool = Field(
+        default=True, description="Show one hit for pages with the same content."
+    )
+    explain: bool = Field(default=False, description="Give each hit an explanation.")
 
 
 class Explanation(BaseModel):
@@ -105,8 +109,10 @@ class Document(BaseModel):
     meta_desc: str = ""
     meta_keywords: _Texts = []
     headings: _Texts = []
-    body: str = Field("", description="The main content, with a blank line between paragraphs.")
-    full_body: str = Field("", description="All visible text.")
+    body: str = Field(
+        default="", description="The main content, with a blank line between paragraphs."
+    )
+    full_body: str = Field(default="", description="All visible text.")
     anchor_texts: _Texts = []
     page_rank: float | None = None
     spam_rank: int | float | None = None
