@@ -109,7 +109,10 @@ def _table(text: str) -> Iterator[tuple[str, str]]:
         cells = _cells(line, separator)
         if not columns and separator != "\t":
             _separator(number, line)
-            cells[1:] = [separator.join(cells[1:])]
+            if len(cells) > 2:  # The query has the separator too, and no quotes around it.
+                cells = line.strip().split(separator, 1)
+        if not columns:
+            cells = _without_padding(cells)
         if not columns and len(cells) > 2:
             raise _Fault(
                 f"line {number} has {len(cells)} columns. Keep the id and the query, "
@@ -133,10 +136,9 @@ def _no_topic(number: int, line: str) -> _Fault:
 
 def _cells(line: str, separator: str) -> list[str]:
     try:
-        cells = next(csv.reader([line.lstrip(" ")], delimiter=separator, strict=True))
+        return next(csv.reader([line.lstrip(" ")], delimiter=separator, strict=True))
     except csv.Error:  # The quotes are the query's own, not a spreadsheet's.
-        cells = line.split(separator)
-    return cells if separator != "\t" or len(cells) < 3 else _without_padding(cells)
+        return line.split(separator)
 
 
 def _without_padding(cells: list[str]) -> list[str]:

@@ -41,12 +41,33 @@ def counting_requests(query: Query, suffixes: Collection[str]) -> list[dict[str,
 def weigh_languages(
     pages: Mapping[str, int], answers: Sequence[Mapping[str, Any]]
 ) -> dict[str, float]:
-    """A weight from 0.1 to 1 for each suffix in `pages`, by the answers to `counting_requests`."""
-    by_word = [_shares(pages, counts) for counts in map(pages_by_suffix, answers) if counts]
+    """A weight of at most 1 for each suffix in `pages`, by the answers to `counting_requests`."""
+    counts = [holding for holding in map(pages_by_suffix, answers) if holding]
+    by_word = [_shares(pages, holding) for holding in counts]
     if not by_word:
         return dict.fromkeys(pages, 1)
     means = {suffix: geometric_mean(shares[suffix] for shares in by_word) for suffix in pages}
-    return {suffix: math.sqrt(mean / max(means.values())) for suffix, mean in means.items()}
+    home = max(means, key=means.__getitem__)
+    return {
+        suffix: mean / means[home] * _rarity_correction(pages, counts, suffix, home)
+        for suffix, mean in means.items()
+    }
+
+
+def _rarity_correction(
+    pages: Mapping[str, int], counts: Sequence[Counter[str]], suffix: str, home: str
+) -> float:
+    """Takes back what BM25 gives a language because the words are rarer there than at home."""
+    shared = [holding for holding in counts if holding[suffix] and holding[home]]
+
+    def rarity(language: str) -> float:
+        # BM25's inverse document frequency.
+        return sum(
+            math.log((max(pages[language], holding[language]) + 1) / (holding[language] + 0.5))
+            for holding in shared
+        )
+
+    return min(rarity(home) / rarity(suffix), 1) if shared else 1
 
 
 def _shares(pages: Mapping[str, int], holding: Counter[str]) -> dict[str, float]:

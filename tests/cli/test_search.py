@@ -1,16 +1,21 @@
 import json
+import os
+import pty
 import socket
+from xml.etree import ElementTree
 
 import pytest
 
 from tests.pages import load, page
 
 HOSTILE = page(1, "Die \x1b[2JFestplatte [red]x[/red] 語", "de", title="[bold]A\x1b]0;\nB :smile:")
+MARKUP = page(2, "okapi ]]> <a> &amp; \x01\uffff 😀", title="</title>\x00\ufffe", spam_rank=75)
 
 
 @pytest.fixture
 def search(warcdex, es_url, index_name):
-    load(es_url, index_name, [page(0, "Eine Festplatte ist voll.", "de", title="Platten"), HOSTILE])
+    plain = page(0, "Eine Festplatte ist voll.", "de", title="Platten")
+    load(es_url, index_name, [plain, HOSTILE, MARKUP, page(3, "Zwei Festplatten.", "de")])
     return lambda *words, **keywords: warcdex("search", *words, "--index", index_name, **keywords)
 
 
@@ -31,8 +36,56 @@ def test_json_has_plain_snippets(search):
         "url": "https://example.org/0",
         "title": "Platten",
         "snippet": "Eine Festplatte ist voll.",
+        "uuid": page(0).uuid,
+        "lang": "de",
+        "copies": 0,
     }
-    assert result == {"total": 1, "hits": [hit | {"uuid": page(0).uuid}]}
+    assert result == {"total": 1, "page": 1, "has_next": False, "hits": [hit]}
+
+
+def test_xml_is_well_formed_whatever_the_page_holds(search):
+    shown = search("okapi", "--format", "xml", "--explain", env={"PYTHONIOENCODING": "ascii"})
+    root = ElementTree.fromstring(shown.stdout)
+    assert root.attrib == {"total": "1", "page": "1", "has_next": "false"}
+    assert root.findtext("hit/title") == "</title>\ufffd\ufffd"
+    assert root.findtext("hit/snippet") == "okapi ]]> <a> &amp; \ufffd\ufffd 😀"
+    assert float(root.findtext("hit/explanation/spam_rank")) == pytest.approx(1.05)
+
+
+def test_a_dash_excludes_a_word_and_is_no_flag(search):
+    shown = search("-Debian", "Festplatte", "-html", "--format=json", "-voll").stdout
+    assert [hit["uuid"] for hit in json.loads(shown)["hits"]] == [page(3).uuid]
+
+
+def test_a_later_page_counts_on_and_explains_its_scores(search):
+    lines = search("Festplatte", "--size", 1, "--page", 2, "--explain").stdout.splitlines()
+    assert lines[0].startswith("2. ")
+    assert "× page rank 1.000 × spam rank 1.000 (stored: page rank none" in lines[3]
+    assert lines[-1] == "Hit 2 of 2 matching pages."
+
+
+def test_the_prompt_survives_a_refused_query_and_ends_at_an_empty_line(search):
+    result = search("--json", input=f"voll\n{'x' * 1001}\nFestplatte\n\nokapi\n")
+    assert [json.loads(line)["total"] for line in result.stdout.splitlines()] == [1, 2]
+    assert (result.returncode, result.stderr.count("Error: ")) == (0, 1)
+
+
+@pytest.mark.slow
+def test_a_terminal_is_prompted_until_ctrl_d(search):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"voll\n\x04")
+    result = search("--json", stdin=terminal, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (result.returncode, json.loads(result.stdout)["total"]) == (0, 1)
+    assert result.stderr.count("search> ") == 2
+
+
+def test_topics_become_a_run(search, tmp_path):
+    (tmp_path / "topics").write_text("7\tvoll\n8\tnothing\n")
+    result = search("--topics", tmp_path / "topics", "--run", tmp_path / "run")
+    assert (tmp_path / "run").read_text().split()[:4] == ["7", "Q0", page(0).uuid, "1"]
+    assert "no page matches: 8." in result.stderr
 
 
 def test_a_terminal_gets_our_colours_and_none_of_the_pages(search):
@@ -50,6 +103,22 @@ def assert_refused(result, message):
     assert (result.returncode, result.stdout) == (2, "")
     (line,) = result.stderr.splitlines()
     assert message in line
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--topics t", "go together"),
+        ("x --topics t --run r", "takes no query"),
+        ("--topics t --run ./t", "overwrite"),
+        ("--topics absent --run r", "No such file"),
+        ("x --json --format xml", "contradicts"),
+        ("x --lang", "lacks its value"),
+    ],
+)
+def test_flags_that_do_not_fit_are_one_message(warcdex, line, message):
+    assert_refused(warcdex("search", *line.split()), message)
 
 
 def test_a_missing_index_is_one_message(warcdex, index_name):

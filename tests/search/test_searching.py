@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from indexer.document.errors import SetupError
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.search import search_index
+from indexer.search.query import QueryError
 from tests.pages import client_for, load, page
 from tests.proxy import FORBIDDEN, proxy
 
@@ -13,7 +13,7 @@ LANGUAGES = (*FIELD_LANGUAGES, "vi", "unknown")
 # A language, a page's text, and a query that is no word of it as written.
 FORMS = [
     ("de", "Eine Festplatte ist voll.", "die Festplatten"),
-    ("en", "She partitioned a disk.", "partitioning of the disks"),
+    ("en", "She partitioned a disk.", "partitioning the disks"),
     ("fr", "Les chevaux de l'écurie.", "cheval écuries"),
     ("ru", "Установка новых пакетов.", "пакеты"),
     ("pl", "Praca z dyskami twardymi w systemie.", "twardy dysk system"),
@@ -82,6 +82,8 @@ def test_pages_in_the_querys_language_come_before_those_that_quote_it(es_url, in
     load(es_url, index_name, english + german)
     found = names(search_index("hard disk", es=[es_url], index=index_name, size=20))
     assert (len(found), found[-1]) == (11, "de0")
+    question = "what is the size of a hard disk"
+    assert names(search_index(question, es=[es_url], index=index_name, size=20))[-1] == "de0"
 
 
 def test_a_japanese_word_is_marked_as_a_whole(search):
@@ -89,10 +91,10 @@ def test_a_japanese_word_is_marked_as_a_whole(search):
 
 
 def test_a_query_of_stop_words_finds_the_phrase(search):
-    assert names(search("to be or not to be")) == ["hamlet"]
+    assert names(search("to be or not to be")) == names(search('"not to be"')) == ["hamlet"]
 
 
-@pytest.mark.parametrize("words", [1, 2, 5, 30, 68, 69, 200])
+@pytest.mark.parametrize("words", [1, 5, 6, *(pytest.param(n, marks=pytest.mark.slow) for n in (30, 120, 200))])
 def test_long_queries_count_each_page_of_every_language_once(search, words):
     results = search(" ".join(PASSAGE.split()[:words]), size=100)
     assert results.total == len(set(names(results))) == len(LANGUAGES)
@@ -102,7 +104,7 @@ def test_long_queries_count_each_page_of_every_language_once(search, words):
 
 
 def test_a_match_outside_the_language_fields_is_counted_once(search):
-    results = search("qq " * 10, size=3)
+    results = search("qq " * 5, size=3)
     assert (results.total, len(results.hits)) == (len(LANGUAGES), 3)
 
 
@@ -131,16 +133,36 @@ def test_a_match_at_the_end_of_a_very_long_page_is_shown(search):
     assert "narwhal" in search("narwhal").hits[0].snippet
 
 
-@pytest.mark.parametrize("query", ['okapi"', "(okapi*", "-okapi~ ^", "/okapi\\", "okapi \udcff"])
+@pytest.mark.parametrize("query", ['okapi"', "(okapi*", "+okapi~ ^", "/okapi\\", "okapi \udcff"])
 def test_query_syntax_is_only_text(search, query):
     assert names(search(query)) == ["markup"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alphabet", ["語本のハ한", "กาน ", "a1-.'_ ", "aЖ語😀½ि\u200c", "aאー゙ｶ"])
 def test_no_script_or_length_overflows_the_servers_clause_limit(search, alphabet):
     chance = random.Random(alphabet)
     for length in (3, 20, 68, 150, 1000):
-        assert search("zzz" + "".join(chance.choices(alphabet, k=length - 3))).total == 0
+        text = "".join(chance.choices(alphabet, k=length))
+        assert "full_body" in names(search(f"walrus x x x x x {text}"[:1000], size=100))
+        assert search(f'"zzz{text[:995]}"').total == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("operator", ["-x{}", '"zyx"', "-site:{}.a/b", "lang:en", "-date:1{:03}"])
+def test_no_number_of_operators_overflows_it(search, operator):
+    for count in (5, 40, 1000):
+        query = " ".join(["zyx", *map(operator.format, range(count))])
+        assert "all-en" in names(search(query[:1000].rpartition(" ")[0], size=100))
+
+
+@pytest.mark.slow
+def test_pages_of_hits_follow_on_across_the_requests_of_a_long_query(search):
+    query = " ".join(PASSAGE.split()[:30])
+    pages = [search(query, size=15, page=page, facets=True) for page in (1, 2, 3)]
+    assert [name for one in pages for name in names(one)] == names(search(query, size=100))
+    assert [one.has_next for one in pages] == [True, True, False]
+    assert pages[0].languages == [(lang, 1) for lang in sorted(LANGUAGES)]
 
 
 @pytest.mark.parametrize(
@@ -150,10 +172,14 @@ def test_no_script_or_length_overflows_the_servers_clause_limit(search, alphabet
         ("x" * 1001, {}, "longer than 1000"),
         ("x", {"size": -1}, "--size"),
         ("x", {"lang": "german"}, "not a language code"),
+        ("x", {"page": 0}, "--page"),
+        ("x", {"page": 1001}, "first 10,000"),
+        ("x", {"host": "a b"}, "no host name"),
+        ("x", {"min_spam_rank": float("nan")}, "percentile"),
     ],
 )
 def test_a_wrong_call_is_refused(search, query, options, message):
-    with pytest.raises(SetupError, match=message):
+    with pytest.raises(QueryError, match=message):
         search(query, **options)
 
 

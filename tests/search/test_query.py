@@ -1,0 +1,80 @@
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer.search.operators import Language, Period, Site
+from indexer.search.query import Query, is_searchable
+
+seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+
+
+@pytest.mark.parametrize("quotes", ['""', "“”", "„“", "«»", "»«", "「」"])
+def test_any_double_quotes_make_a_phrase(quotes):
+    phrase = f"{quotes[0]}hard disk{quotes[1]}"
+    assert Query.parse(f"a {phrase} -{phrase}") == Query(("a",), ("hard disk",), ("hard disk",))
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("site:Example.ORG.", Site("example.org")),
+        ("SITE:*.example.org", Site("example.org")),
+        ("site:.edu", Site("edu")),
+        ('site:"example.org"', Site("example.org")),
+        ("site:bücher.de", Site("xn--bcher-kva.de")),
+        ("site:https://ann@example.org:8080/?q=1#top", Site("example.org")),
+        ("site:example.org/Über/", Site("example.org", "/%C3%9Cber/")),
+        ("site:[::1]", Site("[::1]")),
+        ("lang:DE-at", Language("de")),
+        ("date:2020-02", Period(date(2020, 2, 1), date(2020, 2, 29))),
+        ("date:2019..2020/3/4", Period(date(2019, 1, 1), date(2020, 3, 4))),
+        ("date:..2020", Period(last=date(2020, 12, 31))),
+        ("after:2019", Period(first=date(2019, 1, 1))),
+        ("before:2019", Period(last=date(2018, 12, 31))),
+    ],
+)
+def test_an_operator_is_a_filter_or_its_opposite(typed, expected):
+    assert Query.parse(typed) == Query(filters=((expected,),))
+    assert Query.parse(f"-{typed}") == Query(excluded_filters=(expected,))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("site:", "site:/", "site:a,b", "lang:german", "date:..", "date:2021..2019"),
+        *("after:2019-02-30", "before:0001", "date:2019-00", "std::vector", "https://example.org"),
+        *('"open end', 'a 5" or 3" disk', '""', "e-mail - --force", "a AND (b* OR c~2)"),
+    ],
+)
+def test_anything_else_is_text(typed):
+    assert Query.parse(typed) == Query(tuple(typed.split()))
+
+
+PIECES = [*' -"“”:./*\\\n\0\udcff語é', "site:", "lang:", "date:", "before:", "2019", "..", "de"]
+
+
+@seeded
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join))
+def test_no_text_is_a_syntax_error(typed):
+    query = Query.parse(f"{typed} end")
+    assert query.words[-1] == "end"
+    assert all(map(is_searchable, query.phrases + query.excluded))
+    assert all(one.clause() for group in query.filters for one in group)
+    query.text.encode()
+
+
+WORDS = st.lists(st.text("abcé語1", min_size=1, max_size=4), max_size=3)
+
+
+@seeded
+@given(WORDS, WORDS, WORDS, st.randoms(use_true_random=False))
+def test_the_parts_of_a_query_come_back_in_any_order(words, phrases, excluded, chance):
+    phrases = [f"{one} -site:x" for one in phrases]
+    parts = [*words, *(f'"{one}"' for one in phrases), *(f"-{one}" for one in excluded), "lang:de"]
+    chance.shuffle(parts)
+    query = Query.parse(" ".join(parts))
+    found = [sorted(one) for one in (query.words, query.phrases, query.excluded)]
+    assert found == [sorted(words), sorted(phrases), sorted(excluded)]
+    assert query.filters == ((Language("de"),),)
