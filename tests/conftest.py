@@ -1,6 +1,7 @@
 """Fixtures that all tests share. None of them touches the user's own data folder."""
 
 import importlib.util
+import logging
 import os
 import shutil
 import subprocess
@@ -66,6 +67,14 @@ def index_name(es_url):
     yield name
     request = urllib.request.Request(f"{es_url}/{name}?ignore_unavailable=true", method="DELETE")
     urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
+
+
+@pytest.fixture
+def caplog(caplog, monkeypatch):
+    """pytest adds its one handler to Dask's logger too, and Dask silences the handlers there."""
+    caplog.handler.setLevel(logging.NOTSET)
+    monkeypatch.setattr(caplog.handler, "setLevel", lambda level: None)
+    return caplog
 
 
 @pytest.fixture(scope="session")

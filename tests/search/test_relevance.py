@@ -17,7 +17,9 @@ def test_cranfield_reaches_its_map_by_trec_eval(warcdex, es_url, index_name, sha
     folder, run = shared_data / "relevance", tmp_path / "run"
     where = ("--es", es_url, "--index", index_name)
     assert warcdex("index", folder / "pages.warc.gz", *where, "--workers", 1).returncode == 0
-    assert warcdex("search", "--topics", folder / "topics.tsv", "--run", run, *where).returncode == 0
+    assert (
+        warcdex("search", "--topics", folder / "topics.tsv", "--run", run, *where).returncode == 0
+    )
 
     # This parser refuses a document that a topic has twice.
     ranked = pytrec_eval.parse_run(run.read_text().splitlines())

@@ -94,7 +94,9 @@ def test_a_query_of_stop_words_finds_the_phrase(search):
     assert names(search("to be or not to be")) == names(search('"not to be"')) == ["hamlet"]
 
 
-@pytest.mark.parametrize("words", [1, 5, 6, *(pytest.param(n, marks=pytest.mark.slow) for n in (30, 120, 200))])
+@pytest.mark.parametrize(
+    "words", [1, 5, 6, *(pytest.param(n, marks=pytest.mark.slow) for n in (30, 120, 200))]
+)
 def test_long_queries_count_each_page_of_every_language_once(search, words):
     results = search(" ".join(PASSAGE.split()[:words]), size=100)
     assert results.total == len(set(names(results))) == len(LANGUAGES)
