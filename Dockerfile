@@ -1,10 +1,11 @@
 # One image serves as driver, Dask scheduler and worker. See docs/clusters.md.
-FROM python:3.13-slim AS build
+# The full image has the compiler that the extraction's native module needs.
+FROM python:3.13 AS build
 WORKDIR /source
 COPY pyproject.toml LICENSE README.md ./
 COPY templates templates
 COPY indexer indexer
-RUN python -m venv /opt/warcdex && /opt/warcdex/bin/pip install --no-cache-dir '.[pdf,s3]'
+RUN python -m venv /opt/warcdex && /opt/warcdex/bin/pip install --no-cache-dir '.[pdf,s3,web]'
 
 FROM python:3.13-slim
 COPY --from=build /opt/warcdex /opt/warcdex
