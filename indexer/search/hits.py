@@ -3,7 +3,8 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from indexer.document.languages import field_suffix
@@ -18,6 +19,10 @@ _MARK = re.compile("</?em>")
 _SNIPPET_LENGTH = 200
 # The server cuts between words, and a page may have none.
 _LONGEST_SNIPPET = 500
+_BLOCK_END = " ·"
+# Also the full stops of Chinese, Japanese, Arabic, Urdu and Hindi, and one inside a quotation.
+_PUNCTUATED = re.compile(r"[.!?:;,…·\u3002\uff01\uff1f\uff1a\u061f\u06d4\u0964][\"'”»)」]*$")
+_SHORTEST_WRAPPED_LINE = 40
 _OPENING = {"no_match_size": _SNIPPET_LENGTH}
 _HIGHLIGHTED: Mapping[str, Mapping[str, int]] = {
     "title_lang": {},
@@ -130,9 +135,26 @@ def _best_fragment(by_field: Mapping[str, list[str]], title: str) -> str:
 
 
 def _without_title(fragment: str, title: str) -> str:
-    """A title is often the headline with the site's name added."""
-    lines = fragment.splitlines()
-    return " ".join(one for one in lines if _unmark(one)[0].casefold() not in title.casefold())
+    """On one line. A title is often the headline with the site's name added."""
+    blocks = [one for one in _blocks(fragment) if _plain(one).casefold() not in title.casefold()]
+    ended = (one if _PUNCTUATED.search(_plain(one)) else one + _BLOCK_END for one in blocks[:-1])
+    return " ".join((*ended, *blocks[-1:]))
+
+
+def _blocks(fragment: str) -> Iterator[str]:
+    """Headings, paragraphs and the like. WET files end them with a mere line break."""
+    block: list[str] = []
+    for line, following in pairwise((*fragment.splitlines(), "")):
+        block.append(line)
+        start = _plain(following)[:1]
+        begins_anew = start.isalnum() and not start.islower()
+        if not start or (begins_anew and len(_plain(line)) < _SHORTEST_WRAPPED_LINE):
+            yield " ".join(block)
+            block = []
+
+
+def _plain(fragment: str) -> str:
+    return " ".join(html.unescape(_MARK.sub("", fragment)).split())
 
 
 def _unmark(fragment: str) -> tuple[str, tuple[tuple[int, int], ...]]:

@@ -37,6 +37,19 @@ PLACES = {
     "query_string": "q=walrus",
     "full_body": "Menu: walrus",
 }
+# A query, a page's text, and its snippet.
+BLOCKS = [
+    ("ibex", "Feeding\n\nAn ibex eats grass.", "Feeding · An ibex eats grass."),
+    ("yak", "A yak\n\nhay\n\nsalt", "A yak · hay · salt"),
+    ("vole", "Nests\nA vole digs.", "Nests · A vole digs."),
+    ("stoat", 'A stoat says "no."\n\nA stoat hides.', 'A stoat says "no." A stoat hides.'),
+    ("lemur", "A lemur lives in a\nzoo\nor a forest.", "A lemur lives in a zoo or a forest."),
+    (
+        "dingo",
+        "A dingo runs over most of the dry plains of\nAustralia.",
+        "A dingo runs over most of the dry plains of Australia.",
+    ),
+]
 PASSAGE = " ".join(f"w{n}" for n in range(200))
 
 
@@ -51,6 +64,7 @@ def search(es_url):
         page("markup", 'Write  <em>okapi</em>\n&amp; "it\'s" [b]done[/b].', title="<b>"),
         page("headline", "Tapirs\n\nThey swim.", title="Tapirs | Zoo", full_body="Tapir shop"),
         page("link", "Lions.", full_body="Lions.\n\nSee the gnu\n\nImprint"),
+        *(page(query, text, title="Zoo") for query, text, _ in BLOCKS),
         page("long", "Filler text. " * 100_000 + "The end is a narwhal."),
     ]
     load(es_url, INDEX, documents)
@@ -129,6 +143,13 @@ def test_the_snippet_is_the_pages_own_text(search):
 def test_a_snippet_has_neither_the_title_nor_a_footer(search):
     assert search("tapir").hits[0].snippet == "They swim."
     assert search("gnu").hits[0].snippet == "See the gnu"
+
+
+@pytest.mark.parametrize(("query", "_", "snippet"), BLOCKS, ids=[one[0] for one in BLOCKS])
+def test_a_snippet_keeps_blocks_apart_and_wrapped_lines_together(search, query, _, snippet):
+    (hit,) = search(query).hits
+    assert hit.snippet == snippet
+    assert {hit.snippet[start:end] for start, end in hit.highlights} == {query}
 
 
 def test_a_match_at_the_end_of_a_very_long_page_is_shown(search):
