@@ -193,12 +193,13 @@ def measure(names: list[str], bodies: list[bytes], warm_up: int, rounds: int) ->
 def report(loads: Loads, pages: int) -> None:
     cpu = {name: median(one.cpu for one in rounds) for name, rounds in loads.items()}
     size = {name: median(one.bytes for one in rounds) for name, rounds in loads.items()}
-    print(f"{'':24}ms a page (range)      CPU   size")
+    print(f"{'':24}ms a page (range)      CPU   size   kB a page")
     for name, rounds in loads.items():
         each = [1000 * one.cpu / pages for one in rounds]
         print(
             f"{name:24}{median(each):5.2f} ({min(each):.2f} to {max(each):.2f})"
             f"{cpu[name] / cpu[SHIPPED]:7.2f}{size[name] / size[SHIPPED]:7.2f}"
+            f"{size[name] / pages / 1000:12.1f}"
         )
 
 
