@@ -14,10 +14,16 @@ MAX_QUERY_LENGTH = 1000
 _QUOTES = '"“”„‟«»＂「」『』'
 # A straight quote inside a word stands for inches, or marks a Hebrew acronym.
 _PHRASE = rf'(?:(?<!\w)"|[{_QUOTES[1:]}])[^{_QUOTES}]*[{_QUOTES}]'
+# Word processors turn a hyphen after a space into an en dash or a minus sign.
+_MINUS = "[-\u2013\u2212]"
 _TOKEN = re.compile(
-    rf"(?P<minus>(?<!\S)-(?=[\w{_QUOTES}]))?"
+    rf"(?P<minus>(?<!\S){_MINUS}(?=[\w{_QUOTES}]))?"
     rf"(?:(?P<phrase>{_PHRASE})|(?P<word>[A-Za-z]+:\S+|(?:(?!{_PHRASE})\S)+))"
 )
+# Pasted along with text: soft hyphens, which pages lose too, and marks of direction and byte order.
+_INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+# As East Asian keyboards type ASCII. Their quote stays, as it may open a phrase inside a word.
+_FULL_WIDTH = re.compile("[\uff01\uff03-\uff5e]+")
 
 
 class QueryError(SetupError):
@@ -113,4 +119,6 @@ def is_searchable(text: str) -> bool:
 
 def _clean(typed: str) -> str:
     # Bytes of a command line that are not UTF-8 arrive as surrogates, which JSON cannot hold.
-    return unicodedata.normalize("NFC", typed.encode(errors="replace").decode()).strip()
+    text = _INVISIBLE.sub("", typed.encode(errors="replace").decode()).replace("\u200b", " ")
+    text = _FULL_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    return unicodedata.normalize("NFC", text).strip()

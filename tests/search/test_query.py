@@ -52,6 +52,26 @@ def test_anything_else_is_text(typed):
     assert Query.parse(typed) == Query(tuple(typed.split()))
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "\ufefflang:de backup -tape",
+        "\u200flang:de\u200f \u2066backup\u2069 \u200e-tape",
+        "lang:de\u200b back\xadup -tape",
+        "lang:de backup \u2013tape",
+        "lang:de backup \u2212tape",
+        "ｌａｎｇ：ｄｅ\u3000ｂａｃｋｕｐ\u3000－ｔａｐｅ",
+    ],
+)
+def test_a_pasted_or_full_width_query_is_the_plain_one(typed):
+    assert Query.parse(typed) == Query(("backup",), (), ("tape",), ((Language("de"),),))
+
+
+def test_joiners_and_dashes_within_text_stay():
+    words = ("می\u200cروم", "1990\u20131995", "\u2013", "x")
+    assert Query.parse(" ".join(words)) == Query(words)
+
+
 PIECES = [*' -"“”:./*\\\n\0\udcff語é', "site:", "lang:", "date:", "before:", "2019", "..", "de"]
 
 
