@@ -41,6 +41,7 @@ _WORD = re.compile(
     r"[\u3400-\u9fff]{1,2}(?:[\u3040-\u309f]{1,2})?|[\u30a0-\u30ff]+"
     r"|[\u0e00-\u0eff\u3040-\u309f]{1,5}|[^\s\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+"
 )
+_WEB_ADDRESS = re.compile(r"\bhttps?://([^\s#]+)\S*", re.IGNORECASE)
 
 
 def split_words(text: str) -> list[str]:
@@ -106,7 +107,7 @@ def _words(query: Query, fields: list[str], suffix: str, address: list[str]) -> 
         enough = _across(text, fields, minimum_should_match=needed, **_beside_phrases(query))
         ways.append({"bool": {"filter": enough, "should": words(text, fields)}})
     if address and _is_short(text):
-        ways.append({"bool": {"filter": _across(text, address, operator="and")}})
+        ways.append({"bool": {"filter": _across(_as_address(text), address, operator="and")}})
     return _one_of(ways)
 
 
@@ -131,12 +132,17 @@ def _is_short(text: str) -> bool:
     return len(split_words(text)) <= _MOST_WORDS_FOR_SOME
 
 
+def _as_address(text: str) -> str:
+    """No field holds the scheme or the fragment of a pasted address."""
+    return _WEB_ADDRESS.sub(r"\1", text)
+
+
 def _rewards(query: Query, fields: list[str], suffix: str) -> Iterator[Clause]:
     """What adds to the score of a page that matches."""
     if query.phrases:
         yield words(" ".join(query.phrases), fields)
     if query.text and _is_short(query.text):
-        yield words(query.text, _named(_ADDRESS))
+        yield words(_as_address(query.text), _named(_ADDRESS))
     for pair in dict.fromkeys(pairwise(split_words(" ".join(query.words)))):
         yield phrase(" ".join(pair), language_fields(_PAIRS, suffix), slop=_PAIR_SLOP)
 

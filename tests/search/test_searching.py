@@ -60,6 +60,7 @@ def search(es_url):
         *(page(f"all-{x}", f"zyx {PASSAGE}", x, keywords=["qq"], title="t") for x in LANGUAGES),
         *(page(place, **{place: value}) for place, value in PLACES.items()),
         page("body", "A walrus."),
+        page("pasted", hostname="zoo.example", path="/birds/kiwi", query_string="id=7"),
         page("hamlet", "To be, or not to be."),
         page("markup", 'Write  <em>okapi</em>\n&amp; "it\'s" [b]done[/b].', title="<b>"),
         page("headline", "Tapirs\n\nThey swim.", title="Tapirs | Zoo", full_body="Tapir shop"),
@@ -98,6 +99,11 @@ def test_pages_in_the_querys_language_come_before_those_that_quote_it(es_url, in
     assert (len(found), found[-1]) == (11, "de0")
     question = "what is the size of a hard disk"
     assert names(search_index(question, es=[es_url], index=index_name, size=20))[-1] == "de0"
+
+
+@pytest.mark.parametrize("form", ["{}", "https://{}", "HTTP://{}?id=7#top"])
+def test_a_pasted_address_finds_its_page(search, form):
+    assert names(search(form.format("zoo.example/birds/kiwi"))) == ["pasted"]
 
 
 def test_a_japanese_word_is_marked_as_a_whole(search):
