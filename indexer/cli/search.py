@@ -1,5 +1,6 @@
 """`warcdex search`: print the best pages for a query, or write a run for a file of topics."""
 
+import os
 import re
 from collections.abc import Mapping
 from itertools import islice
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from indexer.document.trec import Ranking, Topic
 
 _DEFAULT_SIZE = 10
+_STREAM = Path("-")
 # es-hadoop's settings have a dot or a value, which tells them from -Debian.
 _SETTING = re.compile(r"-D(?:$|.*[.=])")
 
@@ -97,8 +99,14 @@ def search(
             raise SetupError("--topics and --run go together. Write --topics FILE --run FILE.")
         if query or page != 1 or explain or output == "xml":
             raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
-        if topics.resolve() == run.resolve():
+        if size is not None and size < 1:
+            raise SetupError("A run needs hits. Give a --size of 1 or more.")
+        if output == "json" and run == _STREAM:
+            raise SetupError("--run - and --json would share the output. Give --run a file.")
+        if _STREAM not in (topics, run) and _file(topics).resolve() == _file(run).resolve():
             raise SetupError("--run would overwrite the topics. Choose another file.")
+        topics = Path("/dev/stdin") if topics == _STREAM else _file(topics)
+        run = Path("/dev/stdout") if run == _STREAM else _file(run)
 
     from indexer.cli.prompt import prompt
     from indexer.cli.search_output import show_results
@@ -129,6 +137,11 @@ def search(
         else:
             searcher.check(lang=lang, size=size, page=page, min_spam_rank=min_spam_rank)
             prompt(answer)
+
+
+def _file(typed: Path) -> Path:
+    # Shells leave the tilde of --run=~/run.txt alone.
+    return Path(os.path.expanduser(typed))  # noqa: PTH111 (Path's own raises for ~draft.tsv)
 
 
 def _save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:

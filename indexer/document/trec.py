@@ -6,8 +6,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from w3lib.encoding import read_bom
@@ -26,6 +27,8 @@ _ID_COLUMN = re.compile(r"(?:q|query|topic)?(?:id|no|num|number)|topic")
 _TEXT_COLUMN = re.compile(r"(?:query|topic)?(?:text|title)|query|question|topic")
 # Without tabs, only its digit tells an id from a query's first word.
 _ID_AND_SEPARATOR = re.compile(r'\s*"?[^\s,;:|"]*\d[^\s,;:|"]*"?(?: *([,;:|])| )')
+# In place of an id, these would pass for comments.
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!)[\t,;]")
 
 
 class Topic(NamedTuple):
@@ -100,6 +103,9 @@ def _classic(text: str) -> Iterator[tuple[str, str]]:
 def _table(text: str) -> Iterator[tuple[str, str]]:
     numbered = enumerate(io.StringIO(text, newline=None), start=1)
     lines = [(n, line.rstrip()) for n, line in numbered if line.strip(' \t\n,;"')]
+    for number, line in lines:
+        if _SPREADSHEET_ERROR.match(line):
+            raise _no_topic(number, line)
     lines = [(n, line) for n, line in lines if not line.startswith("#")]
     if not lines:
         return
@@ -167,13 +173,20 @@ def _check(topics: Sequence[Topic]) -> None:
         raise _Fault(f"{count} topics have the id {commonest}. Give each its own")
 
 
+def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
+    if path == Path("/dev/stdout"):
+        # Opened by name, a file that the shell appends to would be emptied.
+        return open(1, "wb", closefd=False)
+    # A pipe cannot be replaced.
+    is_stream = path.is_symlink() or (path.exists() and not path.is_file())
+    return path.open("wb") if is_stream else publishing(path)
+
+
 def write_run(path: Path, rankings: Iterable[tuple[Topic, Ranking]], tag: str = "warcdex") -> int:
     """Returns the number of lines. A run that fails leaves an earlier file as it was."""
     lines = 0
     try:
-        # A pipe, such as /dev/stdout, cannot be replaced.
-        is_stream = path.is_symlink() or (path.exists() and not path.is_file())
-        with path.open("wb") if is_stream else publishing(path) as file:
+        with _opened(path) as file:
             for topic, ranking in rankings:
                 # trec_eval ignores the ranks, and orders equal scores by falling id.
                 ordered = sorted(ranking, key=lambda one: (one[1], one[0]), reverse=True)

@@ -88,6 +88,17 @@ def test_topics_become_a_run(search, tmp_path):
     assert "no page matches: 8." in result.stderr
 
 
+def test_a_dash_is_standard_input_or_output(search):
+    result = search("--topics", "-", "--run", "-", input="7\tvoll\n")
+    assert result.stdout.split()[:4] == ["7", "Q0", page(0).uuid, "1"]
+
+
+def test_topics_and_run_may_start_at_home(search, tmp_path):
+    (tmp_path / "topics").write_text("7\tvoll\n")
+    search("--topics=~/topics", "--run=~/run", env={"HOME": tmp_path})
+    assert (tmp_path / "run").read_text().startswith("7 Q0 ")
+
+
 def test_a_terminal_gets_our_colours_and_none_of_the_pages(search):
     shown = search("語", env={"FORCE_COLOR": 1, "TERM": "xterm", "NO_COLOR": ""}).stdout
     assert "\x1b[1;33m語" in shown
@@ -112,6 +123,8 @@ def assert_refused(result, message):
         ("--topics t", "go together"),
         ("x --topics t --run r", "takes no query"),
         ("--topics t --run ./t", "overwrite"),
+        ("--topics t --run r --size 0", "1 or more"),
+        ("--topics t --run - --json", "share the output"),
         ("--topics absent --run r", "No such file"),
         ("x --json --format xml", "contradicts"),
         ("x --lang", "lacks its value"),

@@ -1,4 +1,6 @@
 import gzip
+import os
+from pathlib import Path
 
 import pytest
 import pytrec_eval
@@ -52,6 +54,8 @@ def test_every_form_gives_the_same_topics(tmp_path, form):
         (b"hard disk\nboot loader\n", "Write an id, a tab"),
         (b"My topics\n1\ta\n", "line 1"),
         (b"1\ta\n2\tcaf\xe9\n", "line 2 is not UTF-8"),
+        (b"1\ta\n#N/A\tb\n", "line 2 is '#N/A"),
+        (b"#REF!,a\n2,b\n", "line 1 is '#REF!"),
         (b"1\ta\n1\tb\n", "2 topics have the id 1"),
         (b"1\ta\tb\n", "3 columns"),
         (b"a b\t1\n", "without spaces"),
@@ -63,6 +67,12 @@ def test_a_fault_is_named(tmp_path, content, message):
     (tmp_path / "topics").write_bytes(content)
     with pytest.raises(SetupError, match=message):
         read_topics(tmp_path / "topics")
+
+
+def test_a_run_on_standard_output_keeps_what_is_there(capfd):
+    os.write(1, b"earlier\n")
+    write_run(Path("/dev/stdout"), [(TOPICS[0], [("a", 1.0)])])
+    assert capfd.readouterr().out == f"earlier\n{TOPICS[0].id} Q0 a 1 1.0 warcdex\n"
 
 
 def test_trec_eval_sees_the_ranks_that_the_run_states(tmp_path):
