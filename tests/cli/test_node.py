@@ -47,6 +47,7 @@ def test_status_and_stop_without_a_node_say_so_and_create_nothing(node_command, 
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_two_starts_at_once_share_a_node_whose_heap_and_port_are_remembered(node_command):
     port = free_port()
     arguments = ("start", "--heap", "300m", "--port", port, "--json")

@@ -41,6 +41,7 @@ def test_a_local_cluster_listens_on_loopback_only_and_follows_tls_settings(
     assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_a_scheduler_with_tls_takes_only_its_own_keys(export, tmp_path):
     own, foreign = tls_settings(tmp_path / "own"), tls_settings(tmp_path / "foreign")
     pem = own["DASK_DISTRIBUTED__COMM__TLS__CA_FILE"]

@@ -59,6 +59,7 @@ def test_the_node_is_not_root_and_is_out_of_reach_of_our_terminal(running):
     assert process not in psutil.Process().children(recursive=True)
 
 
+@pytest.mark.slow
 def test_a_killed_node_comes_back_with_its_data_beside_a_stranger_on_its_port(
     running, start_node, tmp_path
 ):
@@ -124,6 +125,7 @@ def test_a_node_with_a_ruined_index_still_starts_and_warns(start_node, caplog):
     assert ask(second, "PUT", "/fresh/_doc/1", {"text": "new"})["result"] == "created"
 
 
+@pytest.mark.slow
 def test_a_node_that_dies_at_start_has_its_cause_quoted(start_node):
     with pytest.raises(SetupError, match=r"unknown setting \[no.such.setting\].*node\.log"):
         start_node({"no.such.setting": 1})
