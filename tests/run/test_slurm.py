@@ -235,7 +235,7 @@ def test_jobs_that_never_connect_are_not_replaced_for_ever(export, jobs):
     [
         (["--slurm-queue", "absent"], 2, "invalid partition specified: absent"),
         (["--slurm-memory", "1T"], 2, "Memory specification can not be satisfied"),
-        (["--slurm-queue", "short", "--slurm-walltime", "90"], 2, "PartitionTimeLimit"),
+        (["--slurm-queue", "short", "--slurm-walltime", "90"], 2, "for the reason Partition"),
         (["--slurm-interface", "absent0"], 2, "'absent0' is not a valid network interface"),
         (["--slurm-option=--hold", "--worker-timeout", "2s"], 1, "run/slurm"),
     ],
