@@ -20,15 +20,17 @@ from xxhash import xxh3_128_hexdigest
 LANGUAGE_SAMPLE = 600
 # The options with which Resiliparse scores best.
 MAIN_CONTENT = {"main_content": True, "comments": False, "alt_texts": False, "list_bullets": False}
+_METAS = 'meta[name="description" i], meta[name="keywords" i]'
 
 
 def page_fields(record: WarcRecord) -> dict[str, object]:
     html = record.reader.read()
     tree = HTMLTree.parse_from_bytes(html, record.http_charset or detect_encoding(html) or "utf-8")
     assert tree.document is not None
-    metas = tree.document.get_elements_by_tag_name("meta")
+    # Resiliparse's lists take quadratic time to iterate over, and their slices do not.
+    metas = tree.document.query_selector_all(_METAS)[:]
     meta = {(node.getattr("name") or "").lower(): node.getattr("content") for node in metas}
-    headings = [node.text for node in tree.document.query_selector_all("h1, h2, h3")]
+    headings = [node.text for node in tree.document.query_selector_all("h1, h2, h3")[:]]
     full_body = extract_plain_text(tree, alt_texts=False, list_bullets=False)
     body = extract_plain_text(tree, **MAIN_CONTENT) or full_body
     lang, _ = detect_fast(body[:LANGUAGE_SAMPLE])
