@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 """Compiled twins of `trimming.trim` and `walk.walk`, which say what these must give.
 
 The tree is read through Lexbor's public functions, as selectolax's library exports them. No
@@ -12,6 +12,8 @@ from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
     PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
 )
+from libc.math cimport logf, rint, sqrtf
+from libc.stdlib cimport free, malloc
 from libc.stdint cimport uint64_t, uintptr_t
 from libc.string cimport memchr, memcmp, memcpy, memmove, strlen
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
@@ -19,8 +21,10 @@ from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 import array
 import os
 
+import numpy as np
 import selectolax.lexbor
 
+from indexer.extract import features as featuring, survey as surveying
 from indexer.extract import layout, limits, marks, trimming
 
 ctypedef const unsigned char *Bytes
@@ -536,3 +540,7 @@ def walk(body, bint noscript):
         state.blocks, state.counts.done(), state.owners.done(), state.spans.done(), lineages,
         state.headings,
     )
+
+
+include "_slimming.pxi"
+include "_scoring.pxi"

@@ -40,7 +40,7 @@ def plain_content(text: str) -> Content:
 
 def html_content(markup: bytes, model: Model | None = None) -> Content:
     """Takes UTF-8, in which a flawed sequence reads as U+FFFD."""
-    tree, is_cut = parse(markup)
+    tree, is_cut = parse(markup, text_only=True)
     layout = visible_layout(tree)
     metadata = read_metadata(tree)
     full_body = _PARAGRAPH_BREAK.join(layout.blocks)

@@ -19,24 +19,25 @@ from indexer.extract.survey import (
 )
 
 # Spans of blocks, counted from a block's own place: itself, its neighbours, its surroundings.
-_WINDOWS = np.array([(0, 1), (-1, 0), (1, 2), (-4, 0), (1, 5), (-15, 0), (1, 16)]).T[:, :, None]
+WINDOWS = np.array([(0, 1), (-1, 0), (1, 2), (-4, 0), (1, 5), (-15, 0), (1, 16)]).T[:, :, None]
 _SHARES = np.array([LINKS, OPEN_SIZE, PROSE])
 _PLACES = np.array([BLOCKS, PROSE, OPEN_PROSE])
-_COUNT_CAPS = np.array([[10], [10], [1], [2]], np.intc)
+COUNT_CAPS = np.array([[10], [10], [1], [2]], np.intc)
+# A mark says less of a block, the more of the page it covers.
+MARK_FADING = 0.8
 
 
 def features(page: Survey, at_once: int) -> Iterator[NDArray[np.float32]]:
     """A row for each block, in matrices of up to `at_once` rows."""
     whole = page.before[:, -1:] + 1
     regions = _profile(page.held, whole)
-    # A mark says less of a block, the more of the page it covers.
-    strength = (1 - page.held[PROSE] * (0.8 / whole[PROSE])).astype(np.float32)
+    strength = (1 - page.held[PROSE] * (MARK_FADING / whole[PROSE])).astype(np.float32)
     strength[0] = 0
     for start in range(0, len(page.owners), at_once):
         end = min(start + at_once, len(page.owners))
         places, count = np.arange(start, end), end - start
         lineages, counts = page.lineages[:, start:end], page.counts[:, start:end]
-        edges = page.before.take(places + _WINDOWS, 1, mode="clip")
+        edges = page.before.take(places + WINDOWS, 1, mode="clip")
         is_open, in_core = page.is_open[start:end], page.in_core[start:end]
         yield np.concatenate(
             (
@@ -46,7 +47,7 @@ def features(page: Survey, at_once: int) -> Iterator[NDArray[np.float32]]:
                 regions.take(lineages[:ANCESTORS], 1).reshape(-1, count),
                 strength.take(lineages[ANCESTORS:]),
                 counts[1:-2] / counts[0],
-                np.minimum(counts[-4:], _COUNT_CAPS),
+                np.minimum(counts[-4:], COUNT_CAPS),
                 page.before[_PLACES, start:end] / whole[_PLACES],
                 (is_open, in_core, is_open & in_core, places < page.core[0]),
                 page.held[BLOCKS].take(page.owners[None, start:end]) > 1,

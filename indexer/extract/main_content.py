@@ -10,7 +10,8 @@ import numpy as np
 
 from indexer.extract.layout import Layout
 from indexer.extract.model import Model
-from indexer.extract.survey import LINKS, OPEN_SIZE, PROSE, SIZE, Flags, Survey, survey
+from indexer.extract.passes import survey
+from indexer.extract.survey import LINKS, OPEN_SIZE, PROSE, SIZE, Flags, Survey
 
 # Below even odds, since a lost paragraph is worse than a kept menu.
 _LOG_ODDS = -0.3

@@ -9,7 +9,7 @@ import orjson
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from indexer.extract.features import features
+from indexer.extract.passes import features
 from indexer.extract.survey import Survey
 
 MODEL_FILE = files(__package__) / "model.json"

@@ -1,11 +1,18 @@
-"""The two passes over a whole page: compiled where that could be built, and in Python otherwise."""
+"""The passes over a whole page: compiled where that could be built, and in Python otherwise."""
 
 try:
-    from indexer.extract._native import trim, walk
+    from indexer.extract._native import features, slim, survey, trim, walk
 except ImportError:
+    from indexer.extract.features import features
+    from indexer.extract.survey import survey
     from indexer.extract.trimming import trim
     from indexer.extract.walk import walk
 
-__all__ = ["COMPILED", "trim", "walk"]
+    def slim(markup: bytes) -> bytes:
+        """In Python, leaving markup out would cost more than parsing it."""
+        return markup
+
+
+__all__ = ["COMPILED", "features", "slim", "survey", "trim", "walk"]
 
 COMPILED = walk.__module__.endswith("_native")

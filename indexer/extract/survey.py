@@ -17,19 +17,19 @@ AMOUNTS = BLOCKS, SIZE, LINKS, PROSE, OPEN_SIZE, OPEN_PROSE, GAIN = range(7)
 
 _LENGTH, _LINKED, _WIDE = map(COUNTS.index, ("length", "linked", "wide"))
 # A block's prose is its size past this, less its links: labels and menu items have none.
-_LABEL_SIZE = 30
-_LABEL_COST = 5
+LABEL_SIZE = 30
+LABEL_COST = 5
 # A region with this share of the page's prose is a wrapper, whatever it is called.
-_WRAPPER_SHARE = 0.6
+WRAPPER_SHARE = 0.6
 # Or the footer would be the wrapper of a shop or a list, which have no prose of their own.
-_OTHER_TEXT_WEIGHT = 0.25
+OTHER_TEXT_WEIGHT = 0.25
 _LEAST_PROSE_SHARE = 0.8
 # An outer region is taken only if it is clearly better than the one inside it.
 _GROWTH = 1.1
-_LITTLE_PROSE = 300
-_LEAST_OPEN_SHARE = 0.2
+LITTLE_PROSE = 300
+LEAST_OPEN_SHARE = 0.2
 _MOST_LINK_SHARE = 0.8
-_SURE_FURNITURE = [MARKS.index("navigation"), MARKS.index("footer")]
+SURE_FURNITURE = [MARKS.index("navigation"), MARKS.index("footer")]
 
 
 class Survey(NamedTuple):
@@ -37,7 +37,7 @@ class Survey(NamedTuple):
 
     counts: Integers
     owners: Integers
-    lineages: NDArray[np.intp]
+    lineages: Integers
     """Of each block's region."""
     amounts: Floats
     before: Floats
@@ -62,48 +62,56 @@ class Survey(NamedTuple):
 
 def survey(layout: Layout) -> Survey:
     """The layout must have a block."""
-    counts = np.frombuffer(layout.counts, np.intc).reshape(-1, len(COUNTS)).T
-    owners = np.frombuffer(layout.owners, np.intc)
-    spans = np.frombuffer(layout.spans, np.intc).reshape(-1, 2).T.astype(np.intp, order="C")
-    by_region = np.frombuffer(layout.lineages, np.intc).reshape(-1, LINEAGE)
-    lineages = by_region.take(owners, 0).T.astype(np.intp, order="C")
-
+    counts, owners, spans, lineages = _arrays(layout)
     amounts = np.ones((len(AMOUNTS), len(owners)))
     # An East Asian character says as much as three letters.
     size = amounts[SIZE] = counts[_LENGTH] + 2.0 * counts[_WIDE]
     links = amounts[LINKS] = np.rint(size * counts[_LINKED] / counts[_LENGTH])
-    prose = amounts[PROSE] = np.maximum(size - 2 * links - _LABEL_SIZE, 0)
+    prose = amounts[PROSE] = np.maximum(size - 2 * links - LABEL_SIZE, 0)
     is_open = _outside_furniture(amounts, spans, lineages)
     amounts[OPEN_SIZE], amounts[OPEN_PROSE] = size, prose
-    amounts[GAIN] = np.where(prose, prose, -_LABEL_COST - links)
+    amounts[GAIN] = np.where(prose, prose, -LABEL_COST - links)
     amounts[OPEN_SIZE:] *= is_open
 
     before = np.zeros((len(AMOUNTS), len(owners) + 1))
     amounts.cumsum(1, out=before[:, 1:])
     held = before.take(spans[1], 1) - before.take(spans[0], 1)
+    return surveyed(layout, amounts, before, held, is_open)
+
+
+def surveyed(
+    layout: Layout, amounts: Floats, before: Floats, held: Floats, is_open: Flags
+) -> Survey:
+    counts, owners, spans, lineages = _arrays(layout)
     core = _core(spans, held, before[OPEN_PROSE, -1]) or (0, len(owners))
     in_core = np.zeros(len(owners), np.bool_)
     in_core[core[0] : core[1]] = True
     return Survey(counts, owners, lineages, amounts, before, held, is_open, core, in_core)
 
 
-def _outside_furniture(
-    amounts: Floats, spans: NDArray[np.intp], lineages: NDArray[np.intp]
-) -> Flags:
-    weights = amounts[PROSE] + _OTHER_TEXT_WEIGHT * amounts[SIZE]
+def _arrays(layout: Layout) -> tuple[Integers, Integers, Integers, Integers]:
+    counts = np.frombuffer(layout.counts, np.intc).reshape(-1, len(COUNTS)).T
+    owners = np.frombuffer(layout.owners, np.intc)
+    spans = np.frombuffer(layout.spans, np.intc).reshape(-1, 2).T
+    by_region = np.frombuffer(layout.lineages, np.intc).reshape(-1, LINEAGE)
+    return counts, owners, spans, by_region.take(owners, 0).T
+
+
+def _outside_furniture(amounts: Floats, spans: Integers, lineages: Integers) -> Flags:
+    weights = amounts[PROSE] + OTHER_TEXT_WEIGHT * amounts[SIZE]
     before = np.zeros(len(weights) + 1)
     total = weights.cumsum(out=before[1:])[-1]
-    is_part = before[spans[1]] - before[spans[0]] <= total * _WRAPPER_SHARE
+    is_part = before[spans[1]] - before[spans[0]] <= total * WRAPPER_SHARE
     is_part[0] = False
     in_furniture = is_part.take(lineages[ANCESTORS : ANCESTORS + FURNITURE_MARKS])
     is_open: Flags = ~np.logical_or.reduce(in_furniture)
-    if weights.dot(is_open) < min(_LITTLE_PROSE, total * _LEAST_OPEN_SHARE):
+    if weights.dot(is_open) < min(LITTLE_PROSE, total * LEAST_OPEN_SHARE):
         # The names misled: this is a thread of comments, or a page built from widgets.
-        is_open = ~np.logical_or.reduce(in_furniture[_SURE_FURNITURE])
+        is_open = ~np.logical_or.reduce(in_furniture[SURE_FURNITURE])
     return is_open
 
 
-def _core(spans: NDArray[np.intp], held: Floats, prose: float) -> tuple[int, int] | None:
+def _core(spans: Integers, held: Floats, prose: float) -> tuple[int, int] | None:
     best, gain_to_beat = None, float("-inf")
     # Regions that hold most of the prose lie inside one another.
     nested = (held[OPEN_PROSE] > prose * _LEAST_PROSE_SHARE).nonzero()[0][::-1]

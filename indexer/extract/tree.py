@@ -7,7 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from indexer.extract.limits import MAX_DEPTH, TooDeepError
-from indexer.extract.passes import trim
+from indexer.extract.passes import slim, trim
 from indexer.extract.trimming import with_plain_formatting
 
 # A tag costs Lexbor time in proportion to its depth. A page that cannot reach these figures,
@@ -31,14 +31,14 @@ class Parsed(NamedTuple):
     """Whether the page went on past the limits."""
 
 
-def parse(markup: bytes) -> Parsed:
-    """Takes UTF-8."""
+def parse(markup: bytes, text_only: bool = False) -> Parsed:
+    """Takes UTF-8. With `text_only`, the tree may lack whatever no text field depends on."""
     markup, nesting, copies, is_cut = trim(markup)
     if copies > _UNCHECKED_COPIES:
         markup = with_plain_formatting(markup)
     if nesting > _UNCHECKED_NESTING or copies > _UNCHECKED_COPIES:
         _check_depth(markup, count_copies=copies > _UNCHECKED_COPIES)
-    return Parsed(_lexbor(markup), is_cut)
+    return Parsed(_lexbor(slim(markup) if text_only else markup), is_cut)
 
 
 def _lexbor(markup: bytes) -> LexborHTMLParser:

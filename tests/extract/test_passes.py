@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +12,10 @@ from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
 from indexer.extract import passes
+from indexer.extract.features import features
 from indexer.extract.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_TAGS, TooDeepError
+from indexer.extract.metadata import read_metadata
+from indexer.extract.survey import survey
 from indexer.extract.trimming import trim
 from indexer.extract.walk import walk
 from tests.conftest import REPOSITORY
@@ -25,19 +29,27 @@ def assert_same(markup):
     assert passes.COMPILED
     trimmed = trim(markup)
     assert passes.trim(markup) == trimmed
-    if body := LexborHTMLParser(trimmed.markup).body:
-        for noscript in (False, True):
-            assert passes.walk(body, noscript) == walk(body, noscript)
+    whole, slimmed = LexborHTMLParser(trimmed.markup), LexborHTMLParser(passes.slim(trimmed.markup))
+    assert read_metadata(slimmed) == read_metadata(whole)
+    assert bool(slimmed.body) == bool(whole.body)
+    for noscript in (False, True) if whole.body else ():
+        layout = walk(whole.body, noscript)
+        assert passes.walk(whole.body, noscript) == passes.walk(slimmed.body, noscript) == layout
+        if layout.blocks:
+            np.testing.assert_equal(tuple(passes.survey(layout)), tuple(page := survey(layout)))
+            for own, twin in zip(passes.features(page, 70), features(page, 70), strict=True):
+                np.testing.assert_allclose(own, twin, rtol=1e-5, atol=1e-6)
 
 
 TAGS = (
     "a b body br button div h1 h2 iframe img li nav noscript p pre script SCRIPT svg td time "
-    "title x-y"
+    "title x-y meta style textarea select table input math font plaintext template"
 )
 ATTRIBUTES = [
     *("", " href", " hidden", " hidden=until-found", " role=dialog", " a='>' b = \"<\"", " ="),
     *(" class='has-sidebar mainNAV'", " class='Tag-ads no_x\tADBox'", " id=é-menu2", " x=/"),
     *(" style='a:b;DISPLAY :\nnone'", " style=xdisplay:none", " xlink:href=a", " class"),
+    *(" name=description content='A b'", " class=a class=nav", " class=n&#97;v", " type=hidden"),
     " a" * 300,
 ]
 PIECES = st.one_of(
@@ -48,6 +60,7 @@ PIECES = st.one_of(
         st.sampled_from(ATTRIBUTES),
     ).map(str.encode),
     st.sampled_from(b"<!-- --> --!> <!--> <! <? </ < > ' \" &nbsp; &shy; &#13; \xc3 \xa9".split()),
+    st.sampled_from([b"<![CDATA[", b"]]>", b"</script>", b"</style>", b"Some words. " * 5]),
     st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\0a1.。語😀", max_size=8).map(str.encode),
     st.binary(max_size=4),
 )
