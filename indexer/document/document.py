@@ -1,7 +1,8 @@
 """A page as it is stored and searched. docs/documents.md describes each field."""
 
 from dataclasses import dataclass, field
-from uuid import NAMESPACE_URL, uuid5
+from hashlib import sha1
+from uuid import NAMESPACE_URL
 
 from indexer.document.capture import Origin
 from indexer.document.field_style import FieldStyle
@@ -10,9 +11,14 @@ from indexer.document.languages import field_suffix
 FORMAT_VERSION = 1
 """Of the stored document, in indexes and exports alike. It fixes `content_hash`'s algorithm."""
 
+_NAMESPACE = NAMESPACE_URL.bytes
+
 
 def webis_uuid(prefix: str, page_id: str) -> str:
-    return str(uuid5(NAMESPACE_URL, f"{prefix}:{page_id}"))
+    """As uuid5(NAMESPACE_URL, "PREFIX:ID") gives it, at a third of the cost."""
+    text = sha1(_NAMESPACE + f"{prefix}:{page_id}".encode()).hexdigest()
+    variant = "89ab"[int(text[16], 16) & 3]
+    return f"{text[:8]}-{text[8:12]}-5{text[13:16]}-{variant}{text[17:20]}-{text[20:32]}"
 
 
 @dataclass(slots=True, kw_only=True)

@@ -1,5 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""Compiled twins of `trimming.trim` and `walk.walk`, which say what these must give.
+"""Compiled twins of `trimming.trim` and `walk.walk`, which say what these must give. The files
+that are included at the end hold the other passes.
 
 The tree is read through Lexbor's public functions, as selectolax's library exports them. No
 structure's layout is assumed.
@@ -12,8 +13,8 @@ from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
     PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
 )
-from libc.math cimport logf, rint, sqrtf
-from libc.stdlib cimport free, malloc
+from libc.math cimport INFINITY, logf, rint, sqrtf
+from libc.stdlib cimport calloc, free, malloc
 from libc.stdint cimport uint64_t, uintptr_t
 from libc.string cimport memchr, memcmp, memcpy, memmove, strlen
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
@@ -21,11 +22,9 @@ from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 import array
 import os
 
-import numpy as np
 import selectolax.lexbor
 
-from indexer.extract import features as featuring, survey as surveying
-from indexer.extract import layout, limits, marks, trimming
+from indexer.extract import features, layout, limits, main_content, marks, survey, trimming
 
 ctypedef const unsigned char *Bytes
 ctypedef void *(*Step)(void *) noexcept
@@ -60,7 +59,9 @@ cdef enum:
 cdef enum:
     FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8, VOID = 16
 cdef enum:
-    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 2048, SOFT_HYPHEN = 0xAD, TRAIT = 1
+    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 2048, KNOWN_NAMES = 1024
+cdef enum:
+    SOFT_HYPHEN = 0xAD, TRAIT = 1
 
 
 # Words in any case, known by a 64-bit hash.
@@ -286,6 +287,28 @@ cdef int marks_of(Bytes at, Bytes end) noexcept:
     return found
 
 
+cdef uint64_t known_names[KNOWN_NAMES]
+cdef int marks_of_known[KNOWN_NAMES]
+
+
+cdef inline int known_marks(Bytes at, Bytes end) noexcept:
+    """A page uses few class names many times, and a hash of one is quicker than its words."""
+    cdef uint64_t key = (end - at) * 0xCBF29CE484222325ULL, piece = 0
+    cdef Bytes rest = at
+    while end - rest > 8:
+        memcpy(&piece, rest, 8)
+        key = (key ^ piece) * 0x9E3779B97F4A7C15ULL
+        key, rest = key ^ key >> 32, rest + 8
+    piece = 0
+    while rest < end:
+        piece, rest = piece << 8 | rest[0], rest + 1
+    key = (key ^ piece) * 0x9E3779B97F4A7C15ULL
+    cdef Py_ssize_t place = key >> 32 & KNOWN_NAMES - 1
+    if known_names[place] != key:
+        known_names[place], marks_of_known[place] = key, marks_of(at, end)
+    return marks_of_known[place]
+
+
 cdef bint declares(Bytes at, Bytes end, const char *name, const char *value) noexcept:
     if not starts(at, end, name, strlen(name)):
         return False
@@ -337,7 +360,7 @@ cdef Attributes read_attributes(void *node) noexcept:
             equal(name, size, b"class") or equal(name, size, b"id")
             or equal(name, size, b"role") or equal(name, size, b"itemprop")
         ):
-            found.marks |= marks_of(value, value + length)
+            found.marks |= known_marks(value, value + length)
         elif equal(name, size, b"style"):
             found.hidden |= hides(value, value + length)
         elif equal(name, size, b"hidden"):

@@ -4,9 +4,12 @@
 cdef enum:
     UNSEEN_TEXT = 1, KEPT_TEXT = 2, OTHER_RULES = 4, WHOLE_TAG = 8, META = 16, ENDS_MARKUP = 32
 cdef enum:
+    OPENS_BLOCK = 64, KEEPS_SPACES = 128, UNSEEN_VOID = 256
+cdef enum:
     NAMING = 15, STYLE = 16, HIDDEN = 32, HREF = 64
 
 cdef Words slimmed_tags, read_names
+cdef unsigned char name_ends[256]
 
 add_words(&slimmed_tags, b"script style".split(), UNSEEN_TEXT)
 add_words(&slimmed_tags, b"iframe noembed noframes textarea title xmp".split(), KEPT_TEXT)
@@ -17,6 +20,11 @@ add_words(&slimmed_tags, {*trimming.FORMATTING, *trimming.ROOTS} - {b"a"}, WHOLE
 add_words(&slimmed_tags, b"annotation-xml input".split(), WHOLE_TAG)
 add_words(&slimmed_tags, [b"meta"], META)
 add_words(&slimmed_tags, [b"plaintext"], ENDS_MARKUP)
+add_words(&slimmed_tags, b"article div h1 h2 h3 h4 li nav ol p section ul".split(), OPENS_BLOCK)
+add_words(&slimmed_tags, b"listing pre".split(), KEEPS_SPACES)
+add_words(&slimmed_tags, b"link meta".split(), UNSEEN_VOID)
+for word in " \t\n\f\r/>":
+    name_ends[ord(word)] = True
 for number, word in enumerate(b"class id role itemprop style hidden href".split()):
     add_words(&read_names, [word], 1 << number)
 
@@ -27,25 +35,31 @@ cdef inline unsigned char *put(unsigned char *out, Bytes start, Bytes end) noexc
 
 
 cdef inline bint ends_name(unsigned char c) noexcept:
-    return (is_space(c) and c != 11) or c in b"/>"
+    return name_ends[c]
 
 
-cdef bint holds(Bytes at, Bytes end, const char *word) noexcept:
-    cdef Py_ssize_t length = strlen(word)
-    while at < end:
-        if lower(at[0]) == word[0] and starts(at, end, word, length):
+cdef bint is_read(Bytes meta, Bytes end) noexcept:
+    while meta < end:
+        if meta[0] in b"dD" and starts(meta, end, b"description", 11):
             return True
-        at += 1
+        if meta[0] in b"kK" and starts(meta, end, b"keywords", 8):
+            return True
+        if meta[0] == b":" and starts(meta, end, b":title", 6):
+            return True
+        if meta[0] == b"&" and starts(meta, end, b"&#", 2):
+            return True
+        meta += 1
     return False
 
 
 cdef inline bint matters(int which, Bytes value, Bytes end) noexcept:
-    if which == HIDDEN or find(value, end, b"&") < end or find(value, end, 0) < end:
+    """The parser replaces entities and NULs, so a value with one is kept."""
+    if which == HIDDEN or (hides(value, end) if which == STYLE else known_marks(value, end)):
         return True
-    return hides(value, end) if which == STYLE else marks_of(value, end) != 0
+    return find(value, end, b"&") < end or find(value, end, 0) < end
 
 
-cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out) noexcept:
+cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hide) noexcept:
     """Writes those that the walk reads, and the tag's end. NULL if the tag has none."""
     cdef Bytes name, name_end, value, value_end, attributes_end = at
     cdef int which, seen = 0
@@ -77,12 +91,15 @@ cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out) noexcept:
                     at += 1
                 value_end = at
             attributes_end = at
-        which = slot(&read_names, name, name_end - name, False)[0] if name_end - name <= 8 else 0
+        which = 0
+        if name_end - name <= 8 and lower(name[0]) in b"chirs":
+            which = slot(&read_names, name, name_end - name, False)[0]
         # Of two with one name, the first counts.
         if which & ~seen and (which == HREF or matters(which, value, value_end)):
             out[0][0] = b" "
             out[0] = put(out[0] + 1, name, name_end if which == HREF else attributes_end)
             has_written = True
+            may_hide[0] |= which & (STYLE | HIDDEN) != 0
         seen |= which
     if at > attributes_end and (at - 1)[0] == b"/":
         out[0][0], out[0][has_written] = b" ", b"/"
@@ -107,56 +124,104 @@ cdef Bytes end_of_raw_text(Bytes at, Bytes end, Bytes name, Py_ssize_t length) n
         at += 1
 
 
+cdef inline bint is_blank(Bytes at, Bytes end) noexcept:
+    while at < end and at[0] in b" \n\t\r":
+        at += 1
+    return at == end
+
+
+cdef inline bint leads_to_tag(Bytes at, Bytes end) noexcept:
+    cdef Bytes tag = find(at, end, b"<")
+    return end - tag > 2 and is_blank(at, tag) and (is_letter(tag[1]) or tag[1] in b"/!")
+
+
+cdef inline unsigned char *without_blanks(unsigned char *run, Bytes tag, Bytes end) noexcept:
+    """Takes end tags and blanks up to `tag`, and moves the rest up."""
+    cdef Bytes at = run
+    while at < tag:
+        run[0] = at[0]
+        run += at[0] > 32
+        at += 1
+    memmove(run, tag, end - tag)
+    return run + (end - tag)
+
+
 cdef unsigned char *put_slimmed(Bytes at, Bytes end, unsigned char *out) noexcept:
     cdef Bytes opening, name, tag_end, text_end
     cdef unsigned char *tag
+    cdef unsigned char *run = out  # From here on, only blanks and end tags have been written.
     cdef Py_ssize_t length
-    cdef int sort, under_other_rules = 0
-    cdef bint slash
+    cdef int sort, under_other_rules = 0, keeps_spaces = 0
+    cdef int[7] opened = [0, 0, 0, 0, 0, 0, 0]  # Of svg, math and select, by the name's length.
+    cdef bint slash, may_hide, begins_block = False, is_plain
     while True:
         opening = find(at, end, b"<")
+        while end - opening > 1 and not (is_letter(opening[1]) or opening[1] in b"/!?"):
+            opening = find(opening + 1, end, b"<")
         if end - opening < 3:
             break
-        out, at = put(out, at, opening), opening
-        slash = at[1] == b"/"
+        # Half of a page's nodes are blanks at the edges of blocks.
+        is_plain = not (keeps_spaces or under_other_rules)
+        if not is_blank(at, opening):
+            run = out = put(out, at, opening)
+            is_plain = begins_block = False
+        elif not begins_block:
+            out = put(out, at, opening)
+        at, slash = opening, opening[1] == b"/"
         name = at + 1 + slash
         if not is_letter(name[0]):
             if starts(at, end, b"<!--", 4):
-                memcpy(out, b"<!>", 3)
-                out, at = out + 3, past_comment(at, end)
-            elif starts(at, end, b"<![CDATA[", 9) and under_other_rules:
+                if starts(at + 4, end, b"!", 1) or starts(at + 4, end, b"-!", 2):
+                    break  # These dashes cannot also close it.
+                at = past_comment(at, end)
+                # Beside text, an empty one keeps two halves of an entity or a character apart.
+                if not (is_plain and leads_to_tag(at, end)):
+                    memcpy(out, b"<!>", 3)
+                    run = out = out + 3
+                continue
+            if starts(at, end, b"<![CDATA[", 9):
                 break
-            else:
-                tag_end = find(at, end, b">") if at[1] in b"/!?" else at + 1
-                out, at = put(out, at, tag_end), tag_end
+            tag_end = find(at, end, b">")
+            tag_end += tag_end < end
+            run = out = put(out, at, tag_end)
+            at, begins_block = tag_end, False
             continue
         tag_end = name
         while tag_end < end and not ends_name(tag_end[0]):
             tag_end += 1
-        length, tag = tag_end - name, out
+        length, tag, may_hide = tag_end - name, out, False
         out = put(out, at, tag_end)
-        tag_end = put_attributes(tag_end, end, &out)
+        tag_end = put_attributes(tag_end, end, &out, &may_hide)
         if not tag_end:
             out = tag
             break
         sort = slot(&slimmed_tags, name, length, False)[0]
-        if sort & WHOLE_TAG or sort & META and (
-            holds(at, tag_end, b"description")
-            or holds(at, tag_end, b"keywords")
-            or holds(at, tag_end, b"title")
-        ):
-            out = put(tag, at, tag_end)
-        at = tag_end
+        if sort & WHOLE_TAG and tag_end - name > length + 1 or sort & META and is_read(at, tag_end):
+            run = out = put(tag, at, tag_end)
+        elif sort & UNSEEN_VOID and is_plain and leads_to_tag(tag_end, end):
+            at, out = tag_end, tag
+            continue
+        at, begins_block = tag_end, False
         if sort & OTHER_RULES:
-            under_other_rules = max(0, under_other_rules - 1) if slash else under_other_rules + 1
-        if slash or not sort & (UNSEEN_TEXT | KEPT_TEXT | ENDS_MARKUP):
+            opened[length] = max(0, opened[length] - 1) if slash else opened[length] + 1
+            under_other_rules = opened[3] + opened[4] + opened[6]
+        if sort & KEEPS_SPACES:
+            keeps_spaces = max(0, keeps_spaces - 1) if slash else keeps_spaces + 1
+        if slash:
+            if out - tag > length + 3 or sort & (OTHER_RULES | KEEPS_SPACES):
+                run = out
+            continue
+        if sort & OPENS_BLOCK and not (may_hide or keeps_spaces or under_other_rules):
+            out, begins_block = without_blanks(run, tag, out), True
+        run = out
+        if not sort & (UNSEEN_TEXT | KEPT_TEXT | ENDS_MARKUP):
             continue
         text_end = NULL if sort & ENDS_MARKUP else end_of_raw_text(at, end, name, length)
         # With tags in it, such an element may end elsewhere.
         if not text_end or under_other_rules and find(at, text_end, b"<") < text_end:
             break
         if sort & KEPT_TEXT or under_other_rules:
-            out = put(out, at, text_end)
+            run = out = put(out, at, text_end)
         at = text_end
     return put(out, at, end)
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from indexer.extract.layout import Layout
-from indexer.extract.main_content import main_blocks
 from indexer.extract.metadata import Metadata, read_metadata
 from indexer.extract.model import Model, shipped_model
-from indexer.extract.passes import walk
+from indexer.extract.passes import main_blocks, walk
 from indexer.extract.text import cut_at_word, squeeze, storable
 from indexer.extract.tree import parse
 

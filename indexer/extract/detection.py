@@ -9,8 +9,10 @@ from indexer.extract.language import Classifier
 
 _SHORT_TEXT = 800
 # How many windows on a longer text, of how many characters.
+_PEEK = 5, 40
 _GLANCE = 5, 80
 _VOTE = 9, 250
+_PEEK_PROBABILITY = 0.8
 _SURE_PROBABILITY = 0.7
 _LEAST_PROBABILITY = 0.2
 _TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
@@ -35,8 +37,12 @@ _ISO_CODES = {
 
 
 def detect_language(text: str, classify: Classifier) -> str:
-    """A glance settles most pages. A mixed page, or a language with close kin, gets a vote."""
+    """A peek settles most pages. A mixed page, or a language with close kin, gets a vote."""
     is_short = len(text) <= _SHORT_TEXT
+    if not is_short:
+        code, probability = _guess(" ".join(_windows(text, *_PEEK)), classify)
+        if probability >= _PEEK_PROBABILITY:
+            return code
     code, probability = _guess(text if is_short else " ".join(_windows(text, *_GLANCE)), classify)
     if probability < _SURE_PROBABILITY and not is_short:
         votes: defaultdict[str, float] = defaultdict(float)

@@ -10,18 +10,17 @@ import numpy as np
 
 from indexer.extract.layout import Layout
 from indexer.extract.model import Model
-from indexer.extract.passes import survey
-from indexer.extract.survey import LINKS, OPEN_SIZE, PROSE, SIZE, Flags, Survey
+from indexer.extract.survey import LINKS, OPEN_SIZE, PROSE, SIZE, Flags, Survey, survey
 
 # Below even odds, since a lost paragraph is worse than a kept menu.
-_LOG_ODDS = -0.3
-_PROSE_LOG_ODDS = -1.0
+LOG_ODDS = -0.3
+PROSE_LOG_ODDS = -1.0
 # The model has seen no page this small.
-_SMALL_PAGE = 1500
+SMALL_PAGE = 1500
 # The model has missed the point of a page if it keeps less than this of the core's text.
-_LEAST_CORE_SHARE = 0.5
-_LITTLE_TEXT = 400
-_LIST_SHARE = 0.5
+LEAST_CORE_SHARE = 0.5
+LITTLE_TEXT = 400
+LIST_SHARE = 0.5
 
 
 def main_blocks(layout: Layout, model: Model) -> tuple[list[str], list[str]]:
@@ -31,14 +30,14 @@ def main_blocks(layout: Layout, model: Model) -> tuple[list[str], list[str]]:
     page = survey(layout)
     by_rules, code = page.by_rules(), page.marked("code")
     log_odds, size = model.log_odds(page), page.amounts[SIZE]
-    kept = log_odds > np.where(by_rules & (page.amounts[PROSE] > 0), _PROSE_LOG_ODDS, _LOG_ODDS)
+    kept = log_odds > np.where(by_rules & (page.amounts[PROSE] > 0), PROSE_LOG_ODDS, LOG_ODDS)
     chosen = size.dot(kept)
-    if page.before[SIZE, -1] < _SMALL_PAGE:
+    if page.before[SIZE, -1] < SMALL_PAGE:
         kept = (kept | by_rules | page.marked("headline")) & page.is_open
     elif 2 * page.amounts[OPEN_SIZE].dot(kept) < chosen < page.before[OPEN_SIZE, -1]:
         # With no article to find, the model has taken a notice or a footer for one.
         kept = (kept | by_rules) & page.is_open
-    elif chosen < max(_SMALL_PAGE, _LEAST_CORE_SHARE * size.dot(by_rules)):
+    elif chosen < max(SMALL_PAGE, LEAST_CORE_SHARE * size.dot(by_rules)):
         # A product, say, whose details are short lines.
         kept |= by_rules
     kept |= by_rules & code
@@ -59,10 +58,10 @@ def main_blocks(layout: Layout, model: Model) -> tuple[list[str], list[str]]:
 def _keep_link_list(page: Survey, first: int, kept: Flags) -> None:
     """In a directory or a table of contents, the links are the content."""
     size = page.amounts[SIZE].dot(kept)
-    if size >= _SMALL_PAGE:
+    if size >= SMALL_PAGE:
         return
     links = page.amounts[LINKS] * (page.is_open & ~kept)
-    if size < _LITTLE_TEXT and links.sum() > size:
+    if size < LITTLE_TEXT and links.sum() > size:
         kept |= page.is_open
-    elif links[first:].sum() > _LIST_SHARE * page.before[SIZE, -1]:
+    elif links[first:].sum() > LIST_SHARE * page.before[SIZE, -1]:
         kept[first:] |= page.is_open[first:]

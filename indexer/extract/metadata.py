@@ -45,10 +45,9 @@ def metadata_of(title: str, description: str, keywords: str) -> Metadata:
 
 
 def _titles(tree: LexborHTMLParser) -> Iterator[LexborNode]:
-    # The first is nearly always the one, and is found without a search of the whole tree.
-    if first := tree.css_first("title"):
-        yield first
-        yield from tree.tags("title")
+    # It is nearly always in the head, which spares a search of the whole tree.
+    yield from (node for node in tree.head.iter() if node.tag == "title") if tree.head else ()
+    yield from tree.tags("title")
 
 
 def _in_drawing(node: LexborNode) -> bool:

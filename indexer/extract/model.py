@@ -1,7 +1,8 @@
 """A network with one hidden layer, which scores blocks. benchmarks/train_model.py makes it."""
 
+from array import array
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -9,7 +10,7 @@ import orjson
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from indexer.extract.passes import features
+from indexer.extract.features import features
 from indexer.extract.survey import Survey
 
 MODEL_FILE = files(__package__) / "model.json"
@@ -17,12 +18,18 @@ MODEL_FILE = files(__package__) / "model.json"
 _BLOCKS_AT_ONCE = 1024
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Model:
     hidden_weights: NDArray[np.float32]
     hidden_biases: NDArray[np.float32]
     weights: NDArray[np.float32]
     bias: NDArray[np.float32]
+
+    @cached_property
+    def flat(self) -> "array[float]":
+        """All numbers in a row, for the compiled module."""
+        parts = self.hidden_weights, self.hidden_biases, self.weights, self.bias
+        return array("f", np.concatenate(parts, axis=None).tolist())
 
     def log_odds(self, page: Survey) -> NDArray[np.float32]:
         """For each block, that it is main content."""

@@ -1,10 +1,9 @@
 """The passes over a whole page: compiled where that could be built, and in Python otherwise."""
 
 try:
-    from indexer.extract._native import features, slim, survey, trim, walk
+    from indexer.extract._native import main_blocks, slim, trim, walk
 except ImportError:
-    from indexer.extract.features import features
-    from indexer.extract.survey import survey
+    from indexer.extract.main_content import main_blocks
     from indexer.extract.trimming import trim
     from indexer.extract.walk import walk
 
@@ -13,6 +12,6 @@ except ImportError:
         return markup
 
 
-__all__ = ["COMPILED", "features", "slim", "survey", "trim", "walk"]
+__all__ = ["COMPILED", "main_blocks", "slim", "trim", "walk"]
 
 COMPILED = walk.__module__.endswith("_native")

@@ -23,12 +23,12 @@ LABEL_COST = 5
 WRAPPER_SHARE = 0.6
 # Or the footer would be the wrapper of a shop or a list, which have no prose of their own.
 OTHER_TEXT_WEIGHT = 0.25
-_LEAST_PROSE_SHARE = 0.8
+LEAST_PROSE_SHARE = 0.8
 # An outer region is taken only if it is clearly better than the one inside it.
-_GROWTH = 1.1
+GROWTH = 1.1
 LITTLE_PROSE = 300
 LEAST_OPEN_SHARE = 0.2
-_MOST_LINK_SHARE = 0.8
+MOST_LINK_SHARE = 0.8
 SURE_FURNITURE = [MARKS.index("navigation"), MARKS.index("footer")]
 
 
@@ -37,7 +37,7 @@ class Survey(NamedTuple):
 
     counts: Integers
     owners: Integers
-    lineages: Integers
+    lineages: NDArray[np.intp]
     """Of each block's region."""
     amounts: Floats
     before: Floats
@@ -51,7 +51,7 @@ class Survey(NamedTuple):
 
     def by_rules(self) -> Flags:
         """The open blocks of the core that are not mostly links."""
-        unlinked = self.amounts[LINKS] < _MOST_LINK_SHARE * self.amounts[SIZE]
+        unlinked = self.amounts[LINKS] < MOST_LINK_SHARE * self.amounts[SIZE]
         chosen: Flags = self.is_open & self.in_core & unlinked
         return chosen
 
@@ -62,7 +62,12 @@ class Survey(NamedTuple):
 
 def survey(layout: Layout) -> Survey:
     """The layout must have a block."""
-    counts, owners, spans, lineages = _arrays(layout)
+    counts = np.frombuffer(layout.counts, np.intc).reshape(-1, len(COUNTS)).T
+    owners = np.frombuffer(layout.owners, np.intc)
+    spans = np.frombuffer(layout.spans, np.intc).reshape(-1, 2).T.astype(np.intp, order="C")
+    by_region = np.frombuffer(layout.lineages, np.intc).reshape(-1, LINEAGE)
+    lineages = by_region.take(owners, 0).T.astype(np.intp, order="C")
+
     amounts = np.ones((len(AMOUNTS), len(owners)))
     # An East Asian character says as much as three letters.
     size = amounts[SIZE] = counts[_LENGTH] + 2.0 * counts[_WIDE]
@@ -76,28 +81,15 @@ def survey(layout: Layout) -> Survey:
     before = np.zeros((len(AMOUNTS), len(owners) + 1))
     amounts.cumsum(1, out=before[:, 1:])
     held = before.take(spans[1], 1) - before.take(spans[0], 1)
-    return surveyed(layout, amounts, before, held, is_open)
-
-
-def surveyed(
-    layout: Layout, amounts: Floats, before: Floats, held: Floats, is_open: Flags
-) -> Survey:
-    counts, owners, spans, lineages = _arrays(layout)
     core = _core(spans, held, before[OPEN_PROSE, -1]) or (0, len(owners))
     in_core = np.zeros(len(owners), np.bool_)
     in_core[core[0] : core[1]] = True
     return Survey(counts, owners, lineages, amounts, before, held, is_open, core, in_core)
 
 
-def _arrays(layout: Layout) -> tuple[Integers, Integers, Integers, Integers]:
-    counts = np.frombuffer(layout.counts, np.intc).reshape(-1, len(COUNTS)).T
-    owners = np.frombuffer(layout.owners, np.intc)
-    spans = np.frombuffer(layout.spans, np.intc).reshape(-1, 2).T
-    by_region = np.frombuffer(layout.lineages, np.intc).reshape(-1, LINEAGE)
-    return counts, owners, spans, by_region.take(owners, 0).T
-
-
-def _outside_furniture(amounts: Floats, spans: Integers, lineages: Integers) -> Flags:
+def _outside_furniture(
+    amounts: Floats, spans: NDArray[np.intp], lineages: NDArray[np.intp]
+) -> Flags:
     weights = amounts[PROSE] + OTHER_TEXT_WEIGHT * amounts[SIZE]
     before = np.zeros(len(weights) + 1)
     total = weights.cumsum(out=before[1:])[-1]
@@ -111,12 +103,12 @@ def _outside_furniture(amounts: Floats, spans: Integers, lineages: Integers) -> 
     return is_open
 
 
-def _core(spans: Integers, held: Floats, prose: float) -> tuple[int, int] | None:
+def _core(spans: NDArray[np.intp], held: Floats, prose: float) -> tuple[int, int] | None:
     best, gain_to_beat = None, float("-inf")
     # Regions that hold most of the prose lie inside one another.
-    nested = (held[OPEN_PROSE] > prose * _LEAST_PROSE_SHARE).nonzero()[0][::-1]
+    nested = (held[OPEN_PROSE] > prose * LEAST_PROSE_SHARE).nonzero()[0][::-1]
     starts, ends = spans.take(nested, 1).tolist()
     for start, end, gain in zip(starts, ends, held[GAIN][nested].tolist(), strict=True):
         if end - start > 1 and gain > gain_to_beat:
-            best, gain_to_beat = (start, end), max(gain, gain * _GROWTH)
+            best, gain_to_beat = (start, end), max(gain, gain * GROWTH)
     return best

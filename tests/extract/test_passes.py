@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,10 +11,10 @@ from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
 from indexer.extract import passes
-from indexer.extract.features import features
 from indexer.extract.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_TAGS, TooDeepError
+from indexer.extract.main_content import main_blocks
 from indexer.extract.metadata import read_metadata
-from indexer.extract.survey import survey
+from indexer.extract.model import shipped_model
 from indexer.extract.trimming import trim
 from indexer.extract.walk import walk
 from tests.conftest import REPOSITORY
@@ -25,7 +24,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def assert_same(markup):
+def assert_same(markup, slack=0):
     assert passes.COMPILED
     trimmed = trim(markup)
     assert passes.trim(markup) == trimmed
@@ -34,11 +33,12 @@ def assert_same(markup):
     assert bool(slimmed.body) == bool(whole.body)
     for noscript in (False, True) if whole.body else ():
         layout = walk(whole.body, noscript)
-        assert passes.walk(whole.body, noscript) == passes.walk(slimmed.body, noscript) == layout
-        if layout.blocks:
-            np.testing.assert_equal(tuple(passes.survey(layout)), tuple(page := survey(layout)))
-            for own, twin in zip(passes.features(page, 70), features(page, 70), strict=True):
-                np.testing.assert_allclose(own, twin, rtol=1e-5, atol=1e-6)
+        assert passes.walk(whole.body, noscript) == layout
+        # Where a stray tag stood between two words, the space may now count as a link's too.
+        found = passes.walk(slimmed.body, noscript)
+        assert found._replace(counts=layout.counts) == layout
+        assert all(abs(a - b) <= slack for a, b in zip(found.counts, layout.counts, strict=True))
+        assert passes.main_blocks(layout, shipped_model()) == main_blocks(layout, shipped_model())
 
 
 TAGS = (
@@ -60,7 +60,9 @@ PIECES = st.one_of(
         st.sampled_from(ATTRIBUTES),
     ).map(str.encode),
     st.sampled_from(b"<!-- --> --!> <!--> <! <? </ < > ' \" &nbsp; &shy; &#13; \xc3 \xa9".split()),
-    st.sampled_from([b"<![CDATA[", b"]]>", b"</script>", b"</style>", b"Some words. " * 5]),
+    st.sampled_from(
+        [b"<![CDATA[", b"]]>", b"<!--!>", b"</script>", b"</style>", b"Some words. " * 5]
+    ),
     st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\0a1.。語😀", max_size=8).map(str.encode),
     st.binary(max_size=4),
 )
@@ -69,7 +71,7 @@ PIECES = st.one_of(
 @settings(derandomize=True, deadline=None, max_examples=600, database=None)
 @given(st.lists(PIECES, min_size=5, max_size=40))
 def test_both_paths_agree_on_any_markup(pieces):
-    assert_same(b"".join(pieces))
+    assert_same(b"".join(pieces), slack=len(pieces))
 
 
 @pytest.mark.slow
