@@ -11,6 +11,8 @@ from measuring import positive
 from indexer.extract.content import html_content
 
 FACTOR = 10
+# The sides take turns of so many pages, so that other load on the machine hits them alike.
+TURN = 20
 _BODY = re.compile(rb"<body[^>]*>", re.I)
 
 
@@ -21,11 +23,15 @@ def enlarged(html: bytes) -> bytes:
     return html[:start].replace(b"</head>", b"") * FACTOR + html[start:] * FACTOR
 
 
-def microseconds_a_kilobyte(pages: list[bytes]) -> float:
-    started = time.process_time()
-    for page in pages:
-        html_content(page)
-    return 1e9 * (time.process_time() - started) / sum(map(len, pages))
+def microseconds_a_kilobyte(sides: tuple[list[bytes], ...]) -> list[float]:
+    seconds = [0.0] * len(sides)
+    for start in range(0, len(sides[0]), TURN):
+        for side, pages in enumerate(sides):
+            started = time.process_time()
+            for page in pages[start : start + TURN]:
+                html_content(page)
+            seconds[side] += time.process_time() - started
+    return [1e9 * own / sum(map(len, pages)) for own, pages in zip(seconds, sides, strict=True)]
 
 
 def main() -> None:
@@ -34,7 +40,7 @@ def main() -> None:
     rounds = parser.parse_args().rounds
     usual = [page.html for page in labelled_pages()[::2]]
     sides = usual, [enlarged(html) for html in usual]
-    costs = [[microseconds_a_kilobyte(pages) for pages in sides] for _ in range(rounds)]
+    costs = [microseconds_a_kilobyte(sides) for _ in range(rounds)]
     medians = [median(own) for own in zip(*costs, strict=True)]
     for pages, cost in zip(sides, medians, strict=True):
         print(f"Pages of {sum(map(len, pages)) / len(pages) / 1000:5,.0f} kB: {cost:5.1f} µs a kB")

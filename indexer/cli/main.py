@@ -6,6 +6,7 @@ import sys
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
 from indexer.cli import (
     export,
@@ -66,11 +67,28 @@ def _main_flags(
     pass
 
 
+def _help_asked_by(arguments: list[str]) -> str | None:
+    """For a command's name and `--help` alone. To parse even that flag, typer imports pydantic."""
+    if arguments[-1:] not in (["--help"], ["-h"]):
+        return None
+    command = typer.main.get_command(app)
+    context = typer.Context(command, info_name="warcdex", **command.context_settings)
+    for name in arguments[:-1]:
+        inner = command.get_command(context, name) if isinstance(command, TyperGroup) else None
+        if inner is None:
+            return None
+        command, context = inner, typer.Context(inner, info_name=name, parent=context)
+    return command.get_help(context)
+
+
 def main() -> None:
     arguments = private_arguments()
     # Dask imports NumPy, whose threads would start on every core and spin for nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     prepare_streams()
+    if text := _help_asked_by(arguments):
+        print(text)
+        return
     show_notices()
     try:
         app(with_command(arguments), prog_name="warcdex")
