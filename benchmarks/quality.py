@@ -71,16 +71,18 @@ def draw(results: dict[str, Result], path: Path) -> None:
                 point = 1000 / milliseconds, scores[metric]
                 colour, weight = (ACCENT, "bold") if name == OURS else (INK, "normal")
                 axes.scatter(*point, s=80, color=colour, zorder=2)
+                # The best peer's label would run into its neighbour.
+                above = name == "trafilatura"
                 axes.annotate(
                     f"{name}\n{scores[metric]:.3f}, {milliseconds:.1f} ms",
                     point,
-                    (-6, -10),
+                    (-6, 8 if above else -10),
                     textcoords="offset points",
-                    va="top",
+                    va="bottom" if above else "top",
                     color=colour,
                     weight=weight,
                 )
-            axes.set(xlim=(0, 1.5 * fastest), ylim=(0.8, 1), xlabel="Pages a CPU second")
+            axes.set(xlim=(0, 1.5 * fastest), ylim=(0.8, 1.01), xlabel="Pages a CPU second")
             axes.locator_params(nbins=5)
             axes.set_title(title, loc="left")
             axes.grid(color=INK, alpha=0.2)
