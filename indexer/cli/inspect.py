@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from indexer.cli.console import printable, show_error, show_json
-from indexer.cli.run_flags import AsJson, Inputs, with_flags
+from indexer.cli.run_flags import COLUMN_FLAGS, AsJson, Inputs, with_flags
 from indexer.run.options import RunOptions
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _ENTRIES_SHOWN = 12
 
 @with_flags(
     *("include_url", "exclude_url", "since", "until", "languages", "language_model"),
-    *("base_url", "cache_dir"),
+    *("page_types", *COLUMN_FLAGS, "base_url", "cache_dir"),
 )
 def inspect(options: RunOptions, inputs: Inputs, as_json: AsJson = False) -> None:
     """Show what archives hold, and what would be skipped and why."""

@@ -22,7 +22,7 @@ LinksFlag = Annotated[
 
 @with_flags(
     *("include_url", "exclude_url", "since", "until", "base_url", "cache_dir", "max_downloads"),
-    *CLUSTER_FLAGS,
+    *("page_types", *CLUSTER_FLAGS),
     *("record_timeout", "run_dir", "scratch_dir", "max_failed", "redo"),
 )
 def links(
@@ -37,7 +37,7 @@ def links(
     batch_num: Annotated[int | None, typer.Option(hidden=True)] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make page ranks and anchor texts from the links in archives or WAT files."""
+    """Make page ranks and anchor texts from the links in archives, WAT files or wiki dumps."""
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary
     from indexer.links.driver import link_archives

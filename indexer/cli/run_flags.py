@@ -1,7 +1,7 @@
 """The flags that the commands with a run share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,7 +12,10 @@ from indexer.cli.values import duration, percent
 from indexer.run.options import RunOptions
 
 Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT", help="Archive files, folders, globs or URLs.")
+    list[str],
+    typer.Argument(
+        metavar="INPUT", help="Archives, dumps or tables: files, folders, globs or URLs."
+    ),
 ]
 RunDir = Annotated[
     Path, typer.Argument(metavar="RUN_DIR", help="A run folder, or the folder of an export.")
@@ -21,6 +24,7 @@ CLUSTER_FLAGS = (
     *("workers", "scheduler", "worker_timeout", "slurm", "slurm_queue", "slurm_jobs"),
     *("slurm_cores", "slurm_memory", "slurm_walltime", "slurm_option", "slurm_interface"),
 )
+COLUMN_FLAGS = ("id_column", "text_column", "title_column", "url_column")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
@@ -30,6 +34,10 @@ def _side_files(content: str) -> Any:
 
 def _count(meaning: str) -> Any:
     return typer.Option(min=1, metavar="N", help=meaning)
+
+
+def _column(content: str) -> Any:
+    return typer.Option(metavar="NAME", help=f"A table's column of {content}, by name or number.")
 
 
 def _time(meaning: str) -> Any:
@@ -64,6 +72,14 @@ def _run_flags(
     languages: Annotated[
         list[str] | None, typer.Option(metavar="CODES", help="Take only these, as in de,en.")
     ] = None,
+    page_types: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPES", help="Of a wiki's pages, or all. [default: article,list]"),
+    ] = None,
+    id_column: Annotated[str | None, _column("ids")] = None,
+    text_column: Annotated[str | None, _column("texts")] = None,
+    title_column: Annotated[str | None, _column("titles")] = None,
+    url_column: Annotated[str | None, _column("addresses")] = None,
     limit: Annotated[int | None, _count("Stop after this many documents, for a trial.")] = None,
     partitions: Annotated[int | None, _count("Group the files into this many parts first.")] = None,
     batches: Annotated[int | None, _count("Divide the inputs into this many batches.")] = None,
@@ -130,10 +146,13 @@ def _run_flags(
     """Only the signature is used. Each parameter is a field of RunOptions."""
 
 
-def with_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_flags(
+    *names: str, without: Collection[str] = ()
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Offers the named shared flags, or all, in place of a command's `options` parameter."""
     shared = inspect.signature(_run_flags).parameters
-    return flag_group("options", RunOptions, [shared[name] for name in names or shared])
+    offered = [shared[name] for name in names or shared if name not in without]
+    return flag_group("options", RunOptions, offered)
 
 
 with_run_flags = with_flags()

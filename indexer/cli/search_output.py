@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from indexer.cli.console import printable, show_json
-from indexer.search import Hit, Results
+from indexer.search.results import Hit, Results
 
 # With the control characters, these are what XML cannot hold in any form.
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
@@ -60,7 +60,11 @@ def _show_hit(console: Console, rank: int, hit: Hit) -> None:
     indent = " " * len(label)
     copies = f" (+{hit.copies:,} {'copy' if hit.copies == 1 else 'copies'})" if hit.copies else ""
     console.print(Text.assemble(label, (_one_line(hit.title) or "(no title)", "bold")))
-    console.print(Text.assemble(indent, (_one_line(hit.url), "green"), (copies, "dim")))
+    console.print(
+        Text.assemble(
+            indent, (_one_line(hit.url or hit.trec_id or hit.uuid), "green"), (copies, "dim")
+        )
+    )
     snippet = Text(printable(hit.snippet))
     for start, end in reversed(hit.highlights):
         if console.is_terminal:

@@ -19,6 +19,7 @@ _REASONS = {
     Skip.PDF_EXTRA_MISSING: "to read PDFs, pip install 'warcdex[pdf]'",
     Skip.PDF_UNREADABLE: "cut off, broken or locked",
     Skip.SUPERSEDED: "a newer capture of the address is in the index",
+    Skip.PAGE_TYPE: "a wiki's other pages; see --page-types",
     Skip.BINARY: "labelled as pages, but not text",
 }
 _ERRORS_SHOWN = 20

@@ -1,12 +1,17 @@
 """A page as an archive holds it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from indexer.document.document import Document
+    from indexer.document.wiki import WikiPage
 
 HTML = "text/html"
 XHTML = "application/xhtml+xml"
 TEXT = "text/plain"
 PDF = "application/pdf"
+WIKITEXT = "text/x-wiki"
 
 
 class Origin(NamedTuple):
@@ -17,6 +22,14 @@ class Origin(NamedTuple):
     """The stored byte at which decoding can start."""
     skip: int = 0
     """The decoded bytes from there to the record."""
+
+
+class TableRows(NamedTuple):
+    """What a table says of a document, beside its text."""
+
+    title: str
+    headings: list[str]
+    extra: dict[str, Any]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -39,3 +52,7 @@ class Capture:
     """As the record has it, which need not be a valid date."""
     http_date: str = ""
     """As the server sent it."""
+    wiki: "WikiPage | None" = None
+    rows: TableRows | None = None
+    document: "Document | None" = None
+    """From an export, so that nothing is left to extract."""

@@ -1,14 +1,40 @@
 """A page as it is stored and searched. docs/documents.md describes each field."""
 
+import re
 from dataclasses import dataclass, field
+from typing import Any, Self
 from uuid import NAMESPACE_URL, uuid5
 
 from indexer.document.capture import Origin
-from indexer.document.field_style import FieldStyle
+from indexer.document.field_style import FieldStyle, canonical_uuid
 from indexer.document.languages import field_suffix
 
 FORMAT_VERSION = 1
 """Of the stored document, in indexes and exports alike. It fixes `content_hash`'s algorithm."""
+
+_LANGUAGE_ENDING = re.compile(r"(?<=_lang)[._]\w+$")
+# By stored name: the attribute, and the types that its value may have.
+_RESTORED: dict[str, tuple[str, type | tuple[type, ...]]] = {
+    "warc_record_id": ("record_id", str),
+    "warc_trec_id": ("trec_id", str),
+    "warc_target_uri": ("url", str),
+    "warc_target_hostname": ("hostname", str),
+    "warc_target_path": ("path", str),
+    "warc_target_query_string": ("query_string", str),
+    "title_lang": ("title", str),
+    "meta_desc_lang": ("description", str),
+    "meta_keywords": ("keywords", list),
+    "headings_lang": ("headings", list),
+    "body_lang": ("body", str),
+    "full_body_lang": ("full_body", str),
+    "anchor_texts_lang": ("anchor_texts", list),
+    "page_rank": ("page_rank", (int, float)),
+    "categories": ("categories", list),
+    "extra": ("extra", dict),
+    **{name: (name, int) for name in ("spam_rank", "revision_id")},
+    **{name: (name, str) for name in ("uuid", "lang", "content_type", "content_hash")},
+    **{name: (name, str) for name in ("date", "warc_date", "page_type", "redirect_target")},
+}
 
 
 def webis_uuid(prefix: str, page_id: str) -> str:
@@ -40,10 +66,41 @@ class Document:
     anchor_texts: list[str] = field(default_factory=list)
     spam_rank: int | None = None
     page_rank: float | None = None
+    page_type: str = ""
+    categories: list[str] = field(default_factory=list)
+    redirect_target: str = ""
+    revision_id: int | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    first_origin: Origin | None = None
+    """Where a document from an export was first read. It is stored in place of `origin`."""
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any], origin: Origin) -> Self:
+        """Undoes `fields`, in either style. What users have added to a line goes to `extra`."""
+        values: dict[str, Any] = {"url": "", "extra": {}}
+        added = {}
+        for stored, value in fields.items():
+            name, kind = _RESTORED.get(_LANGUAGE_ENDING.sub("", stored), ("", object))
+            if value is None or stored.startswith("source_") or stored == "body_length":
+                continue
+            if not isinstance(value, kind):
+                raise ValueError(f"its {stored} is of the wrong type")
+            if name:
+                values[name] = value
+            else:
+                added[stored.replace(".", "_")] = value
+        if not values.get("uuid"):
+            raise ValueError("it has no uuid")
+        values |= {"uuid": canonical_uuid(values["uuid"]), "extra": values["extra"] | added}
+        source = [fields.get(f"source_{part}") for part in Origin._fields]
+        first = Origin(source[0], source[1] or 0, source[2] or 0) if source[0] else None
+        page_id = values.get("trec_id") or values.get("record_id") or values["uuid"]
+        return cls(id=page_id, origin=origin, first_origin=first, **values)
 
     def fields(self, style: FieldStyle = FieldStyle.DOT) -> dict[str, object]:
         """The document under its stored names, without what is empty."""
         ending = style.ending(field_suffix(self.lang))
+        source = self.first_origin or self.origin
         stored: dict[str, object] = {
             "uuid": style.uuid(self.uuid),
             "warc_record_id": self.record_id,
@@ -66,9 +123,14 @@ class Document:
             f"anchor_texts_lang{ending}": self.anchor_texts,
             "spam_rank": self.spam_rank,
             "page_rank": self.page_rank,
-            "source_file": self.origin.file,
-            "source_offset": self.origin.offset,
-            "source_skip": self.origin.skip or None,
+            "source_file": source.file,
+            "source_offset": source.offset,
+            "source_skip": source.skip or None,
             "content_hash": self.content_hash,
+            "page_type": self.page_type,
+            "categories": self.categories,
+            "redirect_target": self.redirect_target,
+            "revision_id": self.revision_id,
+            "extra": self.extra,
         }
         return {name: value for name, value in stored.items() if value or value == 0}

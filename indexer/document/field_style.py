@@ -1,6 +1,7 @@
 """The two ways to store a document: ChatNoir2's, and the one that chatnoir-web reads."""
 
 import base64
+import re
 from enum import StrEnum
 from uuid import UUID
 
@@ -29,3 +30,10 @@ class FieldStyle(StrEnum):
             return base64.urlsafe_b64encode(UUID(canonical).bytes).rstrip(b"=").decode()
         except ValueError:  # A MapFile's key is the id, whatever it looks like.
             return canonical
+
+
+def canonical_uuid(stored: str) -> str:
+    """From the form that it has in either style."""
+    if re.fullmatch(r"[A-Za-z0-9_-]{21}[AQgw]", stored):
+        return str(UUID(bytes=base64.urlsafe_b64decode(f"{stored}==")))
+    return stored

@@ -31,6 +31,21 @@ class Part(NamedTuple):
     end: int
 
 
+class Columns(NamedTuple):
+    """The columns of a table that the user has named."""
+
+    id: str = ""
+    text: str = ""
+    title: str = ""
+    url: str = ""
+
+    def items(self) -> list[tuple[str, str]]:
+        return [(role, name) for role, name in self._asdict().items() if name]
+
+
+NO_COLUMNS = Columns()
+
+
 @dataclass(frozen=True)
 class Shard:
     """An input file, or a part of one, as it was when the run was planned."""
@@ -44,6 +59,7 @@ class Shard:
     companions: tuple["Shard", ...] = ()
     """The files beside it in which Browsertrix keeps the rendered text of its pages."""
     part: Part | None = None
+    columns: Columns = NO_COLUMNS
 
     @property
     def length(self) -> int:
@@ -69,7 +85,8 @@ class Shard:
     def key(self) -> str:
         """Changes with the content."""
         companions = [companion.key for companion in self.companions]
-        return fingerprint(self.name, self.size, self.stamp, self.part, companions)
+        columns = self.columns.items()
+        return fingerprint(self.name, self.size, self.stamp, self.part, companions, *columns)
 
 
 def file_in_name(name: str) -> str:

@@ -11,6 +11,10 @@ from typing import Any, BinaryIO
 
 from indexer.document.errors import SetupError
 
+OWN_FOLDER = ".warcdex"
+"""Where we keep our own files, in a folder of results."""
+EXPORT_MANIFEST = f"{OWN_FOLDER}/export.json"
+
 
 def fingerprint(*parts: object) -> str:
     """A short name for JSON values, the same in every release."""

@@ -32,6 +32,7 @@ class Skip(StrEnum):
     AFTER_UNTIL = "after_until"
     UNDATED = "undated"
     LANGUAGE = "language"
+    PAGE_TYPE = "page_type"
     LIMIT = "limit"
     SUPERSEDED = "superseded"
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
+from indexer.document.capture import TableRows
 from indexer.extract.layout import Layout
 from indexer.extract.main_content import main_blocks
-from indexer.extract.metadata import Metadata, read_metadata
+from indexer.extract.metadata import Metadata, metadata_of, read_metadata
 from indexer.extract.model import Model, shipped_model
 from indexer.extract.passes import walk
 from indexer.extract.text import cut_at_word, squeeze, storable
@@ -31,11 +32,22 @@ class Content(NamedTuple):
     wording: str
     """The text that best shows the page's language."""
     is_cut: bool = False
+    categories: tuple[str, ...] = ()
 
 
 def plain_content(text: str) -> Content:
     text = _LINE_END.sub("\n", storable(text)).strip()
     return Content(Metadata("", "", []), headings=[], body=text, full_body=text, wording=text)
+
+
+def table_content(text: str, rows: TableRows) -> Content:
+    title, *headings = (squeeze(storable(each)) for each in (rows.title, *rows.headings))
+    content = plain_content(text)
+    return content._replace(
+        metadata=metadata_of(title, "", ""),
+        headings=[cut_at_word(heading, _HEADING_BLOCK_CHARACTERS) for heading in headings],
+        wording=f"{title} {content.body}",
+    )
 
 
 def html_content(markup: bytes, model: Model | None = None) -> Content:

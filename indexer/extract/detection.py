@@ -48,6 +48,12 @@ def detect_language(text: str, classify: Classifier) -> str:
     return code if probability >= _LEAST_PROBABILITY else UNKNOWN
 
 
+def declared_language(tag: str) -> str:
+    """The code for a BCP 47 tag, as detection would give it."""
+    code = tag.partition("-")[0].lower()
+    return _ISO_CODES.get(code, code)
+
+
 def _guess(text: str, classify: Classifier) -> tuple[str, float]:
     if not _TWO_LETTERS.search(text):
         return UNKNOWN, 0.0

@@ -15,14 +15,15 @@ from indexer.document.capture import PDF, TEXT, Capture
 from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
 from indexer.document.tally import Damage, Skip, Tally
-from indexer.extract.address import split_address
-from indexer.extract.content import Content, html_content, plain_content
+from indexer.extract.address import Address, split_address
+from indexer.extract.content import Content, html_content, plain_content, table_content
 from indexer.extract.dates import iso_date
-from indexer.extract.detection import detect_language
+from indexer.extract.detection import declared_language, detect_language
 from indexer.extract.language import Classifier, LanguageModel, load_classifier
 from indexer.extract.limits import MAX_ATTRIBUTES, MAX_TAGS, TooDeepError
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import storable
+from indexer.extract.wiki import wiki_content
 
 EXTRACTION_VERSION = 1
 """Part of the key by which a shard is resumed. Raise it when a capture gives another document."""
@@ -31,6 +32,7 @@ _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 # Less text than this is a request to wait or to turn scripts on.
 _SHELL_CHARACTERS = 200
 _MAX_WAITING_SHELLS = 20_000
+_TELLING_CHARACTERS = 200
 _CUT = (
     f"the page has over {MAX_TAGS:,} tags or {MAX_ATTRIBUTES:,} attributes, "
     "and only the text up to there is taken"
@@ -57,6 +59,9 @@ def extract(
     model = extraction.language_model
     classify = load_classifier(model) if model else None
     for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
+        if whole := capture.document:
+            yield replace(whole, date=iso_date(whole.date), warc_date=iso_date(whole.warc_date))
+            continue
         if not (content.metadata.title or content.full_body):
             tally.skip(Skip.NO_TEXT)
             continue
@@ -102,7 +107,8 @@ def _with_rendered(
 
     shells: deque[tuple[Capture, Content]] = deque()
     for capture, content in pages:
-        if len(content.full_body) < _SHELL_CHARACTERS and _SCRIPT.search(capture.body):
+        is_short = len(content.full_body) < _SHELL_CHARACTERS
+        if is_short and not (capture.wiki or capture.rows) and _SCRIPT.search(capture.body):
             shells.append((replace(capture, body=b""), content))
             if len(shells) > _MAX_WAITING_SHELLS:
                 yield filled(*shells.popleft())
@@ -117,6 +123,10 @@ def _fail(capture: Capture, error: Exception, tally: Tally) -> None:
 
 
 def _content(capture: Capture) -> Content:
+    if capture.wiki:
+        return wiki_content(capture, capture.wiki)
+    if capture.rows:
+        return table_content(capture.body.decode(), capture.rows)
     if capture.media_type == PDF:
         return pdf_content(capture.body)
     markup = utf8_of(capture)
@@ -137,9 +147,9 @@ def _document(
 ) -> Document:
     page_id, url = storable(capture.id), storable(capture.url)
     title, description, keywords = content.metadata
-    address = split_address(url)
+    address = split_address(url) if url else Address("", "", "")
     warc_date = iso_date(capture.warc_date)
-    return Document(
+    document = Document(
         id=page_id,
         uuid=capture.uuid or webis_uuid(prefix, page_id),
         url=url,
@@ -152,7 +162,7 @@ def _document(
         content_type=capture.media_type,
         date=iso_date(capture.http_date) or warc_date,
         warc_date=warc_date,
-        lang=detect_language(content.wording, classify) if classify else UNKNOWN,
+        lang=_language(capture, content, classify),
         title=title,
         description=description,
         keywords=keywords,
@@ -160,7 +170,21 @@ def _document(
         body=content.body,
         full_body=content.full_body,
         content_hash=_content_hash(content.body or f"{title} {url}"),
+        categories=list(content.categories),
+        extra=capture.rows.extra if capture.rows else {},
     )
+    if page := capture.wiki:
+        document.page_type, document.revision_id = page.page_type.value, page.revision_id
+        document.redirect_target = page.redirect_target
+    return document
+
+
+def _language(capture: Capture, content: Content, classify: Classifier | None) -> str:
+    # Talk pages and the like are often in a visitor's language.
+    page, is_short = capture.wiki, len(content.wording) < _TELLING_CHARACTERS
+    if page and page.wiki.language and (is_short or not page.namespace):
+        return declared_language(page.wiki.language)
+    return detect_language(content.wording, classify) if classify else UNKNOWN
 
 
 def _content_hash(text: str) -> str:

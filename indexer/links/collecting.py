@@ -10,14 +10,23 @@ import numpy as np
 from indexer.document.capture import Capture
 from indexer.document.shard import Shard
 from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.wiki import PageType
 from indexer.extract.limits import MAX_ATTRIBUTES, MAX_TAGS, TooDeepError
 from indexer.extract.text import cut_at_word, squeeze, storable
 from indexer.links.addresses import Address, Page, absolute, page_at, resolve
-from indexer.links.link_files import ADDRESS, LINK, REDIRECT, Chunk, LinkFile, write_link_file
+from indexer.links.link_files import (
+    ADDRESS,
+    LINK,
+    NO_PAGE,
+    REDIRECT,
+    Chunk,
+    LinkFile,
+    write_link_file,
+)
 from indexer.links.outgoing import outgoing, pages_and_redirects
 from indexer.links.references import Outgoing
 from indexer.run.beacon import Beacon
-from indexer.run.selection import Selection
+from indexer.run.selection import USUAL_PAGE_TYPES, Selection
 from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access
@@ -59,9 +68,17 @@ def collect_links(job: LinkJob, work: Collection, beacon: Beacon) -> LinkTally:
     tally = LinkTally()
     with open_archive(work.shard, job.access) as archive:
         records = beacon.watch(archive.records(tally, beacon.reached), tally)
-        captures = job.selection.captures(pages_and_redirects(records, tally), tally)
+        captures = _with_redirects(job.selection).captures(
+            pages_and_redirects(records, tally), tally
+        )
         tally.file = write_link_file(work.path, _chunks(captures, tally, beacon))
     return tally
+
+
+def _with_redirects(selection: Selection) -> Selection:
+    """Links lead through a wiki's redirects, whichever of its pages are ranked."""
+    types = selection.page_types or USUAL_PAGE_TYPES
+    return replace(selection, page_types=types | {PageType.REDIRECT})
 
 
 def _chunks(captures: Iterable[Capture], tally: Tally, beacon: Beacon) -> Iterator[Chunk]:
@@ -87,6 +104,7 @@ def _chunks(captures: Iterable[Capture], tally: Tally, beacon: Beacon) -> Iterat
             tally.skip(Skip.REDIRECT)
             if target := resolve(capture.url, found.redirect):
                 draft.redirects.append((page.address.url, *target))
+                draft.add_links(NO_PAGE, page, links)
         if len(draft) >= CHUNK_ROWS:
             yield draft.chunk()
             draft = _Draft()
@@ -124,8 +142,11 @@ class _Draft:
         return len(self._pages) + len(self._links) + len(self.redirects)
 
     def add_page(self, page: Page, links: _Links) -> None:
-        number, texts = len(self._pages), self._texts
+        self.add_links(len(self._pages), page, links)
         self._pages.append(page)
+
+    def add_links(self, number: int, page: Page, links: _Links) -> None:
+        texts = self._texts
         self._links += [
             (number, url, host, texts.setdefault(text, len(texts)), follow)
             for ((url, host), text), follow in links.items()

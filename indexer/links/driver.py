@@ -10,7 +10,7 @@ from typing import get_args
 
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
-from indexer.document.storage import fingerprint
+from indexer.document.storage import OWN_FOLDER, fingerprint
 from indexer.links import NOT_IN_BATCHES
 from indexer.links.collecting import Collection, LinkJob, LinkTally, collect_links
 from indexer.links.graph import Figures, analyse
@@ -28,7 +28,6 @@ from indexer.run.outcome import counted, stopping_into
 from indexer.run.plan import Plan, make_plan
 from indexer.run.pool import Pool, Stage
 from indexer.run.progress import OnProgress
-from indexer.sinks.jsonl import OWN_FOLDER
 
 logger = logging.getLogger(__name__)
 

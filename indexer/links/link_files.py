@@ -17,6 +17,8 @@ ADDRESS = np.dtype([("url", "<u8"), ("host", "<u8")])
 REDIRECT = np.dtype([("source", "<u8"), *ADDRESS.descr])
 LINK = np.dtype([("page", "<u4"), *ADDRESS.descr, ("text", "<u4"), ("follow", "?")])
 """`page` and `text` are places in the chunk's lists."""
+NO_PAGE = 2**32 - 1
+"""The `page` of a link that is only an anchor text, as the title of a wiki's redirect is."""
 
 Rows = NDArray[Any]
 

@@ -8,6 +8,7 @@ from indexer.document.tally import Damage, Skip, Tally
 from indexer.links.html import html_links
 from indexer.links.references import Outgoing
 from indexer.links.wat import WAT, described_in, is_wat, wat_links
+from indexer.links.wiki import wiki_links
 from indexer.sources.captures import response_of, to_capture
 from indexer.sources.record import URL_BYTES, Record
 
@@ -24,6 +25,8 @@ _READERS: dict[str, Callable[[Capture], Outgoing]] = {
 
 def outgoing(capture: Capture) -> Outgoing:
     """A page of a type that has no reader is a node without links."""
+    if capture.wiki:
+        return wiki_links(capture, capture.wiki)
     read = _READERS.get(capture.media_type)
     return read(capture) if read else Outgoing()
 
@@ -47,6 +50,8 @@ def _from_wat(record: Record, tally: Tally) -> Capture | Skip:
 
 def _from_response(record: Record) -> Capture | Skip:
     capture = to_capture(record)
+    if record.capture and not record.url:  # A table's row.
+        return Skip.NOT_A_WEB_ADDRESS
     if capture is not Skip.REDIRECT:
         return capture
     response = response_of(record)

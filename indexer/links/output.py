@@ -11,9 +11,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from indexer.document.errors import SetupError
-from indexer.document.storage import open_manifest, publishing
+from indexer.document.storage import OWN_FOLDER, open_manifest, publishing
 from indexer.links.parts import ANCHORS_FOLDER, PART_NAMES, RANKS_FOLDER
-from indexer.sinks.jsonl import OWN_FOLDER
 
 FORMAT_VERSION = 1
 

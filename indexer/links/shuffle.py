@@ -75,7 +75,11 @@ class _Spill:
         pages, page_nodes = nodes.locate(chunk.pages)
         targets, target_nodes = nodes.locate(links)
 
-        source_nodes = page_nodes[links["page"]]
+        # NO_PAGE is clipped to the appended place.
+        sources, source_nodes = (
+            np.append(each, NOWHERE).take(links["page"], mode="clip")
+            for each in (pages, page_nodes)
+        )
         counts = links["follow"] & (target_nodes != NOWHERE) & (target_nodes != source_nodes)
         self._edges.append(distinct(pairs(target_nodes[counts], source_nodes[counts])))
         self.weight += len(self._edges[-1])
@@ -83,7 +87,7 @@ class _Spill:
         self._deal(PAGE_NAMES, pages, np.arange(len(pages)), chunk.names)
         if nodes.level == "host":
             self._deal(NODE_NAMES, page_nodes, np.arange(len(pages)), chunk.host_names)
-        speaks = (links["text"] != 0) & (targets != NOWHERE) & (targets != pages[links["page"]])
+        speaks = (links["text"] != 0) & (targets != NOWHERE) & (targets != sources)
         self._deal(ANCHORS, targets[speaks], links["text"][speaks], chunk.texts)
 
     def _deal(self, kind: int, owners: Rows, places: Rows, texts: list[str]) -> None:

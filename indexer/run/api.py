@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 from indexer.document.errors import SetupError
 from indexer.document.tally import Tally
@@ -74,6 +75,9 @@ def export_archives(
 ) -> Summary:
     """Write the documents of archives to a folder, as JSON lines."""
     plan, target = make_plan(inputs, options), ExportTarget.at(to)
+    for path in (Path(shard.path) for shard in plan.corpus if shard.path.endswith(".jsonl")):
+        if path.parent.resolve() == Path(target.to).resolve():
+            raise SetupError(f"The input {path} would lie among the output. Choose another --to.")
     return run(plan, target, target.sink(options), options, on_progress)
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import orjson
 import psutil
 
-from indexer.document.shard import Part, Shard
+from indexer.document.shard import Columns, Part, Shard
 from indexer.document.storage import fingerprint, publish_once, publishing
 from indexer.run.options import RunOptions, names_in
 from indexer.run.progress import OnProgress, Progress
@@ -28,6 +28,7 @@ _BEAT_SECONDS = 2
 _SILENT_SECONDS = 120
 _KEPT_OPTIONS = (
     *("uuid_prefix", "field_style", "include_url", "exclude_url", "since", "until", "languages"),
+    *("page_types", "id_column", "text_column", "title_column", "url_column"),
     *("partitions", "batches", "batch_num", "max_failed"),
 )
 
@@ -64,9 +65,11 @@ def read_calls(folder: Path) -> list[Call]:
 
 
 def read_corpus(folder: Path, call: Call) -> list[Shard]:
-    def shard(path: str, size: int, stamp: str, companions: list[Any], part: list[int]) -> Shard:
+    def shard(
+        path: str, size: int, stamp: str, companions: list[Any], part: list[int], *columns: str
+    ) -> Shard:
         beside = tuple(shard(*each) for each in companions)
-        return Shard(path, size, stamp, beside, Part(*part) if part else None)
+        return Shard(path, size, stamp, beside, Part(*part) if part else None, Columns(*columns))
 
     stored = orjson.loads((folder / "inputs" / f"{call.corpus}.json").read_bytes())
     return [shard(*each) for each in stored]
@@ -75,7 +78,8 @@ def read_corpus(folder: Path, call: Call) -> list[Shard]:
 def _store_corpus(folder: Path, corpus: list[Shard]) -> str:
     def stored(shard: Shard) -> list[Any]:
         companions = list(map(stored, shard.companions))
-        return [shard.source_file, shard.size, shard.stamp, companions, list(shard.part or ())]
+        part, columns = list(shard.part or ()), shard.columns if any(shard.columns) else ()
+        return [shard.source_file, shard.size, shard.stamp, companions, part, *columns]
 
     name = fingerprint([shard.key for shard in corpus])
     publish_once(folder / "inputs" / f"{name}.json", orjson.dumps(list(map(stored, corpus))))

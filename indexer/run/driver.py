@@ -32,7 +32,8 @@ def run(
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
     model = folder.language_model(options.language_model, options.redo)
     job = make_job(plan, options, folder, model, sink)
-    account = Account(folder, sink.prepare(), folder.store_settings(document_settings(job)))
+    settings = folder.store_settings(document_settings(job, options))
+    account = Account(folder, sink.prepare(), settings)
     alone = len(plan.shards) == len(plan.corpus)
     # Before the call is recorded: `status`, `retry` and `finalize` go by the latest one.
     account.announce_changes(plan.shards, sink, options.redo)

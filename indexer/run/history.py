@@ -1,16 +1,17 @@
 """A run as its folder tells it: for `status`, `retry` and `finalize`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard, file_in_name
+from indexer.document.storage import OWN_FOLDER
 from indexer.run.calls import read_calls, read_corpus
 from indexer.run.folder import RunFolder
 from indexer.run.options import RunOptions
 from indexer.run.resume import Account
-from indexer.run.targets import ExportTarget, Target, target_from
+from indexer.run.targets import ExportTarget, IndexTarget, Target, target_from
 from indexer.run.verification import reopen_short
-from indexer.sinks.jsonl import OWN_FOLDER
 from indexer.sinks.sink import Sink
 
 
@@ -28,8 +29,9 @@ class History:
         self.calls = [call for call in calls if call.destination == self.latest.destination]
         self.target: Target = target_from(self.latest.target)
         around = ExportTarget.at(self.folder.path.parent.parent)
-        if isinstance(self.target, ExportTarget) and around.run_dir() == self.folder.path:
-            self.target = around  # An export takes its run folder along when it is moved or copied.
+        if not isinstance(self.target, IndexTarget) and around.run_dir() == self.folder.path:
+            # A folder of results takes its run folder along when it is moved or copied.
+            self.target = replace(self.target, to=around.to)
         self.options = RunOptions(**self.latest.options)
         self.account = Account(self.folder, self.latest.destination, self.latest.settings)
 

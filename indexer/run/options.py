@@ -26,6 +26,12 @@ class RunOptions:
     since: str | None = None
     until: str | None = None
     languages: str | Sequence[str] = ()
+    page_types: str | Sequence[str] = ()
+    """Of a wiki's pages. Without any, articles and lists are taken."""
+    id_column: str | None = None
+    text_column: str | None = None
+    title_column: str | None = None
+    url_column: str | None = None
     limit: int | None = None
     partitions: int | None = None
     batches: int = 1

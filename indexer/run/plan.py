@@ -10,6 +10,7 @@ from indexer.run.cluster import check_cluster_options
 from indexer.run.line import access_for
 from indexer.run.options import Paths, RunOptions, names_in
 from indexer.run.selection import Selection, parse_selection
+from indexer.run.tables import check_tables, with_columns
 from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.side_files import read_rows
 from indexer.sources.discovery import find_files, find_shards
@@ -46,9 +47,11 @@ def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> 
     if not corpus:
         raise InputError(
             f"The inputs hold no web archive, and so no page (other files: {len(passed_over)}). "
-            "Name archive files, or a folder that holds some."
+            "Name archive files or a folder that holds some; a table must be named itself."
         )
+    corpus = with_columns(corpus, options)
     if not whole_files:
+        check_tables(corpus, access_for(options))
         corpus = [shard for file in corpus for shard in split(file)]
     shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
     return Plan(shards, corpus, selection, side_files, passed_over)

@@ -13,14 +13,16 @@ from indexer.run.counts import Counts
 from indexer.run.folder import RunFolder
 from indexer.run.job import Job
 from indexer.run.ledger import Entry
+from indexer.run.options import RunOptions
 from indexer.run.selection import SELECTION_FLAGS
+from indexer.run.tables import columns_of
 from indexer.signals.kinds import Kind
 from indexer.sinks.sink import CountingSink, Sink
 
 logger = logging.getLogger(__name__)
 
 
-def document_settings(job: Job) -> dict[str, Any]:
+def document_settings(job: Job, options: RunOptions) -> dict[str, Any]:
     """All that shapes documents, under the names that users know. What is unset is left out."""
     extraction, side_files = job.reading.extraction, job.join.side_files
     model = extraction.language_model
@@ -30,6 +32,7 @@ def document_settings(job: Job) -> dict[str, Any]:
         "--language-model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
         **job.reading.selection.settings(),
+        **{f"--{role}-column": name for role, name in columns_of(options).items()},
         **{f"--{kind}": [s.file.key for s in side_files if s.kind is kind] for kind in Kind},
     }
     return {name: value for name, value in settings.items() if value}
@@ -106,5 +109,5 @@ def _announce(changed: set[str], keeps_documents: bool, redo: bool) -> None:
     logger.warning(
         "Changed since the last run: %s. Its shards are done again.", ", ".join(sorted(changed))
     )
-    if keeps_documents and changed & {"--uuid-prefix", *SELECTION_FLAGS}:
+    if keeps_documents and changed & {"--uuid-prefix", "--id-column", *SELECTION_FLAGS}:
         logger.warning("The index keeps the documents that it got from the earlier run.")

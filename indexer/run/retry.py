@@ -35,7 +35,7 @@ def retry(
         raise SetupError(f"After this run, {history.target} was made anew. {_START_AGAIN}")
     plan = Plan(shards, shards, parse_selection(options), find_side_files(options), [])
     job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
-    if changed := account.changes_to(document_settings(job)):
+    if changed := account.changes_to(document_settings(job, options)):
         raise SetupError(f"Changed since this run: {', '.join(sorted(changed))}. {_START_AGAIN}")
 
     with stopping_into(summary):

@@ -12,13 +12,17 @@ from indexer.document.document import Document
 from indexer.document.errors import SetupError
 from indexer.document.languages import language_code
 from indexer.document.tally import Skip, Tally
+from indexer.document.wiki import PageType
 from indexer.extract.dates import iso_date
 from indexer.run.options import RunOptions
 
-SELECTION_FLAGS = ("--include-url", "--exclude-url", "--since", "--until", "--languages")
+SELECTION_FLAGS = (
+    *("--include-url", "--exclude-url", "--since", "--until", "--languages", "--page-types"),
+)
+USUAL_PAGE_TYPES = frozenset({PageType.ARTICLE, PageType.LIST})
 SELECTION_REASONS = (
     *(Skip.URL_NOT_INCLUDED, Skip.URL_EXCLUDED),
-    *(Skip.BEFORE_SINCE, Skip.AFTER_UNTIL, Skip.UNDATED, Skip.LANGUAGE),
+    *(Skip.BEFORE_SINCE, Skip.AFTER_UNTIL, Skip.UNDATED, Skip.LANGUAGE, Skip.PAGE_TYPE),
 )
 
 _DATE = re.compile(
@@ -35,10 +39,13 @@ class Selection:
     """The start of an ISO 8601 time, as precise as it was typed."""
     until: str = ""
     languages: tuple[str, ...] = ()
+    page_types: frozenset[PageType] = frozenset()
+    """As asked for. Without any, a dump gives the usual ones, and an export all that it has."""
 
     def settings(self) -> dict[str, object]:
         patterns = [sorted(each.pattern for each in side) for side in (self.include, self.exclude)]
-        values = (*patterns, self.since, self.until, self.languages)
+        types = sorted(map(str, self.page_types))
+        values = (*patterns, self.since, self.until, self.languages, types)
         return dict(zip(SELECTION_FLAGS, values, strict=True))
 
     def captures(self, captures: Iterable[Capture], tally: Tally) -> Iterator[Capture]:
@@ -56,6 +63,11 @@ class Selection:
                 yield document
 
     def _reason_against(self, capture: Capture) -> Skip | None:
+        if capture.wiki and capture.wiki.page_type not in (self.page_types or USUAL_PAGE_TYPES):
+            return Skip.PAGE_TYPE
+        exported = capture.document.page_type if capture.document else ""
+        if exported and self.page_types and exported not in self.page_types:
+            return Skip.PAGE_TYPE
         if self.include and not any(pattern.search(capture.url) for pattern in self.include):
             return Skip.URL_NOT_INCLUDED
         if any(pattern.search(capture.url) for pattern in self.exclude):
@@ -76,14 +88,28 @@ def parse_selection(options: RunOptions) -> Selection:
     since, until = _date("--since", options.since), _date("--until", options.until)
     if since[: len(until)] > until:
         raise SetupError(f"--since {since} lies after --until {until}. Swap them.")
-    codes = re.findall(r"[^\s,;]+", " ".join(_several(options.languages)))
+    codes = _words(options.languages)
     return Selection(
         include=tuple(_pattern("--include-url", text) for text in _several(options.include_url)),
         exclude=tuple(_pattern("--exclude-url", text) for text in _several(options.exclude_url)),
         since=since,
         until=until,
         languages=tuple(sorted({language_code(code, "--languages") for code in codes})),
+        page_types=frozenset(
+            each for word in _words(options.page_types) for each in _page_types(word)
+        ),
     )
+
+
+def _words(values: str | Sequence[str]) -> list[str]:
+    return re.findall(r"[^\s,;]+", " ".join(_several(values)))
+
+
+def _page_types(typed: str) -> list[PageType]:
+    word = typed.lower().replace("ies", "y").removesuffix("s")
+    if types := [each for each in PageType if word in ("all", each)]:
+        return types
+    raise SetupError(f"--page-types takes all, or some of {', '.join(PageType)}; not {typed!r}.")
 
 
 def _several(values: str | Sequence[str]) -> Sequence[str]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from indexer.document.field_style import FieldStyle
-from indexer.document.storage import fingerprint
+from indexer.document.storage import OWN_FOLDER, fingerprint
 from indexer.engine.node.paths import data_dir
 from indexer.engine.security import Security
 from indexer.run.options import RunOptions
-from indexer.sinks.jsonl import OWN_FOLDER, JsonLinesSink
+from indexer.sinks.jsonl import JsonLinesSink
 
 if TYPE_CHECKING:
     from indexer.engine.connection import Server
@@ -85,8 +85,25 @@ class IndexTarget:
         )
 
 
-Target = ExportTarget | IndexTarget
+@dataclass(frozen=True)
+class PostingsTarget:
+    """Its sink is in `postings`, a layer above."""
+
+    to: str
+    analysis: str
+    """Names the stemmer and stop words, which the folder keeps."""
+
+    def __str__(self) -> str:
+        return f"the inverted index in {self.to}"
+
+    def run_dir(self) -> Path:
+        return Path(self.to, OWN_FOLDER, "run")
+
+
+Target = ExportTarget | IndexTarget | PostingsTarget
 
 
 def target_from(stored: dict[str, Any]) -> Target:
+    if "analysis" in stored:
+        return PostingsTarget(**stored)
     return ExportTarget(**stored) if "to" in stored else IndexTarget(**stored)

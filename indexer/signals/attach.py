@@ -24,8 +24,9 @@ def attach_signals(
         for key in reversed(join.keys(document.id, document.url)):
             if key in packed:
                 signals |= msgpack.unpackb(packed[key])
-        document.spam_rank = signals.get(Kind.SPAM)
-        document.page_rank = signals.get(Kind.PAGE_RANK)
-        document.anchor_texts = signals.get(Kind.ANCHORS, [])
+        # A document from an export keeps the signals that no side file replaces.
+        document.spam_rank = signals.get(Kind.SPAM, document.spam_rank)
+        document.page_rank = signals.get(Kind.PAGE_RANK, document.page_rank)
+        document.anchor_texts = signals.get(Kind.ANCHORS, document.anchor_texts)
         tally.matched.update(signals.keys())
         yield document

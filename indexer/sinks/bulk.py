@@ -88,7 +88,8 @@ def _may_pass(status: int) -> bool:
 def bulk_item(document: Document, destination: Destination) -> Item:
     version, versioning = None, b""
     if (prefix := destination.url_prefix) is not None:
-        document = replace(document, uuid=address_uuid(prefix, document.url))
+        if document.url:  # A table's rows may have none.
+            document = replace(document, uuid=address_uuid(prefix, document.url))
         version = capture_version(document)
         versioning = b',"version":%d,"version_type":"external"' % version
     fields = document.fields(destination.style)

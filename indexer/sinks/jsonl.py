@@ -12,11 +12,9 @@ import orjson
 from indexer.document.document import FORMAT_VERSION, Document
 from indexer.document.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
-from indexer.document.storage import open_manifest, publishing
+from indexer.document.storage import EXPORT_MANIFEST, OWN_FOLDER, open_manifest, publishing
 from indexer.document.tally import Tally
 from indexer.sinks.sink import Write
-
-OWN_FOLDER = ".warcdex"
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ class JsonLinesSink:
 
     @property
     def _manifest(self) -> Path:
-        return self.folder / OWN_FOLDER / "export.json"
+        return self.folder / EXPORT_MANIFEST
 
     @cached_property
     def _files(self) -> dict[str, list[Path]]:

@@ -15,6 +15,8 @@ _WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 
 
 def skip_by_header(record: Record) -> Skip | None:
+    if record.capture:
+        return None
     # The pages of a WET file are conversions.
     if record.type not in ("response", "resource", "conversion"):
         return Skip.REVISIT if record.type == "revisit" else Skip.NOT_A_RESPONSE
@@ -25,8 +27,8 @@ def skip_by_header(record: Record) -> Skip | None:
 
 
 def to_capture(record: Record) -> Capture | Skip:
-    if skip := skip_by_header(record):
-        return skip
+    if settled := record.capture or skip_by_header(record):
+        return settled
     try:
         response = response_of(record)
     except HeadTooLarge:

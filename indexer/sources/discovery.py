@@ -5,17 +5,19 @@ import os
 import re
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
+from indexer.document.storage import EXPORT_MANIFEST
 from indexer.sources.formats import find_format, format_at_start, is_named_like_archive
 from indexer.sources.reading import open_stored
 from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
 from indexer.sources.streams import is_spoilt
+from indexer.sources.tables.table import is_named_like_table
 
 # The parts of a MapFile that hold no pages, though they are SequenceFiles too.
 _MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)
@@ -36,7 +38,7 @@ class Inputs(NamedTuple):
 
 
 def find_shards(
-    inputs: Iterable[str], base_url: str | None = None, access: Access = _UNCACHED
+    inputs: Sequence[str], base_url: str | None = None, access: Access = _UNCACHED
 ) -> Inputs:
     """With `base_url`, the inputs are lists of paths below it."""
     files = find_files(inputs)
@@ -46,12 +48,25 @@ def find_shards(
         }
         return Inputs(_with_companions(_distinct([listed[path] for path in sorted(listed)])), [])
     shards, passed_over = [], []
+    tables = {file.path for file, _ in find_files(_table_patterns(inputs))}
     for file, named in files:
-        if named or _is_archive(file, access):
+        if named or file.path in tables or _is_archive(file, access):
             shards.append(file)
         else:
             passed_over.append(file.source_file)
     return Inputs(_with_companions(_distinct(shards)), passed_over)
+
+
+def _table_patterns(inputs: Iterable[str]) -> Iterator[str]:
+    """A pattern such as *.csv names its tables, and so does a folder that holds just an export."""
+    for name in inputs:
+        folder = Path(name).expanduser()
+        if is_named_like_table(name) and glob.escape(name) != name and not os.path.isdir(folder):  # noqa: PTH112
+            yield name
+        elif os.path.exists(folder / EXPORT_MANIFEST):  # noqa: PTH110 - Path's raises for a long URL.
+            files = map(str, _walk(folder, set()))
+            if not any(map(is_named_like_archive, files)):
+                yield from map(str, folder.glob("*.jsonl"))
 
 
 def _distinct(shards: list[Shard]) -> list[Shard]:

@@ -9,10 +9,12 @@ from indexer.document.tally import Tally
 from indexer.sources.mapfile import mapfile_at_start
 from indexer.sources.record import Record
 from indexer.sources.streams import stream_after_damage, stream_at_start
+from indexer.sources.wiki.dump import dump_at_start
 from indexer.sources.zipped import ZIP_ERRORS, ZIP_MAGIC, open_member, open_zip, zip_members
 
 _ARCHIVE_NAME = re.compile(
     r"(?:.*/)?(?:[^./][^/]*\.(?:wacz|(?:warc|arc|wet)(?:\.(?:gz|zstd?|lz4|bz2|xz))?)(?:\.open)?"
+    r"|[^./][^/]*-pages-[\w-]+\.xml(?:-p\d+p\d+)?(?:\.gz|\.bz2)?"
     r"|data-r-\d+/data)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -78,5 +80,6 @@ def _package_at_start(file: BinaryIO) -> _Package | None:
 _FORMATS: tuple[Callable[[BinaryIO], Format | None], ...] = (
     stream_at_start,
     mapfile_at_start,
+    dump_at_start,
     _package_at_start,
 )

@@ -10,12 +10,14 @@ from indexer.document.errors import InputError
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.sources.captures import skip_by_header, to_capture
-from indexer.sources.formats import Format, find_format
+from indexer.sources.formats import Format, format_at_start, is_named_like_archive
 from indexer.sources.mapfile import MapFile
 from indexer.sources.record import Record
 from indexer.sources.remote import Access, is_path_list, is_url, open_remote
 from indexer.sources.rendered import RenderedTexts
 from indexer.sources.splitting import Divisible, span_of
+from indexer.sources.streams import stream_after_damage
+from indexer.sources.tables.table import Table, is_named_like_table, table_at_start
 from indexer.sources.zipped import ZIP_MAGIC
 
 
@@ -43,6 +45,13 @@ class Archive:
         span = span_of(self._part, self.format, self._file)
         return self.format.records_in(span, self._file, self._name, tally)
 
+    def table_columns(self) -> dict[str, str] | None:
+        """The column for each role. None if it is no table."""
+        if not isinstance(self.format, Table):
+            return None
+        with _reading(self._name):
+            return self.format.columns(self._file, self._name)
+
     def stored_uuids(self) -> Iterator[str]:
         if isinstance(self.format, MapFile):
             with _reading(self._name):
@@ -55,10 +64,22 @@ def open_archive(shard: Shard, access: Access) -> Iterator[Archive]:
     with ExitStack() as stack:
         with _reading(shard.source_file):
             file = stack.enter_context(open_stored(shard, access))
-            found = find_format(file)
+            found = _format_of(shard, file)
             if found is None:
                 raise InputError(_no_archive(shard, file))
         yield Archive(shard, file, found)
+
+
+def _format_of(shard: Shard, file: BinaryIO) -> Format | None:
+    name = shard.source_file
+    if found := format_at_start(file):
+        return found
+    if is_named_like_archive(name):
+        return stream_after_damage(file)
+    # A cell may quote a record, and an archive with a damaged start may look like a table.
+    if is_named_like_table(name):
+        return table_at_start(file, name, shard.columns) or stream_after_damage(file)
+    return stream_after_damage(file) or table_at_start(file, name, shard.columns)
 
 
 def open_stored(shard: Shard, access: Access) -> BinaryIO:
@@ -110,6 +131,10 @@ def _no_archive(shard: Shard, file: BinaryIO) -> str:
     file.seek(0)
     if start and is_path_list(file):
         return f"{shard.source_file} is a list of archives. Give --base-url to say where they lie."
+    if shard.source_file.lower().endswith((".xlsx", ".xls", ".ods")):
+        return f"{shard.source_file} is a spreadsheet. Save it as CSV UTF-8 first."
+    if start.lstrip().startswith((b"[", b"{")) and ".json" in shard.source_file.lower():
+        return f"{shard.source_file} is not JSON lines. Write each object on a line of its own."
     if start.startswith(ZIP_MAGIC):
         return (
             f"{shard.source_file} is a zip file that is cut off, or has no member named like a web "

@@ -5,10 +5,10 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 from urllib.parse import quote_from_bytes
 
-from indexer.document.capture import Origin
+from indexer.document.capture import Capture, Origin
 
 
 def _percent_escape(error: UnicodeError) -> tuple[str, int]:
@@ -31,6 +31,13 @@ class Record:
     """Whether `block` is only the start of a record that is too large to hold."""
     uuid: str = ""
     """Where the archive stores one."""
+    capture: Capture | None = None
+    """From a format that holds pages, and no messages."""
+
+    @classmethod
+    def of(cls, capture: Capture, type: str) -> Self:
+        fields = {"warc-type": type, "warc-record-id": capture.id, "warc-target-uri": capture.url}
+        return cls(capture.origin, fields, b"", capture=capture)
 
     @property
     def type(self) -> str:

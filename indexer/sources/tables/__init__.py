@@ -1,0 +1,1 @@
+"""Tables of documents: CSV, TSV, JSON lines and Parquet."""

@@ -1,0 +1,80 @@
+"""Which column of a table holds what."""
+
+import re
+from collections.abc import Sequence
+
+from indexer.document.errors import InputError
+from indexer.document.shard import Columns
+
+# The usual names, best first. Two columns of the best rank that a table has are a tie.
+_USUAL_NAMES = {
+    "id": (
+        "id",
+        "(?:doc|document|article|page|trec)id|docno",
+        "(?:record|item|post|paper|passage|text|p|u|uu)id|identifier|key",
+    ),
+    "text": (
+        "(?:section|article|doc|document|full|plain|body|page|)text|body|contents?",
+        "abstract|passage|paragraph|article|document",
+        "description|summary|message|comment|review|sentence",
+    ),
+    "title": ("(?:article|doc|document|page|)title", "headline|subject", "name"),
+    "url": ("(?:article|doc|document|page|source|)ur[li]", "link|permalink|href"),
+    "heading": ("section(?:title|heading|name|)|heading",),
+    "date": ("date|timestamp|published(?:at|date|)|createdat",),
+}
+_COLUMNS_SHOWN = 30
+
+
+class UnclearColumns(InputError):
+    pass
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _usual(role: str, names: Sequence[str]) -> list[str]:
+    ranks = ([n for n in names if re.fullmatch(rule, _plain(n))] for rule in _USUAL_NAMES[role])
+    return next(filter(None, ranks), [])
+
+
+def roles_named(names: Sequence[str], given: Columns) -> set[str]:
+    """By this a header is told from a title above it, and from data."""
+    plain = set(map(_plain, names))
+    chosen = {role for role, name in given.items() if not name.isdigit() and _plain(name) in plain}
+    return chosen | {role for role in _USUAL_NAMES if _usual(role, names)}
+
+
+def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str, str]:
+    """The column for each role that has one."""
+
+    def unclear(problem: str, role: str) -> UnclearColumns:
+        shown = ", ".join(repr(name[:40]) for name in names[:_COLUMNS_SHOWN])
+        more = ", …" if len(names) > _COLUMNS_SHOWN else ""
+        return UnclearColumns(
+            f"{file} {problem}: its columns are {shown}{more}. Name one with --{role}-column, "
+            "or give its number."
+        )
+
+    chosen = {}
+    for role, typed in given.items():
+        fitting = [name for name in names if name == typed] or [
+            name for name in names if _plain(name) == _plain(typed) != ""
+        ]
+        if not fitting and typed.isdecimal() and 0 < int(typed) <= len(names):
+            fitting = [names[int(typed) - 1]]
+        if len(fitting) != 1:
+            raise unclear(f"has {'several columns' if fitting else 'no column'} {typed!r}", role)
+        chosen[role] = fitting[0]
+    for role in _USUAL_NAMES:
+        fitting = _usual(role, [name for name in names if name not in chosen.values()])
+        if role in chosen or not fitting:
+            continue
+        if len(fitting) == 1:
+            chosen[role] = fitting[0]
+        elif role in Columns._fields:
+            raise unclear(f"has more than one column that could be the {role}", role)
+    if "text" not in chosen:
+        raise unclear("has no column that is named like a text", "text")
+    return chosen

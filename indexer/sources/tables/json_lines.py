@@ -1,0 +1,44 @@
+"""An object in each line."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from indexer.document.tally import Tally
+from indexer.sources.tables.lines import Line, has_stray_bytes
+from indexer.sources.tables.rows import SAMPLE_ROWS, Row, Rows
+
+_SAMPLE_BYTES = 2**22
+
+
+def json_rows(lines: Iterator[Line], tally: Tally) -> Rows:
+    """The columns are the keys of the first objects, since any object may leave some out."""
+    rows = _rows(lines, tally)
+    sample = []
+    for row in islice(rows, SAMPLE_ROWS):
+        sample.append(row)
+        if row.origin.offset + row.origin.skip > _SAMPLE_BYTES:
+            break
+    names = dict.fromkeys(name for row in sample for name in row.cells)
+    return Rows(list(names), chain(sample, rows))
+
+
+def object_in(text: str) -> dict[str, object] | None:
+    try:
+        # Unlike orjson, this takes the NaN that Python's programs write.
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _rows(lines: Iterator[Line], tally: Tally) -> Iterator[Row]:
+    for text, number, origin in lines:
+        if not text.strip(" \t\r\n\x1a"):
+            continue
+        if has_stray_bytes(text):
+            tally.lose(origin, f"line {number} is not UTF-8 text")
+        elif (cells := object_in(text)) is None:
+            tally.lose(origin, f"line {number} is not a JSON object")
+        else:
+            yield Row(origin, f"line {number}", cells)

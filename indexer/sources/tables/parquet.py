@@ -1,0 +1,46 @@
+"""Parquet, through the extra of that name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from indexer.document.capture import Origin
+from indexer.document.errors import InputError, SetupError
+from indexer.sources.tables.rows import Row, Rows
+
+PARQUET_MAGIC = b"PAR1"
+_BATCH_ROWS = 256
+_BUFFER_BYTES = 2**20
+
+
+def parquet_rows(file: BinaryIO, name: str) -> Rows:
+    try:
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise SetupError(
+            f"{name} is a Parquet file. To read it, pip install 'warcdex[parquet]'."
+        ) from None
+    with _reading(name):
+        # With a buffer, a column is read page by page and not a whole row group at once.
+        table = ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+
+    def rows() -> Iterator[Row]:
+        with _reading(name):
+            batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
+            for number, cells in enumerate(row for batch in batches for row in batch.to_pylist()):
+                yield Row(Origin(name, 0, number), f"row {number + 1}", cells)
+
+    return Rows(table.schema_arrow.names, rows())
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    from pyarrow import ArrowException
+
+    try:
+        yield
+    except (ArrowException, OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot read the Parquet file {name}: {str(error).strip().rstrip('.')}. "
+            "Check that it is whole."
+        ) from error

@@ -1,0 +1,73 @@
+"""Tells a table by its bytes, and reads it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
+from indexer.document.errors import InputError
+from indexer.document.shard import Columns
+from indexer.document.tally import Tally
+from indexer.sources.record import Record
+from indexer.sources.tables.columns import choose_columns
+from indexer.sources.tables.delimited import HEADER_LINES, Layout, delimited_rows, find_layout
+from indexer.sources.tables.json_lines import json_rows, object_in
+from indexer.sources.tables.lines import checked_for_utf8, read_lines
+from indexer.sources.tables.parquet import PARQUET_MAGIC, parquet_rows
+from indexer.sources.tables.records import exported_records, is_export, table_records
+from indexer.sources.tables.rows import SAMPLE_ROWS, Rows
+
+_PARQUET, _JSON_LINES = "Parquet", "JSON lines"
+_TABLE_NAME = re.compile(
+    r".*\.(?:parquet|(?:csv|tsv|jsonl|ndjson)(?:\.(?:gz|bz2|xz|zstd?))?)", re.IGNORECASE | re.DOTALL
+)
+
+
+class Table(NamedTuple):
+    description: str
+    given: Columns
+    layout: Layout | None = None
+
+    def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        names, rows = self._rows(file, name, tally)
+        if is_export(names):
+            return exported_records(rows, tally)
+        return table_records(rows, choose_columns(names, self.given, name), tally)
+
+    def columns(self, file: BinaryIO, name: str) -> dict[str, str]:
+        """The column for each role."""
+        names, _ = self._rows(file, name, Tally())
+        return {"id": "uuid"} if is_export(names) else choose_columns(names, self.given, name)
+
+    def _rows(self, file: BinaryIO, name: str, tally: Tally) -> Rows:
+        if self.description == _PARQUET:
+            return parquet_rows(file, name)
+        lines = checked_for_utf8(read_lines(file, name, tally), name, 5 * SAMPLE_ROWS)
+        return delimited_rows(lines, self.layout, tally) if self.layout else json_rows(lines, tally)
+
+
+def is_named_like_table(path: str) -> bool:
+    return bool(_TABLE_NAME.fullmatch(path))
+
+
+def table_at_start(file: BinaryIO, name: str, given: Columns) -> Table | None:
+    """Any text could be a table without a header, so that takes the name or a flag."""
+    file.seek(0)
+    if file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC:
+        return Table(_PARQUET, given)
+    try:
+        sample = list(islice(read_lines(file, name, Tally()), HEADER_LINES))
+    except InputError:
+        if is_named_like_table(name):
+            raise
+        return None
+    filled = [line.text.strip() for line in sample if line.text.strip()]
+    if filled and filled[0].startswith(("{", "[")) and not given.text.isdecimal():
+        if any(object_in(text) for text in filled[:3]):
+            return Table(_JSON_LINES, given)
+        if filled[0] in ("{", "[") or filled[0].startswith("[{"):
+            return None
+    layout = find_layout(sample, given)
+    if not layout or (layout.is_guess and not (any(given) or is_named_like_table(name))):
+        return None
+    return Table("TSV" if layout.separator == "\t" else "CSV", given, layout)

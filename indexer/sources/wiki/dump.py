@@ -1,0 +1,215 @@
+"""Finds the pages of a dump.
+
+Text in a dump is escaped, so the tags that frame a page can be found without parsing. Each page is
+then parsed alone: a flaw costs that page, and reading can begin at any page.
+"""
+
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+from xml.etree.ElementTree import ParseError
+
+from w3lib.encoding import read_bom
+
+from indexer.document.capture import Origin
+from indexer.document.errors import InputError
+from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.wiki import Wiki
+from indexer.sources.codecs import Codec, codec_at_start
+from indexer.sources.limits import MAX_RECORD_BYTES
+from indexer.sources.members import (
+    Chunk,
+    Gap,
+    decoded_chunks,
+    decoded_start,
+    find_member,
+    plain_chunks,
+    sound_members,
+)
+from indexer.sources.record import Record
+from indexer.sources.slices import file_slice
+from indexer.sources.wiki.pages import Revision, page_record, revision_of
+from indexer.sources.wiki.site import wiki_of
+from indexer.sources.window import Window
+
+_TAGS = _PAGE, _PAGE_END, _REVISION, _REVISION_END, _END = (
+    *("<page>", "</page>", "<revision>", "</revision>", "</mediawiki>"),
+)
+_GAP = ""
+_LONGEST_TAG_BYTES = 64
+_START_BYTES = 2**16
+_ROOT = re.compile(r"\ufeff?\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<mediawiki[\s>]")
+_BEGINS_WITH_PAGE = re.compile(rb"\A\s*<page>")
+
+
+class _Piece(NamedTuple):
+    content: bytes | None
+    """What stands before the tag. None if that is too large to hold."""
+    tag: str
+    origin: Origin
+
+
+class Dump(NamedTuple):
+    codec: Codec | None
+    encoding: str
+
+    @property
+    def description(self) -> str:
+        return f"MediaWiki dump, {self.codec.name if self.codec else 'not compressed'}"
+
+    def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        return self.records_in(range(sys.maxsize), file, name, tally)
+
+    def records_in(self, span: range, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        if not span:
+            return
+        is_last = span.stop == sys.maxsize or span.stop >= file.seek(0, io.SEEK_END)
+        part = file if is_last else file_slice(file, 0, span.stop)
+        pieces = self._pieces(part, 0, name, tally)
+        head = next(pieces)
+        wiki = self._wiki(head, name)
+        if span.start:
+            pieces = self._pieces(part, span.start, name, tally)
+            head = next(pieces)
+        page = _Page(head.origin, self.encoding) if head.tag == _PAGE else None
+        latest = head
+        for latest in pieces:
+            if page and latest.tag in (_REVISION, _REVISION_END, _PAGE_END):
+                page.add(latest)
+            if latest.tag in (_REVISION, _REVISION_END):
+                continue
+            if page and latest.tag == _PAGE_END:
+                yield from page.finish(wiki, tally)
+            elif page:
+                tally.lose(page.origin, "the page is cut off")
+            elif latest.tag == _PAGE_END:
+                tally.lose(latest.origin, "the start of the page that ends here is missing")
+            page = _Page(latest.origin, self.encoding) if latest.tag == _PAGE else None
+        if page:
+            tally.lose(page.origin, "the page is cut off")
+        elif is_last and latest.tag not in (_END, _GAP):
+            tally.damage.append(Damage(latest.origin, "the dump is cut off after this place"))
+
+    def is_divisible(self, file: BinaryIO) -> bool:
+        """A multistream dump has its head in the first stream, and whole pages in each other."""
+        if self.encoding != "utf-8" or not self.codec:
+            return self.encoding == "utf-8"
+        chunks = islice(sound_members(file, 0, self.codec), 2)
+        return any(c.member is not None and _BEGINS_WITH_PAGE.match(c.data) for c in chunks)
+
+    def boundary(self, file: BinaryIO, start: int, limit: int) -> int | None:
+        if self.codec:
+            return find_member(file, start, self.codec, _BEGINS_WITH_PAGE, limit)
+        pages = (p.origin.offset for p in self._pieces(file, start, "", Tally()) if p.tag == _PAGE)
+        found = next(pages, limit)
+        return found if found < limit else None
+
+    def _wiki(self, head: _Piece, name: str) -> Wiki:
+        with suppress(ValueError, ParseError):
+            if head.content and head.tag in (_PAGE, _END):
+                return wiki_of(head.content.decode(self.encoding).lstrip("\ufeff \t\r\n"))
+        raise InputError(
+            f"{name} is a wiki dump whose head is damaged or cut off, so its pages cannot be "
+            "named. Fetch it again."
+        )
+
+    def _pieces(self, file: BinaryIO, offset: int, name: str, tally: Tally) -> Iterator[_Piece]:
+        """At least one, since an end without any tag counts as a gap."""
+        window, tags = Window(partial(self._chunks, file), offset), _tags_in(self.encoding)
+        # Without members, the window counts from where it began.
+        shift, is_empty = 0 if self.codec else offset, True
+        while True:
+            while taken := _take_up_to(tags, window):
+                (content, tag), (start, skip, _), is_empty = taken, window.place(), False
+                window.drop(len(tag))
+                yield _Piece(content, tag.decode(self.encoding), Origin(name, start + shift, skip))
+            gap = window.gap
+            if gap:
+                tally.damage.append(Damage(Origin(name, gap.offset), gap.reason))
+            if gap or is_empty:
+                yield _Piece(None, _GAP, Origin(name, gap.offset if gap else offset))
+            window.drop(len(window.data))
+            if not window.go_on():
+                return
+
+    def _chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
+        if self.codec:
+            return decoded_chunks(file, offset, self.codec, _tags_in(self.encoding))
+        return plain_chunks(file, offset)
+
+
+@cache
+def _tags_in(encoding: str) -> re.Pattern[bytes]:
+    return re.compile(b"|".join(re.escape(tag.encode(encoding)) for tag in _TAGS))
+
+
+def _take_up_to(tags: re.Pattern[bytes], window: Window) -> tuple[bytes | None, bytes] | None:
+    searched, is_held = 0, True
+    while not (found := tags.search(window.data, searched)):
+        searched = max(0, len(window.data) - _LONGEST_TAG_BYTES)
+        if searched > MAX_RECORD_BYTES or not is_held:
+            window.drop(searched)
+            searched, is_held = 0, False
+        if not window.fill(len(window.data) + 1):
+            return None
+    taken = window.copy(0, found.start()) if is_held else None, bytes(found[0])
+    window.drop(found.start())
+    return taken
+
+
+@dataclass
+class _Page:
+    """A page while it is read. Of a history, only the newest revision is held."""
+
+    origin: Origin
+    encoding: str
+    head: str | None = None
+    revision: Revision | None = None
+    flaw: tuple[str, Skip] | None = None
+    is_in_revision: bool = False
+
+    def add(self, piece: _Piece) -> None:
+        if piece.content is None:
+            self.flaw = f"the page is over {MAX_RECORD_BYTES} bytes", Skip.TOO_LARGE
+            return
+        try:
+            if self.is_in_revision != (piece.tag == _REVISION_END):
+                raise ValueError("its revision tags do not pair up")
+            self.is_in_revision = piece.tag == _REVISION
+            if self.head is None:
+                self.head = piece.content.decode(self.encoding)
+            elif piece.tag == _REVISION_END:
+                revision = revision_of(piece.content.decode(self.encoding, "replace"))
+                self.revision = max(revision, self.revision or revision)
+        except (ValueError, ParseError) as error:
+            self.flaw = self.flaw or _malformed(error)
+
+    def finish(self, wiki: Wiki, tally: Tally) -> Iterator[Record]:
+        if not self.flaw:
+            try:
+                record = page_record(self.head or "", self.revision, wiki, self.origin)
+            except (ValueError, ParseError) as error:
+                self.flaw = _malformed(error)
+        if self.flaw:
+            tally.lose(self.origin, *self.flaw)
+        else:
+            tally.records += 1
+            yield record
+
+
+def _malformed(error: Exception) -> tuple[str, Skip]:
+    return f"the page's XML is malformed: {error}", Skip.DAMAGED
+
+
+def dump_at_start(file: BinaryIO) -> Dump | None:
+    codec = codec_at_start(file)
+    file.seek(0)
+    start = decoded_start(file, 0, codec, True) if codec else file.read(_START_BYTES)
+    encoding = read_bom(start)[0] or "utf-8"
+    return Dump(codec, encoding) if _ROOT.match(start.decode(encoding, "replace")) else None
