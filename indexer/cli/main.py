@@ -14,12 +14,14 @@ from indexer.cli import (
     inspect,
     links,
     node,
+    postings,
     prepare,
     retry,
     search,
     serve,
     status,
     template,
+    wikipedia,
 )
 from indexer.cli.chatnoir import ChatNoirCommand, ServerCommand, with_command
 from indexer.cli.console import prepare_streams, show_error, show_notices
@@ -45,8 +47,10 @@ app.command(cls=ChatNoirCommand)(prepare.prepare)
 app.command(cls=ServerCommand)(status.status)
 app.command(cls=ServerCommand)(retry.retry)
 app.command(cls=ServerCommand)(finalize.finalize)
+app.add_typer(postings.app, name="postings")
 app.add_typer(template.app, name="template")
 app.add_typer(node.app, name="node")
+app.add_typer(wikipedia.app, name="wikipedia")
 
 
 def _show_version(wanted: bool) -> None:

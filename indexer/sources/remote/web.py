@@ -6,6 +6,7 @@ fsspec's file objects are not used: they hide Retry-After, ETags and whether a r
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.metadata import version
 
 import ada_url
 import aiohttp
@@ -25,13 +26,19 @@ from indexer.sources.remote.replies import (
 )
 
 
+def _user_agent() -> str:
+    """Wikimedia turns away clients that do not say what they are."""
+    purpose = "indexer of web archives and Wikipedia dumps"
+    return f"warcdex/{version('warcdex')} ({purpose}) aiohttp/{aiohttp.__version__}"
+
+
 async def _new_session(**_: object) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         # An idle connection would count against the server's limit, but hold no slot.
         connector=aiohttp.TCPConnector(force_close=True),
         # Offsets count stored bytes, and servers label a .warc.gz as gzip-encoded.
         auto_decompress=False,
-        headers={"Accept-Encoding": "identity", "User-Agent": "warcdex"},
+        headers={"Accept-Encoding": "identity", "User-Agent": _user_agent()},
         # Spelling a signed URL anew would void its signature.
         requote_redirect_url=False,
         middlewares=[_spell_as_browsers_do],

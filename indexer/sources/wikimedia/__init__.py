@@ -1,0 +1,1 @@
+"""Finds a wiki's dump on a mirror, and downloads it."""
