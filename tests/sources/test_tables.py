@@ -78,6 +78,7 @@ SAVED = {
         [["Article ID ", " title", "Section", "section text"], *ROWS[1:]]
     ).encode(),
     "joined files": as_csv(ROWS[:3]).encode("utf-8-sig") + as_csv(ROWS[::3]).encode("utf-8-sig"),
+    "ids as floats": as_csv([ROWS[0], *([f"{row[0]}.0", *row[1:]] for row in ROWS[1:])]).encode(),
     "gzip": gzip.compress(as_csv().encode()),
     "json lines": "\r\n\r\n".join(map(json.dumps, as_objects())).encode("utf-8-sig"),
     "parquet": as_parquet([row | {"ARTICLE_ID": float(row["ARTICLE_ID"])} for row in as_objects()]),
@@ -127,10 +128,12 @@ def test_a_bad_row_costs_itself_alone(path, row, reason):
 
 
 def test_a_bad_json_line_costs_itself_alone(path):
-    stored = b'{"_id": 1, "text": "a", "x": NaN}\n{"_id": 2,\n[]\n{"_id": 3, "text": ["b", "c"]}'
+    stored = (
+        b'// a\n{"_id": 1, "text": "a", "x": NaN}\n{"_id": 2,\n[]\n{"_id": 3, "text": ["b", "c"]}'
+    )
     captures, tally = read(path, stored)
     assert texts(captures) == [("1", "", "a"), ("3", "", "b\n\nc")]
-    assert tally.skipped == {"damaged": 2}
+    assert tally.skipped == {"damaged": 3}
 
 
 def test_a_line_past_the_limit_is_skipped(path, monkeypatch):

@@ -53,6 +53,8 @@ def table_records(rows: Iterable[Row], columns: dict[str, str], tally: Tally) ->
 
     def key(row: Row) -> tuple[str, str]:
         stated = " ".join(_text(row.cells.get(id_column)).split()) if id_column else ""
+        # Data frames make floats of ids that have a gap.
+        stated = stated.removesuffix(".0") if stated[:-2].isdecimal() else stated
         return stated, "" if stated else row.place
 
     for (row_id, _), group in groupby(rows, key):
@@ -119,7 +121,7 @@ def _text(value: object) -> str:
             return _PARAGRAPH_BREAK.join(filter(None, map(_text, value)))
         case dict():
             return _text(list(value.values()))
-        case float() if value.is_integer():  # Data frames make floats of ids that have a gap.
+        case float() if value.is_integer():
             return str(int(value))
     stored = _storable(value)
     return "" if stored is None else str(stored)

@@ -62,11 +62,10 @@ def table_at_start(file: BinaryIO, name: str, given: Columns) -> Table | None:
             raise
         return None
     filled = [line.text.strip() for line in sample if line.text.strip()]
-    if filled and filled[0].startswith(("{", "[")) and not given.text.isdecimal():
-        if any(object_in(text) for text in filled[:3]):
-            return Table(_JSON_LINES, given)
-        if filled[0] in ("{", "[") or filled[0].startswith("[{"):
-            return None
+    if filled and (filled[0] in ("{", "[") or filled[0].startswith("[{")):
+        return None
+    if any(map(object_in, filled[:3])):
+        return Table(_JSON_LINES, given)
     layout = find_layout(sample, given)
     if not layout or (layout.is_guess and not (any(given) or is_named_like_table(name))):
         return None
