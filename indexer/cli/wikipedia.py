@@ -1,7 +1,6 @@
 """`warcdex wikipedia`: fetch a wiki's dump."""
 
 import glob
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -89,5 +88,5 @@ def _articles(folder: Path, names: list[str]) -> str:
     pages = [name for name in names if ".xml" in name] or names
     if len(pages) == 1:
         return str(folder / pages[0])
-    stem = os.path.commonprefix([name.partition(".xml")[0] for name in pages])
-    return glob.escape(str(folder / stem.rstrip("0123456789"))) + "[0-9]*.xml*"
+    stem = pages[0].partition(".xml")[0].rstrip("0123456789")
+    return glob.escape(str(folder / stem)) + "[0-9]*.xml*"

@@ -50,7 +50,7 @@ def _replace(
     while tag := opening.search(source, position):
         start, inside = tag.span()
         pieces.append(source[position:start])
-        position, name, content = inside, (tag[1] or "").lower(), ""
+        position, name, content = inside, (tag[1] or "").casefold(), ""
         if source[inside - 2] != "/":
             end = ends.get(name)
             if name not in ends or (end and end.start() < inside):
@@ -69,9 +69,12 @@ def _replace(
 
 @cache
 def _ending(name: str) -> re.Pattern[str]:
-    if name == "ref":  # Notes do not nest, so the start of another shows that one was left open.
-        return re.compile(r"<(?:/ref\s*+>|ref(?:\s[^<>]*+)?(?<!/)>)", re.IGNORECASE)
-    return re.compile(rf"</{name}\s*+>", re.IGNORECASE) if name else _COMMENT_END
+    if not name:
+        return _COMMENT_END
+    if name == "nowiki" or name in _CODE:
+        return re.compile(rf"</{name}\s*+>", re.IGNORECASE)
+    # These do not nest, so the start of another shows that one was left open.
+    return re.compile(rf"<(?:/{name}\s*+>|{name}(?:\s[^<>]*+)?(?<!/)>)", re.IGNORECASE)
 
 
 def _literal(name: str, content: str) -> str:

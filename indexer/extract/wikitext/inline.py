@@ -9,11 +9,14 @@ _SPACING_TAGS = "br|t[dh]"
 # Any other word in angle brackets is text, as it is for MediaWiki.
 _OTHER_TAGS = (
     "[abiqsu]|abbr|bd[io]|big|cite|code|data|del|dfn|em|font|ins|kbd|mark|r[bpt]|rtc|ruby|samp|small"
-    "|span|strike|strong|su[bp]|time|tt|var|wbr|t(?:body|head|foot)|noinclude|onlyinclude|includeonly"
-    "|section|templatestyles|translate|tvar|languages|nowiki|pre|ref|references|math|gallery|source"
+    "|span|strike|strong|su[bp]|time|tt|var|wbr|t(?:body|head|foot)"
+    "|nowiki|pre|ref|references|math|gallery|source|syntaxhighlight"
 )
+# These may stand before the markup that begins a line.
+_UNSEEN_TAGS = "noinclude|onlyinclude|includeonly|section|templatestyles|translate|tvar|languages"
 _TAG = re.compile(
-    rf"</?(?:({_BLOCK_TAGS})|({_SPACING_TAGS})|{_OTHER_TAGS})(?:[\s/][^<>]*+)?>", re.IGNORECASE
+    rf"</?(?:({_BLOCK_TAGS})|({_SPACING_TAGS})|({_OTHER_TAGS})|{_UNSEEN_TAGS})(?:[\s/][^<>]*+)?>",
+    re.IGNORECASE,
 )
 _POWER = re.compile(r"<sup>(?<=[0-9]<sup>)(?=[-−+]?[0-9]|&minus;)")
 _WEB_LINK = re.compile(
@@ -76,7 +79,7 @@ def tidy(text: str) -> str:
 
 
 def _in_place_of_tag(tag: re.Match[str]) -> str:
-    return BREAK if tag[1] else " " if tag[2] else NOTHING
+    return BREAK if tag[1] else " " if tag[2] else NOTHING if tag[3] else ""
 
 
 def _one_variant(rule: re.Match[str]) -> str:

@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 
 from indexer.extract.wikitext.inline import plain
-from indexer.extract.wikitext.marks import CAPTION_END, CAPTION_START, NOTHING, PIPE, decode
+from indexer.extract.wikitext.marks import (
+    CAPTION_END,
+    CAPTION_START,
+    NOTHING,
+    PIPE,
+    as_argument,
+    decode,
+)
 from indexer.extract.wikitext.nesting import replace_nested
 from indexer.extract.wikitext.targets import Kind, kind_of
 
@@ -21,7 +28,7 @@ _UNUSUAL = re.compile(r"[:#&%=<\n]|''")
 _ADDRESS = re.compile(r"(?:https?:|ftp:)?//")
 _LINE_MARKUP = "*#:;!-"
 # A name with a value, or a size, in any language.
-_SETTING = re.compile(r"[^\W\d]++ ?=|(?:[0-9]*+[x×])?[0-9]++ ?[^\W\d]{1,8}$|upright\b")
+_SETTING = re.compile(r"[^\W\d]++ ?=|(?:[0-9]*+[x×])?[0-9]++(?: px|[^\W\d]{1,8})$|upright\b")
 _LONGEST_OPTION = 8
 _UNCLOSED_PICTURE = re.compile(r"[^\n|]{1,255}\.\w{3,4} *\|(?:[^\n| ]*+\|)*+|[^\n|]{1,255}\|")
 
@@ -42,13 +49,15 @@ class Links:
     def _plain_link(self, link: re.Match[str]) -> str:
         target, label, trail = link.groups()
         if _UNUSUAL.search(link[0]) or (label and "|" in label):
-            return self._shown(target, label or "", trail)
+            return link[0] if "\n" in link[0] else self._shown(target, label or "", trail)
         shown = (label or target) + trail
         if title := target.strip():
             self.found.append((title, shown.strip()))
         return NOTHING + shown if shown[0] in _LINE_MARKUP else shown
 
-    def _any_link(self, inside: str, before: str, after: str) -> str:
+    def _any_link(self, inside: str, _before: str, after: str) -> str:
+        if "\n==" in inside:  # Stray brackets of two sections have met.
+            return _unclosed(inside)
         target, _, label = inside.replace(PIPE, "|").partition("|")
         if _NOT_IN_TITLES.search(target.strip()):
             return inside
@@ -73,7 +82,7 @@ class Links:
         shown = (label or (target.partition(":")[2] if elsewhere else target)) + trail
         if not elsewhere and (title := _title(target)):
             self.found.append((title, plain(shown)))
-        shown = _as_argument(shown)
+        shown = as_argument(shown)
         return NOTHING + shown if shown[:1] in _LINE_MARKUP else shown
 
 
@@ -81,18 +90,12 @@ def _title(target: str) -> str:
     return decode(unquote(target)).partition("#")[0].strip()
 
 
-def _as_argument(text: str) -> str:
-    """The same text, which a template around it takes for one argument without a name."""
-    text = text.replace("|", "&#124;").replace("\n", " ")
-    return text if "<" in text else text.replace("=", "&#61;")
-
-
 def _caption(arguments: str) -> str:
     for argument in reversed(arguments.split("|")):
         if (caption := argument.strip()) and not _is_option(caption):
             # A picture in a caption has none of its own.
             caption = caption.replace(CAPTION_START, " ").replace(CAPTION_END, " ")
-            return CAPTION_START + _as_argument(caption) + CAPTION_END
+            return CAPTION_START + as_argument(caption) + CAPTION_END
     return ""
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.entities import html5
 
 BREAK = "\x01"
 """Ends a block, but not a table's row."""
@@ -30,6 +31,12 @@ def escape(text: str) -> str:
     return _ENTITY_OR_MARKUP.sub(_escaped, text)
 
 
+def as_argument(text: str) -> str:
+    """The same text, which a template around it takes for one argument without a name."""
+    text = text.replace("|", "&#124;").replace("\n", " ")
+    return text if "<" in text else text.replace("=", "&#61;")
+
+
 def decode(text: str) -> str:
     return _ENTITY.sub(_decoded, text) if "&" in text else text
 
@@ -41,5 +48,7 @@ def _escaped(found: re.Match[str]) -> str:
 def _decoded(entity: re.Match[str]) -> str:
     if entity[0] == NOTHING:
         return ""
-    character = html.unescape(entity[0])
+    written = entity[0]
+    # html.unescape would find "&not" in "&notes;".
+    character = html.unescape(written) if written[1] == "#" else html5.get(written[1:], written)
     return " " if character.isspace() else "" if character in _INVISIBLE else character

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from indexer.extract.wikitext.marks import NOTHING, PIPE, escape
+from indexer.extract.wikitext.marks import NOTHING, PIPE, as_argument, escape
 from indexer.extract.wikitext.nesting import replace_nested
 from indexer.extract.wikitext.wordings import Arguments, Wording, guess, wording_of
 
@@ -18,6 +18,8 @@ _LONGEST_NAME = 255
 
 def expand_templates(text: str, title: str, resolve_links: Callable[[str], str]) -> str:
     def render(inside: str, before: str, _: str) -> str:
+        if "\n==" in inside:  # Stray brackets of two sections have met.
+            return _unclosed(inside)
         if "[[" in inside:
             inside = resolve_links(inside)
         written, _, arguments = inside.partition("|")
@@ -27,11 +29,11 @@ def expand_templates(text: str, title: str, resolve_links: Callable[[str], str])
         if wording is guess:
             if name in ("pagename", "fullpagename", "basepagename"):
                 return escape(title)
-            if "\n" in written.strip():  # No template: two stray brackets have met.
-                return _unclosed(inside)
             if "\n" in inside or not _IN_A_SENTENCE.search(before[-3:]):
                 wording = None
         words = wording(Arguments(name, arguments)) if wording else ""
+        if "=" in words and "\n" not in words:
+            words = as_argument(words)
         if before.endswith("'") and words[:1] in "'":
             return NOTHING + words + NOTHING
         return words

@@ -60,7 +60,7 @@ def _fixed(text: str) -> Wording:
 
 
 def _first(before: str = "", after: str = "") -> Wording:
-    return lambda arguments: before + arguments[0] + after if arguments[0] else before.strip("(⟨")
+    return lambda arguments: before + arguments[0] + after if arguments[0] else before.strip("([⟨")
 
 
 def _last(arguments: Arguments) -> str:
@@ -196,8 +196,9 @@ _WORDINGS: dict[str, Wording | None] = {
     "|ill|interlanguage link|nihongo2|term|taxlink|vern|usex|enpr"
     "|n-g|non-gloss definition": _first(),
     "lang|rtl-lang|langue|transl|transliteration|script|resize|color|colour|font color|font|sort"
-    "|w|ux|longitem|bigger": _last,
-    "l|m|t|t+|t-check|t+check|link|mention": _term,
+    "|w|ux|longitem": _last,
+    "l|m|link|mention": _term,
+    "t|t+|t-check|t+check": lambda arguments: arguments[1],
     "langx": lambda arguments: ", ".join(filter(None, arguments.values[1:])),
     "convert|cvt": _measure,
     "val": _value,
@@ -254,7 +255,7 @@ _WORDINGS: dict[str, Wording | None] = {
 _BY_NAME = {name: wording for names, wording in _WORDINGS.items() for name in names.split("|")}
 _BY_PREFIX: dict[str, Wording | None] = {
     "lang-": _joined(", "),
-    "ipa-": _transcription,
+    "ipa-": _first("[", "]"),
     "script/": _first(),
     "l/": _first(),
     "quote-": _quotation,

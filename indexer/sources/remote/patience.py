@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from indexer.sources.remote.replies import Broken, Failure, Setback, Unreachable
+from indexer.sources.remote.replies import Broken, GivenUp, Setback, Unreachable
 from indexer.sources.remote.urls import shown
 
 logger = logging.getLogger(__name__)
@@ -55,9 +55,9 @@ def _patience(host: str, setback: Setback) -> float:
     return FIRST_CONTACT_SECONDS if isinstance(setback, Unreachable) else FIRST_ANSWER_SECONDS
 
 
-def _given_up(setback: Setback, waited: float) -> Failure:
+def _given_up(setback: Setback, waited: float) -> GivenUp:
     if setback.retry_after > PATIENCE_SECONDS:
         detail = f"and asks for a pause of {setback.retry_after:.0f} s"
     else:
         detail = f"even after {waited:.0f} s of trying"
-    return Failure(f"{setback.cause}, {detail}", setback.remedy)
+    return GivenUp(f"{setback.cause}, {detail}", setback.remedy)

@@ -33,6 +33,10 @@ class Missing(Failure):
     pass
 
 
+class GivenUp(Failure):
+    """A setback has outlasted our patience."""
+
+
 class Changed(Failure):
     def __init__(self) -> None:
         super().__init__("it changed on the server during the run", "Run the same command again.")

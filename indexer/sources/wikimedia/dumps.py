@@ -11,7 +11,7 @@ from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import list_remote
 from indexer.sources.remote.download import BLOCK_BYTES, Download
-from indexer.sources.remote.replies import Failure, Missing, Setback, Unreachable
+from indexer.sources.remote.replies import Failure, GivenUp, Missing, Unreachable
 from indexer.sources.remote.urls import shown
 
 logger = logging.getLogger(__name__)
@@ -131,7 +131,7 @@ def _file(folder: str, name: str, facts: dict[str, Any]) -> DumpFile:
 
 
 def _from_checksums(folder: str, stem: str, text: str) -> list[DumpFile]:
-    """Older dumps have no other status. It cannot show that all parts are there, so none is used."""
+    """Older dumps have no other status. A missing part would not show, so parts are not used."""
     sums = {name: md5 for md5, name in _CHECKSUM_LINE.findall(text)}
     for endings in (("-multistream.xml.bz2", "-multistream-index.txt.bz2"), (".xml.bz2",)):
         names = [f"{stem}-pages-articles{ending}" for ending in endings]
@@ -157,6 +157,6 @@ def _text(url: str) -> str | None:
     except Missing:
         return None
     except Failure as failure:
-        passing = isinstance(failure, Setback) and not isinstance(failure, Unreachable)
+        passing = isinstance(failure, GivenUp) and failure.remedy != Unreachable.remedy_at_last
         raise (InputError if passing else SetupError)(failure.about(shown(url))) from None
     return content.decode(errors="replace")

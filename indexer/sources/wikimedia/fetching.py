@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote.download import Download, block_after
-from indexer.sources.remote.replies import Changed, Failure, Missing, Setback
+from indexer.sources.remote.replies import Changed, Failure, GivenUp, Missing
 from indexer.sources.remote.urls import shown
 from indexer.sources.wikimedia.dumps import DumpFile
 
@@ -105,7 +105,7 @@ class _Transfer:
                 self._fetch(file)
             except Failure as failure:
                 self.outcome.errors.append(_explained(failure).about(shown(file.url)))
-                if isinstance(failure, Setback):  # Each further file would wait as long.
+                if isinstance(failure, GivenUp):  # Each further file would wait as long.
                     self._waiting.clear()
             except Exception as error:
                 self._crash = error

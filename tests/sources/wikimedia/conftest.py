@@ -1,0 +1,12 @@
+import pytest
+
+from tests.sources.remote.conftest import short_pauses  # noqa: F401
+from tests.sources.remote.web_server import serving
+from tests.sources.wikimedia.mirror import Mirror
+
+
+@pytest.fixture
+def mirror(shared_data, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving(Mirror(shared_data / "wikipedia" / "status")) as server:
+        yield server
