@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from indexer.run.api import read_documents as read_documents
     from indexer.run.counts import Summary as Summary
     from indexer.run.options import RunOptions as RunOptions
-    from indexer.search import search_index as search_index
+    from indexer.search.searching import search_index as search_index
 
 # Imported on first use, so that `warcdex --help` waits for none of them.
 _HOMES = {
@@ -24,7 +24,7 @@ _HOMES = {
     "index_archives": "indexer.run.api",
     "link_archives": "indexer.links.driver",
     "read_documents": "indexer.run.api",
-    "search_index": "indexer.search",
+    "search_index": "indexer.search.searching",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from indexer.cli.console import show_error, show_notice
-from indexer.search.query import QueryError
+from indexer.document.errors import QueryError
 
 _PROMPT = "search> "
 

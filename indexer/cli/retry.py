@@ -10,6 +10,7 @@ from indexer.run.options import RunOptions
 @with_security_flags
 def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJson = False) -> None:
     """Do the records in a run's failure log again."""
+    from indexer.cli.postings_runs import merged_if_postings, sink_of
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary
     from indexer.run.history import History
@@ -17,7 +18,8 @@ def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJs
 
     with progress_display() as show:
         history = History(folder)
-        summary = retry(history, history.target.sink(history.options, security), options, show)
+        sink = sink_of(history, security)
+        summary = merged_if_postings(retry(history, sink, options, show), sink, show)
     if as_json or summary.records or summary.errors:
         show_summary(summary, as_json, "recovered")
     else:

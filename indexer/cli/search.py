@@ -89,16 +89,10 @@ def search(
     A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06 and
     date:2019..2020. Put a phrase's quotes inside the shell's: '"hard disk"'.
     """
-    if as_json and output not in (None, "json"):
-        raise SetupError(f"--json contradicts --format {output}. Give one of them.")
-    output = "json" if as_json else output or "table"
-    if topics or run:
-        if not (topics and run):
-            raise SetupError("--topics and --run go together. Write --topics FILE --run FILE.")
-        if query or page != 1 or explain or output == "xml":
-            raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
-        if topics.resolve() == run.resolve():
-            raise SetupError("--run would overwrite the topics. Choose another file.")
+    style = output_format(output, as_json)
+    check_topic_flags(topics, run)
+    if topics and (query or page != 1 or explain or style == "xml"):
+        raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
 
     from indexer.cli.prompt import prompt
     from indexer.cli.search_output import show_results
@@ -119,11 +113,11 @@ def search(
                 collapse=not no_collapse,
                 explain=explain,
             )
-            show_results(results, output, page=page, size=size)
+            show_results(results, style, page=page, size=size)
 
         if run:
             found = searcher.rank_topics(asked, lang=lang, size=size, min_spam_rank=min_spam_rank)
-            _save_run(run, found, as_json=output == "json")
+            save_run(run, found, as_json=style == "json")
         elif query:
             answer(" ".join(query))
         else:
@@ -131,7 +125,20 @@ def search(
             prompt(answer)
 
 
-def _save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
+def output_format(output: str | None, as_json: bool) -> str:
+    if as_json and output not in (None, "json"):
+        raise SetupError(f"--json contradicts --format {output}. Give one of them.")
+    return "json" if as_json else output or "table"
+
+
+def check_topic_flags(topics: Path | None, run: Path | None) -> None:
+    if bool(topics) != bool(run):
+        raise SetupError("--topics and --run go together. Write --topics FILE --run FILE.")
+    if topics and run and topics.resolve() == run.resolve():
+        raise SetupError("--run would overwrite the topics. Choose another file.")
+
+
+def save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
     from indexer.document.trec import write_run
 
     hits: dict[str, int] = {}

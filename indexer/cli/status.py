@@ -26,13 +26,16 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show how far a run is, by batch, with its counts and failures."""
+    from indexer.cli.postings_runs import sink_of, tell_if_unmerged
     from indexer.run.status import run_status
 
-    found = run_status(folder, verify, security)
+    found = run_status(folder, verify, lambda history: sink_of(history, security))
     if as_json:
         show_json(asdict(found))
     else:
         print(printable("\n".join(_lines(found))), flush=True)
+    if not found.shards_left:
+        tell_if_unmerged(folder)
     if found.shards_reopened:
         raise WarcdexError(
             f"The destination has lost documents, so {found.shards_reopened:,} shards were "

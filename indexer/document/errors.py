@@ -13,6 +13,10 @@ class SetupError(WarcdexError):
     exit_status = 2
 
 
+class QueryError(SetupError):
+    """The query or one of its options is at fault, not the server or the index."""
+
+
 class InputError(WarcdexError):
     """One input cannot be read. Its shard stays undone while the rest goes on."""
 

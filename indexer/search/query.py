@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from typing import Self
 
-from indexer.document.errors import SetupError
+from indexer.document.errors import QueryError, SetupError
 from indexer.document.languages import language_code
 from indexer.search.operators import Filter, Language, MinSpamRank, read_operator, read_site
 
@@ -18,10 +18,6 @@ _TOKEN = re.compile(
     rf"(?P<minus>(?<!\S)-(?=[\w{_QUOTES}]))?"
     rf"(?:(?P<phrase>{_PHRASE})|(?P<word>[A-Za-z]+:\S+|(?:(?!{_PHRASE})\S)+))"
 )
-
-
-class QueryError(SetupError):
-    """The query or one of its options is at fault, not the server or the index."""
 
 
 @dataclass(frozen=True)

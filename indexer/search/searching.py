@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+from indexer.document.errors import QueryError
 from indexer.document.languages import field_suffix
 from indexer.document.trec import RUN_DEPTH, Ranking, Topic
 from indexer.engine.security import Security
@@ -13,7 +14,7 @@ from indexer.search.language_weights import counting_requests, weigh_languages
 from indexer.search.matching import matches
 from indexer.search.operators import Clause
 from indexer.search.profile import PROFILE_REQUESTS, Profile
-from indexer.search.query import Query, QueryError
+from indexer.search.query import Query
 from indexer.search.ranking import (
     Answers,
     bucket_counts,

@@ -10,7 +10,7 @@ import pytest
 from indexer.document.errors import SetupError, SinkError
 from indexer.engine.connection import Server, session
 from indexer.engine.security import Security
-from indexer.search import search_index
+from indexer.search.searching import search_index
 from indexer.sinks.elasticsearch import ElasticsearchSink
 from tests.conftest import REPOSITORY
 from tests.elastic import ADMIN, PASSWORD, make_certificates

@@ -2,10 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.document.errors import QueryError, SetupError
 from indexer.document.field_style import FieldStyle
 from indexer.document.trec import Topic
-from indexer.search.query import QueryError
 from indexer.search.searching import Searcher
 from tests.pages import client_for, load, page
 

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
+from indexer.document.errors import QueryError
 from indexer.document.languages import FIELD_LANGUAGES
-from indexer.search import search_index
-from indexer.search.query import QueryError
+from indexer.search.searching import search_index
 from tests.pages import client_for, load, page
 from tests.proxy import FORBIDDEN, proxy
 

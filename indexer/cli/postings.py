@@ -1,0 +1,183 @@
+"""`warcdex postings`: build, search and dump an inverted index that needs no server."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from indexer.cli.console import printable
+from indexer.cli.links import LinksFlag, with_own_links
+from indexer.cli.run_flags import AsJson, Inputs, with_flags
+from indexer.cli.search import SearchCommand, check_topic_flags, output_format, save_run
+from indexer.cli.values import own_command
+from indexer.document.errors import SetupError
+from indexer.run.options import RunOptions
+
+if TYPE_CHECKING:
+    from indexer.postings.driver import PostingsSummary
+
+app = typer.Typer(help="Build and search an index that is only files.", no_args_is_help=True)
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of the index.")]
+
+
+@app.command()
+@with_flags(without=["field_style"])
+def build(
+    options: RunOptions,
+    inputs: Inputs,
+    to: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the index.")],
+    stemmer: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="auto goes by language. Or none, porter, german, …"),
+    ] = "auto",
+    stop_words: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Words to leave out, or none. [default: English ones]"),
+    ] = None,
+    full_text: Annotated[
+        bool, typer.Option("--full-text", help="Index all visible text, not only the main content.")
+    ] = False,
+    links: LinksFlag = False,
+    as_json: AsJson = False,
+) -> None:
+    """Build an inverted index of the inputs, with no server."""
+    from indexer.cli.progress import progress_display
+    from indexer.cli.summary import show_summary
+    from indexer.postings.analysis import Analysis, stemmer_named
+    from indexer.postings.driver import build_postings
+    from indexer.postings.stop_words import stop_words_from
+    from indexer.run.targets import ExportTarget
+
+    analysis = Analysis(stemmer_named(stemmer), stop_words_from(stop_words), full_text)
+    if links:
+        options = with_own_links(inputs, options, ExportTarget.at(to).run_dir(), as_json)
+    with progress_display() as show:
+        summary = build_postings(inputs, to, analysis, options, show)
+    show_summary(summary, as_json, "indexed", _next_step(summary, to) if summary.merged else "")
+
+
+def _next_step(summary: "PostingsSummary", to: Path) -> str:
+    repeats = f" ({summary.duplicates:,} more repeated an id)" if summary.duplicates else ""
+    return (
+        f"Documents: {summary.documents:,}{repeats}, terms: {summary.terms:,}, "
+        f"postings: {summary.postings:,}, in {summary.bytes / 1e6:,.1f} MB. Search them:\n"
+        f"  {own_command(['postings', 'search', str(to)])}"
+    )
+
+
+@app.command(cls=SearchCommand)
+def search(
+    folder: Folder,
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[QUERY]", help="What to find. Without it, you are prompted."),
+    ] = None,
+    ranker: Annotated[
+        Literal["bm25", "tfidf", "pagerank"],
+        typer.Option(case_sensitive=False, help="How to order the hits."),
+    ] = "bm25",
+    all_words: Annotated[
+        bool, typer.Option("--all-words", help="A space means AND, where it would mean OR.")
+    ] = False,
+    lang: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
+    ] = None,
+    size: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Hits on a page (10), or for a topic (1,000)."),
+    ] = None,
+    page: Annotated[int, typer.Option(min=1, metavar="N", help="Which page of hits to show.")] = 1,
+    min_spam_rank: Annotated[
+        float | None,
+        typer.Option(min=0, max=100, metavar="N", help="Leave out pages below this percentile."),
+    ] = None,
+    output: Annotated[
+        Literal["table", "json", "xml"] | None,
+        typer.Option("--format", help="How to print the hits. The default is table."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+    topics: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Search for each topic of a TSV or TREC topic file."),
+    ] = None,
+    run: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write the topics' TREC run.")
+    ] = None,
+) -> None:
+    """Search an inverted index, in all its languages.
+
+    A query may have AND, OR, NOT or -word, (groups) and "a phrase". Put a phrase's quotes inside
+    the shell's: '"hard disk" AND (format OR partition)'.
+    """
+    style = output_format(output, as_json)
+    check_topic_flags(topics, run)
+    if topics and (query or page != 1 or style == "xml"):
+        raise SetupError("--topics takes no query, --page or XML. Leave it out.")
+
+    from indexer.cli.postings_output import show_found
+    from indexer.cli.prompt import prompt
+    from indexer.document.trec import RUN_DEPTH, read_topics
+    from indexer.postings.index import Index
+    from indexer.postings.searching import Searcher
+
+    depth = size or (RUN_DEPTH if run else 10)
+    with Index(folder) as index:
+        searcher = Searcher(index, ranker, all_words, lang, min_spam_rank)
+
+        def answer(text: str) -> None:
+            show_found(searcher.search(text, depth, (page - 1) * depth), style, page, depth)
+
+        if topics and run:
+            save_run(run, searcher.rank_topics(read_topics(topics), depth), as_json=style == "json")
+        elif query:
+            answer(" ".join(query))
+        else:
+            prompt(answer)
+
+
+@app.command()
+def dump(
+    folder: Folder,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORD]...", help="Only these words' postings.")
+    ] = None,
+    vocabulary: Annotated[
+        bool, typer.Option("--vocabulary", help="Print term,df,occurrences for each term.")
+    ] = False,
+    vector: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID", help="Print term,tf,tf-idf for this id's, UUID's or URL's page."
+        ),
+    ] = None,
+) -> None:
+    """Print postings, the vocabulary, or a document's TF-IDF vector.
+
+    A line of postings is: term,df [id,offset,tf,(positions)] ...
+    """
+    if bool(words) + vocabulary + (vector is not None) > 1:
+        raise SetupError("Words, --vocabulary and --vector exclude each other. Give one of them.")
+
+    from indexer.postings import dumping
+    from indexer.postings.index import Index
+
+    with Index(folder) as index:
+        if vocabulary:
+            _print_all(dumping.vocabulary(index))
+        elif vector is not None:
+            _print_all(dumping.vector(index, vector))
+        else:
+            _print_all(dumping.postings_of(index, words) if words else dumping.all_postings(index))
+
+
+def _print_all(pieces: Iterable[str]) -> None:
+    """Not through sys.stdout, which would let a dump go on when `head` has long had enough."""
+    with (
+        suppress(BrokenPipeError),
+        open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as output,
+    ):
+        output.writelines(map(printable, pieces))

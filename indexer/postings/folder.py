@@ -1,0 +1,90 @@
+"""An index's folder. Its manifest appears last, and names a file that is already whole."""
+
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from indexer.document.errors import SetupError
+from indexer.document.storage import OWN_FOLDER, fingerprint, publishing
+from indexer.postings.analysis import Analysis, stemmer_version
+from indexer.postings.merging import merge_index
+
+FORMAT_VERSION = 1
+MANIFEST = "postings.json"
+
+_FILE = "index-{}.postings"
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    path = folder / MANIFEST
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        version = int(manifest["format_version"])
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError):
+        raise SetupError(f"{path} is not a file of warcdex. Choose another folder.") from None
+    if version > FORMAT_VERSION:
+        raise SetupError(
+            f"{folder} has format version {version}, and this warcdex knows {FORMAT_VERSION}. "
+            "Upgrade warcdex, or choose another folder."
+        )
+    return manifest
+
+
+def no_index(folder: Path) -> SetupError:
+    if (folder / OWN_FOLDER / MANIFEST).exists():
+        return SetupError(
+            f"The index in {folder} is not finished. Run `warcdex postings build` again to go on."
+        )
+    return SetupError(
+        f"{folder} holds no inverted index. Give the folder that `warcdex postings build` "
+        "had as --to, and then the query."
+    )
+
+
+def manifest_if_made_of(folder: Path, runs: Sequence[Path]) -> dict[str, Any] | None:
+    manifest, path = read_manifest(folder), folder / _file_name(runs)
+    if manifest and manifest["file"] == path.name and path.exists():
+        return manifest if path.stat().st_size == manifest["bytes"] else None
+    return None
+
+
+def publish_index(
+    folder: Path,
+    runs: Sequence[Path],
+    analysis: Analysis,
+    trial: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> dict[str, Any]:
+    """Only one process at a time may call it. An earlier index stays until this one is whole."""
+    path, scratch = folder / _file_name(runs), folder / OWN_FOLDER / "merge"
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        with publishing(path, scratch) as file:
+            figures = merge_index(runs, file, scratch, on_progress)
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "file": path.name,
+            "bytes": path.stat().st_size,
+            "trial": trial,
+            **figures,
+            "stemmer_version": stemmer_version(),
+            "analysis": analysis.stored(),
+        }
+        with publishing(folder / MANIFEST, scratch) as file:
+            file.write(json.dumps(manifest, ensure_ascii=False).encode())
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    for former in set(folder.glob(_FILE.format("[0-9a-f]" * 16))) - {path}:
+        former.unlink()
+    return manifest
+
+
+def _file_name(runs: Sequence[Path]) -> str:
+    stamps = [(run.parent.name, run.name, (s := run.stat()).st_size, s.st_mtime_ns) for run in runs]
+    return _FILE.format(fingerprint(stamps))

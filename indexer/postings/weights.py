@@ -1,0 +1,20 @@
+"""What a term weighs in a document."""
+
+import math
+
+import numpy as np
+
+from indexer.postings.numbers import Floats, Numbers
+
+K1, B = 1.2, 0.75
+
+
+def tfidf_weights(counts: Numbers, dfs: Numbers | int, documents: int) -> Floats:
+    """Stored norms are made of these, so the format version fixes the formula."""
+    weights: Floats = (1 + np.log(counts)) * np.log(documents / dfs)
+    return weights
+
+
+def bm25_weights(counts: Numbers, relative_lengths: Floats, df: int, documents: int) -> Floats:
+    idf = math.log(1 + (documents - df + 0.5) / (df + 0.5))
+    return counts * (idf * (K1 + 1)) / (counts + (K1 * (1 - B) + K1 * B * relative_lengths))
