@@ -21,6 +21,7 @@ from indexer.sources.tables.table import is_named_like_table
 
 # The parts of a MapFile that hold no pages, though they are SequenceFiles too.
 _MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)
+_UNFINISHED_DOWNLOAD = re.compile(r".*/\.[^/]+\.part", re.DOTALL)
 _RENDERED_TEXT_FILE = re.compile(r"text(?:-\d+)?\.warc(?:\.gz)?")
 _UNCACHED = Access()
 
@@ -173,7 +174,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
 def _is_archive(file: Shard, access: Access) -> bool:
     if is_named_like_archive(file.path):
         return True
-    if _MAPFILE_LOOKUP.fullmatch(file.path):
+    if _MAPFILE_LOOKUP.fullmatch(file.path) or _UNFINISHED_DOWNLOAD.fullmatch(file.path):
         return False
     try:
         with open_stored(file, access) as stream:

@@ -240,3 +240,8 @@ def test_the_real_excerpt_gives_all_its_pages(shared_data, tmp_path):
 def test_a_folder_of_dumps_passes_over_indexes_and_status_files(shared_data):
     shards, passed_over = find_shards([str(shared_data / "wikipedia")])
     assert (len(shards), len(passed_over)) == (5, 3)
+
+
+def test_an_unfinished_download_is_passed_over(tmp_path):
+    (tmp_path / ".dewiki-1-pages-articles.xml.part").write_bytes(dump(page(1))[:-40])
+    assert not find_shards([str(tmp_path)]).shards
