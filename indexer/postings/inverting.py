@@ -11,7 +11,7 @@ from indexer.document.document import Document
 from indexer.postings.analysis import NONE, Analysis, stems
 from indexer.postings.catalogue import Record, record_of, write_records
 from indexer.postings.container import Draft
-from indexer.postings.lists import Lists
+from indexer.postings.lists import Lists, numbered
 from indexer.postings.numbers import Numbers, starts_of, to_gaps
 from indexer.postings.streams import write_lists
 from indexer.postings.words import is_unspaced, words_in
@@ -22,7 +22,6 @@ _RECORD_COST = 16
 _NEW_WORD_COST = 3
 _BREAK = ""
 """Takes the position after each text, so that no phrase or pair runs into the next."""
-_LEFT_OUT = -1
 
 
 class Inverter:
@@ -84,12 +83,12 @@ class Inverter:
             forms += self._terms(pairs, NONE)
             text = np.concatenate([text, pair_numbers + len(words)])
             places = np.concatenate([places, paired])
-        terms = sorted(set(forms) - {_BREAK})
-        number_of = dict(zip(terms, count())) | {_BREAK: _LEFT_OUT}
-        numbers = np.fromiter(map(number_of.__getitem__, forms), np.int64, len(forms))[text]
-        occurrences = (numbers << 32 | places)[numbers != _LEFT_OUT]
+        # A break sorts first, and so gets the number -1.
+        terms, numbers = numbered([*forms, _BREAK])
+        numbers = (numbers - 1)[text]
+        occurrences = (numbers << 32 | places)[numbers >= 0]
         occurrences.sort()
-        return terms, occurrences
+        return terms[1:], occurrences
 
     def _vocabulary(self) -> tuple[list[str], list[str]]:
         """The words by their numbers, and their terms."""

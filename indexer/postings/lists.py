@@ -70,14 +70,21 @@ def merged(runs: Sequence[Iterable[Lists]]) -> Iterator[Lists]:
             del held[last_run]
 
 
+def numbered(named: list[str]) -> tuple[list[str], Numbers]:
+    """The distinct terms in order, and the place among them of each one that is named."""
+    order = np.array(sorted(range(len(named)), key=named.__getitem__))
+    ordered = np.fromiter(named, object, len(named))[order]
+    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    numbers = np.empty(len(named), np.int64)
+    numbers[order] = is_new.cumsum() - 1
+    return ordered[is_new].tolist(), numbers
+
+
 def _interleaved(parts: list[Lists]) -> Lists:
     """Only terms are sorted. The pieces of a list are in order, and are put end to end."""
     if len(parts) == 1:
         return parts[0]
-    named = list(chain.from_iterable(part.terms for part in parts))
-    terms = list(dict.fromkeys(sorted(named)))
-    number_of = dict(zip(terms, range(len(terms)), strict=True))
-    numbers = np.fromiter(map(number_of.__getitem__, named), np.int64, len(named))
+    terms, numbers = numbered(list(chain.from_iterable(part.terms for part in parts)))
     order = numbers.argsort(kind="stable")
     sizes, documents, counts, gaps = map(np.concatenate, zip(*(p[1:] for p in parts), strict=True))
     postings = places_in_order(sizes, order)

@@ -1,5 +1,6 @@
 """The words that an index leaves out."""
 
+import logging
 import re
 from os import PathLike
 from pathlib import Path
@@ -8,34 +9,45 @@ from w3lib.encoding import read_bom
 from xopen import xopen
 
 from indexer.document.errors import SetupError
-from indexer.postings.words import sought_words
+from indexer.postings.english import STOP_WORDS
+from indexer.postings.words import sought_words, words_in
+
+logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 2**20
 
-_ENGLISH = """
-    a an the this that these those such some any each
-    i me my we our you your he him his she her it its they them their
-    what which who whom whose when where why how there
-    am is are was were be been being has have had do does did
-    can could shall should will would must
-    and or but nor if then than so as because while whether not no
-    about at by for from in into of on onto to upon with
-    s t
-"""
 # Snowball's own lists have comments after a bar.
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|\||//).*|^\s*(?:;|sep=).*", re.MULTILINE)
-_HEADER = re.compile(r"\A\W*(?:stop[ _-]?(?:words?|list)|words?|terms?|tokens?)\W*$", re.I | re.M)
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
+_COLUMN_NAME = re.compile(r"\W*(?:stop[ _-]?(?:words?|list)|words?|terms?|tokens?)\W*", re.I)
+_CELL_END = re.compile(r"[,;\t]")
+_TITLE_LINES = 5
 
 
 def stop_words_from(choice: str | PathLike[str] | None) -> frozenset[str]:
     """Those of a file, or none for the word `none`. Without a choice, English ones."""
     if choice is None:
-        return frozenset(_ENGLISH.split())
+        return frozenset(STOP_WORDS)
     if str(choice).lower() == "none":
         return frozenset()
-    text = _HEADER.sub("", _COMMENT.sub("", _text(Path(choice).expanduser())))
-    entries = re.split(r"[\s,;，、]+", text)
-    return frozenset(word for entry in entries for _, word in sought_words(entry))
+    lines = _COMMENT.sub("", _FENCE.sub("", _text(Path(choice).expanduser()))).strip().splitlines()
+    entries = re.split(r"[\s,;，、]+", " ".join(_without_header(lines)))
+    words = frozenset(word for entry in entries for _, word in sought_words(entry))
+    if not words:
+        logger.warning("%s holds no stop word, so every word is indexed.", choice)
+    return words
+
+
+def _without_header(lines: list[str]) -> list[str]:
+    """Of a table, only the column of words. Its header is the first line, or follows a title."""
+    for number, line in enumerate(lines[:-1][:_TITLE_LINES]):
+        if number and words_in(lines[number - 1]):
+            continue
+        for column, name in enumerate(_CELL_END.split(line)):
+            if _COLUMN_NAME.fullmatch(name):
+                rows = map(_CELL_END.split, lines[number + 1 :])
+                return [row[column] for row in rows if column < len(row)]
+    return lines
 
 
 def _text(path: Path) -> str:
