@@ -20,6 +20,8 @@ from indexer.document.errors import SetupError
 _MAGIC = b"warcdex\0"
 _END = struct.Struct("<Q8s")
 _ALIGNMENT = 8
+# Making one takes longer than packing a block.
+_PACKER = msgpack.Packer(unicode_errors="replace")
 
 
 class Section(NamedTuple):
@@ -102,7 +104,7 @@ def damaged(path: Path) -> SetupError:
 
 
 def packed(values: object) -> bytes:
-    return isal_zlib.compress(msgpack.packb(values, unicode_errors="replace"))
+    return isal_zlib.compress(_PACKER.pack(values))
 
 
 def unpacked(block: Any) -> Any:
