@@ -91,22 +91,10 @@ def search(
     A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06 and
     date:2019..2020. Put a phrase's quotes inside the shell's: '"hard disk"'.
     """
-    if as_json and output not in (None, "json"):
-        raise SetupError(f"--json contradicts --format {output}. Give one of them.")
-    output = "json" if as_json else output or "table"
-    if topics or run:
-        if not (topics and run):
-            raise SetupError("--topics and --run go together. Write --topics FILE --run FILE.")
-        if query or page != 1 or explain or output == "xml":
-            raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
-        if size is not None and size < 1:
-            raise SetupError("A run needs hits. Give a --size of 1 or more.")
-        if output == "json" and run == _STREAM:
-            raise SetupError("--run - and --json would share the output. Give --run a file.")
-        if _STREAM not in (topics, run) and _file(topics).resolve() == _file(run).resolve():
-            raise SetupError("--run would overwrite the topics. Choose another file.")
-        topics = Path("/dev/stdin") if topics == _STREAM else _file(topics)
-        run = Path("/dev/stdout") if run == _STREAM else _file(run)
+    style = output_format(output, as_json)
+    topics, run = topic_files(topics, run, size, style)
+    if topics and (query or page != 1 or explain or style == "xml"):
+        raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
 
     from indexer.cli.prompt import prompt
     from indexer.cli.search_output import show_results
@@ -127,11 +115,11 @@ def search(
                 collapse=not no_collapse,
                 explain=explain,
             )
-            show_results(results, output, page=page, size=size)
+            show_results(results, style, page=page, size=size)
 
         if run:
             found = searcher.rank_topics(asked, lang=lang, size=size, min_spam_rank=min_spam_rank)
-            _save_run(run, found, as_json=output == "json")
+            save_run(run, found, as_json=style == "json")
         elif query:
             answer(" ".join(query))
         else:
@@ -139,12 +127,37 @@ def search(
             prompt(answer)
 
 
+def output_format(output: str | None, as_json: bool) -> str:
+    if as_json and output not in (None, "json"):
+        raise SetupError(f"--json contradicts --format {output}. Give one of them.")
+    return "json" if as_json else output or "table"
+
+
+def topic_files(
+    topics: Path | None, run: Path | None, size: int | None, style: str
+) -> tuple[Path, Path] | tuple[None, None]:
+    if not (topics or run):
+        return None, None
+    if not (topics and run):
+        raise SetupError("--topics and --run go together. Write --topics FILE --run FILE.")
+    if size is not None and size < 1:
+        raise SetupError("A run needs hits. Give a --size of 1 or more.")
+    if style == "json" and run == _STREAM:
+        raise SetupError("--run - and --json would share the output. Give --run a file.")
+    if _STREAM not in (topics, run) and _file(topics).resolve() == _file(run).resolve():
+        raise SetupError("--run would overwrite the topics. Choose another file.")
+    return (
+        Path("/dev/stdin") if topics == _STREAM else _file(topics),
+        Path("/dev/stdout") if run == _STREAM else _file(run),
+    )
+
+
 def _file(typed: Path) -> Path:
     # Shells leave the tilde of --run=~/run.txt alone.
     return Path(os.path.expanduser(typed))  # noqa: PTH111 (Path's own raises for ~draft.tsv)
 
 
-def _save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
+def save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
     from indexer.document.trec import write_run
 
     hits: dict[str, int] = {}

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from typing import Self
 
-from indexer.document.errors import SetupError
+from indexer.document.errors import QueryError, SetupError
 from indexer.document.languages import language_code
 from indexer.search.operators import Filter, Language, MinSpamRank, read_operator, read_site
 
@@ -24,10 +24,6 @@ _TOKEN = re.compile(
 _INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # As East Asian keyboards type ASCII. Their quote stays, as it may open a phrase inside a word.
 _FULL_WIDTH = re.compile("[\uff01\uff03-\uff5e]+")
-
-
-class QueryError(SetupError):
-    """The query or one of its options is at fault, not the server or the index."""
 
 
 @dataclass(frozen=True)
