@@ -11,8 +11,10 @@ import pytest
 
 from indexer import RunOptions, export_archives, index_archives, read_documents, search_index
 from indexer.document.errors import InputError, SetupError
+from indexer.document.shard import Columns
 from indexer.sources.discovery import find_shards
 from indexer.sources.tables import lines
+from indexer.sources.tables.table import table_at_start
 from tests import dumps
 from tests.archives import exported, read, write_crawl
 
@@ -109,6 +111,43 @@ def test_a_tsv_without_quoting_keeps_its_quotation_marks(path):
     stored = "id\ttext\n" + "".join(f"{number}\t{cell}\n" for number, cell in enumerate(cells))
     captures, _ = read(path, stored.encode())
     assert [each.body.decode() for each in captures] == cells
+
+
+def test_quotation_marks_in_two_cells_of_a_tsv_do_not_join_them(path):
+    captures, _ = read(path, b'id\ttitle\ttext\n1\t"Heroes\tA disk of 5"\n')
+    assert texts(captures) == [("1", '"Heroes', 'A disk of 5"')]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "cell", ["Enter name, title, description, date", "Fill in:\nname, date, link\nid;text\nThanks"]
+)
+def test_a_text_with_the_names_of_columns_is_no_header(path, separator, cell):
+    rows = [("text", "label"), ("a", 1), (cell, 0), ("b", 1)]
+    captures, _ = read(path, as_csv(rows, delimiter=separator).encode())
+    assert [each.body.decode() for each in captures] == ["a", cell, "b"]
+
+
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_label_that_is_named_like_a_column_makes_no_header(path, place):
+    path.write_text(as_csv((n, "A text", "review" if n == place else "news") for n in range(4)))
+    with path.open("rb") as file:
+        table = table_at_start(file, path.name, Columns(id="1", text="2"))
+    assert (table.layout.first_line, table.layout.has_header) == (1, False)
+    if place:
+        with pytest.raises(InputError, match="its columns are '0', 'A text', 'news'"):
+            read(path, path.read_bytes())
+
+
+def test_the_unnamed_index_of_a_data_frame_is_a_column_of_its_own(path):
+    captures, _ = read(path, b',text\n0,a\n1,"b, c"\n')
+    assert [each.body for each in captures] == [b"a", b"b, c"]
+
+
+@pytest.mark.parametrize("missing", ["NA", "N/A", "NULL", "\\N", "-"])
+def test_rows_whose_address_is_missing_stay_apart(path, missing):
+    captures, _ = read(path, f"url,text\n{missing},a\n{missing},b\n".encode())
+    assert [(each.url, each.body) for each in captures] == [("", b"a"), ("", b"b")]
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str,
         more = ", …" if len(names) > _COLUMNS_SHOWN else ""
         return UnclearColumns(
             f"{file} {problem}: its columns are {shown}{more}. Name one with --{role}-column, "
-            "or give its number."
+            "or give its number if the file has no header."
         )
 
     chosen = {}

@@ -1,62 +1,16 @@
 """CSV and TSV, as programs write them and as spreadsheets save them."""
 
 import csv
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import NamedTuple
 
-from indexer.document.shard import Columns
 from indexer.document.tally import Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
-from indexer.sources.tables.columns import roles_named
+from indexer.sources.tables.layout import Layout, cells_of
 from indexer.sources.tables.lines import Line, has_stray_bytes
 from indexer.sources.tables.rows import Row, Rows
-
-HEADER_LINES = 20
-_SEPARATORS = "\t,;|"
-_LONGEST_HEADER = 2**16
-
-
-class Layout(NamedTuple):
-    separator: str
-    first_line: int
-    """The header's number, or that of the first row where there is none."""
-    has_header: bool
-    is_guess: bool
-    """Whether nothing in that line is named like a column."""
-
-
-def find_layout(sample: list[Line], given: Columns) -> Layout | None:
-    """The header is the first line that names most roles: titles and notes may stand above it."""
-    filled = [line for line in sample if line.text.strip(f'{_SEPARATORS}" \r\n')]
-    lines = [line for line in filled if not re.fullmatch(r'"?sep=."?\s*', line.text)]
-    if not lines or "\0" in lines[0].text:
-        return None
-
-    def fitness(choice: tuple[Line, str]) -> tuple[int, int, int]:
-        line, separator = choice
-        cells = [cell for cell in _cells(line, separator) if cell]
-        # A word alone may well be a title, or a row of a table with one column.
-        roles = roles_named(cells, given) if len(cells) > 1 or line is lines[0] else ()
-        return min(len(roles), 2), -line.number, len(cells)
-
-    line, separator = max(((a, b) for a in lines for b in _SEPARATORS), key=fitness)
-    if fitness((line, separator))[0]:
-        return Layout(separator, line.number, has_header=True, is_guess=False)
-    # Text without quotes has commas anywhere, and the separator equally often in each line.
-    separator = max(_SEPARATORS, key=lambda each: min(len(_cells(a, each)) for a in lines[-5:]))
-    wide = (line for line in lines if sum(map(bool, _cells(line, separator))) > 1)
-    by_number = any(given) and all(name.isdecimal() for _, name in given.items())
-    return Layout(separator, next(wide, lines[0]).number, not by_number, is_guess=True)
-
-
-def _cells(line: Line, separator: str) -> list[str]:
-    text = line.text[:_LONGEST_HEADER].rstrip("\r\n")
-    cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
 
 
 def delimited_rows(lines: Iterator[Line], layout: Layout, tally: Tally) -> Rows:
@@ -64,7 +18,7 @@ def delimited_rows(lines: Iterator[Line], layout: Layout, tally: Tally) -> Rows:
     first = next(line for line in lines if line.number == layout.first_line)
     reader = _Reader(chain([first], lines), layout.separator)
     _, header = reader.next_row() or (first, None)
-    header = [cell.strip() for cell in header or _cells(first, layout.separator)]
+    header = [cell.strip() for cell in header or cells_of(first, layout.separator)]
     reader.width = len(header)
     if layout.has_header:
         names = _distinct(header)
@@ -123,7 +77,7 @@ class _Reader:
         with suppress(csv.Error):
             dialect = {"delimiter": self._separator, "strict": True, "skipinitialspace": True}
             cells = next(csv.reader(chain([text], texts), **dialect))  # type: ignore[arg-type]
-        if cells is not None and not self._has_joined_rows():
+        if cells is not None and not self._has_joined(cells):
             return first, cells
         self.take_back(1)
         # Most programs write TSV with no quoting, so a text there may begin with the mark.
@@ -133,8 +87,11 @@ class _Reader:
     def take_back(self, kept: int = 0) -> None:
         self._returned.extendleft(reversed(self._taken[kept:]))
 
-    def _has_joined_rows(self) -> bool:
-        if self._separator != "\t" or len(self._taken) == 1 or self.width < 2:
+    def _has_joined(self, cells: list[str]) -> bool:
+        """Whether marks that belong to the texts have made one of two rows, or of two cells."""
+        if self._separator != "\t" or self.width < 2:
+            return False
+        if len(self._taken) == 1 and len(cells) >= self.width:
             return False
         return all(len(self._unquoted(line)) == self.width for line in islice(self._taken, 2))
 

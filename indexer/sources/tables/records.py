@@ -19,6 +19,8 @@ _TYPE = "row"
 _PARAGRAPH_BREAK = "\n\n"
 # What a spreadsheet has made of a long number, or in place of a value.
 _SPOILT_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)")
+# What R, data frames and databases write for a missing value.
+_NO_ADDRESS = re.compile(r"#?n/?a|<na>|nan|null|none|\\n|-+", re.IGNORECASE)
 _SECTION_OVERHEAD = 64
 
 
@@ -49,10 +51,10 @@ def exported_records(rows: Iterable[Row], tally: Tally) -> Iterator[Record]:
 
 def table_records(rows: Iterable[Row], columns: dict[str, str], tally: Tally) -> Iterator[Record]:
     """Consecutive rows with one id are one record."""
-    id_column = columns.get("id") or columns.get("url")
+    id_role = "id" if "id" in columns else "url"
 
     def key(row: Row) -> tuple[str, str]:
-        stated = " ".join(_text(row.cells.get(id_column)).split()) if id_column else ""
+        stated = " ".join(_value(id_role, row.cells, columns).split())
         # Data frames make floats of ids that have a gap.
         stated = stated.removesuffix(".0") if stated[:-2].isdecimal() else stated
         return stated, "" if stated else row.place
@@ -81,7 +83,7 @@ def _capture(
     further: dict[str, dict[str, Any]] = {}
     taken = {name for role, name in columns.items() if role != "date"}
     for _, _, cells in rows:
-        values = {role: _text(cells.get(name)) for role, name in columns.items()}
+        values = {role: _value(role, cells, columns) for role in columns}
         texts.append(values["text"])
         headings.append(values.get("heading", ""))
         size += len(texts[-1]) + len(headings[-1]) + _SECTION_OVERHEAD
@@ -109,6 +111,11 @@ def _capture(
         http_date=single["date"],
         rows=TableRows(single["title"], list(dict.fromkeys(filter(None, headings))), extra),
     )
+
+
+def _value(role: str, cells: dict[str, Any], columns: dict[str, str]) -> str:
+    text = _text(cells.get(columns[role])) if role in columns else ""
+    return "" if role == "url" and _NO_ADDRESS.fullmatch(text) else text
 
 
 def _text(value: object) -> str:

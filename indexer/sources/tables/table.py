@@ -10,8 +10,9 @@ from indexer.document.shard import Columns
 from indexer.document.tally import Tally
 from indexer.sources.record import Record
 from indexer.sources.tables.columns import choose_columns
-from indexer.sources.tables.delimited import HEADER_LINES, Layout, delimited_rows, find_layout
+from indexer.sources.tables.delimited import delimited_rows
 from indexer.sources.tables.json_lines import json_rows, object_in
+from indexer.sources.tables.layout import HEADER_LINES, Layout, find_layout
 from indexer.sources.tables.lines import checked_for_utf8, read_lines
 from indexer.sources.tables.parquet import PARQUET_MAGIC, parquet_rows
 from indexer.sources.tables.records import exported_records, is_export, table_records
