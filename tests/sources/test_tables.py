@@ -139,6 +139,12 @@ def test_a_label_that_is_named_like_a_column_makes_no_header(path, place):
             read(path, path.read_bytes())
 
 
+def test_a_tsv_without_a_header_is_not_split_at_the_commas_of_its_texts(path):
+    path.write_text("".join(f"{n}\tOne, two, three.\n" for n in range(3)))
+    with path.open("rb") as file:
+        assert table_at_start(file, path.name, Columns(id="1", text="2")).layout.separator == "\t"
+
+
 def test_the_unnamed_index_of_a_data_frame_is_a_column_of_its_own(path):
     captures, _ = read(path, b',text\n0,a\n1,"b, c"\n')
     assert [each.body for each in captures] == [b"a", b"b, c"]

@@ -32,6 +32,8 @@ def find_layout(sample: list[Line], given: Columns) -> Layout | None:
     by_number = any(given) and all(name.isdecimal() for _, name in given.items())
     # What only some lines have is punctuation, if there is a mark that all have.
     marks = [each for each in _SEPARATORS if all(each in line.text for line in lines)]
+    if "\t" in marks:  # Prose has commas in every line, but no tabs.
+        marks = ["\t"]
     rows = {each: [cells_of(line, each) for line in lines] for each in marks or _SEPARATORS}
 
     def fitness(choice: tuple[int, str]) -> tuple[int, int, int, int]:
