@@ -179,6 +179,13 @@ def _items(arguments: Arguments) -> str:
     return BREAK + BREAK.join(arguments.values) + BREAK
 
 
+def _episode(arguments: Arguments) -> str:
+    """A row of a table, and nearly all that a list of episodes says."""
+    title = arguments.any_of("Title", "RTitle", "EnglishTitle")
+    row = "; ".join(filter(None, (title, arguments.any_of("ShortSummary"))))
+    return f"\n\n{row}\n\n"
+
+
 def _work(arguments: Arguments) -> str:
     """A cited work outside a note, as in a list of someone's books."""
     author = arguments.any_of("author", "author1", "authors") or " ".join(
@@ -231,6 +238,8 @@ _WORDINGS: dict[str, Wording | None] = {
     "quote|blockquote|quotation|cquote|bquote|quote box|poem quote|zitat|цитата": _quotation,
     "plainlist|plain list|flatlist|columns-list|column-list": _list,
     "bulleted list|ordered list": _items,
+    "episode list|episode list/sublist|japanese episode list": _episode,
+    "episode table": lambda arguments: arguments.any_of("episodes"),
     "cite book|cite journal|cite web|cite news|cite encyclopedia|cite magazine|citation": _work,
     "nbsp|spaces|space|thinsp|sp|br|break|-|clear": _fixed(" "),
     "ndash|en dash|--": _fixed("–"),

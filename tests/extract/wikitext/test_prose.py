@@ -169,3 +169,10 @@ def test_links_to_other_wikis_keep_their_words():
         "A [[wikt:moon|moon]], [[:fr:Lune|Lune]].\n[[zh-min-nan:Goe̍h]][[ceb:Bulan]][[simple:M]]"
     )
     assert parse(source).text == "A moon, Lune."
+
+
+@pytest.mark.parametrize("table", ["{{Episode table|title=5|episodes=\n%s}}", "{|\n! Title\n%s|}"])
+def test_a_list_of_episodes_keeps_titles_and_summaries(table):
+    row = "{{Episode list\n|EpisodeNumber=1\n|Title=[[A|%s]]\n|ShortSummary=It ''rains''.\n}}\n"
+    found = blocks(table % (row % "Pilot" + row % "Return"))
+    assert found[-2:] == ["Pilot; It rains.", "Return; It rains."]
