@@ -5,7 +5,7 @@ import pytest
 from indexer.document.field_style import FieldStyle
 from indexer.search.query import Query
 from indexer.search.searching import Searcher
-from tests.pages import client_for, load
+from tests.pages import client_for, load, page
 from tests.search.web.site import (
     HOSTILE,
     HUGE,
@@ -149,6 +149,14 @@ def test_a_document_reads_alike_in_both_field_styles(es_url, index_name, style):
         len(RANKED.body),
     )
     assert "meta_desc" not in stored
+
+
+def test_a_document_without_an_address_shows_its_id(es_url, index_name):
+    row = page("row", "A bridge.", url="", trec_id="row 7")
+    load(es_url, index_name, [row])
+    with serving(es_url, index_name) as site:
+        assert site.get(q="bridge").texts(".address") == ["row 7"]
+        assert site.get(f"/documents/{row.uuid}").texts(".address") == ["row 7"]
 
 
 def test_the_description_names_what_the_api_gives(site):
