@@ -48,7 +48,7 @@ def decoded_chunks(
             began = damage.began or bool(damage.unsent)
             yield Gap(damage.member, "the file is cut off", began, corrupt=False)
         elif following is None:
-            reason = f"the {codec.name} data is damaged, and nothing after it can be read"
+            reason = f"the {codec.name} data is damaged up to the end of the file or of its shard"
             yield Gap(damage.member, reason, damage.began, corrupt=True)
         else:
             reason = f"the {codec.name} data is damaged up to offset {following}"

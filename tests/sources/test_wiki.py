@@ -8,6 +8,7 @@ import pytest
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
 from indexer.document.errors import InputError
 from indexer.document.tally import Tally
+from indexer.run.plan import make_plan
 from indexer.sources import splitting
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
@@ -195,6 +196,30 @@ def test_a_corrupt_stream_costs_its_own_pages(path):
     captures, tally = read(path, bytes(stored))
     assert ids(captures) == [*range(20), *range(30, 50)]
     assert "bzip2 data is damaged" in tally.damage[0].reason
+
+
+@pytest.mark.parametrize(
+    ("other", "warns"), [("dewiki-20240201", True), ("enwiki-20240201", False)]
+)
+def test_two_dates_of_one_wiki_are_warned_of(tmp_path, caplog, other, warns):
+    for stem in ("dewiki-20240101", other):
+        (tmp_path / f"{stem}-pages-articles.xml").write_bytes(dump(page(1)))
+    make_plan(tmp_path, RunOptions())
+    assert ("dumps of dewiki from 20240101 and 20240201" in caplog.text) == warns
+
+
+def test_damage_at_the_end_of_a_shard_does_not_claim_the_rest_of_the_file(path, monkeypatch):
+    monkeypatch.setattr(splitting, "LEAST_SHARD_BYTES", 2000)
+    stored = bytearray(multistream(noisy_pages(random.Random(1), 50), 10))
+    last_of_shard = stored.index(b"BZh1", len(stored) // 2) - 100
+    stored[last_of_shard] ^= 0xFF
+    path.write_bytes(stored)
+    (whole,), tally, found = find_shards([str(path)]).shards, Tally(), []
+    for shard in splitting.split(whole):
+        with open_archive(shard, Access()) as archive:
+            found += archive.records(tally, None)
+    assert len(found) == 40
+    assert "to the end of the file or of its shard" in tally.damage[0].reason
 
 
 def origins_by_shard(path):
