@@ -12,7 +12,7 @@ from indexer.run.counts import Counts, Summary
 _REASONS = {
     Skip.NOT_A_RESPONSE: "requests, metadata and the like",
     Skip.REVISIT: "the text is in the earlier capture",
-    Skip.NOT_A_WEB_ADDRESS: "DNS answers, crawl logs and the like",
+    Skip.NOT_A_WEB_ADDRESS: "DNS answers, crawl logs, rows without a URL",
     Skip.HTTP_STATUS: "error pages",
     Skip.MEDIA_TYPE: "images, scripts and the like",
     Skip.RENDERED_TEXT: "used where a page's HTML is an empty shell",
