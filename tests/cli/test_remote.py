@@ -14,6 +14,8 @@ from tests.sources.remote.reads import MB, noise
 from tests.sources.remote.s3_server import KEY, PRIVATE, PUBLIC, SECRET, put
 from tests.sources.remote.web_server import WebServer, serving
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811 - the imported fixtures.
 
 
@@ -150,7 +152,6 @@ def test_https_is_read_only_with_a_trusted_certificate(export, web, tmp_path):
     assert summary_of(result)["indexed"] == 2
 
 
-@pytest.mark.slow
 def test_a_public_prefix_is_exported_and_resumed(export, s3, tmp_path):
     for number, key in enumerate(["a.warc.gz", "deep/b.warc.gz", "nameless"]):
         put(s3, PUBLIC, f"export/{key}", archive(number, 2 * MB))
@@ -165,7 +166,6 @@ def test_a_public_prefix_is_exported_and_resumed(export, s3, tmp_path):
     assert (summary["indexed"], summary["shards_resumed"]) == (2, 2)
 
 
-@pytest.mark.slow
 def test_a_list_in_a_private_bucket_needs_credentials(export, s3, tmp_path):
     put(s3, PRIVATE, "crawl/0.warc.gz", archive(0))
     paths = put(s3, PRIVATE, "warc.paths.gz", gzip.compress(b"crawl/0.warc.gz\n"))

@@ -12,6 +12,8 @@ from indexer.run.finalization import checked_index
 from indexer.run.status import run_status
 from tests.archives import gzipped, only_error, page, summary_of, write_crawl, zipped
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def client(es_url):
@@ -73,7 +75,6 @@ def test_finalize_waits_for_all_batches_and_then_makes_the_index_ready(
     assert (refresh_interval(), client.count(index=f"{index_name}-live")["count"]) == (None, 15)
 
 
-@pytest.mark.slow
 def test_a_shard_that_lost_a_document_is_reopened_and_replaced_ids_are_no_loss(
     index, lose, crawl, run_dir, client, index_name
 ):
@@ -101,7 +102,6 @@ def test_a_run_of_one_batch_makes_up_for_a_loss_by_itself(index, lose):
     assert [index(), index()] == [1, 0]
 
 
-@pytest.mark.slow
 def test_an_index_that_was_made_anew_is_not_finalized(index, client, index_name, run_dir):
     index()
     shutil.copytree(run_dir, run_dir.with_name("old"))
@@ -118,7 +118,6 @@ def test_another_prefix_is_refused_since_it_would_double_the_index(index):
     assert index() == 0
 
 
-@pytest.mark.slow
 def test_prepare_batches_and_finalize_find_the_run_folder_by_the_index(
     warcdex, crawl, index_name, tmp_path
 ):
@@ -140,7 +139,6 @@ def test_a_refused_call_leaves_the_run_as_it_was(index, run_dir):
     check(run_dir)
 
 
-@pytest.mark.slow
 def test_a_run_of_one_batch_is_not_complete_while_an_index_shard_is_gone(
     start_node, crawl, run_dir, scheduler
 ):
@@ -157,7 +155,6 @@ def test_a_run_of_one_batch_is_not_complete_while_an_index_shard_is_gone(
     assert "missing index shards" in error
 
 
-@pytest.mark.slow
 def test_a_missing_pipeline_stops_the_run_and_fails_no_record(
     index, client, crawl, run_dir, es_url, index_name, scheduler
 ):
@@ -169,7 +166,6 @@ def test_a_missing_pipeline_stops_the_run_and_fails_no_record(
     assert "pipeline with id [absent] does not exist" in summary.errors[0]
 
 
-@pytest.mark.slow
 def test_finalize_warns_of_pages_that_failed(index, client, index_name, run_dir, caplog):
     index(batches=3, batch_num=1)
     # An id such as doc-14 is no number, so the index refuses every further page.

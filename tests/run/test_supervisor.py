@@ -7,6 +7,8 @@ from indexer import RunOptions
 from tests.archives import exported, summary_of, write_crawl
 from tests.run.faults import export_with_faults
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def out(tmp_path):
@@ -63,7 +65,6 @@ def test_a_process_that_is_lost_for_another_reason_blames_no_record(crawl, out, 
     assert (summary.errors, summary.failed, numbers(out)) == ([], 0, list(range(15)))
 
 
-@pytest.mark.slow
 def test_memory_is_bounded_against_leaks_and_against_one_greedy_record(tmp_path, out):
     crawl = write_crawl(tmp_path / "crawl", files=12, pages=1)
     faults = {f"doc-{number}": "leak" for number in range(11)} | {"doc-11": "memory"}

@@ -20,6 +20,8 @@ from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import DROP, proxy
 from tests.servers import start_pair
 
+pytestmark = pytest.mark.slow
+
 IMPATIENT = BulkLimits(patience=0.3)
 
 
@@ -244,7 +246,6 @@ def test_batches_that_start_together_bring_all_their_languages(es_url, index_nam
     assert count(es_url, index_name) == 2 * len(FIELD_LANGUAGES) - 2
 
 
-@pytest.mark.slow
 def test_documents_refused_for_their_joint_size_are_sent_in_smaller_requests(start_node):
     """The node that takes the requests has room, and the one that holds the index has not."""
     _, front = start_pair(
@@ -255,7 +256,6 @@ def test_documents_refused_for_their_joint_size_are_sent_in_smaller_requests(sta
     assert any(one["indexing_pressure"]["memory"]["total"]["primary_rejections"] for one in stats)
 
 
-@pytest.mark.slow
 def test_the_other_node_takes_over_from_one_that_is_killed(start_node):
     holder, front = start_pair(start_node, {}, {"node.roles": []})
     limits = BulkLimits(docs=5, unanswered_retries=0)
@@ -272,7 +272,6 @@ def test_the_other_node_takes_over_from_one_that_is_killed(start_node):
     assert count(holder.url, "pair") == 100
 
 
-@pytest.mark.slow
 def test_a_server_under_pressure_gets_every_document_that_fits(start_node):
     url = start_node(
         {
@@ -296,7 +295,6 @@ def test_a_server_under_pressure_gets_every_document_that_fits(start_node):
     assert stats["indexing_pressure"]["memory"]["total"]["coordinating_rejections"]
 
 
-@pytest.mark.slow
 def test_a_restart_is_waited_out_and_a_longer_outage_stops_the_run(start_node):
     first = start_node()
     patient = prepared_sink(first.url, "outage")

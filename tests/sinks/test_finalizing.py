@@ -13,6 +13,8 @@ from indexer.sinks.elasticsearch import ElasticsearchSink
 from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
 from tests.servers import start_pair
 
+pytestmark = pytest.mark.slow
+
 
 def attached(url, index):
     sink = ElasticsearchSink(Server.at([url]), index)
@@ -86,7 +88,6 @@ def test_a_lone_node_gets_no_replica(es_url, index_name):
     assert settings_of(es_url, index_name)["number_of_replicas"] == "0"
 
 
-@pytest.mark.slow
 def test_a_second_node_gets_a_replica_and_its_loss_is_never_a_low_count(start_node):
     first, second = start_pair(start_node, {}, {})
     sink = prepared_sink(first.url, "split", index_shards=2)
