@@ -61,7 +61,7 @@ def find_shards(
 def _table_patterns(inputs: Iterable[str]) -> Iterator[str]:
     """A pattern such as *.csv names its tables, and so does a folder that holds just an export."""
     for name in inputs:
-        folder = Path(name).expanduser()
+        folder = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for ~draft.warc.
         if is_named_like_table(name) and glob.escape(name) != name and not os.path.isdir(folder):  # noqa: PTH112
             yield name
         elif os.path.exists(folder / EXPORT_MANIFEST):  # noqa: PTH110 - Path's raises for a long URL.

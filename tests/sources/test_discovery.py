@@ -63,3 +63,11 @@ def test_a_pipe_is_refused_when_named_and_ignored_in_a_folder(tmp_path):
     assert names(tmp_path) == []
     with pytest.raises(SetupError, match="pipe"):
         names(tmp_path / "pipe.warc")
+
+
+def test_a_name_may_begin_with_a_tilde(tmp_path, monkeypatch):
+    (tmp_path / "~draft.warc").touch()
+    monkeypatch.chdir(tmp_path)
+    assert [shard.path for shard in find_shards(["~draft.warc"]).shards] == [
+        str(tmp_path / "~draft.warc")
+    ]
