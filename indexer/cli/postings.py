@@ -11,7 +11,19 @@ import typer
 from indexer.cli.console import printable
 from indexer.cli.links import LinksFlag, with_own_links
 from indexer.cli.run_flags import AsJson, Inputs, with_flags
-from indexer.cli.search import SearchCommand, output_format, save_run, topic_files
+from indexer.cli.search import (
+    DEFAULT_SIZE,
+    FormatOption,
+    JsonOption,
+    LangOption,
+    QueryArgument,
+    RunOption,
+    SearchCommand,
+    TopicsOption,
+    output_format,
+    save_run,
+    topic_files,
+)
 from indexer.cli.values import own_command
 from indexer.document.errors import SetupError
 from indexer.run.options import RunOptions
@@ -72,10 +84,7 @@ def _next_step(summary: "PostingsSummary", to: Path) -> str:
 @app.command(cls=SearchCommand)
 def search(
     folder: Folder,
-    query: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[QUERY]", help="What to find. Without it, you are prompted."),
-    ] = None,
+    query: QueryArgument = None,
     ranker: Annotated[
         Literal["bm25", "tfidf", "pagerank"],
         typer.Option(case_sensitive=False, help="How to order the hits."),
@@ -83,9 +92,7 @@ def search(
     all_words: Annotated[
         bool, typer.Option("--all-words", help="A space means AND, where it would mean OR.")
     ] = False,
-    lang: Annotated[
-        str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
-    ] = None,
+    lang: LangOption = None,
     size: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Hits on a page (10), or for a topic (1,000)."),
@@ -95,18 +102,10 @@ def search(
         float | None,
         typer.Option(min=0, max=100, metavar="N", help="Leave out pages below this percentile."),
     ] = None,
-    output: Annotated[
-        Literal["table", "json", "xml"] | None,
-        typer.Option("--format", help="How to print the hits. The default is table."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
-    topics: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Search for each topic of a TSV or TREC topic file."),
-    ] = None,
-    run: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where to write the topics' TREC run.")
-    ] = None,
+    output: FormatOption = None,
+    as_json: JsonOption = False,
+    topics: TopicsOption = None,
+    run: RunOption = None,
 ) -> None:
     """Search an inverted index, in all its languages.
 
@@ -124,7 +123,7 @@ def search(
     from indexer.postings.index import Index
     from indexer.postings.searching import Searcher
 
-    depth = size or (RUN_DEPTH if run else 10)
+    depth = size or (RUN_DEPTH if run else DEFAULT_SIZE)
     with Index(folder) as index:
         searcher = Searcher(index, ranker, all_words, lang, min_spam_rank)
 

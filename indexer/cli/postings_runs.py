@@ -24,8 +24,7 @@ def merged_if_postings(summary: Summary, sink: Sink, on_progress: OnProgress) ->
     return merge_after(summary, sink, on_progress) if isinstance(sink, PostingsSink) else summary
 
 
-def tell_if_unmerged(run_dir: Path) -> None:
-    history = History(run_dir)
+def tell_if_unmerged(history: History) -> None:
     if isinstance(target := history.target, PostingsTarget):
         sink = PostingsSink.reopened(Path(target.to), target.analysis)
         if not is_merged(history, sink):

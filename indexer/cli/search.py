@@ -20,10 +20,30 @@ if TYPE_CHECKING:
 
     from indexer.document.trec import Ranking, Topic
 
-_DEFAULT_SIZE = 10
+DEFAULT_SIZE = 10
 _STREAM = Path("-")
 # es-hadoop's settings have a dot or a value, which tells them from -Debian.
 _SETTING = re.compile(r"-D(?:$|.*[.=])")
+
+QueryArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[QUERY]", help="What to find. Without it, you are prompted."),
+]
+LangOption = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
+]
+FormatOption = Annotated[
+    Literal["table", "json", "xml"] | None,
+    typer.Option("--format", help="How to print the hits. The default is table."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="The same as --format json.")]
+TopicsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Search for each topic of a TSV or TREC topic file."),
+]
+RunOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Where to write the topics' TREC run.")
+]
 
 
 class SearchCommand(ServerCommand):
@@ -50,15 +70,10 @@ class SearchCommand(ServerCommand):
 @with_security_flags
 def search(
     security: Security,
-    query: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[QUERY]", help="What to find. Without it, you are prompted."),
-    ] = None,
+    query: QueryArgument = None,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
-    lang: Annotated[
-        str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
-    ] = None,
+    lang: LangOption = None,
     size: Annotated[
         int | None, typer.Option(metavar="N", help="Hits on a page (10), or for a topic (1,000).")
     ] = None,
@@ -73,18 +88,10 @@ def search(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the parts of each score.")
     ] = False,
-    output: Annotated[
-        Literal["table", "json", "xml"] | None,
-        typer.Option("--format", help="How to print the hits. The default is table."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
-    topics: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Search for each topic of a TSV or TREC topic file."),
-    ] = None,
-    run: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where to write the topics' TREC run.")
-    ] = None,
+    output: FormatOption = None,
+    as_json: JsonOption = False,
+    topics: TopicsOption = None,
+    run: RunOption = None,
 ) -> None:
     """Search an index, in all its languages.
 
@@ -102,7 +109,7 @@ def search(
     from indexer.search.searching import Searcher
 
     asked = read_topics(topics) if topics else []
-    size = (RUN_DEPTH if run else _DEFAULT_SIZE) if size is None else size
+    size = (RUN_DEPTH if run else DEFAULT_SIZE) if size is None else size
     with Searcher(es or (), index, security) as searcher:
 
         def answer(text: str) -> None:

@@ -27,15 +27,17 @@ def status(
 ) -> None:
     """Show how far a run is, by batch, with its counts and failures."""
     from indexer.cli.postings_runs import sink_of, tell_if_unmerged
+    from indexer.run.history import History
     from indexer.run.status import run_status
 
-    found = run_status(folder, verify, lambda history: sink_of(history, security))
+    history = History(folder)
+    found = run_status(history, sink_of(history, security) if verify else None)
     if as_json:
         show_json(asdict(found))
     else:
         print(printable("\n".join(_lines(found))), flush=True)
     if not found.shards_left:
-        tell_if_unmerged(folder)
+        tell_if_unmerged(history)
     if found.shards_reopened:
         raise WarcdexError(
             f"The destination has lost documents, so {found.shards_reopened:,} shards were "

@@ -39,11 +39,17 @@ _RESTORED: dict[str, tuple[str, type | tuple[type, ...]]] = {
 }
 
 
+def uuid_bytes(name: bytes) -> bytes:
+    """As uuid5(NAMESPACE_URL, name) gives them, at a third of the cost."""
+    digest = bytearray(sha1(_NAMESPACE + name).digest()[:16])
+    digest[6] = digest[6] & 0x0F | 0x50
+    digest[8] = digest[8] & 0x3F | 0x80
+    return bytes(digest)
+
+
 def webis_uuid(prefix: str, page_id: str) -> str:
-    """As uuid5(NAMESPACE_URL, "PREFIX:ID") gives it, at a third of the cost."""
-    text = sha1(_NAMESPACE + f"{prefix}:{page_id}".encode()).hexdigest()
-    variant = "89ab"[int(text[16], 16) & 3]
-    return f"{text[:8]}-{text[8:12]}-5{text[13:16]}-{variant}{text[17:20]}-{text[20:32]}"
+    text = uuid_bytes(f"{prefix}:{page_id}".encode()).hex()
+    return f"{text[:8]}-{text[8:12]}-{text[12:16]}-{text[16:20]}-{text[20:]}"
 
 
 @dataclass(slots=True, kw_only=True)

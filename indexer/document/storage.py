@@ -59,14 +59,19 @@ def publish_once(path: Path, content: bytes) -> bytes:
 def open_manifest(path: Path, version: int, **initial: object) -> dict[str, Any]:
     """Read the file that says what a folder is, creating both if they are new."""
     try:
-        manifest: dict[str, Any] = json.loads(
-            publish_once(path, json.dumps({"format_version": version, **initial}).encode())
-        )
-        stored_version = int(manifest["format_version"])
+        stored = publish_once(path, json.dumps({"format_version": version, **initial}).encode())
     except OSError as error:
         raise SetupError(
             f"Cannot write to {path.parent}: {error.strerror}. Choose another folder."
         ) from error
+    return parse_manifest(stored, path, version)
+
+
+def parse_manifest(stored: bytes, path: Path, version: int) -> dict[str, Any]:
+    """Refuses a foreign file, and a format newer than `version`."""
+    try:
+        manifest: dict[str, Any] = json.loads(stored)
+        stored_version = int(manifest["format_version"])
     except (ValueError, KeyError, TypeError) as error:
         raise SetupError(f"{path} is not a file of warcdex. Choose another folder.") from error
     if stored_version > version:

@@ -23,6 +23,7 @@ from indexer.run.plan import make_plan
 from indexer.run.progress import OnProgress, Progress
 from indexer.run.resume import Account
 from indexer.run.targets import PostingsTarget
+from indexer.sinks.sink import writing_to
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +75,8 @@ def merge_after(
     summary = PostingsSummary(**vars(passed))
     if summary.shards_left and (summary.errors or not trial):
         return summary
-    with stopping_into(summary), sink.writing(), FileLock(sink.folder / OWN_FOLDER / "merge.lock"):
+    lock = FileLock(sink.folder / OWN_FOLDER / "merge.lock")
+    with stopping_into(summary), writing_to(sink.folder), lock:
         # Read anew, for what other batches have done meanwhile.
         folder, destination = RunFolder(Path(summary.run_dir)), sink.prepare()
         calls = [call for call in read_calls(folder.path) if call.destination == destination]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.document.errors import SetupError
-from indexer.document.storage import OWN_FOLDER, fingerprint, publishing
+from indexer.document.storage import OWN_FOLDER, fingerprint, parse_manifest, publishing
 from indexer.postings.analysis import Analysis, stemmer_version
 from indexer.postings.merging import merge_index
 
@@ -20,20 +20,12 @@ _FILE = "index-{}.postings"
 def read_manifest(folder: Path) -> dict[str, Any] | None:
     path = folder / MANIFEST
     try:
-        manifest: dict[str, Any] = json.loads(path.read_bytes())
-        version = int(manifest["format_version"])
+        stored = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError):
-        raise SetupError(f"{path} is not a file of warcdex. Choose another folder.") from None
-    if version > FORMAT_VERSION:
-        raise SetupError(
-            f"{folder} has format version {version}, and this warcdex knows {FORMAT_VERSION}. "
-            "Upgrade warcdex, or choose another folder."
-        )
-    return manifest
+    return parse_manifest(stored, path, FORMAT_VERSION)
 
 
 def no_index(folder: Path) -> SetupError:

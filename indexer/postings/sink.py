@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from indexer.document.document import Document
-from indexer.document.errors import SetupError, SinkError
+from indexer.document.errors import SetupError
 from indexer.document.storage import (
     OWN_FOLDER,
     fingerprint,
@@ -25,7 +25,7 @@ from indexer.postings.analysis import Analysis, stemmer_version
 from indexer.postings.folder import FORMAT_VERSION, MANIFEST, read_manifest
 from indexer.postings.inverting import Inverter
 from indexer.postings.merging import merge_runs
-from indexer.sinks.sink import Write
+from indexer.sinks.sink import Write, writing_to
 
 _ANALYSIS = "analysis.json"
 
@@ -54,7 +54,7 @@ class PostingsSink:
         read_manifest(self.folder)
         own = self.folder / OWN_FOLDER / MANIFEST
         manifest = open_manifest(own, FORMAT_VERSION, id=secrets.token_hex(8))
-        with self.writing():
+        with writing_to(self.folder):
             publish_once(self._sorted / _ANALYSIS, json.dumps(self.analysis.stored()).encode())
         return f"{manifest['id']}-{self.key}"
 
@@ -95,7 +95,7 @@ class PostingsSink:
                 tally.indexed += 1
 
         drafts = self._sorted / "drafts"
-        with self.writing():
+        with writing_to(self.folder):
             drafts.mkdir(parents=True, exist_ok=True)
             for abandoned in drafts.glob(f"{name}.*"):
                 shutil.rmtree(abandoned, ignore_errors=True)
@@ -121,16 +121,6 @@ class PostingsSink:
     def drop_other_analyses(self) -> None:
         for folder in set(self._sorted.parent.iterdir()) - {self._sorted}:
             shutil.rmtree(folder, ignore_errors=True)
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise SinkError(
-                f"Cannot write to {self.folder}: {error.strerror}. "
-                "Put that right, then run the same command again."
-            ) from error
 
     def __getstate__(self) -> dict[str, object]:
         """Workers keep the driver's key, and have no use for the listing."""

@@ -1,14 +1,11 @@
 """How far a run is, by batch."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from indexer.run.batches import batch_numbers
 from indexer.run.calls import Call, read_corpus
 from indexer.run.counts import Counts, add_counts
 from indexer.run.history import History
-from indexer.run.targets import PostingsTarget
 from indexer.sinks.sink import Sink
 
 _FAILURES_SHOWN = 10
@@ -84,16 +81,8 @@ def _add_call(batch: BatchStatus, call: Call | None) -> None:
         batch.pages_per_second = round(call.pages_per_second, 1)
 
 
-def _usual_sink(history: History) -> Sink:
-    assert not isinstance(history.target, PostingsTarget)
-    return history.target.sink(history.options)
-
-
-def run_status(
-    run_dir: Path, verify: bool = False, sink_of: Callable[[History], Sink] = _usual_sink
-) -> Status:
-    history = History(run_dir)
-    reopened = history.verify(sink_of(history)) if verify else None
+def run_status(history: History, verified_against: Sink | None = None) -> Status:
+    reopened = history.verify(verified_against) if verified_against else None
     status = status_of(history)
     status.shards_reopened = reopened
     return status

@@ -3,19 +3,17 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from hashlib import sha1
 from unicodedata import normalize
-from uuid import NAMESPACE_URL
 
 from xxhash import xxh3_128_digest
 
+from indexer.document.document import uuid_bytes
 from indexer.document.shard import Shard
 
 KEY_BYTES = 16
 MAX_ANCHORS = 1000
 MAX_ANCHOR_CHARACTERS = 400
 
-_NAMESPACE = NAMESPACE_URL.bytes
 _HOST = re.compile(r"[^/]*//(?:[^/?#]*@)?(\[[^/?#\]]*\]|[^/?#:]*)")
 
 
@@ -54,8 +52,4 @@ def key_of(name: str, uuid_prefix: str) -> bytes:
         return xxh3_128_digest(normalize("NFC", name.strip("<>")).encode(errors="replace"))
     if name.startswith("urn:"):  # Side files often leave a record id's brackets out.
         name = f"<{name}>"
-    # uuid5() takes three times as long.
-    digest = bytearray(sha1(_NAMESPACE + f"{uuid_prefix}:{name}".encode(errors="replace")).digest())
-    digest[6] = digest[6] & 0x0F | 0x50
-    digest[8] = digest[8] & 0x3F | 0x80
-    return bytes(digest[:KEY_BYTES])
+    return uuid_bytes(f"{uuid_prefix}:{name}".encode(errors="replace"))

@@ -10,11 +10,11 @@ from pathlib import Path
 import orjson
 
 from indexer.document.document import FORMAT_VERSION, Document
-from indexer.document.errors import SetupError, SinkError
+from indexer.document.errors import SetupError
 from indexer.document.field_style import FieldStyle
 from indexer.document.storage import EXPORT_MANIFEST, OWN_FOLDER, open_manifest, publishing
 from indexer.document.tally import Tally
-from indexer.sinks.sink import Write
+from indexer.sinks.sink import Write, writing_to
 
 
 @dataclass(frozen=True)
@@ -61,18 +61,13 @@ class JsonLinesSink:
                 tally.indexed += 1
 
         drafts = self.folder / OWN_FOLDER / "drafts"
-        try:
+        with writing_to(self.folder):
             for abandoned in drafts.glob(f".{name}.jsonl.*"):
                 abandoned.unlink(missing_ok=True)
             with publishing(self._path(name), drafts) as file:
                 yield write
             if not tally.indexed:  # Many readers of JSON lines refuse an empty file.
                 self._path(name).unlink()
-        except OSError as error:
-            raise SinkError(
-                f"Cannot write to {self.folder}: {error.strerror}. "
-                "Put that right, then run the same command again."
-            ) from error
 
     def finish(self, complete: bool) -> None:
         """Each file is complete from the moment that it appears."""

@@ -1,10 +1,12 @@
 """What a run needs from a destination."""
 
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from indexer.document.document import Document
+from indexer.document.errors import SinkError
 from indexer.document.tally import Tally
 
 Write = Callable[[Document], None]
@@ -41,3 +43,15 @@ class CountingSink(Protocol):
 
     def count_by_source(self) -> dict[str, int]: ...
     def count_missing(self, ids: bytes) -> int: ...
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """A folder that cannot be written stops the run."""
+    try:
+        yield
+    except OSError as error:
+        raise SinkError(
+            f"Cannot write to {folder}: {error.strerror}. "
+            "Put that right, then run the same command again."
+        ) from error

@@ -37,6 +37,14 @@ def plain_chunks(file: BinaryIO, offset: int) -> Iterator[Chunk]:
         yield Chunk(data, None)
 
 
+def chunks_at(
+    file: BinaryIO, offset: int, codec: Codec | None, record_start: RecordStart
+) -> Iterator[Chunk | Gap]:
+    if codec:
+        return decoded_chunks(file, offset, codec, record_start)
+    return plain_chunks(file, offset)
+
+
 def decoded_chunks(
     file: BinaryIO, offset: int, codec: Codec, record_start: RecordStart
 ) -> Iterator[Chunk | Gap]:
@@ -119,6 +127,12 @@ def find_member(
                 return found
         offset += _READ_BYTES
     return None
+
+
+def start_of(file: BinaryIO, codec: Codec | None) -> bytes:
+    """The first decoded bytes of a file, by which its format is told."""
+    file.seek(0)
+    return decoded_start(file, 0, codec, True) if codec else file.read(_START_BYTES)
 
 
 def decoded_start(file: BinaryIO, offset: int, codec: Codec, past_empty: bool = False) -> bytes:

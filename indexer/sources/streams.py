@@ -13,11 +13,11 @@ from indexer.sources.framing import read_records
 from indexer.sources.members import (
     Chunk,
     Gap,
-    decoded_chunks,
+    chunks_at,
     decoded_start,
     find_member,
-    plain_chunks,
     sound_members,
+    start_of,
 )
 from indexer.sources.record import Record, Syntax
 from indexer.sources.slices import file_slice
@@ -25,7 +25,6 @@ from indexer.sources.warc import WARC
 from indexer.sources.window import Window
 
 _SYNTAXES = (WARC, ARC)
-_START_BYTES = 2**16
 _SEARCHED_BYTES = 16 * 2**20
 _CHUNKS_TO_A_SECOND_MEMBER = 8
 # A stored block has at most 64 KiB in gzip, and 128 KiB in zstd.
@@ -77,17 +76,12 @@ class Stream(NamedTuple):
         return False
 
     def chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
-        if self.codec:
-            return decoded_chunks(file, offset, self.codec, self.syntax.record_start)
-        return plain_chunks(file, offset)
+        return chunks_at(file, offset, self.codec, self.syntax.record_start)
 
 
 def stream_at_start(file: BinaryIO) -> Stream | None:
     codec = codec_at_start(file)
-    file.seek(0)
-    start = (decoded_start(file, 0, codec, True) if codec else file.read(_START_BYTES)).lstrip(
-        b"\xef\xbb\xbf\r\n"
-    )
+    start = start_of(file, codec).lstrip(b"\xef\xbb\xbf\r\n")
     return next((Stream(s, codec) for s in _SYNTAXES if s.record_start.match(start)), None)
 
 

@@ -9,8 +9,8 @@ from indexer.engine.connection import Server, connect
 from indexer.engine.node.paths import node_dir
 from indexer.engine.security import Security
 from indexer.run.finalization import checked_index
-from indexer.run.status import run_status
 from tests.archives import gzipped, only_error, page, summary_of, write_crawl, zipped
+from tests.run.statuses import run_status
 
 pytestmark = pytest.mark.slow
 

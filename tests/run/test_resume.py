@@ -6,9 +6,9 @@ import pytest
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
 from indexer.run.history import History
 from indexer.run.retry import retry
-from indexer.run.status import run_status
 from tests.archives import exported, gzipped, page, write_crawl
 from tests.run.faults import export_with_faults
+from tests.run.statuses import run_status
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import json
 
 from indexer.document.shard import Part, Shard
-from indexer.run.status import run_status
+from tests.run.statuses import run_status
 
 WHOLE = Shard("/crawl/a.warc.gz", 1000, "1700000000000000000")
 PART = Shard("/crawl/b.warc.gz", 2**25, "1700000000000000000", part=Part(1, 2**23, 2**24))

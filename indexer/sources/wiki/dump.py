@@ -24,13 +24,10 @@ from indexer.document.wiki import Wiki
 from indexer.sources.codecs import Codec, codec_at_start
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.members import (
-    Chunk,
-    Gap,
-    decoded_chunks,
-    decoded_start,
+    chunks_at,
     find_member,
-    plain_chunks,
     sound_members,
+    start_of,
 )
 from indexer.sources.record import Record
 from indexer.sources.slices import file_slice
@@ -43,7 +40,6 @@ _TAGS = _PAGE, _PAGE_END, _REVISION, _REVISION_END, _END = (
 )
 _GAP = ""
 _LONGEST_TAG_BYTES = 64
-_START_BYTES = 2**16
 _ROOT = re.compile(r"\ufeff?\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<mediawiki[\s>]")
 _BEGINS_WITH_PAGE = re.compile(rb"\A\s*<page>")
 
@@ -121,7 +117,8 @@ class Dump(NamedTuple):
 
     def _pieces(self, file: BinaryIO, offset: int, name: str, tally: Tally) -> Iterator[_Piece]:
         """At least one, since an end without any tag counts as a gap."""
-        window, tags = Window(partial(self._chunks, file), offset), _tags_in(self.encoding)
+        tags = _tags_in(self.encoding)
+        window = Window(partial(chunks_at, file, codec=self.codec, record_start=tags), offset)
         # Without members, the window counts from where it began.
         shift, is_empty = 0 if self.codec else offset, True
         while True:
@@ -137,11 +134,6 @@ class Dump(NamedTuple):
             window.drop(len(window.data))
             if not window.go_on():
                 return
-
-    def _chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
-        if self.codec:
-            return decoded_chunks(file, offset, self.codec, _tags_in(self.encoding))
-        return plain_chunks(file, offset)
 
 
 @cache
@@ -209,7 +201,6 @@ def _malformed(error: Exception) -> tuple[str, Skip]:
 
 def dump_at_start(file: BinaryIO) -> Dump | None:
     codec = codec_at_start(file)
-    file.seek(0)
-    start = decoded_start(file, 0, codec, True) if codec else file.read(_START_BYTES)
+    start = start_of(file, codec)
     encoding = read_bom(start)[0] or "utf-8"
     return Dump(codec, encoding) if _ROOT.match(start.decode(encoding, "replace")) else None

@@ -1,0 +1,9 @@
+"""A run's status by its folder, for tests."""
+
+from indexer.run import status
+from indexer.run.history import History
+
+
+def run_status(run_dir, verify=False):
+    history = History(run_dir)
+    return status.run_status(history, history.target.sink(history.options) if verify else None)
