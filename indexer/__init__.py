@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from indexer.document.errors import WarcdexError as WarcdexError
     from indexer.engine.security import Security as Security
+    from indexer.enrich.enricher import Drop as Drop
     from indexer.links.driver import link_archives as link_archives
     from indexer.run.api import export_archives as export_archives
     from indexer.run.api import index_archives as index_archives
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `warcdex --help` waits for none of them.
 _HOMES = {
+    "Drop": "indexer.enrich.enricher",
     "RunOptions": "indexer.run.options",
     "Security": "indexer.engine.security",
     "Summary": "indexer.run.counts",

@@ -1,6 +1,6 @@
 """`warcdex index`"""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,11 +11,17 @@ from indexer.cli.server_options import (
     EsOption,
     IdFromOption,
     IndexOption,
+    KafkaOption,
+    SolrOption,
+    TopicOption,
     with_security_flags,
 )
 from indexer.cli.values import byte_size, duration, own_command
 from indexer.engine.security import Security
 from indexer.run.options import RunOptions
+
+if TYPE_CHECKING:
+    from indexer.run.targets import KafkaTarget, SolrTarget
 
 
 def _retries(subject: str) -> Any:
@@ -34,10 +40,13 @@ def index(
     inputs: Inputs,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
+    solr: SolrOption = None,
+    kafka: KafkaOption = None,
+    topic: TopicOption = None,
     links: LinksFlag = False,
     id_from: IdFromOption = "record",
     index_shards: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Index shards of a new index.")
+        int | None, typer.Option(min=1, metavar="N", help="Index shards, or partitions of a topic.")
     ] = None,
     bulk_docs: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The most documents in one request.")
@@ -52,14 +61,16 @@ def index(
     es_retries: Annotated[int | None, _retries("an unanswered request")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Load the pages of archives into a search index."""
+    """Load the pages of archives into a search index, or a Kafka topic."""
     from indexer import index_archives
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary
+    from indexer.run.api import other_target
     from indexer.run.targets import IndexTarget
 
+    other = other_target(es or (), solr, kafka or (), index, topic)
     if links:
-        run_dir = IndexTarget.named(es or (), index, security).run_dir()
+        run_dir = (other or IndexTarget.named(es or (), index, security)).run_dir()
         options = with_own_links(inputs, options, run_dir, as_json)
     with progress_display() as show:
         summary = index_archives(
@@ -67,6 +78,9 @@ def index(
             es=es or (),
             security=security,
             index=index,
+            solr=solr,
+            kafka=kafka or (),
+            topic=topic,
             id_from=id_from,
             index_shards=index_shards,
             bulk_docs=bulk_docs,
@@ -78,7 +92,18 @@ def index(
             options=options,
             on_progress=show,
         )
-    show_summary(summary, as_json, "indexed", _search_hint(es or [], security, index))
+    hint = _other_hint(other) if other else _search_hint(es or [], security, index)
+    show_summary(summary, as_json, "sent" if kafka else "indexed", hint)
+
+
+def _other_hint(target: "SolrTarget | KafkaTarget") -> str:
+    from indexer.run.targets import KafkaTarget
+
+    if isinstance(target, KafkaTarget):
+        words = ["index", f"kafka://{target.brokers}/{target.topic}"]
+        return f"Index the pages from there with:\n  {own_command(words)}"
+    words = ["search", "your words", "--solr", target.solr, "--index", target.collection]
+    return f"Search the pages with:\n  {own_command(words)}"
 
 
 def _search_hint(es: list[str], security: Security, index: str) -> str:

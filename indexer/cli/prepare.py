@@ -6,9 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
+from indexer.cli.export import export
 from indexer.cli.index import index
 from indexer.cli.run_flags import AsJson, Inputs, with_run_flags
-from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
+from indexer.cli.server_options import (
+    DEFAULT_INDEX,
+    EsOption,
+    IndexOption,
+    KafkaOption,
+    SolrOption,
+    TopicOption,
+    with_security_flags,
+)
 from indexer.document.errors import SetupError
 from indexer.engine.security import Security
 from indexer.links import NOT_IN_BATCHES
@@ -23,6 +32,9 @@ def _prepare(
     inputs: Inputs,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
+    solr: SolrOption = None,
+    kafka: KafkaOption = None,
+    topic: TopicOption = None,
     to: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Prepare for an export to this folder.")
     ] = None,
@@ -31,13 +43,17 @@ def _prepare(
     from indexer.cli.console import show_json
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_errors
+    from indexer.run.api import other_target
     from indexer.run.driver import prepare
     from indexer.run.plan import make_plan
     from indexer.run.targets import ExportTarget, IndexTarget
 
     with progress_display() as show:
         plan = make_plan(inputs, options)
-        target = ExportTarget.at(to) if to else IndexTarget.named(es or (), index, security)
+        other = (
+            ExportTarget.at(to) if to else other_target(es or (), solr, kafka or (), index, topic)
+        )
+        target = other or IndexTarget.named(es or (), index, security)
         summary = prepare(plan, target, options, show)
     if as_json:
         show_json(vars(summary))
@@ -60,6 +76,11 @@ def prepare(**arguments: Any) -> None:
 
 # One list of arguments then serves both commands. Those for loading have no effect here.
 _USED = inspect.signature(_prepare).parameters
-_PARAMETERS = {**_USED, **inspect.signature(index).parameters}
+_PARAMETERS = {
+    **_USED,
+    **inspect.signature(export).parameters,
+    **inspect.signature(index).parameters,
+    "to": _USED["to"],
+}
 prepare.__signature__ = inspect.Signature(list(_PARAMETERS.values()))  # type: ignore[attr-defined]
 prepare.__annotations__ = {name: each.annotation for name, each in _PARAMETERS.items()}

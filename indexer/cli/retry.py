@@ -6,7 +6,7 @@ from indexer.engine.security import Security
 from indexer.run.options import RunOptions
 
 
-@with_flags(*CLUSTER_FLAGS, "record_timeout", "max_downloads")
+@with_flags(*CLUSTER_FLAGS, "record_timeout", "max_downloads", "enrich_timeout", "enrich_retries")
 @with_security_flags
 def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJson = False) -> None:
     """Do the records in a run's failure log again."""

@@ -44,6 +44,14 @@ def _time(meaning: str) -> Any:
     return typer.Option(parser=duration, metavar="TIME", help=meaning)
 
 
+def _model(kind: str) -> Any:
+    return typer.Option(metavar="NAME", help=f"{kind}, on the Hugging Face hub or in a folder.")
+
+
+def _file(meaning: str) -> Any:
+    return typer.Option(metavar="FILE", help=meaning)
+
+
 def _run_flags(
     uuid_prefix: Annotated[
         str, typer.Option(metavar="NAME", help="The corpus name that document ids are made from.")
@@ -96,6 +104,32 @@ def _run_flags(
         str | None,
         typer.Option(metavar="PATH", help="A fastText model, or py3langid. [default: lid.176.ftz]"),
     ] = None,
+    enrich: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="embedding, entities, module:function, grpc://host:port, consul://name, or a "
+            "pipeline of warcdex.toml. Repeatable, and run in order.",
+        ),
+    ] = None,
+    embedding_model: Annotated[str | None, _model("A sentence-transformers model")] = None,
+    entity_model: Annotated[str | None, _model("A named-entity model")] = None,
+    enrich_cache: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the enrichers' answers for later runs.")
+    ] = None,
+    enrich_timeout: Annotated[
+        float | None, _time("How long an enricher may take for a batch. [default: 5m]")
+    ] = None,
+    enrich_retries: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Retries in a row for a service.")
+    ] = None,
+    enrich_ca_file: Annotated[Path | None, _file("The services' CA. Turns TLS on.")] = None,
+    enrich_cert_file: Annotated[Path | None, _file("Our certificate, for mutual TLS.")] = None,
+    enrich_key_file: Annotated[Path | None, _file("Its key.")] = None,
+    consul: Annotated[
+        str | None, typer.Option(metavar="URL", help="Consul's agent. Or set CONSUL_HTTP_ADDR.")
+    ] = None,
+    kafka_config: Annotated[Path | None, _file("Kafka client properties, as for TLS.")] = None,
     workers: Annotated[int | None, _count("Local worker processes. [default: one a core]")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")

@@ -20,6 +20,15 @@ EsOption = Annotated[
         "for several nodes. Without it, the local node.",
     ),
 ]
+SolrOption = Annotated[
+    str | None,
+    typer.Option("--solr", metavar="URL", help="Solr in place of --es; --index is the collection."),
+]
+KafkaOption = Annotated[
+    list[str] | None,
+    typer.Option("--kafka", metavar="BROKERS", help="Kafka in place of --es: HOST:PORT,…"),
+]
+TopicOption = Annotated[str | None, typer.Option(metavar="NAME", help="The topic, with --kafka.")]
 IndexOption = Annotated[
     str, typer.Option("--index", metavar="NAME", help="The index, or an alias.")
 ]

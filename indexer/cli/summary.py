@@ -9,7 +9,7 @@ from indexer.cli.console import printable, show_error, show_json
 from indexer.document.tally import Skip
 from indexer.run.counts import Counts, Summary
 
-_REASONS = {
+_REASONS: dict[str, str] = {
     Skip.NOT_A_RESPONSE: "requests, metadata and the like",
     Skip.REVISIT: "the text is in the earlier capture",
     Skip.NOT_A_WEB_ADDRESS: "DNS answers, crawl logs, rows without a URL",
@@ -46,7 +46,7 @@ def show_errors(errors: list[str]) -> None:
 
 
 def explained(reason: str) -> str:
-    return f"{reason}: {_REASONS.get(Skip(reason), '')}".removesuffix(": ")
+    return f"{reason}: {_REASONS[reason]}" if reason in _REASONS else reason
 
 
 def count_lines(counts: Counts, verb: str, run_dir: str) -> list[str]:
@@ -61,6 +61,8 @@ def count_lines(counts: Counts, verb: str, run_dir: str) -> list[str]:
         (counts.failed, f"  failed (see {run_dir}/failures)" if counts.failed else "  failed"),
         *((count, f"pages matched --{kind}") for kind, count in counts.matched.items()),
     ]
+    if counts.cached:
+        rows.append((counts.cached, "answers from --enrich-cache"))
     if counts.damaged:
         rows.append((counts.damaged, f"damaged places (see {run_dir}/damage)"))
     width = len(f"{counts.records:,}")

@@ -1,6 +1,8 @@
 """A page as it is stored and searched. docs/documents.md describes each field."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha1
 from typing import Any, Self
@@ -9,12 +11,33 @@ from uuid import NAMESPACE_URL
 from indexer.document.capture import Origin
 from indexer.document.field_style import FieldStyle, canonical_uuid
 from indexer.document.languages import field_suffix
+from indexer.document.vectors import VectorSpace, unit_vector
 
 FORMAT_VERSION = 1
 """Of the stored document, in indexes and exports alike. It fixes `content_hash`'s algorithm."""
 
+Flat = dict[str, Any]
+"""A document with plain `title`, `body` and so on, as warcdex.proto names its fields."""
+
+FLAT_FIELDS: dict[str, Callable[[], Any]] = {
+    **dict.fromkeys(("uuid", "warc_record_id", "warc_trec_id", "warc_target_uri"), str),
+    **dict.fromkeys(("warc_target_hostname", "warc_target_path", "warc_target_query_string"), str),
+    **dict.fromkeys(("content_type", "date", "warc_date", "lang", "title", "meta_desc"), str),
+    **dict.fromkeys(("body", "full_body", "source_file", "content_hash", "page_type"), str),
+    **dict.fromkeys(("redirect_target", "embedding_model"), str),
+    **dict.fromkeys(("meta_keywords", "headings", "anchor_texts", "categories"), list),
+    **dict.fromkeys(("embedding", "entities"), list),
+    **dict.fromkeys(("body_length", "source_offset", "source_skip"), int),
+    **dict.fromkeys(("spam_rank", "page_rank", "revision_id"), lambda: None),
+    "extra": dict,
+}
+"""Each with what makes its value where a document lacks it."""
+
+ENTITY_TYPES = ("PERSON", "ORGANIZATION", "LOCATION", "OTHER")
+
 _NAMESPACE = NAMESPACE_URL.bytes
 _LANGUAGE_ENDING = re.compile(r"(?<=_lang)[._]\w+$")
+_TEXTS = ("title", "meta_desc", "headings", "body", "full_body", "anchor_texts")
 # By stored name: the attribute, and the types that its value may have.
 _RESTORED: dict[str, tuple[str, type | tuple[type, ...]]] = {
     "warc_record_id": ("record_id", str),
@@ -37,6 +60,29 @@ _RESTORED: dict[str, tuple[str, type | tuple[type, ...]]] = {
     **{name: (name, str) for name in ("uuid", "lang", "content_type", "content_hash")},
     **{name: (name, str) for name in ("date", "warc_date", "page_type", "redirect_target")},
 }
+
+
+def are_entities(value: object) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(each, dict)
+        and each.keys() == {"text", "type"}
+        and isinstance(each["text"], str)
+        and each["type"] in ENTITY_TYPES
+        for each in value
+    )
+
+
+def _take_enriched(added: dict[str, Any]) -> dict[str, Any]:
+    """A user's own field of such a name, in another shape, stays among the added ones."""
+    values = {}
+    if are_entities(added.get("entities")):
+        values["entities"] = added.pop("entities")
+    if isinstance(added.get("embedding_model"), str) and "embedding" in added:
+        with suppress(TypeError, ValueError):
+            values["embedding"] = unit_vector(added["embedding"])
+            values["embedding_model"] = added.pop("embedding_model")
+            del added["embedding"]
+    return values
 
 
 def uuid_bytes(name: bytes) -> bytes:
@@ -81,6 +127,9 @@ class Document:
     categories: list[str] = field(default_factory=list)
     redirect_target: str = ""
     revision_id: int | None = None
+    embedding: list[float] = field(default_factory=list)
+    embedding_model: str = ""
+    entities: list[dict[str, str]] = field(default_factory=list)
     extra: dict[str, Any] = field(default_factory=dict)
     first_origin: Origin | None = None
     """Where a document from an export was first read. It is stored in place of `origin`."""
@@ -102,11 +151,24 @@ class Document:
                 added[stored.replace(".", "_")] = value
         if not values.get("uuid"):
             raise ValueError("it has no uuid")
+        values |= _take_enriched(added)
         values |= {"uuid": canonical_uuid(values["uuid"]), "extra": values["extra"] | added}
         source = [fields.get(f"source_{part}") for part in Origin._fields]
         first = Origin(source[0], source[1] or 0, source[2] or 0) if source[0] else None
         page_id = values.get("trec_id") or values.get("record_id") or values["uuid"]
         return cls(id=page_id, origin=origin, first_origin=first, **values)
+
+    @classmethod
+    def from_flat(cls, flat: Flat, origin: Origin) -> Self:
+        stored = {f"{name}_lang" if name in _TEXTS else name: each for name, each in flat.items()}
+        return cls.from_fields(stored, origin)
+
+    @property
+    def vector_space(self) -> VectorSpace | None:
+        return VectorSpace(self.embedding_model, len(self.embedding)) if self.embedding else None
+
+    def flat(self) -> Flat:
+        return {name.partition("_lang.")[0]: value for name, value in self.fields().items()}
 
     def fields(self, style: FieldStyle = FieldStyle.DOT) -> dict[str, object]:
         """The document under its stored names, without what is empty."""
@@ -142,6 +204,9 @@ class Document:
             "categories": self.categories,
             "redirect_target": self.redirect_target,
             "revision_id": self.revision_id,
+            "embedding": self.embedding,
+            "embedding_model": self.embedding_model,
+            "entities": self.entities,
             "extra": self.extra,
         }
         return {name: value for name, value in stored.items() if value or value == 0}

@@ -29,6 +29,10 @@ class IncompleteIndexError(SinkError):
     """Some index shards are gone, for now or for good, and their documents with them."""
 
 
+class EnricherError(WarcdexError):
+    """An enricher can take no document for now. The run stops, and can be resumed."""
+
+
 class ClusterError(WarcdexError):
     """The workers or their scheduler are gone. The run stops, and can be resumed."""
 

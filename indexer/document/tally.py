@@ -61,6 +61,8 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     matched: Counter[str] = field(default_factory=Counter)
     """Pages that got a signal, by kind of side file."""
+    cached: int = 0
+    """Answers of enrichers that came from the cache."""
     failures: list[Failure] = field(default_factory=list)
     damage: list[Damage] = field(default_factory=list)
     ids: bytearray = field(default_factory=bytearray)

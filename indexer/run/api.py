@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from indexer.document.errors import SetupError
+from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.engine.security import Security
 from indexer.extract.language import find_language_model
@@ -18,7 +20,7 @@ from indexer.run.options import Paths, RunOptions, names_in
 from indexer.run.plan import make_plan
 from indexer.run.progress import OnProgress
 from indexer.run.selection import Selection
-from indexer.run.targets import ExportTarget, IndexTarget
+from indexer.run.targets import ExportTarget, IndexTarget, KafkaTarget, SolrTarget
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access
@@ -34,6 +36,9 @@ def index_archives(
     es: str | Sequence[str] = (),
     index: str = "warcdex",
     security: Security | None = None,
+    solr: str | None = None,
+    kafka: str | Sequence[str] = (),
+    topic: str | None = None,
     id_from: str = "record",
     index_shards: int | None = None,
     bulk_docs: int | None = None,
@@ -45,7 +50,27 @@ def index_archives(
     options: RunOptions = _DEFAULTS,
     on_progress: OnProgress | None = None,
 ) -> Summary:
-    """Load archives into an index on the servers in `es`, or on the local node."""
+    """Load archives into `es`, `solr` or `kafka`, or else into the local node."""
+    if other := other_target(es, solr, kafka, index, topic):
+        of_es = {
+            "--id-from url": id_from != "record",
+            "--field-style": options.field_style != _DEFAULTS.field_style,
+            "--bulk-retries": bulk_retries is not None,
+            "--bulk-retry-wait": bulk_retry_wait is not None,
+            "--es-timeout": es_timeout is not None,
+            "--es-retries": es_retries is not None,
+            "An --es-… flag": security not in (None, Security()),
+        }
+        loading: dict[str, Any] = {"index_shards": index_shards}
+        if solr:
+            loading |= {"typed": solr, "bulk_docs": bulk_docs, "bulk_bytes": bulk_bytes}
+        else:
+            of_es |= {"--bulk-docs": bool(bulk_docs), "--bulk-bytes": bool(bulk_bytes)}
+        for flag in (flag for flag, given in of_es.items() if given):
+            raise SetupError(f"{flag} has no meaning for {other}. Leave it out.")
+        plan = make_plan(inputs, options)
+        return run(plan, other, other.sink(options, **loading), options, on_progress)
+
     from indexer.engine.connection import Server
     from indexer.sinks.elasticsearch import BulkLimits
 
@@ -66,16 +91,38 @@ def index_archives(
     return run(plan, target, sink, options, on_progress)
 
 
+def other_target(
+    es: str | Sequence[str],
+    solr: str | None,
+    kafka: str | Sequence[str],
+    index: str,
+    topic: str | None,
+) -> SolrTarget | KafkaTarget | None:
+    """None for Elasticsearch, OpenSearch and the local node."""
+    given = [
+        flag for flag, value in {"--es": es, "--solr": solr, "--kafka": kafka}.items() if value
+    ]
+    if len(given) > 1:
+        raise SetupError(f"A run has one destination. Leave out {given[0]} or {given[1]}.")
+    if bool(topic) != bool(kafka):
+        raise SetupError("--kafka and --topic go together. Write --kafka HOST:PORT --topic NAME.")
+    if topic:
+        return KafkaTarget.named(kafka, topic)
+    return SolrTarget.named(solr, index) if solr else None
+
+
 def export_archives(
     inputs: Paths,
     to: str | PathLike[str],
     *,
+    format: str = "jsonl",
+    compression: str | None = None,
     options: RunOptions = _DEFAULTS,
     on_progress: OnProgress | None = None,
 ) -> Summary:
-    """Write the documents of archives to a folder, as JSON lines."""
-    plan, target = make_plan(inputs, options), ExportTarget.at(to)
-    for path in (Path(shard.path) for shard in plan.corpus if shard.path.endswith(".jsonl")):
+    """Write the documents of archives to a folder, a file for each shard."""
+    plan, target = make_plan(inputs, options), ExportTarget.at(to, format, compression)
+    for path in (Path(shard.path) for shard in plan.corpus if is_export_file(shard.path, format)):
         if path.parent.resolve() == Path(target.to).resolve():
             raise SetupError(f"The input {path} would lie among the output. Choose another --to.")
     return run(plan, target, target.sink(options), options, on_progress)

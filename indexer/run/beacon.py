@@ -3,8 +3,10 @@
 import mmap
 import struct
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
+from indexer.document.storage import fingerprint
 from indexer.document.tally import Tally
 
 if TYPE_CHECKING:
@@ -13,13 +15,17 @@ if TYPE_CHECKING:
 _NUMBER = struct.Struct("q")
 _POSITION, _PAGES, _RECORD = (place * _NUMBER.size for place in range(3))
 BEACON_BYTES = 3 * _NUMBER.size
+_GIVEN_UP = "The record was given up: "
 
 
 class Sighting(NamedTuple):
     position: int
     pages: int
     record: int
-    """The number of the record that is being worked on, from 1. 0 while reading or sending."""
+    """The number of the record that is being worked on, from 1. 0 while reading or sending.
+
+    Below 0, it stands for documents that an enricher has.
+    """
 
 
 def look_at(memory: mmap.mmap) -> Sighting:
@@ -38,7 +44,7 @@ class Beacon:
     def watch(self, records: Iterable["Record"], tally: Tally) -> Iterator["Record"]:
         for number, record in enumerate(records, 1):
             if number in self._poisoned:
-                tally.fail(record.origin, record.page_id, self._poisoned[number])
+                tally.fail(record.origin, record.page_id, _GIVEN_UP + self._poisoned[number])
                 continue
             _NUMBER.pack_into(self._memory, _RECORD, number)
             yield record
@@ -48,4 +54,22 @@ class Beacon:
         """What follows is the sink's doing, however long it takes."""
         self.pages += 1
         _NUMBER.pack_into(self._memory, _PAGES, self.pages)
+        self.rest()
+
+    def rest(self) -> None:
+        """No record is to blame for what follows."""
         _NUMBER.pack_into(self._memory, _RECORD, 0)
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        _NUMBER.pack_into(self._memory, _RECORD, _number_of(name))
+        yield
+        self.rest()
+
+    def ended_by(self, name: str) -> str | None:
+        """Why an earlier attempt of this name ended its process."""
+        return self._poisoned.get(_number_of(name))
+
+
+def _number_of(name: str) -> int:
+    return -1 - (int(fingerprint(name), 16) >> 2)

@@ -17,7 +17,8 @@ import psutil
 
 from indexer.document.shard import Columns, Part, Shard
 from indexer.document.storage import fingerprint, publish_once, publishing
-from indexer.run.options import RunOptions, names_in
+from indexer.run.enrichment import kept_enrichment
+from indexer.run.options import RunOptions, absolute, names_in
 from indexer.run.progress import OnProgress, Progress
 from indexer.run.resume import Account
 from indexer.run.targets import Target
@@ -88,15 +89,12 @@ def _store_corpus(folder: Path, corpus: list[Shard]) -> str:
 
 def _kept(options: RunOptions) -> dict[str, Any]:
     """What `retry` and `status` need, with paths that hold in any working directory."""
-
-    def absolute(path: str | os.PathLike[str]) -> str:
-        return os.fsencode(Path(path).expanduser().absolute()).decode(errors="backslashreplace")
-
-    folders = {name: getattr(options, name) for name in ("scratch_dir", "cache_dir")}
+    paths = {name: getattr(options, name) for name in ("scratch_dir", "cache_dir", "kafka_config")}
     return {
         **{name: getattr(options, name) for name in _KEPT_OPTIONS},
         **{kind.value: list(map(absolute, names_in(getattr(options, kind)))) for kind in Kind},
-        **{name: absolute(path) for name, path in folders.items() if path},
+        **{name: absolute(path) for name, path in paths.items() if path},
+        **kept_enrichment(options),
     }
 
 

@@ -73,6 +73,13 @@ def check_cluster_options(options: RunOptions) -> None:
             raise SetupError(f"--{flag} has no effect without --slurm. Add that, or leave it out.")
 
 
+def cores_a_task(options: RunOptions, tasks: int) -> int:
+    """A local cluster with fewer tasks than workers has cores to spare for models."""
+    if options.slurm or options.scheduler:
+        return 1
+    return max(1, min(options.workers or CPU_COUNT, CPU_COUNT) // tasks)
+
+
 @contextmanager
 def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
     """`tasks` is the most that can run at once, which spares a small run idle workers."""

@@ -19,6 +19,8 @@ class Counts:
     """Flaws in the archives, whether or not they cost a record."""
     matched: dict[str, int] = field(default_factory=dict)
     """Pages that got a signal, by kind of side file."""
+    cached: int = 0
+    """Answers of enrichers that came from the cache."""
 
 
 @dataclass(kw_only=True)
@@ -44,6 +46,7 @@ def counts_of(tally: Tally) -> Counts:
         replaced=tally.replaced,
         damaged=len(tally.damage),
         matched=dict(tally.matched),
+        cached=tally.cached,
     )
 
 

@@ -2,12 +2,14 @@
 
 import logging
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.document.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.document.shard import Shard
 from indexer.run.calls import recording_call
 from indexer.run.counts import Counts, Summary, counts_of, pages_in
+from indexer.run.enrichment import vectors_in
 from indexer.run.execution import Execution, make_job
 from indexer.run.folder import RunFolder
 from indexer.run.job import Work
@@ -17,10 +19,9 @@ from indexer.run.plan import Plan
 from indexer.run.progress import OnProgress
 from indexer.run.resume import Account, document_settings
 from indexer.run.selection import SELECTION_REASONS
-from indexer.run.targets import Target
+from indexer.run.targets import ExportTarget, Target
 from indexer.run.verification import reopen_short
-from indexer.sinks.jsonl import JsonLinesSink
-from indexer.sinks.sink import CountingSink, Sink
+from indexer.sinks.sink import CountingSink, Sink, VectorSink
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ def run(
     model = folder.language_model(options.language_model, options.redo)
     job = make_job(plan, options, folder, model, sink)
     settings = folder.store_settings(document_settings(job, options))
+    if isinstance(sink, VectorSink):
+        sink.expect_vectors(job.pipeline.vectors or vectors_in(plan.shards, job.reading.access))
     account = Account(folder, sink.prepare(), settings)
     alone = len(plan.shards) == len(plan.corpus)
     # Before the call is recorded: `status`, `retry` and `finalize` go by the latest one.
@@ -76,7 +79,8 @@ def prepare(
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
     folder.language_model(options.language_model, options.redo)
     # The join writes to no sink, and this one needs no server.
-    job = make_job(plan, options, folder, None, JsonLinesSink(folder.path))
+    unused = ExportTarget.at(folder.path).sink(RunOptions())
+    job = make_job(plan, replace(options, enrich=()), folder, None, unused)
 
     def unprepared() -> list[Shard]:
         shards = plan.shards if plan.side_files else []
@@ -133,7 +137,7 @@ def _warn_of_others(sink: Sink, corpus: list[Shard], target: Target) -> None:
         logger.warning(
             "%s files in %s come from none of these inputs, such as %s. If the archives were "
             "moved, delete those files, or their pages will be there twice.",
-            *(f"{len(others):,}", target, f"{min(others)}.jsonl"),
+            *(f"{len(others):,}", target, f"{min(others)}.*"),
         )
 
 

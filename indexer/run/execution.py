@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from indexer.document.errors import InputError
@@ -10,9 +10,10 @@ from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.language import LanguageModel
 from indexer.extract.pages import Extraction
-from indexer.run.cluster import open_cluster
+from indexer.run.cluster import cores_a_task, open_cluster
 from indexer.run.counts import counts_of, pages_in
 from indexer.run.downloads import download_slots
+from indexer.run.enrichment import make_pipeline
 from indexer.run.folder import RunFolder
 from indexer.run.job import Job, Work, load_shard
 from indexer.run.line import Reading, access_for
@@ -42,7 +43,8 @@ def make_job(
 ) -> Job:
     scratch = Path(options.scratch_dir or folder.path / "scratch").expanduser().absolute()
     reading = Reading(access_for(options), plan.selection, Extraction(options.uuid_prefix, model))
-    return Job(reading, Join(scratch, plan.side_files, options.uuid_prefix), sink)
+    join = Join(scratch, plan.side_files, options.uuid_prefix)
+    return Job(reading, join, sink, make_pipeline(options))
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class Execution:
 
     def _pool(self, tasks: int) -> AbstractContextManager[Pool]:
         tasks = max(tasks, len(self.job.join.side_files))
-        return start_pool(self.job, self.options, tasks, self.run_dir, self.on_progress)
+        pipeline = replace(self.job.pipeline, threads=cores_a_task(self.options, tasks))
+        job = replace(self.job, pipeline=pipeline)
+        return start_pool(job, self.options, tasks, self.run_dir, self.on_progress)
 
 
 @contextmanager
@@ -92,6 +96,6 @@ def start_pool(
     """On the cluster that the options ask for."""
     with open_cluster(options, tasks, run_dir) as cluster:
         slot = download_slots(cluster.client, options.max_downloads or DEFAULT_MAX_DOWNLOADS)
-        rules = Supervision(options.record_timeout, slot)
+        rules = Supervision(options.record_timeout, slot, options.enrich_timeout)
         with open_pool(cluster, job, rules, on_progress) as pool:
             yield pool

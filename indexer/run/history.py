@@ -10,7 +10,7 @@ from indexer.run.calls import read_calls, read_corpus
 from indexer.run.folder import RunFolder
 from indexer.run.options import RunOptions
 from indexer.run.resume import Account
-from indexer.run.targets import ExportTarget, IndexTarget, Target, target_from
+from indexer.run.targets import ExportTarget, PostingsTarget, Target, target_from
 from indexer.run.verification import reopen_short
 from indexer.sinks.sink import Sink
 
@@ -29,7 +29,8 @@ class History:
         self.calls = [call for call in calls if call.destination == self.latest.destination]
         self.target: Target = target_from(self.latest.target)
         around = ExportTarget.at(self.folder.path.parent.parent)
-        if not isinstance(self.target, IndexTarget) and around.run_dir() == self.folder.path:
+        is_inside = around.run_dir() == self.folder.path
+        if is_inside and isinstance(self.target, ExportTarget | PostingsTarget):
             # A folder of results takes its run folder along when it is moved or copied.
             self.target = replace(self.target, to=around.to)
         self.options = RunOptions(**self.latest.options)

@@ -1,13 +1,14 @@
 """The task that takes a shard through all stages."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple, Self
 
 from indexer.document.capture import Origin
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
+from indexer.enrich.pipeline import Pipeline, enrich
 from indexer.run.beacon import Beacon
 from indexer.run.line import Reading, documents_of
 from indexer.signals.attach import attach_signals
@@ -26,6 +27,7 @@ class Job:
     reading: Reading
     join: Join
     sink: Sink
+    pipeline: Pipeline = field(default_factory=Pipeline)
 
     def with_slot(self, slot: Slot) -> Self:
         access = replace(self.reading.access, slot=slot)
@@ -48,8 +50,9 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> Tally:
         documents = attach_signals(
             documents_of(records, shard, job.reading, tally), job.join, shard, tally
         )
+        enriched = enrich(documents, job.pipeline, tally, beacon, work.limit)
         with job.sink.open(work.name, tally) as write:
-            for document in islice(documents, work.limit):
+            for document in islice(enriched, work.limit):
                 beacon.page_done()
                 write(document)
     if work.only is not None:

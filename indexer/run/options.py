@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike, fspath
+from os import PathLike, fsencode, fspath
+from os.path import expanduser
+from pathlib import Path
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 """One file, folder or glob, or several."""
@@ -10,6 +12,12 @@ Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 def names_in(paths: Paths) -> list[str]:
     return [fspath(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+
+
+def absolute(path: str | PathLike[str]) -> str:
+    """As it holds in any working directory, and as JSON can store it."""
+    expanded = Path(expanduser(path))  # noqa: PTH111 - Path's own raises for ~draft.
+    return fsencode(expanded.absolute()).decode(errors="backslashreplace")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +48,17 @@ class RunOptions:
     cache_dir: str | PathLike[str] | None = None
     max_downloads: int | None = None
     language_model: str | None = None
+    enrich: str | Sequence[str] = ()
+    embedding_model: str | None = None
+    entity_model: str | None = None
+    enrich_cache: str | PathLike[str] | None = None
+    enrich_timeout: float = 300
+    enrich_retries: int | None = None
+    enrich_ca_file: str | PathLike[str] | None = None
+    enrich_cert_file: str | PathLike[str] | None = None
+    enrich_key_file: str | PathLike[str] | None = None
+    consul: str | None = None
+    kafka_config: str | PathLike[str] | None = None
     workers: int | None = None
     scheduler: str | None = None
     slurm: bool = False
@@ -51,7 +70,7 @@ class RunOptions:
     slurm_option: str | Sequence[str] = ()
     slurm_interface: str | None = None
     worker_timeout: float | None = None
-    """In seconds, as is `record_timeout`."""
+    """In seconds, as are the other times."""
     record_timeout: float = 60
     run_dir: str | PathLike[str] | None = None
     scratch_dir: str | PathLike[str] | None = None

@@ -8,7 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from indexer.document.errors import ClusterError, InputError, SetupError, SinkError, Stopped
+from indexer.document.errors import (
+    ClusterError,
+    EnricherError,
+    InputError,
+    SetupError,
+    SinkError,
+    Stopped,
+)
 from indexer.document.tally import Tally
 from indexer.run.counts import Counts, Summary, add_counts, counts_of, pages_in
 from indexer.sinks.sink import Sink
@@ -31,7 +38,7 @@ def stopping_into(summary: Summary) -> Iterator[None]:
         yield
     except Stopped:
         summary.errors.append(f"Stopped on request. {GO_ON}")
-    except ClusterError as error:
+    except (ClusterError, EnricherError) as error:
         summary.errors.append(f"{error} {GO_ON}")
     except SinkError as error:
         summary.errors.append(str(error))

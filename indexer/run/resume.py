@@ -31,6 +31,7 @@ def document_settings(job: Job, options: RunOptions) -> dict[str, Any]:
         "--uuid-prefix": extraction.uuid_prefix,
         "--language-model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
+        "--enrich": [step.enricher.description[:2] for step in job.pipeline.steps],
         **job.reading.selection.settings(),
         **{f"--{role}-column": name for role, name in columns_of(options).items()},
         **{f"--{kind}": [s.file.key for s in side_files if s.kind is kind] for kind in Kind},

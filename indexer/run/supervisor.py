@@ -41,6 +41,7 @@ _SERVE = "import sys; from indexer.run.child import serve; serve(*map(int, sys.a
 class Supervision:
     record_timeout: float
     slot: Callable[[], AbstractContextManager[object]] = nullcontext
+    enrich_timeout: float = float("inf")
 
 
 class _Death(NamedTuple):
@@ -93,7 +94,7 @@ class _Child:
                 self._connection.send_bytes(self._unsent_job)
                 self._unsent_job = None
             self._connection.send((call, poisoned))
-            while not (death := self._wait(rules.record_timeout, on_tick, max_bytes)):
+            while not (death := self._wait(rules, on_tick, max_bytes)):
                 message, content = self._connection.recv()
                 if message is Message.ACQUIRE:
                     slots.append(ExitStack())
@@ -116,15 +117,17 @@ class _Child:
                 slot.close()
 
     def _wait(
-        self, timeout: float, on_tick: Callable[[int, int], None], max_bytes: float
+        self, rules: Supervision, on_tick: Callable[[int, int], None], max_bytes: float
     ) -> _Death | None:
         """Until the child says something. Counting ticks spares a job that was suspended."""
         watched, ticks = 0, 0
         while not self._connection.poll(_TICK_SECONDS):
             position, pages, record = look_at(self._memory)
             watched, ticks = record, ticks + 1 if record and record == watched else 0
+            timeout = rules.enrich_timeout if record < 0 else rules.record_timeout
             if ticks * _TICK_SECONDS >= timeout:
-                return _Death(record, f"it took longer than --record-timeout, {timeout:g} s", True)
+                flag = "--enrich-timeout" if record < 0 else "--record-timeout"
+                return _Death(record, f"it took longer than {flag}, {timeout:g} s", True)
             if self._size() > max_bytes:
                 return _Death(record, f"it took over {max_bytes / 2**20:,.0f} MB of memory", False)
             on_tick(position, pages)
@@ -186,7 +189,7 @@ class Supervisor(WorkerPlugin):
             record, reason, certain = outcome
             deaths[record] += 1
             if record and (certain or deaths[record] == _DEATHS_TO_BLAME):
-                poisoned[record] = f"The record was given up: {reason}"
+                poisoned[record] = reason
             elif certain or deaths[record] == _DEATHS_TO_GIVE_UP:
                 return pickle.dumps(TaskFailed(f"{reason}, and no record is to blame"))
             if len(poisoned) > MAX_POISONED:

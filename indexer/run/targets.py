@@ -7,12 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from indexer.document.extras import require_extra
 from indexer.document.field_style import FieldStyle
 from indexer.document.storage import OWN_FOLDER, fingerprint
 from indexer.engine.node.paths import data_dir
 from indexer.engine.security import Security
 from indexer.run.options import RunOptions
-from indexer.sinks.jsonl import JsonLinesSink
+from indexer.sinks.exports import export_sink
+from indexer.sinks.sink import Sink
 
 if TYPE_CHECKING:
     from indexer.engine.connection import Server
@@ -22,10 +24,14 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class ExportTarget:
     to: str
+    format: str = "jsonl"
+    compression: str | None = None
 
     @classmethod
-    def at(cls, folder: str | PathLike[str]) -> "ExportTarget":
-        return cls(str(Path(folder).expanduser().absolute()))
+    def at(
+        cls, folder: str | PathLike[str], format: str = "jsonl", compression: str | None = None
+    ) -> "ExportTarget":
+        return cls(str(Path(folder).expanduser().absolute()), format, compression)
 
     def __str__(self) -> str:
         return f"the export in {self.to}"
@@ -33,8 +39,9 @@ class ExportTarget:
     def run_dir(self) -> Path:
         return Path(self.to, OWN_FOLDER, "run")
 
-    def sink(self, options: RunOptions, security: Security | None = None) -> JsonLinesSink:
-        return JsonLinesSink(Path(self.to), FieldStyle.named(options.field_style))
+    def sink(self, options: RunOptions, security: Security | None = None) -> Sink:
+        style = FieldStyle.named(options.field_style)
+        return export_sink(Path(self.to), self.format, self.compression, style)
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,7 @@ class IndexTarget:
         return f"the index {self.index} on {', '.join(self.es) or 'the local node'}"
 
     def run_dir(self) -> Path:
-        name = re.sub(r"[^\w.-]", "_", self.index)[:40]
-        return data_dir() / "runs" / f"{name}-{fingerprint(self.es) if self.es else 'local'}"
+        return _run_dir(self.index, fingerprint(self.es) if self.es else "local")
 
     def sink(
         self,
@@ -86,6 +92,68 @@ class IndexTarget:
 
 
 @dataclass(frozen=True)
+class SolrTarget:
+    solr: str
+    collection: str
+
+    @classmethod
+    def named(cls, solr: str, collection: str) -> "SolrTarget":
+        from indexer.engine.solr.server import SolrServer
+
+        return cls(SolrServer.at(solr).url, collection)
+
+    def __str__(self) -> str:
+        return f"the collection {self.collection} on {self.solr}"
+
+    def run_dir(self) -> Path:
+        return _run_dir(self.collection, fingerprint("solr", self.solr))
+
+    def sink(
+        self,
+        options: RunOptions,
+        security: Security | None = None,
+        typed: str | None = None,
+        **loading: Any,
+    ) -> Sink:
+        """As `typed`, the address may hold the credentials."""
+        from indexer.engine.solr.server import SolrServer
+        from indexer.sinks.solr import SolrSink
+
+        return SolrSink(SolrServer.at(typed or self.solr), self.collection, **loading)
+
+
+@dataclass(frozen=True)
+class KafkaTarget:
+    brokers: str
+    topic: str
+
+    @classmethod
+    def named(cls, brokers: str | Sequence[str], topic: str) -> "KafkaTarget":
+        require_extra("kafka", "--kafka")
+        from indexer.engine.kafka import broker_list
+
+        return cls(broker_list(brokers), topic)
+
+    def __str__(self) -> str:
+        return f"the topic {self.topic} on {self.brokers}"
+
+    def run_dir(self) -> Path:
+        return _run_dir(self.topic, fingerprint("kafka", self.brokers))
+
+    def sink(self, options: RunOptions, security: Security | None = None, **loading: Any) -> Sink:
+        require_extra("kafka", "--kafka")
+        from indexer.engine.kafka import Brokers
+        from indexer.sinks.kafka import KafkaSink
+
+        return KafkaSink(Brokers.at(self.brokers, options.kafka_config), self.topic, **loading)
+
+
+def _run_dir(name: str, server: str) -> Path:
+    plain = re.sub(r"[^\w.-]", "_", name)[:40]
+    return data_dir() / "runs" / f"{plain}-{server}"
+
+
+@dataclass(frozen=True)
 class PostingsTarget:
     """Its sink is in `postings`, a layer above."""
 
@@ -100,10 +168,17 @@ class PostingsTarget:
         return Path(self.to, OWN_FOLDER, "run")
 
 
-Target = ExportTarget | IndexTarget | PostingsTarget
+Target = ExportTarget | IndexTarget | SolrTarget | KafkaTarget | PostingsTarget
+
+# By the field that tells each from those after it.
+_KINDS: dict[str, type[Target]] = {
+    "analysis": PostingsTarget,
+    "to": ExportTarget,
+    "solr": SolrTarget,
+    "topic": KafkaTarget,
+    "index": IndexTarget,
+}
 
 
 def target_from(stored: dict[str, Any]) -> Target:
-    if "analysis" in stored:
-        return PostingsTarget(**stored)
-    return ExportTarget(**stored) if "to" in stored else IndexTarget(**stored)
+    return next(kind(**stored) for field, kind in _KINDS.items() if field in stored)

@@ -8,6 +8,7 @@ from typing import Protocol, runtime_checkable
 from indexer.document.document import Document
 from indexer.document.errors import SinkError
 from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
 
 Write = Callable[[Document], None]
 
@@ -43,6 +44,14 @@ class CountingSink(Protocol):
 
     def count_by_source(self) -> dict[str, int]: ...
     def count_missing(self, ids: bytes) -> int: ...
+
+
+@runtime_checkable
+class VectorSink(Protocol):
+    """A destination that maps a field for vectors."""
+
+    def expect_vectors(self, space: VectorSpace | None) -> None:
+        """Before `prepare`. Documents may bring vectors that were not announced so."""
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from indexer.document.errors import InputError, SetupError
+from indexer.document.exports import is_export_file
 from indexer.document.shard import Shard
 from indexer.document.storage import EXPORT_MANIFEST
 from indexer.sources.formats import find_format, format_at_start, is_named_like_archive
@@ -67,7 +68,7 @@ def _table_patterns(inputs: Iterable[str]) -> Iterator[str]:
         elif os.path.exists(folder / EXPORT_MANIFEST):  # noqa: PTH110 - Path's raises for a long URL.
             files = map(str, _walk(folder, set()))
             if not any(map(is_named_like_archive, files)):
-                yield from map(str, folder.glob("*.jsonl"))
+                yield from filter(is_export_file, map(str, folder.glob("[!.]*")))
 
 
 def _distinct(shards: list[Shard]) -> list[Shard]:

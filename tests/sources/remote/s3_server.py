@@ -4,13 +4,10 @@ import json
 import os
 import socket
 import subprocess
-import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import pytest
-
-from tests.conftest import REPOSITORY
 
 KEY, SECRET = "test-key", "hunter2-secret"
 PUBLIC, PRIVATE = "public-crawls", "private-crawls"
@@ -34,22 +31,6 @@ def use_only(endpoint, patch):
         patch.setenv(name, os.devnull)
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [server.getsockname()[1] for server in servers]
-
-
-def installed_program():
-    script = REPOSITORY / "scripts" / "install_s3_server.py"
-    install = subprocess.run([sys.executable, script], capture_output=True, text=True)
-    if install.returncode:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(install.stderr)
-    return install.stdout.strip()
-
-
 @contextmanager
 def running_seaweedfs(folder):
     """Gives a client that may write."""
@@ -58,7 +39,13 @@ def running_seaweedfs(folder):
     flags = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
     ports = dict(zip(flags, free_ports(len(flags)), strict=True))
     command = [
-        *(installed_program(), "server", "-s3", "-dir=.", "-s3.config=s3.json"),
+        *(
+            installed("install_server.py", "seaweedfs") / "bin" / "weed",
+            "server",
+            "-s3",
+            "-dir=.",
+            "-s3.config=s3.json",
+        ),
         *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"),
         *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
         *("-master.volumeSizeLimitMB=128", "-volume.max=32", "-volume.minFreeSpace=0"),

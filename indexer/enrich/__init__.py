@@ -1,0 +1,1 @@
+"""Adds to documents what models, users' functions and services make of them."""

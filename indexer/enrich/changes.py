@@ -1,0 +1,55 @@
+"""Checks what an enricher has made of a document, and puts it in."""
+
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from indexer.document.document import Document, Flat, are_entities
+from indexer.document.vectors import unit_vector
+
+MAX_EXTRA_BYTES = 2**20
+
+_FIXED = ("uuid", "warc_record_id", "warc_trec_id", "warc_target_uri")
+
+
+def checked(changes: Flat) -> Flat:
+    """As every sink can store them. Raises ValueError with a reason for the failure log."""
+    changes = {name: value for name, value in changes.items() if name != "body_length"}
+    if "extra" in changes:
+        changes["extra"] = _storable(changes["extra"])
+    if not are_entities(changes.get("entities", [])):
+        raise ValueError("an entity's type is not PERSON, ORGANIZATION, LOCATION or OTHER")
+    if "embedding" in changes:
+        changes["embedding"] = unit_vector(changes["embedding"])
+        if not changes.get("embedding_model"):
+            raise ValueError("its embedding comes without an embedding_model")
+    return changes
+
+
+def _storable(extra: object) -> dict[str, Any]:
+    if not isinstance(extra, dict):
+        raise ValueError("its extra is no JSON object")
+    try:
+        encoded = orjson.dumps(extra, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError as error:
+        raise ValueError(f"its extra cannot be written as JSON: {error}") from error
+    if len(encoded) > MAX_EXTRA_BYTES:
+        raise ValueError(f"it added over {MAX_EXTRA_BYTES:,} bytes to extra")
+    stored: dict[str, Any] = orjson.loads(encoded)
+    return stored
+
+
+def changed(document: Document, changes: Flat) -> Document:
+    """Raises ValueError if the changes would make it another page."""
+    flat = document.flat()
+    for name in changes:
+        if (name in _FIXED or name.startswith("source_")) and changes[name] != flat.get(name):
+            raise ValueError(f"it changed {name}")
+    entities = [*document.entities, *changes.get("entities", ())]
+    added = {
+        "extra": document.extra | changes.get("extra", {}),
+        "entities": list({(each["text"], each["type"]): each for each in entities}.values()),
+    }
+    result = Document.from_flat(flat | changes | added, document.origin)
+    return replace(result, id=document.id, uuid=document.uuid)

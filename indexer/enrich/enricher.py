@@ -1,0 +1,75 @@
+"""What a pipeline needs from an enricher."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from indexer.document.document import Flat
+from indexer.document.errors import WarcdexError
+from indexer.document.vectors import VectorSpace
+
+BATCH_DOCUMENTS = 32
+
+
+@dataclass(frozen=True)
+class Drop:
+    """In place of a document: it is skipped, and counted under this short reason."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Reject:
+    """In place of a document: it goes to the failure log."""
+
+    reason: str
+
+
+Outcome = Flat | Drop | Reject
+"""The dict has the fields to set. Its `extra` and `entities` are added to the document's."""
+
+
+class Description(NamedTuple):
+    name: str
+    version: str
+    """Changes when the same input may give another outcome. Without one, nothing is cached."""
+    reads: tuple[str, ...] = ()
+    """The only fields that it is given. None means all."""
+    vectors: VectorSpace | None = None
+
+
+@dataclass(frozen=True)
+class ServiceAccess:
+    """How to reach enrichers over gRPC."""
+
+    timeout: float = 300
+    """The seconds for a batch."""
+    retries: int | None = None
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+    consul: str | None = None
+
+
+class Enricher(Protocol):
+    """Made on the driver, and pickled for the workers. It loads nothing heavy before `start`."""
+
+    @property
+    def description(self) -> Description: ...
+
+    def start(self, threads: int) -> None:
+        """Once in each process, before its first batch. It is to use at most so many cores."""
+
+    def enrich(self, documents: list[Flat]) -> list[Outcome]:
+        """One outcome for each. A WarcdexError stops the run; any other fails a document."""
+
+
+def outcomes_of(enricher: Enricher, documents: list[Flat]) -> list[Outcome]:
+    """An exception costs the document that causes it, and not its batch."""
+    try:
+        return enricher.enrich(documents)
+    except WarcdexError:
+        raise
+    except Exception as error:
+        if len(documents) > 1:
+            return [outcomes_of(enricher, [document])[0] for document in documents]
+        return [Reject(f"it raised {type(error).__name__}: {error}")]

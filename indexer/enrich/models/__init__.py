@@ -1,0 +1,1 @@
+"""Enrichers that run a model on ONNX Runtime."""

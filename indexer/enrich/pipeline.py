@@ -1,0 +1,167 @@
+"""Takes documents through enrichers, a batch at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from indexer.document.document import Document, Flat
+from indexer.document.errors import SetupError
+from indexer.document.tally import Skip, Tally
+from indexer.document.vectors import VectorSpace
+from indexer.enrich.cache import Cache, key_of
+from indexer.enrich.changes import changed, checked
+from indexer.enrich.enricher import BATCH_DOCUMENTS, Drop, Enricher, Outcome, Reject, outcomes_of
+
+MAX_REASONS = 100
+MAX_REASON_CHARACTERS = 60
+
+
+class Watch(Protocol):
+    """Finds the documents on which an enricher crashes or hangs."""
+
+    def rest(self) -> None: ...
+    def attempt(self, name: str) -> AbstractContextManager[None]: ...
+    def ended_by(self, name: str) -> str | None: ...
+
+
+@dataclass
+class Step:
+    enricher: Enricher
+    cache_dir: Path | None = None
+    in_process: bool = True
+    """A service has deadlines of its own, and waiting for it is no document's fault."""
+    _started: bool = field(default=False, init=False)
+    _cache: Cache | None = field(default=None, init=False)
+
+    def start(self, threads: int) -> None:
+        """Put off until a document is not in the cache, since a model is slow to load."""
+        if not self._started:
+            self.enricher.start(threads)
+            self._started = True
+
+    @property
+    def cache(self) -> Cache | None:
+        if self.cache_dir and self.enricher.description.version and not self._cache:
+            self._cache = Cache(self.cache_dir, self.enricher.description)
+        return self._cache
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    steps: tuple[Step, ...] = ()
+    threads: int = 1
+
+    @property
+    def vectors(self) -> VectorSpace | None:
+        spaces = [step.enricher.description.vectors for step in self.steps]
+        return next(filter(None, reversed(spaces)), None)
+
+
+def enrich(
+    documents: Iterable[Document], pipeline: Pipeline, tally: Tally, watch: Watch, limit: int | None
+) -> Iterator[Document]:
+    """With a `limit`, no more documents are read than may still be wanted."""
+    documents = iter(documents)
+    if not pipeline.steps:
+        yield from documents
+        return
+    passed = 0
+    while batch := list(islice(documents, _batch_size(limit, passed))):
+        watch.rest()
+        for step in pipeline.steps:
+            batch = list(_through(step, batch, pipeline.threads, tally, watch))
+        passed += len(batch)
+        yield from batch
+
+
+def _batch_size(limit: int | None, passed: int) -> int:
+    return BATCH_DOCUMENTS if limit is None else min(BATCH_DOCUMENTS, limit - passed)
+
+
+def _through(
+    step: Step, batch: list[Document], threads: int, tally: Tally, watch: Watch
+) -> Iterator[Document]:
+    description = step.enricher.description
+
+    def ask(inputs: dict[bytes, Flat]) -> list[Outcome]:
+        step.start(threads)
+        return _watched(step.enricher, inputs, watch if step.in_process else None)
+
+    inputs = [_input(document, description.reads) for document in batch]
+    for document, outcome in zip(batch, _outcomes(inputs, ask, step.cache, tally), strict=True):
+        if isinstance(outcome, dict):
+            try:
+                yield changed(document, outcome)
+                continue
+            except ValueError as error:
+                outcome = Reject(str(error))
+        if isinstance(outcome, Drop):
+            _count_drop(outcome.reason, description.name, tally)
+        else:
+            reason = f"The enricher {description.name} failed: {outcome.reason}"
+            tally.fail(document.origin, document.id, reason)
+
+
+def _input(document: Document, reads: tuple[str, ...]) -> Flat:
+    flat = document.flat()
+    return {name: flat[name] for name in reads if name in flat} if reads else flat
+
+
+def _outcomes(
+    inputs: list[Flat],
+    ask: Callable[[dict[bytes, Flat]], list[Outcome]],
+    cache: Cache | None,
+    tally: Tally,
+) -> list[Outcome]:
+    """Equal inputs are asked for once."""
+    keys = list(map(key_of, inputs))
+    known: dict[bytes, Outcome] = {**cache.get(keys)} if cache and keys else {}
+    tally.cached += sum(key in known for key in keys)
+    if new := {key: each for key, each in zip(keys, inputs, strict=True) if key not in known}:
+        answers = dict(zip(new, map(_checked, ask(new)), strict=True))
+        if cache:
+            cache.put({key: each for key, each in answers.items() if not isinstance(each, Reject)})
+        known |= answers
+    return [known[key] for key in keys]
+
+
+def _checked(outcome: Outcome) -> Outcome:
+    try:
+        return checked(outcome) if isinstance(outcome, dict) else outcome
+    except ValueError as error:
+        return Reject(str(error))
+
+
+def _watched(enricher: Enricher, inputs: dict[bytes, Flat], watch: Watch | None) -> list[Outcome]:
+    """A batch that has ended an earlier attempt at the shard is taken singly."""
+    if watch is None:
+        return outcomes_of(enricher, list(inputs.values()))
+    name = f"{enricher.description.name} {b''.join(inputs).hex()}"
+    if reason := watch.ended_by(name):
+        if len(inputs) == 1:
+            return [Reject(reason)]
+        return [_watched(enricher, {key: each}, watch)[0] for key, each in inputs.items()]
+    with watch.attempt(name):
+        return outcomes_of(enricher, list(inputs.values()))
+
+
+def _count_drop(reason: object, enricher: str, tally: Tally) -> None:
+    is_name = isinstance(reason, str) and reason.strip() and reason.isprintable()
+    # These two reasons count as pages in a run's account.
+    if not is_name or len(str(reason)) > MAX_REASON_CHARACTERS or reason in _RESERVED:
+        raise SetupError(
+            f"{enricher} dropped a document as {reason!r:.80}. A reason is a name of up to "
+            f"{MAX_REASON_CHARACTERS} characters, other than {' and '.join(_RESERVED)}."
+        )
+    tally.skipped[str(reason)] += 1
+    if len(tally.skipped) > MAX_REASONS + len(Skip):
+        raise SetupError(
+            f"{enricher} drops documents for over {MAX_REASONS} reasons. Keep values such as "
+            "scores out of them."
+        )
+
+
+_RESERVED = (Skip.LIMIT.value, Skip.SUPERSEDED.value)

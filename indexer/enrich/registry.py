@@ -1,0 +1,38 @@
+"""From what users write after --enrich to an enricher."""
+
+from dataclasses import dataclass, field
+
+from indexer.document.extras import require_extra
+from indexer.enrich.enricher import Enricher, ServiceAccess
+from indexer.enrich.functions import open_function
+
+
+@dataclass(frozen=True)
+class EnricherSettings:
+    embedding_model: str | None = None
+    entity_model: str | None = None
+    services: ServiceAccess = field(default_factory=ServiceAccess)
+
+
+def is_service(name: str) -> bool:
+    return "://" in name
+
+
+def open_enricher(name: str, settings: EnricherSettings) -> Enricher:
+    """Fetches its model or asks its service, so that a wrong name shows before a run starts."""
+    if is_service(name):
+        require_extra("grpc", "An enricher over gRPC")
+        from indexer.enrich.remote.client import open_service
+
+        return open_service(name, settings.services)
+    if name == "embedding":
+        require_extra("models", "--enrich embedding")
+        from indexer.enrich.models.embedding import open_embedding
+
+        return open_embedding(settings.embedding_model)
+    if name == "entities":
+        require_extra("models", "--enrich entities")
+        from indexer.enrich.models.entities import open_entities
+
+        return open_entities(settings.entity_model)
+    return open_function(name)

@@ -1,0 +1,1 @@
+"""Enrichers over gRPC: calling them, and serving them."""

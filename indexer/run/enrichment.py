@@ -1,0 +1,77 @@
+"""The pipeline that a run's options ask for."""
+
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from indexer.document.errors import InputError, SetupError
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
+from indexer.enrich.cache import prepare_cache
+from indexer.enrich.enricher import ServiceAccess
+from indexer.enrich.functions import anchored
+from indexer.enrich.pipeline import Pipeline, Step
+from indexer.enrich.registry import EnricherSettings, is_service, open_enricher
+from indexer.run.options import RunOptions, absolute, names_in
+from indexer.sources.reading import open_archive
+from indexer.sources.remote import Access
+from indexer.sources.tables.table import is_named_like_table
+
+logger = logging.getLogger(__name__)
+
+_FILES = ("enrich_cache", "enrich_ca_file", "enrich_cert_file", "enrich_key_file")
+
+
+def enricher_settings(options: RunOptions) -> EnricherSettings:
+    if options.enrich_timeout <= 0:
+        raise SetupError("An --enrich-timeout of 0 would fail every page. Give one such as 5m.")
+    ca, cert, key = (absolute(path) if (path := getattr(options, n)) else None for n in _FILES[1:])
+    services = ServiceAccess(
+        options.enrich_timeout, options.enrich_retries, ca, cert, key, options.consul
+    )
+    return EnricherSettings(options.embedding_model, options.entity_model, services)
+
+
+def make_pipeline(options: RunOptions) -> Pipeline:
+    names = list(dict.fromkeys(names_in(options.enrich)))
+    if not names:
+        return Pipeline()
+    settings = enricher_settings(options)
+    cache = Path(absolute(options.enrich_cache)) if options.enrich_cache else None
+    steps = [Step(open_enricher(name, settings), cache, not is_service(name)) for name in names]
+    if cache:
+        prepare_cache(cache)
+        for name, version, *_ in (step.enricher.description for step in steps):
+            if not version:
+                logger.warning("%s states no version, so its results are not cached.", name)
+    return Pipeline(tuple(steps))
+
+
+def kept_enrichment(options: RunOptions) -> dict[str, Any]:
+    """What `retry` needs to make the same pipeline, in any working directory."""
+    if not options.enrich:
+        return {}
+    models = {name: getattr(options, name) for name in ("embedding_model", "entity_model")}
+    return {
+        "enrich": list(map(anchored, names_in(options.enrich))),
+        **{name: absolute(m) if os.path.isdir(m) else m for name, m in models.items() if m},  # noqa: PTH112
+        **{name: absolute(path) for name in _FILES if (path := getattr(options, name))},
+        **({"consul": options.consul} if options.consul else {}),
+    }
+
+
+def vectors_in(corpus: list[Shard], access: Access) -> VectorSpace | None:
+    """Of the first document of an export or a topic, which an earlier run may have enriched."""
+    for shard in [shard for shard in corpus if _may_hold_documents(shard.source_file)][:1]:
+        with suppress(InputError), open_archive(shard, access) as archive:
+            for record in archive.records(Tally(), None):
+                document = record.capture and record.capture.document
+                return document.vector_space if document else None
+    return None
+
+
+def _may_hold_documents(path: str) -> bool:
+    return is_named_like_table(path) or path.startswith("kafka://")
