@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.programs import free_ports, installed
+
 KEY, SECRET = "test-key", "hunter2-secret"
 PUBLIC, PRIVATE = "public-crawls", "private-crawls"
 IDENTITIES = [
@@ -39,13 +41,8 @@ def running_seaweedfs(folder):
     flags = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
     ports = dict(zip(flags, free_ports(len(flags)), strict=True))
     command = [
-        *(
-            installed("install_server.py", "seaweedfs") / "bin" / "weed",
-            "server",
-            "-s3",
-            "-dir=.",
-            "-s3.config=s3.json",
-        ),
+        installed("install_server.py", "seaweedfs") / "bin" / "weed",
+        *("server", "-s3", "-dir=.", "-s3.config=s3.json"),
         *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"),
         *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
         *("-master.volumeSizeLimitMB=128", "-volume.max=32", "-volume.minFreeSpace=0"),
