@@ -9,8 +9,10 @@ from typing import Any, Protocol
 
 from ada_url import parse_url
 
+from indexer.document.document import ENTITY_TYPES
 from indexer.document.errors import SetupError
 from indexer.document.languages import language_code
+from indexer.engine.entities import KEYS, key_prefix
 
 Clause = dict[str, Any]
 
@@ -18,6 +20,9 @@ _DATE = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\]")
 # Servers refuse a prefix of more than 1,000 characters, which percent-encoding can make.
 _LONGEST_PATH = 900
+_TYPES = {kind.lower(): kind for kind in ENTITY_TYPES} | {"organisation": "ORGANIZATION"}
+
+ENTITY_OPERATORS = ("entity", "person", "organization", "organisation", "location")
 
 
 class Filter(Protocol):
@@ -65,6 +70,24 @@ class MinSpamRank:
         return {"bool": {"must_not": {"range": {"spam_rank": {"lt": self.percentile}}}}}
 
 
+@dataclass(frozen=True)
+class Entity:
+    name: str
+    """As typed. It matches a whole name, in any case."""
+    type: str | None = None
+
+    def clause(self) -> Clause:
+        return {"prefix": {KEYS: key_prefix(self.name, self.type)}}
+
+
+def read_entity(typed: str) -> Entity | None:
+    """From `NAME` or `TYPE:NAME`."""
+    start, colon, rest = typed.partition(":")
+    kind = _TYPES.get(start.strip().lower()) if colon else None
+    name = " ".join((rest if kind else typed).split()).strip('"“”„«» ')
+    return Entity(name, kind) if name else None
+
+
 def read_site(typed: str) -> Site | None:
     """From a host name, `*.example.org`, `.edu` or an address."""
     address = re.sub(r"^(?:[A-Za-z][\w+.-]*://)?\*?\.?", "", typed)
@@ -109,6 +132,8 @@ _READERS: dict[str, Callable[[str], Filter | None]] = {
 
 def read_operator(name: str, value: str) -> Filter | None:
     """None if `name:value` is no operator, or a malformed one."""
+    if name in ENTITY_OPERATORS:
+        return read_entity(value if name == "entity" else f"{name}:{value}")
     try:
         return _READERS[name](value) if name in _READERS else None
     except (ValueError, SetupError):

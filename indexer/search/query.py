@@ -2,24 +2,36 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from indexer.document.errors import QueryError, SetupError
 from indexer.document.languages import language_code
-from indexer.search.operators import Filter, Language, MinSpamRank, read_operator, read_site
+from indexer.search.operators import (
+    ENTITY_OPERATORS,
+    Entity,
+    Filter,
+    Language,
+    MinSpamRank,
+    read_entity,
+    read_operator,
+    read_site,
+)
 
 MAX_QUERY_LENGTH = 1000
+MAX_ENTITIES = 50
 
 _QUOTES = '"“”„‟«»＂「」『』'
 # A straight quote inside a word stands for inches, or marks a Hebrew acronym.
 _PHRASE = rf'(?:(?<!\w)"|[{_QUOTES[1:]}])[^{_QUOTES}]*[{_QUOTES}]'
 # Word processors turn a hyphen after a space into an en dash or a minus sign.
 _MINUS = "[-\u2013\u2212]"
-_TOKEN = re.compile(
-    rf"(?P<minus>(?<!\S){_MINUS}(?=[\w{_QUOTES}]))?"
-    rf"(?:(?P<phrase>{_PHRASE})|(?P<word>[A-Za-z]+:\S+|(?:(?!{_PHRASE})\S)+))"
-)
+_NEGATION = rf"(?P<minus>(?<!\S){_MINUS}(?=[\w{_QUOTES}]))?"
+_WORD = rf"[A-Za-z]+:\S+|(?:(?!{_PHRASE})\S)+"
+_QUOTED_ENTITY = rf"(?ai:{'|'.join(ENTITY_OPERATORS)}):{_PHRASE}"
+_TOKEN = re.compile(rf"{_NEGATION}(?:(?P<phrase>{_PHRASE})|(?P<word>{_QUOTED_ENTITY}|{_WORD}))")
+_TOKEN_WITHOUT_ENTITIES = re.compile(rf"{_NEGATION}(?:(?P<phrase>{_PHRASE})|(?P<word>{_WORD}))")
 # Pasted along with text: soft hyphens, which pages lose too, and marks of direction and byte order.
 _INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # As East Asian keyboards type ASCII. Their quote stays, as it may open a phrase inside a word.
@@ -37,9 +49,12 @@ class Query:
     excluded_filters: tuple[Filter, ...] = ()
     any_word: bool = False
     """Whether one word suffices, however short the query is."""
+    wording: str = field(default="", compare=False)
+    """The words and phrases in the order typed: the text to embed."""
 
     @classmethod
-    def parse(cls, typed: str) -> Self:
+    def parse(cls, typed: str, *, entity_operators: bool = True) -> Self:
+        """Without `entity_operators`, for an index that has none, `location:Paris` is text."""
         text = _clean(typed)
         if not text:
             raise QueryError("The query is empty. Give the words to search for.")
@@ -50,32 +65,50 @@ class Query:
         excluded: list[str] = []
         filters: dict[str, list[Filter]] = {}
         excluded_filters: list[Filter] = []
-        for token in _TOKEN.finditer(text):
+        wording: list[str] = []
+        for token in (_TOKEN if entity_operators else _TOKEN_WITHOUT_ENTITIES).finditer(text):
             content = token["word"] or token["phrase"][1:-1].strip()
             name, _, value = (token["word"] or "").lower().partition(":")
             found = value and read_operator(name, content.partition(":")[2].strip(_QUOTES))
+            if isinstance(found, Entity) and not entity_operators:
+                found = None
             if found and token["minus"]:
                 excluded_filters.append(found)
             elif found:
-                filters.setdefault(name, []).append(found)
+                # A page has one site and one language, but can name all the entities.
+                filters.setdefault(content if isinstance(found, Entity) else name, []).append(found)
             elif not is_searchable(content):
                 words.append(token[0])
             elif token["minus"]:
                 excluded.append(content)
             else:
                 (words if token["word"] else phrases).append(content)
+                wording.append(content)
         if phrases or excluded or filters or excluded_filters:
             # Punctuation matches nothing, which is right only when it is the whole query.
             words = list(filter(is_searchable, words))
-        groups = tuple(map(tuple, filters.values()))
-        return cls(tuple(words), tuple(phrases), tuple(excluded), groups, tuple(excluded_filters))
+        return cls(
+            tuple(words),
+            tuple(phrases),
+            tuple(excluded),
+            tuple(map(tuple, filters.values())),
+            tuple(excluded_filters),
+            wording=" ".join(wording),
+        )
 
     @classmethod
     def of_topic(cls, text: str) -> Self:
         """Without operators. A run is judged to a great depth, so any word matches."""
-        return cls(tuple(_clean(text).split()), any_word=True)
+        words = _clean(text).split()
+        return cls(tuple(words), any_word=True, wording=" ".join(words))
 
-    def narrowed(self, lang: str | None, host: str | None, min_spam_rank: float | None) -> Self:
+    def narrowed(
+        self,
+        lang: str | None,
+        host: str | None,
+        min_spam_rank: float | None,
+        entities: Sequence[str] = (),
+    ) -> Self:
         """With the filters that come as options. Unlike an operator, a wrong one is refused."""
         added: list[Filter] = []
         if lang is not None:
@@ -91,12 +124,24 @@ class Query:
             if not 0 <= min_spam_rank <= 100:
                 raise QueryError("--min-spam-rank must be a percentile between 0 and 100.")
             added.append(MinSpamRank(min_spam_rank))
+        if len(names := [entities] if isinstance(entities, str) else entities) > MAX_ENTITIES:
+            raise QueryError(f"--entity is given more than {MAX_ENTITIES} times. Give fewer.")
+        for typed in names:
+            if not (entity := read_entity(_clean(typed))):
+                raise QueryError(f"--entity {typed!r} has no name. Give NAME or person:NAME.")
+            added.append(entity)
         return replace(self, filters=(*self.filters, *((one,) for one in added)))
 
     @property
     def text(self) -> str:
         """All that is searched for."""
         return " ".join((*self.words, *self.phrases))
+
+    @property
+    def entities(self) -> list[Entity]:
+        """Those that any filter names, excluded ones too."""
+        named = (*(one for group in self.filters for one in group), *self.excluded_filters)
+        return [one for one in named if isinstance(one, Entity)]
 
     @property
     def languages(self) -> set[str] | None:

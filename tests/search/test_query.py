@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.search.operators import Language, Period, Site
+from indexer.document.errors import QueryError
+from indexer.search.operators import Entity, Language, Period, Site
 from indexer.search.query import Query, is_searchable
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -33,6 +34,11 @@ def test_any_double_quotes_make_a_phrase(quotes):
         ("date:..2020", Period(last=date(2020, 12, 31))),
         ("after:2019", Period(first=date(2019, 1, 1))),
         ("before:2019", Period(last=date(2018, 12, 31))),
+        ('entity:"Abraham  Lincoln"', Entity("Abraham Lincoln")),
+        ("Person:“Abraham Lincoln”", Entity("Abraham Lincoln", "PERSON")),
+        ("organisation:NASA", Entity("NASA", "ORGANIZATION")),
+        ('entity:"other:Apollo 8"', Entity("Apollo 8", "OTHER")),
+        ('entity:"Star Trek: Voyager"', Entity("Star Trek: Voyager")),
     ],
 )
 def test_an_operator_is_a_filter_or_its_opposite(typed, expected):
@@ -72,7 +78,30 @@ def test_joiners_and_dashes_within_text_stay():
     assert Query.parse(" ".join(words)) == Query(words)
 
 
+def test_a_page_must_name_each_entity():
+    query = Query.parse("person:Ann person:Bo").narrowed(None, None, None, ["location: Rome", "X"])
+    named = [Entity("Ann", "PERSON"), Entity("Bo", "PERSON"), Entity("Rome", "LOCATION")]
+    assert query.filters == tuple((one,) for one in (*named, Entity("X")))
+
+
+@pytest.mark.parametrize("typed", ["", " ", "person:", 'person:""'])
+def test_an_entity_needs_a_name(typed):
+    with pytest.raises(QueryError, match="has no name"):
+        Query().narrowed(None, None, None, [typed])
+
+
+def test_entity_operators_can_be_taken_as_text():
+    query = Query.parse('location:"New York" -person:x', entity_operators=False)
+    assert query == Query(('location:"New', 'York"'), (), ("person:x",))
+
+
+def test_the_text_to_embed_keeps_its_order_and_loses_the_operators():
+    query = Query.parse('who "freed the slaves" lang:en -film in person:Lincoln 1863?')
+    assert query.wording == "who freed the slaves in 1863?"
+
+
 PIECES = [*' -"“”:./*\\\n\0\udcff語é', "site:", "lang:", "date:", "before:", "2019", "..", "de"]
+PIECES += ["entity:", "person:"]
 
 
 @seeded
