@@ -3,6 +3,7 @@
 
     python scripts/slurm_index.py INPUT... --es URL --batches N [flags of index and finalize]
 
+With --solr or --kafka in place of --es there is nothing to finalize.
 Each batch is one job with its own workers. --slurm-queue, --slurm-cores, --slurm-memory,
 --slurm-walltime and --slurm-option shape every job, and --slurm-jobs bounds how many batches run
 at once. Run the same command again to resume. Secrets are taken from WARCDEX_ES_* only.
@@ -22,16 +23,20 @@ import typer
 from typer.core import TyperOption
 
 from indexer.cli.chatnoir import translate
+from indexer.cli.config import read_config
 from indexer.cli.console import prepare_streams, printable, show_error, show_notices
+from indexer.cli.flag_defaults import defaults_for
 from indexer.cli.main import app
 from indexer.document.errors import SetupError, WarcdexError
 from indexer.document.storage import fingerprint
 from indexer.engine.security import Security
 from indexer.run import sbatch
+from indexer.run.api import other_target
 from indexer.run.options import RunOptions
 from indexer.run.targets import IndexTarget
 
-COMMANDS: Mapping[str, Any] = typer.main.get_command(app).commands  # type: ignore[attr-defined]
+ROOT: Any = typer.main.get_command(app)
+COMMANDS: Mapping[str, Any] = ROOT.commands
 SECRET_FLAG = re.compile(r"--es-(password|api-key)")
 # An account before a host, or a signed address.
 SECRET_ADDRESS = re.compile(r"://[^/?#]*@|://.*[?&][\w-]*(signature|token|sig)=", re.IGNORECASE)
@@ -76,7 +81,11 @@ def parse(typed: list[str]) -> tuple[list[Flag], list[str]]:
 def refuse_secrets(flags: list[Flag], inputs: list[str]) -> None:
     for name, *values in [*flags, ("an input", *inputs)]:
         in_address = any(SECRET_ADDRESS.search(value) for value in values)
-        if SECRET_FLAG.fullmatch(name) or in_address or (name == "--es" and "@" in values[0]):
+        if (
+            SECRET_FLAG.fullmatch(name)
+            or in_address
+            or (name in ("--es", "--solr") and "@" in values[0])
+        ):
             raise SetupError(
                 f"The secret in {name} would stand in job scripts and process lists. Set "
                 "WARCDEX_ES_API_KEY, or WARCDEX_ES_USER and WARCDEX_ES_PASSWORD, for the server, "
@@ -90,18 +99,22 @@ def words_for(command: str, flags: list[Flag]) -> list[str]:
 
 def checked(command: str, words: list[str]) -> dict[str, Any]:
     """The values as the command would get them, so that a slip shows now and not in a job."""
+    config = read_config(ROOT)
+    defaults = defaults_for(config, command, COMMANDS[command], words)
     try:
-        values: dict[str, Any] = COMMANDS[command].make_context(command, words).params
+        context = COMMANDS[command].make_context(command, words, default_map=defaults, obj=config)
     except typer.BadParameter as error:
         raise SetupError(error.format_message()) from error
-    return values
+    return dict(context.params)
 
 
 def run_dir_of(values: dict[str, Any]) -> Path:
     """The one that `warcdex index` would use, so that either resumes the other."""
     security = Security(**{one.name: values[one.name] for one in fields(Security)})
-    target = IndexTarget.named(values["es"] or (), values["index"], security)
-    if not target.es:
+    es, index = values["es"] or (), values["index"]
+    other = other_target(es, values["solr"], values["kafka"] or (), index, values["topic"])
+    target = other or IndexTarget.named(es, index, security)
+    if isinstance(target, IndexTarget) and not target.es:
         raise SetupError("Jobs cannot share the local node. Name a server with --es.")
     return Path(values["run_dir"] or target.run_dir()).expanduser().absolute()
 
@@ -166,6 +179,8 @@ def launch(typed: list[str]) -> None:
     resources, run_dir = sbatch.resources_of(options), run_dir_of(values)
     sbatch.require_slurm()
     steps = steps_of([*flags, ("--run-dir", str(run_dir))], inputs, options)
+    if values["solr"] or values["kafka"]:
+        steps = [step for step in steps if step.name != "finalize"]
     submit_chain(steps, resources, run_dir)
 
 

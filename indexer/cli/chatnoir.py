@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperOption
 
+from indexer.cli.sections import SectionedCommand
 from indexer.cli.values import byte_size, duration
 from indexer.document.errors import SetupError
 
@@ -70,7 +71,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
 """Our flag, its value from the setting's, and an example for messages."""
 
 
-class ServerCommand(TyperCommand):
+class ServerCommand(SectionedCommand):
     """A command that also takes es-hadoop's `-D` settings."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

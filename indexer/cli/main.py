@@ -26,11 +26,14 @@ from indexer.cli import (
 )
 from indexer.cli.chatnoir import ChatNoirCommand, ServerCommand, with_command
 from indexer.cli.console import prepare_streams, show_error, show_notices
+from indexer.cli.sections import SectionedCommand
 from indexer.cli.typed_secrets import private_arguments
 from indexer.document.errors import WarcdexError
 
 app = typer.Typer(
     help="Turn web archives into a search index.",
+    epilog="A warcdex.toml in the working directory gives defaults for flags. "
+    "WARCDEX_CONFIG names another file.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -42,8 +45,8 @@ app.command(cls=ChatNoirCommand)(index.index)
 app.command(cls=ChatNoirCommand)(export.export)
 app.command(cls=search.SearchCommand)(search.search)
 app.command(cls=ServerCommand)(serve.serve)
-app.command()(inspect.inspect)
-app.command()(links.links)
+app.command(cls=SectionedCommand)(inspect.inspect)
+app.command(cls=SectionedCommand)(links.links)
 app.command(cls=ChatNoirCommand)(prepare.prepare)
 app.command(cls=ServerCommand)(status.status)
 app.command(cls=ServerCommand)(retry.retry)
@@ -85,6 +88,20 @@ def _help_asked_by(arguments: list[str]) -> str | None:
     return command.get_help(context)
 
 
+def _run(arguments: list[str]) -> None:
+    from indexer.cli.config import command_in, read_config
+    from indexer.cli.flag_defaults import defaults_for
+
+    root = typer.main.get_command(app)
+    config, defaults = read_config(root), {}
+    if found := command_in(root, arguments):
+        name, command = found
+        defaults = defaults_for(config, name, command, arguments)
+        for word in reversed(name.split()):
+            defaults = {word: defaults}
+    root(arguments, prog_name="warcdex", default_map=defaults, obj=config)
+
+
 def main() -> None:
     arguments = private_arguments()
     # Dask imports NumPy, whose threads would start on every core and spin for nothing.
@@ -95,7 +112,7 @@ def main() -> None:
         return
     show_notices()
     try:
-        app(with_command(arguments), prog_name="warcdex")
+        _run(with_command(arguments))
     except WarcdexError as error:
         show_error(str(error))
         sys.exit(error.exit_status)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from indexer.cli.console import printable, show_json
+from indexer.cli.sections import SectionedCommand
 
 if TYPE_CHECKING:
     from indexer.engine.node import Node
@@ -14,7 +15,7 @@ app = typer.Typer(help="Start, stop or look at the local search node.", no_args_
 AsJson = Annotated[bool, typer.Option("--json", help="Print the node's state as one JSON object.")]
 
 
-@app.command()
+@app.command(cls=SectionedCommand)
 def start(
     heap: Annotated[
         str | None,
@@ -42,7 +43,7 @@ def start(
     _show(node.start(node.NodeOptions(heap_mb=heap_mb, port=port)), as_json)
 
 
-@app.command()
+@app.command(cls=SectionedCommand)
 def stop(as_json: AsJson = False) -> None:
     """Stop the node. Its indexes are kept."""
     from indexer.engine import node
@@ -53,7 +54,7 @@ def stop(as_json: AsJson = False) -> None:
         _show(None, as_json)
 
 
-@app.command()
+@app.command(cls=SectionedCommand)
 def status(as_json: AsJson = False) -> None:
     """Say whether the node runs, and where its data is."""
     from indexer.engine import node

@@ -24,6 +24,7 @@ from indexer.cli.search import (
     save_run,
     topic_files,
 )
+from indexer.cli.sections import SectionedCommand
 from indexer.cli.values import own_command
 from indexer.document.errors import SetupError
 from indexer.run.options import RunOptions
@@ -36,7 +37,7 @@ app = typer.Typer(help="Build and search an index that is only files.", no_args_
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of the index.")]
 
 
-@app.command()
+@app.command(cls=SectionedCommand)
 @with_flags(without=["field_style"])
 def build(
     options: RunOptions,
@@ -138,7 +139,7 @@ def search(
             prompt(answer)
 
 
-@app.command()
+@app.command(cls=SectionedCommand)
 def dump(
     folder: Folder,
     words: Annotated[

@@ -52,6 +52,10 @@ def _file(meaning: str) -> Any:
     return typer.Option(metavar="FILE", help=meaning)
 
 
+def _with_pipelines(context: typer.Context, names: list[str] | None) -> list[str] | None:
+    return list(context.obj.expanded(names)) if names and context.obj else names
+
+
 def _run_flags(
     uuid_prefix: Annotated[
         str, typer.Option(metavar="NAME", help="The corpus name that document ids are made from.")
@@ -108,6 +112,7 @@ def _run_flags(
         list[str] | None,
         typer.Option(
             metavar="NAME",
+            callback=_with_pipelines,
             help="embedding, entities, module:function, grpc://host:port, consul://name, or a "
             "pipeline of warcdex.toml. Repeatable, and run in order.",
         ),

@@ -10,7 +10,8 @@ MASK = "***"
 _SECRET_NAME = r"--es-(?:password|api-key)|[\w.-]*\.(?:pass\w*|secret|key|token|authorization)"
 _SECRET_SETTING = re.compile(rf"((?:{_SECRET_NAME})[=:\s]).+", re.IGNORECASE | re.DOTALL)
 _SECRET_FLAGS = ("--es-password", "--es-api-key")
-_NODES = re.compile(r"((?:--es|(?:-D)?es\.nodes)=+(?:\w+://)?).*@", re.DOTALL)
+_ADDRESS_FLAGS = ("--es", "--solr")
+_NODES = re.compile(r"((?:--es|--solr|(?:-D)?es\.nodes)=+(?:\w+://)?).*@", re.DOTALL)
 _ACCOUNT_IN_NODES = re.compile(r"(\w+://|).*@", re.DOTALL)
 _ACCOUNT_IN_URL = re.compile(r"((?:--[\w-]+=)?\w+://)[^/]*@")
 
@@ -25,7 +26,9 @@ def _mask(before: str, argument: str) -> str:
     setting = _SECRET_SETTING.fullmatch(argument)
     if setting and (before == "-D" or argument.startswith("-")):
         return setting[1] + MASK
-    account = _ACCOUNT_IN_NODES.match(argument) if before == "--es" else _NODES.match(argument)
+    account = (
+        _ACCOUNT_IN_NODES.match(argument) if before in _ADDRESS_FLAGS else _NODES.match(argument)
+    )
     if account := account or _ACCOUNT_IN_URL.match(argument):
         return f"{account[1]}{MASK}@{argument[account.end() :]}"
     return argument

@@ -8,6 +8,7 @@ import typer
 
 from indexer.cli.console import show_error, show_json, show_notice
 from indexer.cli.run_flags import AsJson
+from indexer.cli.sections import SectionedCommand
 from indexer.cli.values import own_command
 
 DEFAULT_MIRROR = "https://dumps.wikimedia.org"
@@ -17,7 +18,7 @@ MOST_CONNECTIONS = 3
 app = typer.Typer(help="Download a dump of Wikipedia or a sister wiki.", no_args_is_help=True)
 
 
-@app.command()
+@app.command(cls=SectionedCommand)
 def download(
     wiki: Annotated[str, typer.Argument(metavar="WIKI", help="Such as en, enwiki or dewikiquote.")],
     to: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the files.")],

@@ -21,8 +21,8 @@ import pytest
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import Access, list_remote, open_remote, patience
+from tests.programs import free_ports
 from tests.sources.remote.reads import MB, noise, read_all, shard_of
-from tests.sources.remote.s3_server import free_ports
 from tests.sources.remote.web_server import WebServer, serving
 
 CONTENT = noise(3 * MB + 17)

@@ -5,8 +5,9 @@ import pytest
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import list_remote
+from tests.programs import free_ports
 from tests.sources.remote.reads import MB, noise, read_all, shard_of
-from tests.sources.remote.s3_server import KEY, PRIVATE, PUBLIC, SECRET, free_ports, put
+from tests.sources.remote.s3_server import KEY, PRIVATE, PUBLIC, SECRET, put
 
 CONTENT = noise(6 * MB)
 TREE = ["tree/a.warc.gz", "tree/b [1].warc.gz", "tree/deep/c.warc.gz", "tree/notes", "treetop"]

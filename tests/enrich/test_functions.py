@@ -1,0 +1,104 @@
+"""Users' functions, through the command."""
+
+import pytest
+
+from tests.archives import exported, only_error, summary_of, write_crawl
+
+TAGGING = """
+from indexer import Drop
+
+def tag(documents):
+    for each in documents:
+        each["extra"]["tag"] = "{}"
+    return [Drop("too dull") if each["title"] == "Page 0" else each for each in documents]
+
+tag.reads = ["title", "body"]
+"""
+FAULTY = """
+import ctypes, pathlib, time
+
+def check(documents):
+    if pathlib.Path(__file__).with_name("broken").exists():
+        for each in documents:
+            if each["title"] == "Page 2":
+                {}
+"""
+
+
+@pytest.fixture
+def export(warcdex, tmp_path):
+    crawl = write_crawl(tmp_path / "crawl", files=1)
+
+    def run(*flags, to="out", **keywords):
+        return warcdex("export", crawl, "--to", to, "--json", *flags, cwd=tmp_path, **keywords)
+
+    return run
+
+
+def test_a_function_adds_and_drops_and_is_run_again_once_edited(export, tmp_path):
+    (tmp_path / "mine.py").write_text(TAGGING.format("old"))
+    summary = summary_of(export("--enrich", "mine:tag"))
+    assert (summary["indexed"], summary["skipped"]) == (4, {"too dull": 1})
+    (tmp_path / "mine.py").write_text(TAGGING.format("newer"))
+    result = export("--enrich", "mine:tag")
+    assert "Changed since the last run: --enrich" in result.stderr
+    assert [each["extra"] for each in exported(tmp_path / "out")] == [{"tag": "newer"}] * 4
+
+
+@pytest.mark.slow
+def test_an_entry_point_is_found_and_a_second_run_comes_from_the_cache(export, tmp_path):
+    package = tmp_path / "site" / "tagger-1.0.dist-info"
+    package.mkdir(parents=True)
+    (package / "METADATA").write_text("Name: tagger\nVersion: 1.0\n")
+    (package / "entry_points.txt").write_text("[warcdex.enrichers]\ntagger = tagger:tag\n")
+    (package.parent / "tagger.py").write_text(TAGGING.format("a"))
+    flags, env = ["--enrich", "tagger", "--enrich-cache", "cache"], {"PYTHONPATH": package.parent}
+    assert summary_of(export(*flags, env=env))["cached"] == 0
+    assert summary_of(export(*flags, to="again", env=env))["cached"] == 5
+    assert exported(tmp_path / "again") == exported(tmp_path / "out")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("ctypes.string_at(1)", "Segmentation fault"),
+        ("raise SystemExit(3)", "exit status 3"),
+        ("time.sleep(600)", "longer than --enrich-timeout"),
+    ],
+)
+def test_a_fault_costs_one_document_which_is_retried_from_any_folder(
+    export, warcdex, tmp_path, fault, cause
+):
+    package = tmp_path / "checks"
+    package.mkdir()
+    (package / "faulty.py").write_text(FAULTY.format(fault))
+    for name in ("__init__.py", "broken"):
+        (package / name).touch()
+    result = export("--enrich", "checks.faulty:check", "--enrich-timeout", "3s")
+    assert (summary_of(result, status=1)["indexed"], summary_of(result, 1)["failed"]) == (4, 1)
+    assert cause in result.stderr
+    (package / "broken").unlink()
+    assert summary_of(warcdex("retry", tmp_path / "out", "--json"))["indexed"] == 1
+    assert len(exported(tmp_path / "out")) == 5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("embeddings", "Give embedding, entities"),
+        ("absent:tag", "No module named 'absent'"),
+        ("absent.py:tag", "absent.py does not exist"),
+        ("mine:tga", "has no function tga"),
+        ("typo:tag", "SyntaxError"),
+        ("json:tag", "Rename your file"),
+    ],
+)
+def test_a_wrong_name_is_explained(export, tmp_path, name, cause):
+    for module in ("mine", "json"):
+        (tmp_path / f"{module}.py").write_text(TAGGING.format("a"))
+    (tmp_path / "typo.py").write_text("def tag(")
+    # With the working directory on the path, this json.py would break Python itself.
+    assert cause in only_error(export("--enrich", name, env={"PYTHONSAFEPATH": 1}), 2)

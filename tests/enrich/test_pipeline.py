@@ -1,0 +1,183 @@
+"""The stage alone, with enrichers that are written here."""
+
+import mmap
+import random
+
+import numpy as np
+import pytest
+
+from indexer import Drop
+from indexer.document.document import FLAT_FIELDS, Document
+from indexer.document.errors import EnricherError, SetupError
+from indexer.document.protobuf import DocumentMessage
+from indexer.document.tally import Tally
+from indexer.enrich.enricher import Description
+from indexer.enrich.functions import FunctionEnricher
+from indexer.enrich.pipeline import Pipeline, Step, enrich
+from indexer.run.beacon import BEACON_BYTES, Beacon
+from tests.pages import page
+
+
+class Loaded:
+    def __init__(self, function):
+        self.load = lambda: function
+
+
+class Answering:
+    """Stands where a model or a service would, and may set any field."""
+
+    description = Description("answering", "1")
+
+    def __init__(self, changes):
+        self.changes = changes
+
+    def start(self, threads):
+        pass
+
+    def enrich(self, documents):
+        return [self.changes for _ in documents]
+
+
+def step(function, reads=(), version="1", cache=None):
+    return Step(FunctionEnricher(Description("mine", version, reads), Loaded(function)), cache)
+
+
+def through(steps, documents, limit=None):
+    tally, beacon = Tally(), Beacon(mmap.mmap(-1, BEACON_BYTES), {})
+    return list(enrich(documents, Pipeline(tuple(steps)), tally, beacon, limit)), tally
+
+
+def setting(**extra):
+    return lambda documents: [each | {"extra": extra} for each in documents]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_document_is_passed_dropped_or_failed_in_order(seed):
+    chance = random.Random(seed)
+    fates = chance.choices(["pass", "drop", "raise"], [8, 2, 1], k=chance.randrange(150))
+
+    def judge(documents):
+        assert all(each["body"] != "raise" for each in documents)
+        return [Drop("unwanted") if each["body"] == "drop" else each for each in documents]
+
+    documents = [page(number, fate) for number, fate in enumerate(fates)]
+    passed, tally = through([step(judge), step(setting(seen=True))], documents)
+    assert [each.id for each in passed] == [each.id for each in documents if each.body == "pass"]
+    assert all(each.extra == {"seen": True} for each in passed)
+    assert tally.skipped["unwanted"] == fates.count("drop")
+    assert [f.id for f in tally.failures] == [each.id for each in documents if each.body == "raise"]
+    assert all("mine failed: it raised AssertionError" in f.reason for f in tally.failures)
+
+
+def test_enriching_changes_nothing_else():
+    document = page(1, lang="de", title="T", spam_rank=0, page_rank=-1.5, extra={"kept": 1})
+    (enriched,), _ = through([step(setting(score=np.float32(0.5), top=np.arange(2)))], [document])
+    added = {"extra": {"kept": 1, "score": 0.5, "top": [0, 1]}}
+    assert enriched.fields() == document.fields() | added
+
+
+def test_a_function_sees_every_field_or_those_that_it_reads():
+    seen = []
+    through([step(seen.extend), step(seen.extend, reads=("title", "body"))], [page(1)])
+    assert seen[0].keys() == set(DocumentMessage.DESCRIPTOR.fields_by_name) == FLAT_FIELDS.keys()
+    assert seen[1] == {"title": "", "body": "Some text.", "extra": {}}
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda documents: documents[1:], "got 2 documents and returned 1"),
+        (lambda documents: documents[0], "returned a dict"),
+        (lambda documents: [None, None], "returned None for a document"),
+        (lambda documents: [{"score": 1}] * 2, "set the field 'score'"),
+        (lambda documents: documents[0].update(title="New"), "set the field 'title'"),
+        (lambda documents: [Drop("")] * 2, "A reason is a name"),
+        (lambda documents: [Drop("superseded")] * 2, "A reason is a name"),
+    ],
+)
+def test_a_function_that_breaks_the_contract_stops_the_run(function, cause):
+    with pytest.raises(SetupError, match=cause):
+        through([step(function)], [page(1), page(2)])
+
+
+def test_reasons_that_hold_a_value_are_refused():
+    drop = step(lambda documents: [Drop(each["uuid"]) for each in documents])
+    with pytest.raises(SetupError, match="over 100 reasons"):
+        through([drop], map(page, range(200)))
+
+
+def test_a_function_whose_server_is_down_stops_the_run():
+    def call(documents):
+        raise ConnectionRefusedError
+
+    with pytest.raises(EnricherError, match="ConnectionRefusedError"):
+        through([step(call)], [page(1)])
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"extra": {"set": {1}}}, "cannot be written as JSON"),
+        ({"extra": {"long": "x" * 2**20}}, "over 1,048,576 bytes"),
+        ({"extra": [1]}, "no JSON object"),
+        ({"embedding": [0.0, 0.0], "embedding_model": "m"}, "zero or not finite"),
+        ({"embedding": [float("nan")], "embedding_model": "m"}, "zero or not finite"),
+        ({"embedding": [1.0]}, "without an embedding_model"),
+        ({"entities": [{"text": "Ada", "type": "PER"}]}, "type is not PERSON"),
+        ({"uuid": "other"}, "changed uuid"),
+        ({"source_offset": 7}, "changed source_offset"),
+    ],
+)
+def test_what_cannot_be_stored_fails_the_document(changes, cause):
+    passed, tally = through([Step(Answering(changes))], [page(1)])
+    assert not passed
+    assert cause in tally.failures[0].reason
+
+
+def test_a_vector_gets_unit_length_and_entities_are_added_once():
+    ada, ely = {"text": "Ada", "type": "PERSON"}, {"text": "Ely", "type": "LOCATION"}
+    changes = {"embedding": [3.0, 4.0], "embedding_model": "m", "entities": [ely, ada]}
+    (document,), _ = through([Step(Answering(changes))], [page(1, entities=[ada])])
+    assert (document.embedding, document.entities) == ([0.6, 0.8], [ada, ely])
+
+
+def test_a_limit_enriches_no_more_than_it_needs():
+    seen = []
+    passed, _ = through([step(seen.extend)], map(page, range(99)), limit=40)
+    assert len(passed) == len(seen) == 40
+
+
+def test_the_cache_answers_for_equal_input_and_version_alone(tmp_path):
+    asked = []
+
+    def count(documents):
+        asked.extend(each["body"] for each in documents)
+        assert "bad" not in [each["body"] for each in documents]
+        return [Drop("spam") if d["body"] == "spam" else d | {"extra": {"n": 1}} for d in documents]
+
+    def run(bodies, version="1"):
+        asked.clear()
+        pages = [page(random.random(), body) for body in bodies]
+        return through([step(count, ("body",), version, tmp_path)], pages)
+
+    run(["old", "spam", "bad"])
+    passed, tally = run(["old", "spam", "bad", "new"])
+    assert set(asked) == {"bad", "new"}
+    assert (tally.cached, tally.skipped, len(tally.failures)) == (2, {"spam": 1}, 1)
+    assert [each.extra for each in passed] == [{"n": 1}] * 2
+    run(["old"], version="2")
+    assert asked == ["old"]
+
+
+def test_a_damaged_cache_is_named(tmp_path):
+    through([step(setting(), cache=tmp_path)], [page(1)])
+    (file,) = tmp_path.glob("*.sqlite")
+    file.write_bytes(b"damaged" * 99)
+    with pytest.raises(EnricherError, match=file.name):
+        through([step(setting(), cache=tmp_path)], [page(1)])
+
+
+def test_fields_that_users_added_to_an_export_under_our_names_stay_theirs():
+    added = {"embedding": [1, 2], "entities": ["Ada"]}
+    document = Document.from_fields(page(1).fields() | added, page(1).origin)
+    assert (document.extra, document.embedding, document.entities) == (added, [], [])
