@@ -1,1 +1,6 @@
 """Enrichers that run a model on ONNX Runtime."""
+
+import os
+
+# ONNX Runtime reports to its maker, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
