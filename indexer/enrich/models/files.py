@@ -165,5 +165,5 @@ def _digest(model: Model) -> str:
     whole = xxh3_128()
     for file in model.files:
         with model.reading(file), (model.folder / file).open("rb") as stream:
-            whole.update(file.encode() + hashlib.file_digest(stream, xxh3_128).digest())  # type: ignore[arg-type]
+            whole.update(file.encode() + hashlib.file_digest(stream, xxh3_128).digest())
     return whole.hexdigest()

@@ -27,9 +27,10 @@ class Graph:
         self._family = FAMILIES[config["model_type"]]
         self._heads = size_of(config, "num_attention_heads")
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
-        self._distances = weights[_DISTANCES] if _DISTANCES in weights else None
+        self._distances = weights.get(_DISTANCES)
         positions = weights["embeddings.position_embeddings.weight"][self._family.first_position :]
-        self._positions = positions + weights[_TYPES][0] if _TYPES in weights else positions
+        types = weights.get(_TYPES)
+        self._positions = positions if types is None else positions + types[0]
 
         norm = self._pair("embeddings.LayerNorm")
         states = self._node("LayerNormalization", "embeddings", *norm, epsilon=self._epsilon)

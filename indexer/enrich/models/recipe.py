@@ -156,7 +156,7 @@ def _stage(model: Model, kind: str, folder: str) -> Stage:
         )
     weights = Weights(model.folder / file)
     matrix = weights["linear.weight"]
-    bias = weights["linear.bias"] if "linear.bias" in weights else np.float32(0)
+    bias = weights["linear.bias"] if settings.get("bias", True) else np.float32(0)
     # Not a matrix product, for which NumPy would start threads on every core.
     return lambda vector: _ACTIVATIONS[activation](np.einsum("oi,i->o", matrix, vector) + bias)
 

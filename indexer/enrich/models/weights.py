@@ -1,6 +1,7 @@
 """The tensors in a safetensors file."""
 
 from pathlib import Path
+from typing import Any
 
 import ml_dtypes  # noqa: F401 - It teaches NumPy bfloat16.
 import numpy as np
@@ -13,12 +14,12 @@ Integers = NDArray[np.int64]
 
 class Weights:
     def __init__(self, path: Path, prefix: str = "") -> None:
-        self._file = safe_open(path, "numpy")
+        self._file: Any = safe_open(path, "numpy")
         stored = self._file.keys()
         self._names = {_usual(name.removeprefix(prefix)): name for name in stored}
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._names
+    def get(self, name: str) -> Floats | None:
+        return self[name] if name in self._names else None
 
     def __getitem__(self, name: str) -> Floats:
         return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
