@@ -7,6 +7,7 @@ import typer
 
 from indexer.cli.links import LinksFlag, with_own_links
 from indexer.cli.run_flags import AsJson, Inputs, with_run_flags
+from indexer.document.exports import COMPRESSIONS, FORMATS, file_ending
 from indexer.run.options import RunOptions
 
 
@@ -14,18 +15,33 @@ from indexer.run.options import RunOptions
 def export(
     options: RunOptions,
     inputs: Inputs,
-    to: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the *.jsonl files.")],
+    to: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the files.")],
+    format: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
+    ] = "jsonl",
+    compression: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help=f"{' or '.join(COMPRESSIONS)}. Without it Parquet has zstd, and the others none.",
+        ),
+    ] = None,
     links: LinksFlag = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the pages of archives as JSON lines, with no server."""
+    """Write the pages of archives as JSON lines, Parquet, protobuf or XML."""
     from indexer import export_archives
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary
     from indexer.run.targets import ExportTarget
 
     if links:
-        options = with_own_links(inputs, options, ExportTarget.at(to).run_dir(), as_json)
+        target = ExportTarget.at(to, format, compression)
+        target.sink(options)  # A wrong call is refused before the links take their time.
+        options = with_own_links(inputs, options, target.run_dir(), as_json)
     with progress_display() as show:
-        summary = export_archives(inputs, to, options=options, on_progress=show)
-    show_summary(summary, as_json, "exported", f"The documents are in {to / '*.jsonl'}")
+        summary = export_archives(
+            inputs, to, format=format, compression=compression, options=options, on_progress=show
+        )
+    files = to / f"*{file_ending(format, compression)}"
+    show_summary(summary, as_json, "exported", f"The documents are in {files}")

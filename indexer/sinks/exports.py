@@ -1,11 +1,140 @@
-"""The formats of an export."""
+"""Exports: a file for each shard, in any of the formats."""
 
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
+from indexer.document.document import FORMAT_VERSION
+from indexer.document.errors import SetupError
+from indexer.document.exports import COMPRESSIONS, FORMATS, PLAIN_ENDING, file_ending
+from indexer.document.extras import require_extra
 from indexer.document.field_style import FieldStyle
-from indexer.sinks.jsonl import JsonLinesSink
-from indexer.sinks.sink import Sink
+from indexer.document.storage import EXPORT_MANIFEST, OWN_FOLDER, open_manifest, publishing
+from indexer.document.tally import Tally
+from indexer.sinks.output import Output
+from indexer.sinks.sink import Write, writing_to
+
+# pandas and Spark pass over a file that begins with "_". No shard's name has two in a row.
+_UNHIDDEN = "shard__"
 
 
-def export_sink(folder: Path, format: str, compression: str | None, style: FieldStyle) -> Sink:
-    return JsonLinesSink(folder, style)
+def export_sink(
+    folder: Path, format: str, compression: str | None, style: FieldStyle
+) -> "ExportSink":
+    """Refuses what cannot be written, before anything is."""
+    if format not in FORMATS:
+        raise SetupError(f"--format is one of {', '.join(FORMATS)}, not {format!r}.")
+    if compression is not None and compression not in COMPRESSIONS:
+        raise SetupError(f"--compression is {' or '.join(COMPRESSIONS)}, not {compression!r}.")
+    if format != "jsonl" and style is not FieldStyle.DOT:
+        raise SetupError(
+            f"--field-style has no meaning for --format {format}, whose fields are named "
+            "without a language. Leave it out."
+        )
+    if extra := FORMATS[format].extra:
+        require_extra(extra, f"--format {format}")
+    return ExportSink(folder, style, format, compression or FORMATS[format].inner_compression)
+
+
+@dataclass(frozen=True)
+class ExportSink:
+    folder: Path
+    style: FieldStyle = FieldStyle.DOT
+    format: str = "jsonl"
+    compression: str | None = None
+
+    def prepare(self) -> str:
+        manifest = open_manifest(
+            self._manifest,
+            FORMAT_VERSION,
+            id=secrets.token_hex(8),
+            field_style=self.style,
+            format=self.format,
+            compression=self.compression,
+        )
+        kind = manifest.get("format", "jsonl"), manifest.get("compression")
+        if kind != (self.format, self.compression):
+            raise SetupError(
+                f"The export in {self.folder} was made with {_flags(*kind)}, and this call has "
+                f"{_flags(self.format, self.compression)}. Give the former, or choose another "
+                "folder."
+            )
+        if (found := manifest.get("field_style", FieldStyle.DOT)) != self.style:
+            raise SetupError(
+                f"The export in {self.folder} has the field style {found}, and this call has "
+                f"{self.style}. Give --field-style {found}, or choose another folder."
+            )
+        return str(manifest["id"])
+
+    def attach(self) -> str:
+        if not self._manifest.exists():
+            raise SetupError(f"The export in {self.folder} is gone. Run `warcdex export` again.")
+        return self.prepare()
+
+    def discard(self, names: Collection[str]) -> None:
+        for name in names:
+            for path in self._files.pop(name, ()):
+                path.unlink(missing_ok=True)
+
+    def others(self, names: Collection[str]) -> list[str]:
+        return list(self._files.keys() - names)
+
+    def holds(self, name: str) -> bool:
+        return self._path(name) in self._files.get(name.partition(".")[0], ())
+
+    @contextmanager
+    def open(self, name: str, tally: Tally) -> Iterator[Write]:
+        open_writer = import_module(f"indexer.sinks.{self.format}").open_writer
+        path, drafts = self._path(name), self.folder / OWN_FOLDER / "drafts"
+        with writing_to(self.folder):
+            for abandoned in drafts.glob(f".{path.name}.*"):
+                abandoned.unlink(missing_ok=True)
+            with (
+                publishing(path, drafts) as file,
+                open_writer(Output(file, self.compression, self.style, tally)) as write,
+            ):
+                yield write
+            if not tally.indexed:  # Many readers refuse a file without documents.
+                path.unlink()
+
+    def finish(self, complete: bool) -> None:
+        """Each file is complete from the moment that it appears."""
+
+    @property
+    def ending(self) -> str:
+        return file_ending(self.format, self.compression)
+
+    @property
+    def _manifest(self) -> Path:
+        return self.folder / EXPORT_MANIFEST
+
+    @cached_property
+    def _files(self) -> dict[str, list[Path]]:
+        """By shard, as they were before this call wrote any. A retry adds NAME.retryN.ENDING."""
+        files: dict[str, list[Path]] = {}
+        for path in self.folder.glob(f"*{self.ending}"):
+            name = path.name.partition(".")[0]
+            if name.startswith(_UNHIDDEN):
+                name = f"_{name.removeprefix(_UNHIDDEN)}"
+            files.setdefault(name, []).append(path)
+        return files
+
+    def __getstate__(self) -> dict[str, object]:
+        """Workers have no use for the listing, which can be long."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _path(self, name: str) -> Path:
+        # Plain JSON lines keep the names under which earlier exports resume.
+        if name.startswith("_") and self.ending != PLAIN_ENDING:
+            name = _UNHIDDEN + name[1:]
+        return self.folder / f"{name}{self.ending}"
+
+
+def _flags(format: str, compression: str | None) -> str:
+    return f"--format {format} " + (
+        f"--compression {compression}" if compression else "without --compression"
+    )

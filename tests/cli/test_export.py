@@ -76,6 +76,45 @@ def test_a_file_name_that_is_no_text_costs_nothing(warcdex, tmp_path):
     assert "\x1b" not in result.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("flags", "pattern"),
+    [
+        ("--compression zstd", "*.jsonl.zst"),
+        ("--format parquet", "*.parquet"),
+        ("--format protobuf --compression gzip", "*.pb.gz"),
+    ],
+)
+def test_each_format_resumes_and_is_an_input(warcdex, tmp_path, flags, pattern):
+    def export(*arguments):
+        return warcdex("export", *arguments, "--workers", 1, cwd=tmp_path)
+
+    write_crawl(tmp_path / "crawl", files=2)
+    first = export("crawl", "--to", "out", *flags.split())
+    assert f"The documents are in out/{pattern}" in first.stdout
+    min((tmp_path / "out").glob(pattern)).unlink()
+    summary = summary_of(export("crawl", "--to", "out", *flags.split(), "--json"))
+    assert (summary["shards_done"], summary["shards_resumed"]) == (1, 1)
+    assert "was made with --format" in only_error(export("crawl", "--to", "out"), 2)
+    export("crawl", "--to", "direct")
+    assert summary_of(export("out", "--to", "again", "--json"))["indexed"] == 10
+    assert exported(tmp_path / "again") == exported(tmp_path / "direct")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--format csv --links", "--format is one of jsonl, parquet, protobuf, xml, not 'csv'"),
+        ("--compression gz", "--compression is gzip or zstd, not 'gz'"),
+        ("--format xml --field-style underscore", "--field-style has no meaning for --format xml"),
+    ],
+)
+def test_a_wrong_format_is_refused_before_anything_is_written(warcdex, tmp_path, flags, message):
+    result = warcdex("export", write_crawl(tmp_path), "--to", tmp_path / "out", *flags.split())
+    assert message in only_error(result, 2)
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_terminal_gets_a_bar_and_a_pipe_gets_lines(warcdex, tmp_path):
     call = ["export", str(write_crawl(tmp_path / "crawl", files=1)), "--to"]
     piped = warcdex(*call, tmp_path / "piped")
@@ -101,3 +140,4 @@ def test_help_imports_no_heavy_library(warcdex, command):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"dask", "elasticsearch", "numpy", "rich.console", "selectolax"}
+    assert not imported & {"google.protobuf", "pyarrow"}

@@ -13,7 +13,7 @@ from indexer.extract import pages
 from indexer.run.driver import run
 from indexer.run.plan import make_plan
 from indexer.run.targets import ExportTarget
-from indexer.sinks.jsonl import JsonLinesSink
+from indexer.sinks.exports import ExportSink
 from indexer.sources import reading
 
 HOARD = []
@@ -39,12 +39,9 @@ FAULTS = {
 
 
 @dataclass(frozen=True)
-class FaultyExport(JsonLinesSink):
+class FaultyExport(ExportSink):
     faults: dict = None
     """By page id. The fault "reader" strikes before extraction, and "slow sink" after it."""
-
-    def __getstate__(self):
-        return super().__getstate__() | {"faults": self.faults}
 
     @contextmanager
     def open(self, name, tally):

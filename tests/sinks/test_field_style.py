@@ -6,7 +6,7 @@ from indexer.document.document import webis_uuid
 from indexer.document.errors import SetupError
 from indexer.document.field_style import FieldStyle
 from indexer.search.searching import search_index
-from indexer.sinks.jsonl import JsonLinesSink
+from indexer.sinks.exports import ExportSink
 from tests.archives import exported
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 
@@ -42,18 +42,18 @@ def test_an_index_keeps_its_style_until_it_is_deleted(es_url, index_name, first,
 
 
 def test_an_export_keeps_its_style(tmp_path):
-    sink = JsonLinesSink(tmp_path, UNDERSCORE)
+    sink = ExportSink(tmp_path, UNDERSCORE)
     sink.prepare()
     write_all(sink, [PAGE])
     (stored,) = exported(tmp_path)
     assert (stored["uuid"], stored["body_lang_de"]) == (SHORT_UUID, PAGE.body)
     with pytest.raises(SetupError, match="Give --field-style underscore"):
-        JsonLinesSink(tmp_path).prepare()
+        ExportSink(tmp_path).prepare()
 
 
 def test_an_export_that_names_no_style_has_dots(tmp_path):
     (tmp_path / ".warcdex").mkdir()
     (tmp_path / ".warcdex/export.json").write_text(json.dumps({"format_version": 1, "id": "a"}))
-    assert JsonLinesSink(tmp_path).prepare() == "a"
+    assert ExportSink(tmp_path).prepare() == "a"
     with pytest.raises(SetupError, match="Give --field-style dot"):
-        JsonLinesSink(tmp_path, UNDERSCORE).prepare()
+        ExportSink(tmp_path, UNDERSCORE).prepare()

@@ -1,1 +1,1 @@
-"""Tables of documents: CSV, TSV, JSON lines and Parquet."""
+"""Tables of documents: CSV, TSV, JSON lines, Parquet, and our own exports."""

@@ -13,7 +13,7 @@ _SAMPLE_BYTES = 2**22
 
 def json_rows(lines: Iterator[Line], tally: Tally) -> Rows:
     """The columns are the keys of the first objects, since any object may leave some out."""
-    rows = _rows(lines, tally)
+    rows = object_rows(lines, tally)
     sample = []
     for row in islice(rows, SAMPLE_ROWS):
         sample.append(row)
@@ -32,7 +32,7 @@ def object_in(text: str) -> dict[str, object] | None:
     return value if isinstance(value, dict) else None
 
 
-def _rows(lines: Iterator[Line], tally: Tally) -> Iterator[Row]:
+def object_rows(lines: Iterator[Line], tally: Tally) -> Iterator[Row]:
     for text, number, origin in lines:
         if not text.strip(" \t\r\n\x1a"):
             continue

@@ -16,6 +16,7 @@ from indexer.document.tally import Skip, Tally
 from indexer.sources.codecs import codec_at_start
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.slices import file_slice
+from indexer.sources.tables.salvage import up_to_damage
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _BUFFER_BYTES = 2**18
@@ -28,11 +29,13 @@ class Line(NamedTuple):
     origin: Origin
 
 
-def read_lines(file: BinaryIO, name: str, tally: Tally) -> Iterator[Line]:
+def read_lines(file: BinaryIO, name: str, tally: Tally, salvage: bool = False) -> Iterator[Line]:
+    """With `salvage`, damage to the compression ends the lines, and is no error."""
     is_compressed, number, position, is_rest = bool(codec_at_start(file)), 1, 0, False
     try:
         # The slice keeps the file open when the layers above it are closed.
-        decoded = xopen(file_slice(file, 0, sys.maxsize), "rb", threads=0)
+        stored = file_slice(file, 0, sys.maxsize)
+        decoded = up_to_damage(stored, name, tally) if salvage else xopen(stored, "rb", threads=0)
         buffered = io.BufferedReader(decoded, _BUFFER_BYTES)  # type: ignore[type-var]
         encoding = read_bom(buffered.peek(4))[0] or "utf-8"
         with io.TextIOWrapper(buffered, encoding, "surrogateescape", newline="") as lines:

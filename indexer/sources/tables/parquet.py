@@ -5,12 +5,18 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 from indexer.document.capture import Origin
+from indexer.document.document import FORMAT_VERSION
 from indexer.document.errors import InputError, SetupError
+from indexer.document.exports import PARQUET_VERSION_KEY
 from indexer.sources.tables.rows import Row, Rows
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH_ROWS = 256
 _BUFFER_BYTES = 2**20
+
+
+class DamagedParquet(InputError):
+    """The bytes are at fault, not the disk or the network."""
 
 
 def parquet_rows(file: BinaryIO, name: str) -> Rows:
@@ -22,7 +28,15 @@ def parquet_rows(file: BinaryIO, name: str) -> Rows:
         ) from None
     with _reading(name):
         # With a buffer, a column is read page by page and not a whole row group at once.
-        table = ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        table = ParquetFile(
+            file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+        )
+        version = int((table.schema_arrow.metadata or {}).get(PARQUET_VERSION_KEY, 0))
+    if version > FORMAT_VERSION:
+        raise SetupError(
+            f"{name} has format version {version}, and this warcdex knows {FORMAT_VERSION}. "
+            "Upgrade warcdex."
+        )
 
     def rows() -> Iterator[Row]:
         with _reading(name):
@@ -40,7 +54,8 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except (ArrowException, OSError, ValueError) as error:
-        raise InputError(
+        kind = InputError if getattr(error, "errno", None) else DamagedParquet
+        raise kind(
             f"Cannot read the Parquet file {name}: {str(error).strip().rstrip('.')}. "
             "Check that it is whole."
         ) from error

@@ -4,12 +4,14 @@ import hashlib
 import math
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date, time
+from datetime import date, datetime, time
 from itertools import chain, groupby
 from typing import Any
 
-from indexer.document.capture import TEXT, Capture, TableRows
-from indexer.document.document import Document
+import orjson
+
+from indexer.document.capture import TEXT, Capture, Origin, TableRows
+from indexer.document.document import FLAT_FIELDS, Document
 from indexer.document.tally import Skip, Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record
@@ -22,6 +24,8 @@ _SPOILT_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0
 # What R, data frames and databases write for a missing value.
 _NO_ADDRESS = re.compile(r"#?n/?a|<na>|nan|null|none|\\n|-+", re.IGNORECASE)
 _SECTION_OVERHEAD = 64
+_TEXT_IN_A_LANGUAGE = re.compile(r"(?:title|meta_desc|headings|(?:full_)?body|anchor_texts)_lang")
+_DATA_FRAME_INDEX = "__index_level_0__"
 
 
 def is_export(names: Iterable[str]) -> bool:
@@ -31,7 +35,7 @@ def is_export(names: Iterable[str]) -> bool:
 def exported_records(rows: Iterable[Row], tally: Tally) -> Iterator[Record]:
     for origin, place, cells in rows:
         try:
-            document = Document.from_fields(cells, origin)
+            document = _document(cells, origin)
         except ValueError as error:
             tally.lose(origin, f"{place} is no exported document: {error}")
             continue
@@ -47,6 +51,29 @@ def exported_records(rows: Iterable[Row], tally: Tally) -> Iterator[Record]:
         )
         tally.records += 1
         yield Record.of(capture, "document")
+
+
+def _document(cells: dict[str, Any], origin: Origin) -> Document:
+    if any(map(_TEXT_IN_A_LANGUAGE.match, cells)):
+        return Document.from_fields(cells, origin)
+    flat = {
+        name: _flat_value(name, value)
+        for name, value in cells.items()
+        if value not in (None, "", []) and name != _DATA_FRAME_INDEX
+    }
+    return Document.from_flat(flat, origin)
+
+
+def _flat_value(name: str, value: object) -> object:
+    """From the type that Parquet has for it, or that a data frame has made of that."""
+    match name, value:
+        case "extra", str(text):
+            return orjson.loads(text)
+        case "date" | "warc_date", datetime() as moment:
+            return moment.isoformat().replace("+00:00", "Z")
+        case "source_skip" | "spam_rank" | "revision_id", float(number) if number.is_integer():
+            return int(number)
+    return value if name in FLAT_FIELDS else _storable(value)
 
 
 def table_records(rows: Iterable[Row], columns: dict[str, str], tally: Tally) -> Iterator[Record]:

@@ -6,11 +6,13 @@ from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from indexer.document.errors import InputError
+from indexer.document.exports import FORMATS, format_by_ending
 from indexer.document.shard import Columns
 from indexer.document.tally import Tally
 from indexer.sources.record import Record
 from indexer.sources.tables.columns import choose_columns
 from indexer.sources.tables.delimited import delimited_rows
+from indexer.sources.tables.exports import export_at_start, export_rows, is_named_like_xml_export
 from indexer.sources.tables.json_lines import json_rows, object_in
 from indexer.sources.tables.layout import HEADER_LINES, Layout, find_layout
 from indexer.sources.tables.lines import checked_for_utf8, read_lines
@@ -20,7 +22,8 @@ from indexer.sources.tables.rows import SAMPLE_ROWS, Rows
 
 _PARQUET, _JSON_LINES = "Parquet", "JSON lines"
 _TABLE_NAME = re.compile(
-    r".*\.(?:parquet|(?:csv|tsv|jsonl|ndjson)(?:\.(?:gz|bz2|xz|zstd?))?)", re.IGNORECASE | re.DOTALL
+    r".*\.(?:parquet|(?:csv|tsv|jsonl|ndjson|pb)(?:\.(?:gz|bz2|xz|zstd?))?)",
+    re.IGNORECASE | re.DOTALL,
 )
 
 
@@ -28,8 +31,12 @@ class Table(NamedTuple):
     description: str
     given: Columns
     layout: Layout | None = None
+    export: str | None = None
+    """The format, if an export wrote this file."""
 
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        if self.export:
+            return exported_records(export_rows(self.export, file, name, tally), tally)
         names, rows = self._rows(file, name, tally)
         if is_export(names):
             return exported_records(rows, tally)
@@ -37,6 +44,8 @@ class Table(NamedTuple):
 
     def columns(self, file: BinaryIO, name: str) -> dict[str, str]:
         """The column for each role."""
+        if self.export:
+            return {"id": "uuid"}
         names, _ = self._rows(file, name, Tally())
         return {"id": "uuid"} if is_export(names) else choose_columns(names, self.given, name)
 
@@ -48,11 +57,15 @@ class Table(NamedTuple):
 
 
 def is_named_like_table(path: str) -> bool:
-    return bool(_TABLE_NAME.fullmatch(path))
+    return bool(_TABLE_NAME.fullmatch(path)) or is_named_like_xml_export(path)
 
 
 def table_at_start(file: BinaryIO, name: str, given: Columns) -> Table | None:
     """Any text could be a table without a header, so that takes the name or a flag."""
+    if export := export_at_start(file, name):
+        return Table(FORMATS[export].title, given, export=export)
+    if format_by_ending(name) == "protobuf":
+        return None
     file.seek(0)
     if file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC:
         return Table(_PARQUET, given)
