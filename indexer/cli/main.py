@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from indexer.cli import (
+    enricher,
     export,
     finalize,
     index,
@@ -52,6 +53,7 @@ app.command(cls=ServerCommand)(status.status)
 app.command(cls=ServerCommand)(retry.retry)
 app.command(cls=ServerCommand)(finalize.finalize)
 app.add_typer(postings.app, name="postings")
+app.add_typer(enricher.app, name="enricher")
 app.add_typer(template.app, name="template")
 app.add_typer(node.app, name="node")
 app.add_typer(wikipedia.app, name="wikipedia")
