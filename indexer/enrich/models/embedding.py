@@ -8,7 +8,8 @@ from indexer.document.document import Flat
 from indexer.document.vectors import VectorSpace, unit_vector
 from indexer.enrich.enricher import Description, Enricher, Outcome
 from indexer.enrich.models.files import MODULES, Model, find_model
-from indexer.enrich.models.network import Network
+from indexer.enrich.models.graph import Output
+from indexer.enrich.models.network import Network, prepare
 from indexer.enrich.models.recipe import read_recipe
 from indexer.enrich.models.tokenizer import Tokenizer
 
@@ -20,6 +21,8 @@ DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 _METHOD = 1
 # Prose has under 6. Only a text of little but white space has more.
 _MOST_CHARACTERS_A_TOKEN = 32
+# More than any model reads. It spares a batch of huge pages being copied.
+_MOST_CHARACTERS = 250_000
 _MOST_QUERY_THREADS = 4
 
 
@@ -27,10 +30,11 @@ class Encoder:
     """A loaded model. Thread-safe."""
 
     def __init__(self, model: Model, threads: int) -> None:
-        self.recipe = read_recipe(model)
         model.fetch()
+        self.recipe = read_recipe(model)
         self._tokenizer = Tokenizer(model)
-        self._network = Network(model, threads)
+        first_only = self.recipe.poolings == ("cls",) and self.recipe.pools_prompt
+        self._network = Network(model, threads, Output.FIRST_STATE if first_only else Output.STATES)
         with model.reading(model.weights):
             if self._network.width != self.recipe.width:
                 raise ValueError("its output is not as wide as config.json says")
@@ -80,7 +84,7 @@ class QueryEncoder:
 def open_embedding(model: str | None) -> Enricher:
     found = find_model(DEFAULT_MODEL if model is None else model, needs_modules=True)
     space = VectorSpace(found.name, read_recipe(found).dimensions)
-    found.fetch()
+    prepare(found)
     if MODULES not in found.files:
         logger.warning("%s has no %s, so the mean of its tokens is taken.", found.name, MODULES)
     # The name is part of each outcome, so a copy in another folder must not share a cache.
@@ -89,4 +93,5 @@ def open_embedding(model: str | None) -> Enricher:
 
 
 def text_of(document: Flat) -> str:
-    return "\n".join(filter(None, (document.get("title"), document.get("body"))))
+    parts = (document.get("title"), document.get("body"))
+    return "\n".join(part[:_MOST_CHARACTERS] for part in parts if part)

@@ -10,8 +10,9 @@ from indexer.enrich.enricher import Description, Enricher, Outcome
 from indexer.enrich.models.embedding import text_of
 from indexer.enrich.models.families import most_tokens
 from indexer.enrich.models.files import Model, find_model
+from indexer.enrich.models.graph import Output
 from indexer.enrich.models.names import Tagged, entities_in
-from indexer.enrich.models.network import Network
+from indexer.enrich.models.network import Network, prepare
 from indexer.enrich.models.tokenizer import Tokenizer
 from indexer.enrich.models.words import Word, windows, words_in
 
@@ -28,10 +29,10 @@ class Tagger:
     """A loaded model."""
 
     def __init__(self, model: Model, threads: int) -> None:
-        self._labels = _labels(model)
         model.fetch()
+        self._labels = _labels(model)
         self._tokenizer = Tokenizer(model)
-        self._network = Network(model, threads, labels=True)
+        self._network = Network(model, threads, Output.LABELS)
         with model.reading(model.weights):
             if self._network.width != len(self._labels):
                 raise ValueError("its output has other labels than config.json says")
@@ -91,7 +92,7 @@ class Entities:
 def open_entities(model: str | None) -> Enricher:
     found = find_model(DEFAULT_MODEL if model is None else model)
     _labels(found)
-    found.fetch()
+    prepare(found)
     return Entities(
         found, Description("entities", f"{_METHOD}:{found.revision}", ("title", "body"))
     )

@@ -1,5 +1,6 @@
 """An ONNX graph of a BERT-like encoder, in ONNX Runtime's fused operators."""
 
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,17 @@ _DISTANCES = "encoder.relative_attention_bias.weight"
 _IR_VERSION, _OPSET = 8, 17
 
 
+class Output(Enum):
+    STATES = auto()
+    FIRST_STATE = auto()
+    """The first row is all that is needed, which spares most of the last layer."""
+    LABELS = auto()
+
+
 class Graph:
     """From the tokens' embeddings to their last states, or to their labels' scores."""
 
-    def __init__(self, config: dict[str, Any], weights: Weights, labels: bool, padded: bool):
+    def __init__(self, config: dict[str, Any], weights: Weights, output: Output, padded: bool):
         self.tensors: dict[str, Floats] = {}
         """The graph only names them, which saves copies and lifts protobuf's 2 GB limit."""
         self._weights, self._padded = weights, padded
@@ -34,9 +42,12 @@ class Graph:
 
         norm = self._pair("embeddings.LayerNorm")
         states = self._node("LayerNormalization", "embeddings", *norm, epsilon=self._epsilon)
-        for number in range(size_of(config, "num_hidden_layers")):
-            states = self._layer(states, self._family.layer.format(number))
-        if labels:
+        layers = size_of(config, "num_hidden_layers")
+        shortens = output is Output.FIRST_STATE and self._distances is None
+        for number in range(layers):
+            asking = self._first(states) if shortens and number == layers - 1 else states
+            states = self._layer(asking, states, self._family.layer.format(number))
+        if output is Output.LABELS:
             states = self._node(
                 "Add", self._product(states, "classifier"), self._bias("classifier")
             )
@@ -72,13 +83,17 @@ class Graph:
             inputs["distances"] = np.ascontiguousarray(biases[None])
         return inputs
 
-    def _layer(self, states: str, layer: str) -> str:
+    def _first(self, states: str) -> str:
+        return self._node("Gather", states, self._node("Constant", value_ints=[0]), axis=1)
+
+    def _layer(self, asking: str, states: str, layer: str) -> str:
+        """The next states of the tokens that are `asking`, which attend to all `states`."""
         family = self._family
         parts = [layer + part for part in (family.query, family.key, family.value)]
         biases = np.concatenate([self._weights[f"{part}.bias"] for part in parts])
         attended = self._node(
             "MultiHeadAttention",
-            *[self._product(states, part) for part in parts],
+            *map(self._product, (asking, states, states), parts),
             self._tensor(f"{layer}biases", biases),
             "lengths" if self._padded else "",
             "" if self._distances is None else "distances",
@@ -86,7 +101,7 @@ class Graph:
             num_heads=self._heads,
         )
         states = self._added(
-            states, attended, layer + family.attention_out, layer + family.attention_norm
+            asking, attended, layer + family.attention_out, layer + family.attention_norm
         )
         widen = layer + family.widen
         wide = self._node(

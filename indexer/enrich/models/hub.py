@@ -87,8 +87,8 @@ def _explanation(name: str, error: Exception) -> str:
     status = error.response.status_code if isinstance(error, HfHubHTTPError) else None
     if status in (401, 403, 404):
         return (
-            f"{name} is no folder, and the Hugging Face hub gives no model of that name (HTTP "
-            f"{status}). Check the spelling, or set HF_TOKEN if it is private or gated."
+            f"The Hugging Face hub gives no model {name} (HTTP {status}), and there is no such "
+            "folder. Check the spelling, or set HF_TOKEN if the model is private or gated."
         )
     if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
         return (

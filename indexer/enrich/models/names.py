@@ -9,7 +9,7 @@ from unicodedata import normalize
 from indexer.enrich.models.words import Word
 
 MIN_CONFIDENCE = 0.8
-MAX_ENTITIES = 50
+MAX_ENTITIES = 100
 MAX_NAME_CHARACTERS = 100
 
 _TYPES = {
@@ -34,12 +34,25 @@ def entities_in(text: str, tagged: list[Tagged]) -> list[dict[str, str]]:
     """Distinct, commonest first, and otherwise in the order of the text."""
     found = Counter(
         (name, _TYPES.get(kind, "OTHER"))
-        for kind, span in _spans(text, tagged)
+        for kind, span in _spans(text, _with_double_names(text, tagged))
         if kind not in _NO_NAMES
         and fmean(each.confidence for each in span) >= MIN_CONFIDENCE
         and (name := _name(text, [each.word for each in span]))
     )
     return [{"text": name, "type": kind} for (name, kind), _ in found.most_common(MAX_ENTITIES)]
+
+
+def _with_double_names(text: str, tagged: list[Tagged]) -> list[Tagged]:
+    """Models learn Jean-Paul as one word, so their labels within it mean little."""
+    tagged = list(tagged)
+    for at in range(1, len(tagged) - 1):
+        before, sign, after = tagged[at - 1 : at + 2]
+        kind = _parts(before.label)[1]
+        is_hyphen = text[before.word.end : after.word.start] == "-"
+        if is_hyphen and _TYPES.get(kind) == "PERSON" and _parts(after.label)[1] == kind:
+            tagged[at] = Tagged(sign.word, f"I-{kind}", before.confidence)
+            tagged[at + 1] = Tagged(after.word, f"I-{kind}", before.confidence)
+    return tagged
 
 
 def _spans(text: str, tagged: list[Tagged]) -> Iterator[tuple[str, list[Tagged]]]:

@@ -1,6 +1,8 @@
 """Runs a model over sequences of token ids."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,15 @@ import onnxruntime
 
 from indexer.enrich.models.families import FAMILIES
 from indexer.enrich.models.files import SAFETENSORS, Model
-from indexer.enrich.models.graph import Graph
+from indexer.enrich.models.graph import Graph, Output
+from indexer.enrich.models.tokenizer import Tokenizer
 from indexer.enrich.models.weights import Floats, Integers, Weights
 
+logger = logging.getLogger(__name__)
+
 _CPU = "CPUExecutionProvider"
-_GPUS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
+_CUDA = "CUDAExecutionProvider"
+_GPUS = (_CUDA, "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 # A processor is fastest while a batch fits into its caches. A GPU needs large ones.
 _CPU_BATCH_TOKENS = 512
 _GPU_BATCH_TOKENS = 16_384
@@ -23,39 +29,50 @@ Inputs = Callable[[Integers, Integers], dict[str, Any]]
 
 
 class Network:
-    """Gives each token's last state or, with `labels`, its labels' scores. Thread-safe."""
+    """Gives a row for each token: its last state, or its labels' scores. Thread-safe."""
 
-    def __init__(self, model: Model, threads: int, labels: bool = False) -> None:
-        config = model.settings("config.json")
-        gpus = [name for name in _GPUS if name in onnxruntime.get_available_providers()]
-        if _GPUS[0] in gpus:
-            onnxruntime.preload_dlls()  # CUDA's libraries, where pip has installed them.
-        options = _options(threads)
-        self._inputs: Inputs
+    def __init__(self, model: Model, threads: int, output: Output) -> None:
+        gpu = next((name for name in _GPUS if name in onnxruntime.get_available_providers()), None)
         with model.reading(model.weights):
-            path = model.folder / model.weights
-            source: bytes | str = str(path)
-            if model.weights == SAFETENSORS:
-                weights = Weights(path, FAMILIES[config["model_type"]].prefix)
-                graph = Graph(config, weights, labels, padded=bool(gpus))
-                values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, graph.tensors.values()))
-                options.add_external_initializers(list(graph.tensors), values)
-                source = graph.serialized()
-            self._session = onnxruntime.InferenceSession(
-                source, options, providers=[*gpus, _CPU], enable_fallback=False
-            )
-            if model.weights == SAFETENSORS:
-                graph.tensors.clear()  # The session has copied them.
-                self._inputs = graph.inputs
-            else:
-                self._inputs = self._exported_inputs
-            self._output = self._session.get_outputs()[0].name
-            self._padding = int(config.get("pad_token_id") or 0)
-            # Without padding no mask is needed, and attention on a processor is faster.
-            self._pads = self._session.get_providers()[0] != _CPU
-            shape = self.run([[self._padding] * 2])[0].shape
-            if len(shape) != 2 or shape[0] != 2:
-                raise ValueError("its first output has no row for each token")
+            if not (gpu and self._loads_on_gpu(model, threads, output, gpu)):
+                self._load(model, threads, output, None)
+
+    def _loads_on_gpu(self, model: Model, threads: int, output: Output, gpu: str) -> bool:
+        """A build for GPUs lists its provider on a machine without one too."""
+        try:
+            if gpu == _CUDA:
+                with redirect_stdout(None):
+                    onnxruntime.preload_dlls()  # CUDA's libraries, where pip has installed them.
+            self._load(model, threads, output, gpu)
+            if gpu not in self._session.get_providers():
+                raise RuntimeError("its libraries did not load")
+        except Exception as error:  # ONNX Runtime's errors have no narrower base.
+            logger.warning("%s runs on the processor, as %s failed: %.300s", model.name, gpu, error)
+            return False
+        return True
+
+    def _load(self, model: Model, threads: int, output: Output, gpu: str | None) -> None:
+        config = model.settings("config.json")
+        # Without padding no mask is needed, and attention on a processor is faster.
+        self._pads = gpu is not None
+        self._padding = int(config.get("pad_token_id") or 0)
+        self._inputs: Inputs
+        options, path = _options(threads), model.folder / model.weights
+        if model.weights == SAFETENSORS:
+            weights = Weights(path, FAMILIES[config["model_type"]].prefix)
+            graph = Graph(config, weights, output, self._pads)
+            values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, graph.tensors.values()))
+            options.add_external_initializers(list(graph.tensors), values)
+            self._session = _session(graph.serialized(), options, gpu)
+            graph.tensors.clear()  # The session has copied them.
+            self._inputs = graph.inputs
+        else:
+            self._session = _session(str(path), options, gpu)
+            self._inputs = self._exported_inputs
+        self._output = self._session.get_outputs()[0].name
+        shape = self.run([[self._padding] * 2])[0].shape
+        if len(shape) != 2:
+            raise ValueError("its first output has no row for each token")
         self.width: int = shape[1]
 
     def run(self, sequences: Sequence[Sequence[int]]) -> list[Floats]:
@@ -81,6 +98,16 @@ class Network:
         return {each.name: known[each.name] for each in self._session.get_inputs()}
 
 
+def prepare(model: Model) -> None:
+    """On the driver. A half-copied folder shows here, before the run has made anything."""
+    model.fetch()
+    if model.is_folder:
+        Tokenizer(model)
+    if model.weights == SAFETENSORS:
+        with model.reading(SAFETENSORS):
+            Weights(model.folder / SAFETENSORS)
+
+
 def batches(lengths: list[int], budget: int, pads: bool) -> Iterator[list[int]]:
     """The numbers of sequences that run together, longest first."""
     batch: list[int] = []
@@ -93,6 +120,12 @@ def batches(lengths: list[int], budget: int, pads: bool) -> Iterator[list[int]]:
         batch.append(number)
     if batch:
         yield batch
+
+
+def _session(graph: bytes | str, options: Any, gpu: str | None) -> Any:
+    # The library's own fallback reports on standard output.
+    providers = [gpu or _CPU]
+    return onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
 
 
 def _options(threads: int) -> Any:

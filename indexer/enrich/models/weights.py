@@ -14,8 +14,8 @@ Integers = NDArray[np.int64]
 
 class Weights:
     def __init__(self, path: Path, prefix: str = "") -> None:
-        self._file: Any = safe_open(path, "numpy")
-        stored = self._file.keys()
+        file: Any = safe_open(path, "numpy")
+        self._file, stored = file, file.keys()
         self._names = {_usual(name.removeprefix(prefix)): name for name in stored}
 
     def get(self, name: str) -> Floats | None:
