@@ -1,0 +1,135 @@
+"""Documents into a collection on Solr."""
+
+import logging
+from collections import abc
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+import orjson
+
+from indexer.document.errors import IncompleteIndexError, SetupError
+from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
+from indexer.engine.solr.collection import Collection
+from indexer.engine.solr.patience import PATIENCE, patiently
+from indexer.engine.solr.server import Parameters, SolrError, SolrServer
+from indexer.sinks.sink import Write
+from indexer.sinks.solr_updates import Destination, stopping
+from indexer.sinks.solr_writer import solr_writer
+
+logger = logging.getLogger(__name__)
+
+_BULK_DOCS, _BULK_BYTES = 1000, 4 * 2**20
+_UUID_BYTES = 16
+_IDS_A_REQUEST = 5000
+
+
+@dataclass
+class SolrSink:
+    """`prepare` or `attach` settles which collection is meant. Send it to workers after that."""
+
+    server: SolrServer
+    collection: str
+    index_shards: int | None = None
+    bulk_docs: int | None = None
+    bulk_bytes: int | None = None
+    patience: float = PATIENCE
+    _expected: VectorSpace | None = field(default=None, init=False)
+    _settled: Destination | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self._collection = Collection(self.server, self.collection)
+        limits = (self.index_shards, self.bulk_docs, self.bulk_bytes)
+        if any(limit is not None and limit < 1 for limit in limits):
+            raise SetupError("--index-shards, --bulk-docs and --bulk-bytes must be at least 1.")
+
+    def expect_vectors(self, space: VectorSpace | None) -> None:
+        self._expected = space
+
+    def prepare(self) -> str:
+        stamp = self._collection.prepare(self.index_shards)
+        if self._expected:
+            held = patiently(partial(self._collection.add_vectors, self._expected), self.patience)
+            if held != self._expected:
+                raise SetupError(self._collection.other_model(held, self._expected))
+            stamp = stamp._replace(vectors=held)
+        elif stamp.vectors:
+            logger.warning(
+                "The collection '%s' has vectors, and this run announces none. A page that it "
+                "writes without one cannot be found by meaning. "
+                "Add --enrich embedding --embedding-model %s.",
+                *(self.collection, stamp.vectors.model),
+            )
+        self._settled = Destination(self._collection, stamp, self.patience)
+        return stamp.identity
+
+    def attach(self) -> str:
+        self._settled = Destination(self._collection, self._collection.existing(), self.patience)
+        return self._settled.stamp.identity
+
+    def holds(self, name: str) -> bool:
+        """A collection loses its documents together with its identity."""
+        return True
+
+    def discard(self, names: abc.Collection[str]) -> None:
+        """A collection is not divided by shard: a document stays until its id is written again."""
+
+    def others(self, names: abc.Collection[str]) -> list[str]:
+        return []
+
+    def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
+        limits = self.bulk_docs or _BULK_DOCS, self.bulk_bytes or _BULK_BYTES
+        return solr_writer(self._destination, *limits, tally)
+
+    def finish(self, complete: bool) -> None:
+        if self._settled:
+            # The run may have stopped because the server is gone, which must not hold up the exit.
+            with stopping():
+                (self._settled if complete else replace(self._settled, patience=0)).commit()
+
+    def count_by_source(self) -> dict[str, int]:
+        files = {"files": {"type": "terms", "field": "source_file", "limit": -1}}
+        with self._counting() as count:
+            found = count({"q": "*:*", "json.facet": orjson.dumps(files)})["facets"]
+        return {one["val"]: one["count"] for one in found.get("files", {}).get("buckets", ())}
+
+    def count_missing(self, ids: bytes) -> int:
+        """How many distinct UUIDs, of 16 bytes each, the collection lacks."""
+        packed = {bytes(ids[at : at + _UUID_BYTES]) for at in range(0, len(ids), _UUID_BYTES)}
+        wanted = [str(UUID(bytes=one)) for one in packed]
+        missing = len(wanted)
+        with self._counting() as count:
+            for at in range(0, len(wanted), _IDS_A_REQUEST):
+                some = ",".join(wanted[at : at + _IDS_A_REQUEST])
+                found = count({"q": f"{{!terms f=uuid cache=false}}{some}"})
+                missing -= found["response"]["numFound"]
+        return missing
+
+    @contextmanager
+    def _counting(self) -> abc.Iterator[abc.Callable[[Parameters], Any]]:
+        """Solr fails a search to which an index shard does not answer, so counts are whole."""
+
+        def count(parameters: Parameters) -> Any:
+            try:
+                return self._collection.select({**parameters, "rows": 0})
+            except SolrError as error:
+                if error.status != 503:
+                    raise
+                raise IncompleteIndexError(
+                    f"The collection '{self.collection}' has missing index shards, so it cannot be "
+                    f"counted ({error.reason}). Bring their nodes back, or delete the collection."
+                ) from None
+
+        with stopping():
+            self._destination.confirm()
+            count({"q": "*:*"})  # A commit would wait for a missing index shard.
+            self._destination.commit()
+            yield count
+
+    @property
+    def _destination(self) -> Destination:
+        assert self._settled, "prepare() or attach() comes first"
+        return self._settled

@@ -1,0 +1,130 @@
+"""A real Solr on loopback, with its own ZooKeeper."""
+
+import json
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+import urllib3
+
+from indexer.document.document import FLAT_FIELDS
+from tests.programs import free_ports, installed
+
+JVM = "-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED"
+_ZOOKEEPER_OFFSET = 1000
+
+
+def _port_pair():
+    """Solr puts its ZooKeeper a fixed distance above its own port."""
+    while True:
+        (port,) = free_ports(1)
+        with suppress(OSError, OverflowError):
+            socket.create_server(("127.0.0.1", port + _ZOOKEEPER_OFFSET)).close()
+            return port
+
+
+class Solr:
+    def __init__(self, *, cloud=True, properties=None):
+        self.prefix = installed("install_server.py", "solr")
+        self.home = Path(tempfile.mkdtemp(prefix="warcdex-solr-"))
+        self.port = _port_pair()
+        self.url = f"http://127.0.0.1:{self.port}/solr"
+        self._cloud, self._properties = cloud, properties or {}
+        self._process = None
+
+    def start(self):
+        """As bin/solr does, which would also open a port for stopping it."""
+        program = self.prefix / "libexec/apache-solr"
+        properties = {
+            "solr.host.bind": "127.0.0.1",
+            "solr.host.advertise": "127.0.0.1",
+            "solr.port.listen": self.port,
+            "solr.solr.home": self.home,
+            "solr.logs.dir": self.home / "logs",
+            "solr.install.dir": program,
+            "jetty.home": program / "server",
+            "java.io.tmpdir": self.home,
+            "solr.log.muteconsole": "true",
+            **self._properties,
+        }
+        if self._cloud:
+            properties |= {
+                "solr.zookeeper.server.enabled": "true",
+                "solr.zookeeper.embedded.host": "127.0.0.1",
+                "zookeeper.admin.enableServer": "false",
+                # After a kill, the node waits this long for its former self to be forgotten.
+                "zkClientTimeout": 10_000,
+            }
+        command = [self.prefix / "lib/jvm/bin/java", *JVM.split()]
+        command += [f"-D{name}={value}" for name, value in properties.items()]
+        with (self.home / "console.log").open("ab") as log:
+            self._process = subprocess.Popen(
+                [*command, "-jar", "start.jar", "--module=http"],
+                cwd=program / "server",
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + 240
+        while self._process.poll() is None and time.monotonic() < deadline:
+            with suppress(urllib3.exceptions.HTTPError):
+                if urllib3.request("GET", f"{self.url}/admin/info/health").status == 200:
+                    return self
+            time.sleep(0.3)
+        logs = "".join(log.read_text()[-3000:] for log in self.home.glob("**/*.log"))
+        pytest.fail(f"Solr did not start:\n{logs}")
+
+    def kill(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def discard(self):
+        self.kill()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+@cache
+def started_solr(config):
+    server = Solr(properties={"solr.modules": "analysis-extras"})
+    config.add_cleanup(server.discard)
+    return server.start()
+
+
+def solr_url(pytestconfig):
+    """Of the one server that all tests share."""
+    return started_solr(pytestconfig).url
+
+
+def ask(url, path, body=None, **parameters):
+    method = "GET" if body is None else "POST"
+    query = urlencode(parameters)
+    answer = urllib3.request(method, f"{url}/{path}?{query}", json=body, timeout=120)
+    assert answer.status == 200, answer.data[:2000]
+    return json.loads(answer.data)
+
+
+def delete_collection(url, collection):
+    if collection in ask(url, "admin/collections", action="LIST")["collections"]:
+        ask(url, "admin/collections", action="DELETE", name=collection)
+
+
+def stored_documents(url, collection):
+    """All that a search can see, as `Document.flat()` gives them."""
+    found = ask(url, f"{collection}/select", q="*:*", rows=1_000_000, fl="*")["response"]["docs"]
+    flat = [{name.partition("_lang_")[0]: value for name, value in one.items()} for one in found]
+    return [
+        {
+            name: json.loads(value) if name in ("entities", "extra") else value
+            for name, value in one.items()
+            if name in FLAT_FIELDS
+        }
+        for one in flat
+    ]
