@@ -5,13 +5,19 @@ import re
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from indexer.cli.chatnoir import ServerCommand
 from indexer.cli.console import show_json, show_notice
-from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
+from indexer.cli.server_options import (
+    DEFAULT_INDEX,
+    EsOption,
+    IndexOption,
+    SolrOption,
+    with_security_flags,
+)
 from indexer.document.errors import SetupError
 from indexer.engine.security import Security
 
@@ -31,6 +37,20 @@ QueryArgument = Annotated[
 ]
 LangOption = Annotated[
     str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
+]
+ModeOption = Annotated[
+    Literal["keyword", "semantic", "hybrid"],
+    typer.Option(help="By words, by meaning, or both. The last two need --enrich embedding."),
+]
+EntityOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--entity", metavar="[TYPE:]NAME", help="Only pages that name it: person:'Ada Lovelace'."
+    ),
+]
+QueryModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="Where the model of the index's vectors is, if it moved."),
 ]
 FormatOption = Annotated[
     Literal["table", "json", "xml"] | None,
@@ -72,8 +92,12 @@ def search(
     security: Security,
     query: QueryArgument = None,
     es: EsOption = None,
+    solr: SolrOption = None,
     index: IndexOption = DEFAULT_INDEX,
+    mode: ModeOption = "keyword",
+    embedding_model: QueryModelOption = None,
     lang: LangOption = None,
+    entity: EntityOption = None,
     size: Annotated[
         int | None, typer.Option(metavar="N", help="Hits on a page (10), or for a topic (1,000).")
     ] = None,
@@ -95,8 +119,8 @@ def search(
 ) -> None:
     """Search an index, in all its languages.
 
-    A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06 and
-    date:2019..2020. Put a phrase's quotes inside the shell's: '"hard disk"'.
+    A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06,
+    date:2019..2020 and person:"Ada Lovelace". Put such quotes inside the shell's: '"hard disk"'.
     """
     style = output_format(output, as_json)
     topics, run = topic_files(topics, run, size, style)
@@ -106,31 +130,32 @@ def search(
     from indexer.cli.prompt import prompt
     from indexer.cli.search_output import show_results
     from indexer.document.trec import RUN_DEPTH, read_topics
-    from indexer.search.searching import Searcher
+    from indexer.search.searching import open_searcher
 
     asked = read_topics(topics) if topics else []
     size = (RUN_DEPTH if run else DEFAULT_SIZE) if size is None else size
-    with Searcher(es or (), index, security) as searcher:
+    shared: dict[str, Any] = {
+        "mode": mode,
+        "lang": lang,
+        "entities": entity or (),
+        "size": size,
+        "min_spam_rank": min_spam_rank,
+    }
+    with open_searcher(es or (), solr, index, security, embedding_model) as searcher:
 
         def answer(text: str) -> None:
             results = searcher.search(
-                text,
-                lang=lang,
-                size=size,
-                page=page,
-                min_spam_rank=min_spam_rank,
-                collapse=not no_collapse,
-                explain=explain,
+                text, page=page, collapse=not no_collapse, explain=explain, **shared
             )
-            show_results(results, style, page=page, size=size)
+            show_results(results, style, page=page, size=size, mode=mode)
 
         if run:
-            found = searcher.rank_topics(asked, lang=lang, size=size, min_spam_rank=min_spam_rank)
+            found = searcher.rank_topics(asked, **shared)
             save_run(run, found, as_json=style == "json")
         elif query:
             answer(" ".join(query))
         else:
-            searcher.check(lang=lang, size=size, page=page, min_spam_rank=min_spam_rank)
+            searcher.check(page=page, **shared)
             prompt(answer)
 
 

@@ -9,13 +9,15 @@ from rich.console import Console
 from rich.text import Text
 
 from indexer.cli.console import printable, show_json
-from indexer.search.results import Hit, Results
+from indexer.search.results import Hit, Ranks, Results
 
 # With the control characters, these are what XML cannot hold in any form.
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
-def show_results(results: Results, output: str, *, page: int, size: int) -> None:
+def show_results(
+    results: Results, output: str, *, page: int, size: int, mode: str = "keyword"
+) -> None:
     first_rank = (page - 1) * size + 1
     head = {"total": results.total, "page": page, "has_next": results.has_next}
     if output == "json":
@@ -31,7 +33,7 @@ def show_results(results: Results, output: str, *, page: int, size: int) -> None
         console = Console(soft_wrap=True)
         for rank, hit in enumerate(results.hits, start=first_rank):
             _show_hit(console, rank, hit)
-        console.print(Text(_summary(results, page, first_rank)))
+        console.print(Text(_summary(results, page, first_rank, mode)))
 
 
 def _fields(hit: Hit) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def _fields(hit: Hit) -> dict[str, Any]:
 def _element(name: str, value: object, **attributes: str) -> ElementTree.Element:
     element = ElementTree.Element(name, attributes)
     if isinstance(value, dict):
-        element.extend(_element(*part) for part in value.items())
+        element.extend(_element(*part) for part in value.items() if part[1] is not None)
     else:
         element.text = _xml(value)
     return element
@@ -79,6 +81,8 @@ def _show_hit(console: Console, rank: int, hit: Hit) -> None:
 
 
 def _explained(hit: Hit) -> str:
+    if isinstance(hit.explanation, Ranks):
+        return f"score {hit.score:.4f}: {hit.explanation}"
     page_rank, spam_rank = (
         "none" if value is None else f"{value:.4g}" for value in (hit.page_rank, hit.spam_rank)
     )
@@ -92,10 +96,11 @@ def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def _summary(results: Results, page: int, first_rank: int) -> str:
+def _summary(results: Results, page: int, first_rank: int, mode: str) -> str:
     if not results.total:
         return "No page matches."
-    pages = "1 matching page" if results.total == 1 else f"{results.total:,} matching pages"
+    kind = {"semantic": "nearest", "hybrid": "best"}.get(mode, "matching")
+    pages = f"1 {kind} page" if results.total == 1 else f"{results.total:,} {kind} pages"
     if not results.hits:
         return f"{pages}." if page == 1 else f"{pages}, but the hits end before --page {page}."
     copies = sum(hit.copies for hit in results.hits)

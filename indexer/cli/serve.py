@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from indexer.cli.console import show_notice
+from indexer.cli.search import QueryModelOption
 from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
 from indexer.cli.stopping import stoppable
 from indexer.document.errors import SetupError, Stopped, WarcdexError
@@ -30,6 +31,7 @@ def serve(
     ] = 8000,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
+    embedding_model: QueryModelOption = None,
 ) -> None:
     """Serve a search page and a JSON API."""
     if not all(map(find_spec, _EXTRA)):
@@ -40,9 +42,12 @@ def serve(
         from indexer.search.web.app import create_app
         from indexer.search.web.server import Listener
 
-        with Listener(host, port) as listener, Searcher(es or (), index, security) as searcher:
+        with (
+            Listener(host, port) as listener,
+            Searcher(es or (), index, security, embedding_model) as searcher,
+        ):
             # A wrong index or account shows here, and not first in a browser.
-            searcher.check()
+            searcher.check(mode="semantic" if embedding_model else "keyword")
             app = create_app(searcher, public=listener.public, own_name=host)
             if listener.public:
                 show_notice(

@@ -2,6 +2,8 @@
 
 import copy
 import logging
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from elasticsearch import BadRequestError, Elasticsearch
@@ -16,6 +18,14 @@ from indexer.engine.template import build_template, offer_template, template_for
 logger = logging.getLogger(__name__)
 
 NO_REFRESH = "-1"
+
+# These cannot be set later. A server takes the first that it knows: OpenSearch 3 and 2 with the
+# k-NN plugin, Elasticsearch from 9.2. The newer ones would otherwise take vectors out of _source.
+_VECTOR_SETTINGS: Sequence[Mapping[str, bool]] = (
+    {"index.knn": True, "index.knn.derived_source.enabled": False},
+    {"index.knn": True},
+    {"index.mapping.exclude_source_vectors": False},
+)
 
 
 class Index(NamedTuple):
@@ -63,10 +73,13 @@ def prepare_index(
     style: FieldStyle,
     scheme: IdScheme,
     index_shards: int | None = None,
+    *,
+    for_vectors: bool = False,
 ) -> Index:
     index = find_index(client, name)
     if index is None:
-        _create_for_loading(client, name, style, scheme, index_shards)
+        body = _loading_body(client, name, style, scheme, index_shards)
+        _create(client, name, body, _VECTOR_SETTINGS if for_vectors else ())
         index = find_index(client, name)
     if index is None:
         raise SetupError(f"The index '{name}' was deleted as soon as it was made. Try again.")
@@ -97,17 +110,27 @@ def _check_open(index: Index) -> None:
         raise SetupError(f"The index '{index.name}' is closed. Open it, or choose another --index.")
 
 
-def _create_for_loading(
+def _loading_body(
     client: Elasticsearch, name: str, style: FieldStyle, scheme: IdScheme, index_shards: int | None
-) -> None:
+) -> dict[str, Any]:
     template = template_for_cluster(client, name, style, scheme)
     offer_template(client, template)
     # The whole body is sent either way, as another template may outrank ours.
-    body = copy.deepcopy(template["template"])
+    body: dict[str, Any] = copy.deepcopy(template["template"])
     body["settings"] |= {"index.number_of_replicas": 0, "index.refresh_interval": NO_REFRESH}
     if index_shards is not None:
         body["settings"]["index.number_of_shards"] = index_shards
     stamp(body["mappings"])["state"] = "loading"
+    return body
+
+
+def _create(
+    client: Elasticsearch, name: str, body: dict[str, Any], choices: Sequence[Mapping[str, bool]]
+) -> None:
+    for settings in choices:
+        with suppress(BadRequestError):
+            client.indices.create(index=name, body=body | {"settings": body["settings"] | settings})
+            return
     try:
         client.indices.create(index=name, body=body)
     except BadRequestError as error:

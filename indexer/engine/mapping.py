@@ -16,6 +16,11 @@ def stamp(owner: Mapping[str, Any]) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def restamped(mapping: Mapping[str, Any], **changes: object) -> dict[str, Any]:
+    """The whole `_meta`, as a server replaces it and does not merge."""
+    return {**mapping["_meta"], "warcdex": stamp(mapping) | changes}
+
+
 def check_format_version(found: Mapping[str, Any], subject: str) -> None:
     version = found.get("format_version")
     if version != FORMAT_VERSION:

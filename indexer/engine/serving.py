@@ -6,8 +6,8 @@ from elasticsearch import AuthorizationException, Elasticsearch
 
 from indexer.document.errors import SetupError
 from indexer.engine.counting import check_index_shards
-from indexer.engine.index import NO_REFRESH, Index
-from indexer.engine.mapping import stamp
+from indexer.engine.index import NO_REFRESH, Index, existing_index
+from indexer.engine.mapping import restamped
 from indexer.engine.names import check_index_name
 
 logger = logging.getLogger(__name__)
@@ -32,8 +32,8 @@ def end_loading(client: Elasticsearch, index: Index, replicas: int | None = None
         client.indices.put_settings(index=index.name, settings=settings)
     if index.loading:
         # Last, so that the next run makes up for a kill in between. From here on the settings
-        # are the owner's.
-        meta = index.mapping["_meta"] | {"warcdex": stamp(index.mapping) | {"state": "loaded"}}
+        # are the owner's. Read anew, as vectors may have been mapped during a long merge.
+        meta = restamped(existing_index(client, index.name).mapping, state="loaded")
         client.indices.put_mapping(index=index.name, meta=meta)
     return changes
 

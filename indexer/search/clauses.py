@@ -42,6 +42,8 @@ def most_clauses(query: Any) -> int:
         # Servers add a clause for all pages to a query that only excludes.
         parts = [body.get(part, []) for part in ("must", "should", "filter", "must_not")]
         return most_clauses(parts) + (not any(parts[:3]))
+    if kind == "nested":
+        return 1 + most_clauses(body["query"])
     if kind != "multi_match":
         return 1
     # A field is named in both styles, and an index has one of them.

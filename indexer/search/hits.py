@@ -12,7 +12,7 @@ from indexer.search.clauses import CLAUSE_BUDGET, most_clauses
 from indexer.search.matching import language_fields, phrase, words
 from indexer.search.priors import Prior, script
 from indexer.search.query import Query
-from indexer.search.ranking import Answers, Ranked, Request
+from indexer.search.ranking import Answers, Ranked, Request, these_pages
 from indexer.search.results import Explanation, Hit
 
 _MARK = re.compile("</?em>")
@@ -40,7 +40,7 @@ def hit_requests(query: Query, shown: Sequence[Ranked], priors: Sequence[Prior])
         by_suffix.setdefault(field_suffix(one.lang), []).append(one)
     return [
         {
-            "query": {"bool": {"should": _by_id(ranked)}},
+            "query": these_pages(ranked),
             "size": len(ranked),
             "_source": _STORED,
             "fields": ["title_lang*"],
@@ -48,17 +48,6 @@ def hit_requests(query: Query, shown: Sequence[Ranked], priors: Sequence[Prior])
             "highlight": _highlight(query, suffix),
         }
         for suffix, ranked in by_suffix.items()
-    ]
-
-
-def _by_id(shown: Sequence[Ranked]) -> list[Request]:
-    # The indexes behind an alias or a pattern may have ids in common.
-    ids: dict[str, list[str]] = {}
-    for one in shown:
-        ids.setdefault(one.index, []).append(one.uuid)
-    return [
-        {"bool": {"filter": [{"term": {"_index": index}}, {"terms": {"uuid": uuids}}]}}
-        for index, uuids in ids.items()
     ]
 
 

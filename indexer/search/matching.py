@@ -1,7 +1,8 @@
 """Which pages match a query, and their text scores."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -69,6 +70,13 @@ def matches(query: Query, languages: Weights) -> list[Clause]:
         {"bool": {"filter": filters, **_one_of(each[start : start + fitting])["bool"]}}
         for start in range(0, len(each), fitting)
     ]
+
+
+def passing(query: Query, suffixes: Iterable[str]) -> list[Clause]:
+    """As `matches`, for all that a query demands apart from its words."""
+    if not (query.phrases or query.excluded):
+        return [{"bool": {"filter": _filters(query)}}]
+    return matches(replace(query, words=()), dict.fromkeys(suffixes, 1))
 
 
 def _filters(query: Query) -> list[Clause]:

@@ -12,7 +12,7 @@ from ada_url import parse_url
 from indexer.document.document import ENTITY_TYPES
 from indexer.document.errors import SetupError
 from indexer.document.languages import language_code
-from indexer.engine.entities import KEYS, key_prefix
+from indexer.search.entity_names import named
 
 Clause = dict[str, Any]
 
@@ -20,6 +20,7 @@ _DATE = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\]")
 # Servers refuse a prefix of more than 1,000 characters, which percent-encoding can make.
 _LONGEST_PATH = 900
+_QUOTED = re.compile('["“„«]([^"“”«»]*)["“”»]')
 _TYPES = {kind.lower(): kind for kind in ENTITY_TYPES} | {"organisation": "ORGANIZATION"}
 
 ENTITY_OPERATORS = ("entity", "person", "organization", "organisation", "location")
@@ -77,14 +78,19 @@ class Entity:
     type: str | None = None
 
     def clause(self) -> Clause:
-        return {"prefix": {KEYS: key_prefix(self.name, self.type)}}
+        if self.type is None:
+            return named(self.name)
+        both = [named(self.name), {"term": {"entities.type": self.type}}]
+        return {"nested": {"path": "entities", "query": {"bool": {"filter": both}}}}
 
 
 def read_entity(typed: str) -> Entity | None:
     """From `NAME` or `TYPE:NAME`."""
     start, colon, rest = typed.partition(":")
     kind = _TYPES.get(start.strip().lower()) if colon else None
-    name = " ".join((rest if kind else typed).split()).strip('"“”„«» ')
+    name = " ".join((rest if kind else typed).split())
+    if quoted := _QUOTED.fullmatch(name):
+        name = quoted[1].strip()
     return Entity(name, kind) if name else None
 
 

@@ -17,6 +17,7 @@ PROFILE_REQUESTS: Sequence[dict[str, Any]] = (
             "page_rank": {"stats": {"field": "page_rank"}},
             "spam_rank": {"value_count": {"field": "spam_rank"}},
             "unhashed": {"filter": {"bool": {"must_not": {"exists": {"field": "content_hash"}}}}},
+            "entities": {"filter": {"exists": {"field": "entities.type"}}},
         },
     },
     {
@@ -41,6 +42,7 @@ class Profile:
     languages: frozenset[str]
     priors: Sequence[Prior]
     has_unhashed: bool
+    has_entities: bool
 
     @classmethod
     def read(cls, answers: Sequence[Mapping[str, Any]]) -> Self:
@@ -54,4 +56,5 @@ class Profile:
             languages=frozenset(bucket["key"] for bucket in found["lang"]["buckets"]),
             priors=[one for one in (page_rank, found["spam_rank"]["value"] and SPAM) if one],
             has_unhashed=bool(found["unhashed"]["doc_count"]),
+            has_entities=bool(found["entities"]["doc_count"]),
         )

@@ -152,6 +152,10 @@ class Query:
         return set.intersection(*named) if (named := list(filter(None, groups))) else None
 
 
+def has_quotes(text: str) -> bool:
+    return any(quote in text for quote in _QUOTES)
+
+
 def is_searchable(text: str) -> bool:
     """Whether it has a letter, a digit or a pictograph."""
     categories = map(unicodedata.category, text)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from indexer.search.entity_names import NAME_FIELD
 from indexer.search.operators import Clause
 from indexer.search.priors import with_priors
 from indexer.search.profile import Profile
@@ -19,6 +20,13 @@ _MOST_FACET_VALUES = 20
 _FACETS = {
     "languages": {"terms": {"field": "lang", "size": 1000}},
     "hosts": {"terms": {"field": "warc_target_hostname.raw", "size": 10 * _MOST_FACET_VALUES}},
+    "entities": {"terms": {"field": NAME_FIELD, "size": 10 * _MOST_FACET_VALUES}},
+}
+RANKED_FIELDS: Mapping[str, Any] = {
+    # Equal scores need an order too, or a hit could be on two pages of results.
+    "sort": ["_score", "warc_target_uri", "uuid"],
+    "stored_fields": "_none_",
+    "docvalue_fields": ["lang", _HASH, "warc_trec_id", "_index"],
 }
 
 
@@ -40,11 +48,8 @@ def ranking_requests(
         return {
             "query": with_priors(match, profile.priors),
             "size": depth,
-            # Equal scores need an order too, or a hit could be on two pages of results.
-            "sort": ["_score", "warc_target_uri", "uuid"],
             "track_total_hits": True,
-            "stored_fields": "_none_",
-            "docvalue_fields": ["lang", _HASH, "warc_trec_id", "_index"],
+            **RANKED_FIELDS,
             "aggs": _FACETS if facets else {},
             **more,
         }
@@ -92,7 +97,23 @@ def total(answers: Answers) -> int:
 
 def facet(answers: Answers, name: str) -> list[tuple[str, int]]:
     counts = sorted(bucket_counts(answers, name).items(), key=lambda one: (-one[1], one[0]))
-    return counts[:_MOST_FACET_VALUES] if name == "hosts" else counts
+    return counts if name == "languages" else counts[:_MOST_FACET_VALUES]
+
+
+def these_pages(pages: Iterable[Ranked]) -> Clause:
+    # The indexes behind an alias or a pattern may have ids in common.
+    ids: dict[str, list[str]] = {}
+    for one in pages:
+        ids.setdefault(one.index, []).append(one.uuid)
+    each = [
+        {"bool": {"filter": [{"term": {"_index": index}}, {"terms": {"uuid": uuids}}]}}
+        for index, uuids in ids.items()
+    ]
+    return {"bool": {"should": each}}
+
+
+def facet_requests(pages: Sequence[Ranked]) -> list[Request]:
+    return [{"query": these_pages(pages), "size": 0, "aggs": _FACETS}] if pages else []
 
 
 def copy_requests(matches: Sequence[Clause], shown: Iterable[Ranked]) -> list[Request]:

@@ -7,12 +7,14 @@ from typing import Any
 
 from elasticsearch import ApiError, AuthorizationException, TransportError
 
-from indexer.document.errors import SetupError
+from indexer.document.errors import QueryError, SetupError
+from indexer.document.vectors import VectorSpace
 from indexer.engine.connection import Server, describe, reason, session
 from indexer.engine.mapping import check_stamp
 from indexer.engine.names import check_index_name
 from indexer.engine.node.paths import data_dir, node_dir
 from indexer.engine.security import Security
+from indexer.engine.vectors import EMBEDDING, PACKED, VectorField, VectorType
 from indexer.search.ranking import Answers, Request
 
 logger = logging.getLogger(__name__)
@@ -38,15 +40,49 @@ class RemoteIndex:
 
     def check(self) -> None:
         """Refuse an index that is missing, or is not one of warcdex."""
+        self._mappings()
+
+    def vectors(self) -> VectorField:
+        """A `QueryError` says why the index cannot be searched by meaning."""
+        mappings = self._mappings()
+        fields = set(map(VectorField.of, mappings)) if mappings else {self._vectors_by_reading()}
+        if len(fields) > 1:
+            raise QueryError(
+                f"The indexes behind '{self.name}' do not all have vectors of one model and kind. "
+                "Search one of them, or use --mode keyword."
+            )
+        if not (field := fields.pop()):
+            raise QueryError(
+                f"The index '{self.name}' has no vectors. Use --mode keyword, "
+                "or index its pages again with --enrich embedding."
+            )
+        return field
+
+    def _vectors_by_reading(self) -> VectorField | None:
+        with self._messages():
+            found = self._client.field_caps(index=self.name, fields=[EMBEDDING, PACKED])["fields"]
+        for kind in reversed(VectorType):
+            if kind in found.get(kind.field, ()):
+                wanted = {"exists": {"field": kind.field}}
+                request = {"query": wanted, "size": 1, "_source": [EMBEDDING, "embedding_model"]}
+                for hit in self.answers([request])[0]["hits"]["hits"]:
+                    model, vector = map(hit["_source"].get, ("embedding_model", EMBEDDING))
+                    if model and vector:
+                        return VectorField(VectorSpace(model, len(vector)), kind)
+        return None
+
+    def _mappings(self) -> list[dict[str, Any]]:
+        """Empty for an account that may only read."""
         with self._messages():
             try:
                 found = self._client.indices.get_mapping(index=self.name, ignore_unavailable=True)
             except AuthorizationException:
-                return  # An account that may only read.
+                return []
         if not found.body:
             raise self._missing()
         for name, entry in found.body.items():
             check_stamp(name, entry["mappings"], {})
+        return [entry["mappings"] for entry in found.body.values()]
 
     def answers(self, requests: Sequence[Request], **options: Any) -> Answers:
         """In one exchange with the server. `options` apply to each request."""

@@ -19,6 +19,21 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Ranks:
+    """Explains a semantic or hybrid hit. None stands for a ranking that lacks the page."""
+
+    keyword_rank: int | None
+    semantic_rank: int | None
+    cosine: float | None
+
+    def __str__(self) -> str:
+        parts = [f"rank {self.keyword_rank} by keywords"] if self.keyword_rank else []
+        if self.semantic_rank:
+            parts.append(f"rank {self.semantic_rank} by meaning (cosine {self.cosine:.3f})")
+        return " and ".join(parts)
+
+
+@dataclass(frozen=True)
 class Hit:
     uuid: str
     url: str
@@ -37,7 +52,7 @@ class Hit:
     spam_rank: float | None = None
     copies: int = 0
     """How many further matching pages with the same content this one stands for."""
-    explanation: Explanation | None = None
+    explanation: Explanation | Ranks | None = None
 
 
 @dataclass(frozen=True)
@@ -49,3 +64,5 @@ class Results:
     hosts: list[tuple[str, int]] = field(default_factory=list)
     """The commonest, with their matching pages. Filled like `languages`, on request."""
     has_next: bool = False
+    entities: list[tuple[str, int]] = field(default_factory=list)
+    """The commonest names, filled like `hosts`."""

@@ -19,6 +19,7 @@ from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Skip, Tally
 from indexer.engine.connection import Server, describe, reason
 from indexer.engine.index import current_uuid
+from indexer.engine.vectors import PACKED, VectorField, VectorType, packed
 from indexer.sinks.newest import address_uuid, capture_version, newer_is_stored
 from indexer.sinks.pacing import Backoff, Nodes, RequestSize, stopped
 
@@ -61,6 +62,7 @@ class Destination:
     """The UUID prefix, if ids are made from addresses."""
     first_load: bool = False
     """Whether all that the index holds is from this run, its other batches and earlier attempts."""
+    vectors: VectorField | None = None
 
     def deleted(self) -> SinkError:
         return SinkError(
@@ -93,6 +95,8 @@ def bulk_item(document: Document, destination: Destination) -> Item:
         version = capture_version(document)
         versioning = b',"version":%d,"version_type":"external"' % version
     fields = document.fields(destination.style)
+    if document.embedding and destination.vectors and destination.vectors.type is VectorType.EXACT:
+        fields[PACKED] = packed(document.embedding)
     lines = b'{"index":{"_id":%b%b}}\n%b\n' % (
         orjson.dumps(fields["uuid"]),
         versioning,

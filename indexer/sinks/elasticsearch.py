@@ -12,6 +12,7 @@ from elasticsearch import Elasticsearch
 from indexer.document.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
 from indexer.engine.connection import Server, session
 from indexer.engine.counting import count_by_source, count_present, refresh, refresh_whole
 from indexer.engine.id_scheme import IdScheme
@@ -20,6 +21,7 @@ from indexer.engine.lean_import import blank_instance
 from indexer.engine.mapping import stamp
 from indexer.engine.names import check_index_name
 from indexer.engine.serving import alias_holders, end_loading, merge_segments, switch_alias
+from indexer.engine.vectors import VectorField, map_vectors, other_model
 from indexer.sinks.bulk import BulkLimits, Destination
 from indexer.sinks.overlap import overlapping_writer
 from indexer.sinks.pacing import Nodes
@@ -46,6 +48,7 @@ class ElasticsearchSink:
     id_from: str = "record"
     uuid_prefix: str = "warcdex"
     _destination: Destination | None = field(default=None, init=False)
+    _expected: VectorSpace | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         check_index_name(self.index)
@@ -54,27 +57,54 @@ class ElasticsearchSink:
     def __reduce__(self) -> tuple[object, ...]:
         return blank_instance, (type(self).__module__, type(self).__name__), vars(self)
 
+    def expect_vectors(self, space: VectorSpace | None) -> None:
+        self._expected = space
+
     def prepare(self) -> str:
         scheme = IdScheme.named(self.id_from)
         with session(self.server) as client:
-            index = prepare_index(client, self.index, self.style, scheme, self.index_shards)
+            index = prepare_index(
+                client,
+                self.index,
+                self.style,
+                scheme,
+                self.index_shards,
+                for_vectors=self._expected is not None,
+            )
+            vectors = self._prepare_vectors(client, index)
             first_load = index.loading or (
                 scheme is IdScheme.URL and not client.count(index=index.name)["count"]
             )
-        return self._settle_on(index, first_load)
+        return self._settle_on(index, first_load, vectors)
+
+    def _prepare_vectors(self, client: Elasticsearch, index: Index) -> VectorField | None:
+        if self._expected:
+            mapped = map_vectors(client, index, self._expected)
+            if mapped.space != self._expected:
+                raise SetupError(other_model(index.name, mapped.space, self._expected))
+            return mapped
+        if found := VectorField.of(index.mapping):
+            logger.warning(
+                "The index '%s' has vectors, and this run announces none. A page that it writes "
+                "without one cannot be found by meaning. "
+                "Add --enrich embedding --embedding-model %s.",
+                index.name,
+                found.space.model,
+            )
+        return found
 
     def attach(self) -> str:
         """For an index that exists, with the field style and id scheme that it has."""
         with session(self.server) as client:
             index = existing_index(client, self.index)
-        return self._settle_on(index, index.loading)
+        return self._settle_on(index, index.loading, VectorField.of(index.mapping))
 
-    def _settle_on(self, index: Index, first_load: bool) -> str:
+    def _settle_on(self, index: Index, first_load: bool, vectors: VectorField | None) -> str:
         found = stamp(index.mapping)
         style = FieldStyle.named(found["field_style"])
         prefix = self.uuid_prefix if found["id_scheme"] == IdScheme.URL else None
         self._destination = Destination(
-            self.server, index.name, index.uuid, style, prefix, first_load
+            self.server, index.name, index.uuid, style, prefix, first_load, vectors
         )
         return index.uuid
 

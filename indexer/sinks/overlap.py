@@ -4,11 +4,17 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import orjson
 
 from indexer.document.document import Document
+from indexer.document.errors import SetupError, SinkError
 from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
+from indexer.engine.connection import session
+from indexer.engine.index import find_index
+from indexer.engine.vectors import VectorField, map_vectors, other_model
 from indexer.sinks.bulk import BulkLimits, BulkSender, Destination, Item, bulk_item
 from indexer.sinks.pacing import Nodes
 from indexer.sinks.sink import Write
@@ -36,6 +42,17 @@ def overlapping_writer(
     sender.confirm_index()
 
 
+def _map_unannounced(destination: Destination, space: VectorSpace) -> VectorField:
+    with session(destination.server, SinkError) as client:
+        index = find_index(client, destination.index)
+        if index is None or index.uuid != destination.uuid:
+            raise destination.deleted()
+        try:
+            return map_vectors(client, index, space)
+        except SetupError as error:
+            raise SinkError(str(error)) from None
+
+
 class _Writer:
     """Lives on the task's thread, which alone writes the task's tally."""
 
@@ -56,6 +73,9 @@ class _Writer:
     def write(self, document: Document) -> None:
         if self._out and self._out.done():
             self._collect()
+        if (space := document.vector_space) and (fault := self._vector_fault(space)):
+            self._tally.fail(document.origin, document.id, fault)
+            return
         try:
             item = bulk_item(document, self._destination)
         except orjson.JSONEncodeError as error:
@@ -71,6 +91,18 @@ class _Writer:
     def flush(self) -> None:
         self._hand_over()
         self._collect()
+
+    def _vector_fault(self, space: VectorSpace) -> str | None:
+        """Another model is the fault of the run, and an odd length that of one document."""
+        field = self._destination.vectors
+        if field is None:
+            field = _map_unannounced(self._destination, space)
+            self._destination = replace(self._destination, vectors=field)
+        if space.model != field.space.model:
+            raise SinkError(other_model(self._destination.index, field.space, space))
+        if space != field.space:
+            return f"its embedding has {space.dimensions} dimensions, not {field.space.dimensions}"
+        return None
 
     def _hand_over(self) -> None:
         if self._items:

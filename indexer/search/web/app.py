@@ -1,13 +1,15 @@
 """The routes. docs/serve.md lists them, and each is kept in all later releases."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Annotated, Any
 
 from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from indexer.document.errors import WarcdexError
 from indexer.engine.addresses import is_loopback
 from indexer.search.searching import Searcher
 from indexer.search.web.models import Document, PageParameters, Problem, Results, SearchParameters
@@ -57,19 +59,26 @@ def create_app(searcher: Searcher, *, public: bool = False, own_name: str = "loc
 def _page_routes(searcher: Searcher) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
+    def modes() -> Sequence[str]:
+        # The form is shown even while the server is away.
+        with suppress(WarcdexError):
+            return searcher.modes()
+        return ()
+
     @router.api_route("/", methods=["GET", "HEAD"])
     def search_page(asked: Annotated[PageParameters, Query()]) -> Response:
         if not asked.q.strip():
-            return render("home.html", asked=PageParameters())
+            return render("home.html", asked=PageParameters(mode=asked.mode), modes=modes())
         results = _search(
             searcher, SearchParameters(**asked.model_dump(), size=_HITS_ON_A_PAGE, explain=True)
         )
         first = (asked.page - 1) * _HITS_ON_A_PAGE + 1
-        return render("results.html", asked=asked, results=results, first=first)
+        return render("results.html", asked=asked, results=results, first=first, modes=modes())
 
     @router.api_route("/documents/{uuid}", methods=["GET", "HEAD"])
     def document_page(uuid: str) -> Response:
-        return render("document.html", asked=PageParameters(), page=_document(searcher, uuid))
+        page = _document(searcher, uuid)
+        return render("document.html", asked=PageParameters(), page=page, modes=modes())
 
     return router
 
@@ -79,7 +88,7 @@ def _api_routes(searcher: Searcher) -> APIRouter:
 
     @router.get("/search", operation_id="search")
     def search(asked: Annotated[SearchParameters, Query()]) -> Results:
-        """The best pages for a query, with counts by language and host."""
+        """The best pages for a query, with counts by language, host and entity."""
         return _search(searcher, asked)
 
     @router.get("/documents/{uuid}", operation_id="document", response_model_exclude_unset=True)
@@ -93,6 +102,8 @@ def _api_routes(searcher: Searcher) -> APIRouter:
 def _search(searcher: Searcher, asked: SearchParameters) -> Results:
     found = searcher.search(
         asked.q,
+        mode=asked.mode,
+        entities=[one for one in asked.entity if one.strip()],
         lang=asked.lang.strip() or None,
         host=asked.host.strip() or None,
         size=asked.size,

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from indexer.document.document import ENTITY_TYPES, are_entities
 from indexer.search import results
 
 _MOST_HITS = 100
@@ -22,6 +23,12 @@ class PageParameters(BaseModel):
     lang: str = Field(default="", description="Only pages in this language, such as de.")
     host: str = Field(
         default="", max_length=255, description="Only pages on this host or below it."
+    )
+    entity: list[str] = Field(
+        default=[], description="Only pages that name each of these: NAME or person:NAME."
+    )
+    mode: Literal["keyword", "semantic", "hybrid"] = Field(
+        default="keyword", description="By words, by meaning, or both. The last two need vectors."
     )
     page: int = Field(default=1, ge=1, description="Which page of hits.")
 
@@ -46,6 +53,14 @@ class Explanation(BaseModel):
     spam_rank: float
 
 
+class Ranks(BaseModel):
+    """Explains a semantic or hybrid hit. Null stands for a ranking that lacks the page."""
+
+    keyword_rank: int | None
+    semantic_rank: int | None
+    cosine: float | None
+
+
 class Hit(BaseModel):
     uuid: str
     url: str = Field(description="As it was crawled. Check its scheme before linking to it.")
@@ -62,7 +77,7 @@ class Hit(BaseModel):
     page_rank: float | None
     spam_rank: int | float | None
     copies: int = Field(description="Further matching pages with the same content.")
-    explanation: Explanation | None
+    explanation: Explanation | Ranks | None
 
 
 class Count(BaseModel):
@@ -76,6 +91,7 @@ class Results(BaseModel):
     has_next: bool = Field(description="Whether the next page has hits.")
     languages: list[Count] = Field(description="The commonest among the matching pages.")
     hosts: list[Count] = Field(description="The commonest among the matching pages.")
+    entities: list[Count] = Field(description="The commonest among the matching pages.")
 
     @classmethod
     def of(cls, found: results.Results) -> Self:
@@ -85,11 +101,12 @@ class Results(BaseModel):
             has_next=found.has_next,
             languages=[Count(value=value, count=count) for value, count in found.languages],
             hosts=[Count(value=value, count=count) for value, count in found.hosts],
+            entities=[Count(value=value, count=count) for value, count in found.entities],
         )
 
 
 class Document(BaseModel):
-    """Every stored field of a page, with `title` for `title_lang.de` and so on.
+    """Every stored field of a page but its vector, with `title` for `title_lang.de` and so on.
 
     What the index lacks for this page is left out.
     """
@@ -119,6 +136,14 @@ class Document(BaseModel):
     source_file: str = ""
     source_offset: int | None = None
     content_hash: str = ""
+    embedding_model: str = ""
+
+    def names_by_type(self) -> dict[str, list[str]]:
+        stored: Any = (self.model_extra or {}).get("entities")
+        names: dict[str, list[str]] = {}
+        for entity in stored if are_entities(stored) else ():
+            names.setdefault(entity["type"], []).append(entity["text"])
+        return {kind: list(dict.fromkeys(names[kind])) for kind in ENTITY_TYPES if kind in names}
 
     @classmethod
     def of(cls, uuid: str, stored: Mapping[str, Any]) -> Self:

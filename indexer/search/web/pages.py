@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from indexer.search.query import has_quotes
 from indexer.search.web import display
 from indexer.search.web.models import PageParameters
 
@@ -34,7 +35,16 @@ SAFETY_HEADERS = {
 def _search_link(asked: PageParameters, **changes: object) -> str:
     """The same search with some changes, from its first page unless one of them is `page`."""
     changed = asked.model_copy(update={"page": 1} | changes)
-    return "/?" + urlencode(changed.model_dump(exclude_defaults=True))
+    return "/?" + urlencode(changed.model_dump(exclude_defaults=True), doseq=True)
+
+
+def _entity_link(kind: str, name: str) -> str:
+    """All pages that name it. A query cannot quote a name that has quotes of its own."""
+    typed = f"{kind.lower()}:{name}"
+    if has_quotes(name):
+        return _search_link(PageParameters(q=name, entity=[typed]))
+    query = f'entity:"{typed}"' if kind == "OTHER" else f'{kind.lower()}:"{name}"'
+    return _search_link(PageParameters(q=query))
 
 
 def _document_link(uuid: str) -> str:
@@ -55,7 +65,12 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(
-    style=Markup(_STYLE), show=display, search_link=_search_link, document_link=_document_link
+    style=Markup(_STYLE),
+    show=display,
+    search_link=_search_link,
+    entity_link=_entity_link,
+    document_link=_document_link,
+    modes=(),
 )
 
 

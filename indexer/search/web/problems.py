@@ -24,7 +24,7 @@ _ROUTER_DETAILS = {
     "Not Found": "There is nothing at this address. Check it, or start from a search.",
     "Method Not Allowed": "This server only reads. Use GET.",
 }
-_FLAG = re.compile(r"--(lang|host|size|page|min-spam-rank)\b")
+_FLAG = re.compile(r"--(lang|host|entity|mode|size|page|min-spam-rank)\b")
 
 
 def problem(
