@@ -60,8 +60,8 @@ class ExportSink:
         if kind != (self.format, self.compression):
             raise SetupError(
                 f"The export in {self.folder} was made with {_flags(*kind)}, and this call has "
-                f"{_flags(self.format, self.compression)}. Give the former, or choose another "
-                "folder."
+                f"{_flags(self.format, self.compression)}. Give the earlier flags, or choose "
+                "another folder."
             )
         if (found := manifest.get("field_style", FieldStyle.DOT)) != self.style:
             raise SetupError(

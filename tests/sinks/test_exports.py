@@ -189,6 +189,14 @@ def test_a_cut_off_file_is_damage_and_keeps_its_whole_documents(tmp_path, kind):
         assert tally.damage, size
         assert again == fields_of(documents[: len(again)])
     assert len(again) >= (0 if kind[0] == "parquet" else 150)
+    with pytest.raises(InputError, match="it is empty"):
+        read(path, b"")
+
+
+def test_a_short_table_in_an_export_is_no_cut_off_file(tmp_path):
+    write(tmp_path, [PLAIN], "jsonl")
+    (capture,), tally = read(tmp_path / "more.jsonl", b'{"id": 7, "text": "A mill."}')
+    assert (capture.id, tally.damage) == ("7", [])
 
 
 def test_a_cut_off_parquet_file_outside_an_export_is_an_error(tmp_path):

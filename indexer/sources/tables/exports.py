@@ -19,6 +19,7 @@ from indexer.sources.tables.parquet import DamagedParquet, parquet_rows
 from indexer.sources.tables.protobuf import protobuf_rows
 from indexer.sources.tables.rows import Row
 
+_LINE_START = b'{"uuid":"'
 _MESSAGE_START = re.compile(rb"[\x80-\xff]{0,4}[\x01-\x7f]\n")
 _STARTS = {
     "jsonl": re.compile(rb'\{"uuid":"[^"]+","warc_(?:record_id|trec_id|target_uri)":"'),
@@ -35,6 +36,9 @@ def is_named_like_xml_export(path: str) -> bool:
 
 def export_at_start(file: BinaryIO, name: str) -> str | None:
     """The format of a file as an export wrote it. One that users have rewritten is a table."""
+    file.seek(0)
+    if not file.read(1):
+        return None
     found = _format_of(start_of(file, codec_at_start(file)), name)
     if found == "xml":
         raise SetupError(
@@ -68,6 +72,8 @@ def _format_of(start: bytes, name: str) -> str | None:
     named = format_by_ending(name)
     if named == "protobuf" and _MESSAGE_START.match(start):  # A MapFile's keys need be no UUIDs.
         return named
+    if named == "jsonl" and not _LINE_START.startswith(start[: len(_LINE_START)]):
+        return None
     # Only the folder tells where too little is left, and Parquet says what it holds at its end.
     is_untold = named == "parquet" or len(start) < _TELLING_BYTES
     return named if is_untold and is_export_file(name) and _lies_in_export(name) else None
