@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import uuid
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,9 @@ import pytest
 import urllib3
 
 from indexer.document.document import FLAT_FIELDS
+from indexer.engine.solr.server import SolrServer
+from indexer.sinks.solr import SolrSink
+from tests.pages import write_all
 from tests.programs import free_ports, installed
 
 JVM = "-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED"
@@ -31,11 +35,13 @@ def _port_pair():
 
 
 class Solr:
-    def __init__(self, *, cloud=True, properties=None):
+    def __init__(self, *, cloud=True, properties=None, ca_file=None):
+        """With `ca_file` it speaks HTTPS, and `properties` name its key store."""
         self.prefix = installed("install_server.py", "solr")
         self.home = Path(tempfile.mkdtemp(prefix="warcdex-solr-"))
         self.port = _port_pair()
-        self.url = f"http://127.0.0.1:{self.port}/solr"
+        self._scheme, self._ca_file = "https" if ca_file else "http", ca_file
+        self.url = f"{self._scheme}://127.0.0.1:{self.port}/solr"
         self._cloud, self._properties = cloud, properties or {}
         self._process = None
 
@@ -54,6 +60,8 @@ class Solr:
             "solr.log.muteconsole": "true",
             **self._properties,
         }
+        if self._ca_file:
+            properties["solr.jetty.https.port"] = self.port
         if self._cloud:
             properties |= {
                 "solr.zookeeper.server.enabled": "true",
@@ -66,16 +74,17 @@ class Solr:
         command += [f"-D{name}={value}" for name, value in properties.items()]
         with (self.home / "console.log").open("ab") as log:
             self._process = subprocess.Popen(
-                [*command, "-jar", "start.jar", "--module=http"],
+                [*command, "-jar", "start.jar", f"--module={self._scheme}"],
                 cwd=program / "server",
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
+        client = urllib3.PoolManager(ca_certs=self._ca_file, retries=False, timeout=30)
         deadline = time.monotonic() + 240
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(urllib3.exceptions.HTTPError):
-                if urllib3.request("GET", f"{self.url}/admin/info/health").status == 200:
+                if client.request("GET", f"{self.url}/admin/info/health").status in (200, 401):
                     return self
             time.sleep(0.3)
         logs = "".join(log.read_text()[-3000:] for log in self.home.glob("**/*.log"))
@@ -128,3 +137,34 @@ def stored_documents(url, collection):
         }
         for one in flat
     ]
+
+
+def collection_name():
+    return f"test-{uuid.uuid4().hex[:12]}"
+
+
+def prepared_solr_sink(url, collection, vectors=None, **options):
+    sink = SolrSink(SolrServer.at(url), collection, **options)
+    sink.expect_vectors(vectors)
+    sink.prepare()
+    return sink
+
+
+def load_solr(url, collection, documents, **options):
+    sink = prepared_solr_sink(url, collection, **options)
+    tally = write_all(sink, documents)
+    sink.finish(True)
+    return tally
+
+
+@pytest.fixture(scope="session")
+def solr(pytestconfig):
+    return solr_url(pytestconfig)
+
+
+@pytest.fixture
+def collection(solr):
+    """The name of one that does not exist yet, and is deleted after the test."""
+    name = collection_name()
+    yield name
+    delete_collection(solr, name)

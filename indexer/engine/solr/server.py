@@ -17,7 +17,7 @@ from indexer.document.errors import SetupError
 
 _ADDRESS = re.compile(r"(?:(?P<scheme>\w+)://)?(?:(?P<account>.*)@)?(?P<place>.*)", re.DOTALL)
 # What a browser shows behind the server's address. It may hold a query with an @ in it.
-_ADMIN_PAGE = re.compile(r"(?:/ui|/index\.html)/?(?:#.*)?$|/#.*|#/.*", re.DOTALL)
+_ADMIN_PAGE = re.compile(r"(?<=/solr)/(?:ui|index\.html)/?(?:#.*)?$|/#.*|#/.*", re.DOTALL)
 _SCHEME_PORTS = {"http": 80, "https": 443}
 _BARE_HOST_PORT = 8983
 _CONNECT_SECONDS, _ANSWER_SECONDS = 10, 300
