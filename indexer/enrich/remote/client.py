@@ -29,6 +29,7 @@ _REQUEST_BYTES = 4_000_000
 _TRIES_ALONE = 2
 # Fewer could be chance.
 _TRIES_TO_SUSPECT = 4
+_CHECK_TLS = "with TLS, and that --enrich-ca-file and --enrich-cert-file fit it"
 _TEST_TEXT = "This page tests whether the service is working."
 _TEST_PAGE = {
     "uuid": "00000000-0000-0000-0000-000000000000",
@@ -63,11 +64,10 @@ def _description_of(service: Service) -> Description:
                         instance.enrich([])
                 found[description] = address
             except Failure as failure:
-                tls = "with a certificate that we trust" if service.tls else "without TLS"
-                ours = ", and that it accepts ours if it asks for one" if service.tls else ""
+                tls = _CHECK_TLS if service.tls else "without TLS"
                 problem = (
                     f"{service.name} {service.failure_at(address, failure)}. Check that it is "
-                    f"running there, {tls}{ours}."
+                    f"running there, {tls}."
                 )
     if len(found) > 1:
         kinds = " and ".join(f"{address} is {in_words(each)}" for each, address in found.items())

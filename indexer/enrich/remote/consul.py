@@ -55,11 +55,13 @@ class Agent:
             raise ConsulError(
                 f"Cannot trust Consul at {self}: {error.verify_message}. Check CONSUL_CACERT."
             ) from None
-        except (OSError, HTTPException) as error:
-            cause = one_line(getattr(error, "strerror", None) or str(error))
+        except OSError as error:
+            cause = error.strerror or error
             raise ConsulError(
                 f"Cannot reach Consul at {self}: {cause}. Check --consul or CONSUL_HTTP_ADDR."
             ) from None
+        except HTTPException:
+            raise self._no_consul() from None
         finally:
             connection.close()
         if response.status != 200:

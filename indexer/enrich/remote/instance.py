@@ -40,6 +40,7 @@ _CONNECTION_LOST = re.compile(
     r"socket closed|stream removed|connection reset|broken pipe|end of tcp", re.IGNORECASE
 )
 _CONNECTING = re.compile(r"^failed to connect to all addresses; last error: \w+: (ipv\d:\S+: )?")
+_NO_TLS = "WRONG_VERSION_NUMBER"
 _NO_SUCH_HOST = ("DNS resolution failed", "errors resolving")
 
 
@@ -119,7 +120,8 @@ class Instance:
         if code is StatusCode.DEADLINE_EXCEEDED:
             return BrokeOff(f"took longer than --enrich-timeout, {self.timeout:g} s")
         if code is StatusCode.UNAVAILABLE and _CONNECTING.match(details):
-            return Unavailable(f"cannot be reached: {_CONNECTING.sub('', details)}")
+            cause = "it does not use TLS" if _NO_TLS in details else _CONNECTING.sub("", details)
+            return Unavailable(f"cannot be reached: {cause}")
         if code is StatusCode.UNAVAILABLE and details.startswith(_NO_SUCH_HOST):
             return Unavailable("cannot be reached: its host name is not known")
         if code is StatusCode.CANCELLED or (

@@ -41,7 +41,7 @@ class Service:
         return Instance(self.name, address, credentials, self.timeout)
 
     def failure_at(self, address: str, failure: Failure) -> str:
-        return f"at {address} {failure}" if self.agent else str(failure)
+        return f"{failure} (at {address})" if self.agent else str(failure)
 
 
 def find_service(name: str, access: ServiceAccess) -> Service:
