@@ -6,14 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 
-import psutil
 import pytest
 from distributed import LocalCluster
 
 from indexer.engine.connection import Server, connect
 from tests.archives import exported, summary_of, write_crawl
+from tests.interrupting import ended, under_way
 
 FILES, PAGES = 24, 250
 
@@ -21,30 +20,6 @@ FILES, PAGES = 24, 250
 @pytest.fixture(scope="module")
 def crawl(tmp_path_factory):
     return write_crawl(tmp_path_factory.mktemp("crawl"), FILES, PAGES)
-
-
-@contextmanager
-def under_way(call, run_dir):
-    """The command, once it has finished a shard."""
-    command = [sys.executable, "-m", "indexer", *map(str, call)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with psutil.Popen(command, start_new_session=True, **pipes) as process:
-        try:
-            while not any(path.stat().st_size for path in run_dir.glob("ledger/*")):
-                assert process.poll() is None, process.stderr.read()
-                time.sleep(0.02)
-            family = process.children(recursive=True)
-            yield process
-            _, alive = psutil.wait_procs(family, timeout=30)
-            assert not [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]
-        finally:
-            if process.poll() is None:
-                process.kill()
-
-
-def ended(process):
-    stdout, stderr = process.communicate(timeout=60)
-    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
 def own_cluster():
@@ -103,19 +78,12 @@ def test_status_shows_a_run_while_it_is_running(warcdex, crawl, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("victim", ["driver", "workers"])
-def test_a_killed_run_ends_with_exactly_the_expected_documents(
-    warcdex, crawl, es_url, index_name, tmp_path, victim
-):
+def test_killed_worker_processes_cost_no_document(crawl, es_url, index_name, tmp_path):
     call = ["index", crawl, "--index", index_name, "--run-dir", tmp_path, "--json"]
     with under_way(call, tmp_path) as process:
-        for each in process.children() if victim == "workers" else [process]:
+        for each in process.children():
             each.kill()
-        result = ended(process)
-    if victim == "driver":
-        result = warcdex(*call, "--workers", 1)
-        assert 0 < summary_of(result)["shards_resumed"] < FILES
-    assert summary_of(result)["failed"] == 0
+        assert summary_of(ended(process))["failed"] == 0
     assert_whole(indexed(es_url, index_name))
 
 

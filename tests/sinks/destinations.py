@@ -1,0 +1,128 @@
+"""Every kind of destination: the command that fills one, and another way to see what it holds."""
+
+import shutil
+import uuid
+from collections.abc import Callable
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from xopen import xopen
+
+from indexer import read_documents
+from indexer.postings.index import Index
+from tests import kafka, solr
+from tests.pages import client_for
+
+
+class Destination(NamedTuple):
+    command: list
+    stored: Callable[[], list[dict]]
+    delete: Callable[[], None]
+    fields: tuple = ()
+    """Those that `stored` gives, if not all."""
+    repeats: bool = False
+    """Whether a document that is sent again is there twice."""
+
+
+def plain(fields):
+    return {name.partition("_lang.")[0]: value for name, value in fields.items()}
+
+
+def _name():
+    return f"test-{uuid.uuid4().hex[:12]}"
+
+
+def _search_server(url, request):
+    name, client = _name(), client_for(url)
+
+    def stored():
+        return [plain(h["_source"]) for h in client.search(index=name, size=10_000)["hits"]["hits"]]
+
+    def delete():
+        client.indices.delete(index=name, ignore_unavailable=True)
+
+    request.addfinalizer(delete)
+    return Destination(["index", "--es", url, "--index", name], stored, delete)
+
+
+def _opensearch(request, folder):
+    return _search_server(request.getfixturevalue("es_url"), request)
+
+
+def _elasticsearch(request, folder):
+    server = request.getfixturevalue("elastic")
+    patch = request.getfixturevalue("monkeypatch")
+    patch.setenv("SSL_CERT_FILE", str(server.ca_file))
+    user, _, password = server.admin_url.partition("//")[2].rpartition("@")[0].partition(":")
+    # `retry` and `status` know the address from the run folder, which keeps no secret.
+    patch.setenv("WARCDEX_ES_USER", user)
+    patch.setenv("WARCDEX_ES_PASSWORD", password)
+    return _search_server(server.admin_url, request)
+
+
+def _solr(request, folder):
+    url, name = solr.solr_url(request.config), _name()
+    request.addfinalizer(lambda: solr.delete_collection(url, name))
+    return Destination(
+        ["index", "--solr", url, "--index", name],
+        lambda: solr.stored_documents(url, name),
+        lambda: solr.delete_collection(url, name),
+    )
+
+
+def _kafka(request, folder):
+    server, name = kafka.kafka_server(request.config), _name()
+    return Destination(
+        ["index", "--kafka", server.address, "--topic", name],
+        lambda: kafka.stored_documents(server.address, name),
+        lambda: kafka.delete_topic(server, name),
+        repeats=True,
+    )
+
+
+def _postings(request, folder):
+    def stored():
+        with Index(folder) as index:
+            records = [index.records[number] for number in range(index.size)]
+        return [{"warc_trec_id": each.trec_id, "title": each.title} for each in records]
+
+    command = ["postings", "build", "--to", folder]
+    return Destination(command, stored, lambda: shutil.rmtree(folder), ("warc_trec_id", "title"))
+
+
+def _read_back(folder):
+    return list(map(plain, read_documents(folder)))
+
+
+def _xml(folder):
+    documents = []
+    for path in folder.glob("*.xml*"):
+        with xopen(path, "rb") as file:
+            documents += ElementTree.parse(file).getroot()
+    return [{field.tag: field.text for field in document} for document in documents]
+
+
+def _export(*flags, read=_read_back, fields=()):
+    def destination(request, folder):
+        command = ["export", "--to", folder, *flags]
+        return Destination(command, lambda: read(folder), lambda: shutil.rmtree(folder), fields)
+
+    return destination
+
+
+DESTINATIONS = {
+    "opensearch": _opensearch,
+    "elasticsearch": _elasticsearch,
+    "solr": _solr,
+    "kafka": _kafka,
+    "postings": _postings,
+    "jsonl": _export(),
+    "jsonl.zst": _export("--compression", "zstd"),
+    "parquet": _export("--format", "parquet"),
+    "protobuf": _export("--format", "protobuf"),
+    "xml.gz": _export(
+        *("--format", "xml", "--compression", "gzip"),
+        read=_xml,
+        fields=("uuid", "warc_trec_id", "title", "body"),
+    ),
+}
