@@ -72,9 +72,12 @@ class Solr:
             }
         command = [self.prefix / "lib/jvm/bin/java", *JVM.split()]
         command += [f"-D{name}={value}" for name, value in properties.items()]
+        command += ["-jar", "start.jar", f"--module={self._scheme}"]
+        if self._ca_file:
+            command.append(f"--lib={program}/server/solr-webapp/webapp/WEB-INF/lib/*")
         with (self.home / "console.log").open("ab") as log:
             self._process = subprocess.Popen(
-                [*command, "-jar", "start.jar", f"--module={self._scheme}"],
+                command,
                 cwd=program / "server",
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -13,7 +13,7 @@ import orjson
 from indexer.document.errors import IncompleteIndexError, SetupError
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
-from indexer.engine.solr.collection import Collection
+from indexer.engine.solr.collection import NOT_FOUND, Collection
 from indexer.engine.solr.patience import PATIENCE, patiently
 from indexer.engine.solr.server import Parameters, SolrError, SolrServer
 from indexer.sinks.sink import Write
@@ -116,7 +116,7 @@ class SolrSink:
             try:
                 return self._collection.select({**parameters, "rows": 0})
             except SolrError as error:
-                if error.status != 503:
+                if error.status not in (503, *NOT_FOUND):
                     raise
                 raise IncompleteIndexError(
                     f"The collection '{self.collection}' has missing index shards, so it cannot be "

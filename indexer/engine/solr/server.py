@@ -144,7 +144,8 @@ def _connections(process: int) -> urllib3.PoolManager:
 def _reason(answer: object) -> str:
     error = answer.get("error") if isinstance(answer, dict) else None
     text = error.get("msg") if isinstance(error, dict) else error
-    return " ".join(str(text or "").split())[:_LONGEST_REASON]
+    # A node quotes the error page of another one in full.
+    return " ".join(str(text or "").partition("<html>")[0].split())[:_LONGEST_REASON]
 
 
 def _url(typed_scheme: str | None, place: str) -> str:

@@ -1,0 +1,35 @@
+"""A query's filters, as Solr's filter queries."""
+
+from math import ceil
+
+from indexer.document.errors import QueryError
+from indexer.engine.solr.fields import DATES, ENTITY_KEYS, entity_key
+from indexer.engine.solr.schema import DOMAINS
+from indexer.search.operators import Entity, Filter, Language, MinSpamRank, Period, Site
+from indexer.search.query import Query
+from indexer.search.solr import syntax
+
+
+def filter_queries(query: Query) -> list[str]:
+    wanted = [syntax.any_of(map(_passing, group)) for group in query.filters]
+    unwanted = [syntax.none_of([_passing(one)]) for one in query.excluded_filters]
+    return wanted + unwanted
+
+
+def _passing(one: Filter) -> str:
+    match one:
+        case Site(host, ""):
+            return syntax.term(DOMAINS, host)
+        case Site(host, path):
+            below = f"warc_target_path:{syntax.literal(path)}*"
+            return syntax.all_of((syntax.term(DOMAINS, host), below))
+        case Language(code):
+            return syntax.term("lang", code)
+        case Period(first, last):
+            return f"{DATES['date']}:[{first}T00:00:00Z TO {last}T23:59:59.999Z]"
+        case MinSpamRank(percentile):
+            # Said in the negative, so that pages without a spam rank pass.
+            return syntax.none_of([f"spam_rank:[* TO {ceil(percentile)}}}"])
+        case Entity(name, kind):
+            return syntax.term(ENTITY_KEYS, entity_key(name, kind))
+    raise QueryError(f"Solr cannot filter by {one}. Leave it out.")

@@ -1,0 +1,152 @@
+"""One query's requests to Solr for the order and the number of its pages."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import orjson
+
+from indexer.engine.solr.collection import Collection
+from indexer.engine.solr.fields import ENTITY_NAMES
+from indexer.engine.solr.schema import EMBEDDING, HOST
+from indexer.engine.solr.server import Parameters
+from indexer.search.language_weights import counting_requests, weigh_languages
+from indexer.search.matching import matches, passing
+from indexer.search.query import Query
+from indexer.search.ranking import Ranked
+from indexer.search.solr import syntax
+from indexer.search.solr.filters import filter_queries
+from indexer.search.solr.profile import BY_LANGUAGE, Profile, buckets
+from indexer.search.solr.translation import Translator
+
+_HASH = "content_hash"
+# Equal scores need an order too, or a hit could be on two pages of results.
+_ORDER = "score desc,warc_target_uri asc,uuid asc"
+_RANKED = {"sort": _ORDER, "fl": f"score,uuid,warc_target_uri,warc_trec_id,lang,{_HASH}"}
+_COLLAPSE = f"{{!collapse field={_HASH} nullPolicy=expand sort='{_ORDER}'}}"
+# A value's count is a sum over requests, so each gives more values than are shown.
+_COMMONEST = {"type": "terms", "limit": 200, "refine": True}
+FACETS = {
+    "languages": BY_LANGUAGE,
+    "hosts": _COMMONEST | {"field": HOST},
+    "entities": _COMMONEST | {"field": ENTITY_NAMES},
+}
+
+
+class Retrieval:
+    def __init__(self, collection: Collection, profile: Profile, query: Query) -> None:
+        self.collection, self.profile, self.query = collection, profile, query
+        self._pages = profile.pages(query.languages)
+        self.translator = Translator(collection, self._pages)
+        self._filters = filter_queries(query)
+        self._text = replace(query, filters=(), excluded_filters=())
+
+    def matching(self, depth: int, *, collapse: bool = False) -> list[Ranked]:
+        """The best by keywords."""
+        found = _in_order(
+            one for match in self._matches for one in self._best(match, depth, collapse)
+        )
+        return (_firsts(found) if collapse else found)[:depth]
+
+    def nearest(self, vector: Sequence[float], depth: int) -> list[Ranked]:
+        """With cosines as their scores. Filters apply during the search, not after it."""
+        near = f"{{!knn f={EMBEDDING} topK={depth}}}{orjson.dumps(vector).decode()}"
+        allowed = map(self.translator.required, passing(self._text, self._pages))
+        found = _in_order(
+            ranked
+            for one in allowed
+            for ranked in self._ranked({"q": near, "fq": [one, *self._filters], "rows": depth})
+        )
+        return [replace(one, score=round(2 * one.score - 1, 7)) for one in found[:depth]]
+
+    def count(self, facets: Mapping[str, Any]) -> tuple[int, dict[str, Counter[str]]]:
+        """All pages that match the keywords, and their facets."""
+        return count(self.collection, self._matches, self._filters, facets)
+
+    @cached_property
+    def _matches(self) -> list[str]:
+        """No page matches two. A long query needs several, as Solr too allows 1,024 clauses."""
+        weights = weigh_languages(self._pages, self._pages_by_word())
+        return list(map(self.translator.required, matches(self._text, weights)))
+
+    def _pages_by_word(self) -> list[dict[str, Any]]:
+        """In the form in which `weigh_languages` reads them."""
+        facets = {
+            f"word{place}": {
+                "type": "query",
+                "q": self.translator.required(request["query"]),
+                "facet": {"lang": BY_LANGUAGE},
+            }
+            for place, request in enumerate(counting_requests(self._text, self._pages))
+        }
+        if not facets:
+            return []
+        asked = {"q": syntax.EVERYTHING, "rows": 0, "json.facet": orjson.dumps(facets)}
+        found = self.collection.select(asked)["facets"]
+        counts = (buckets(found.get(word, {}), "lang").items() for word in facets)
+        by_word = ([{"key": lang, "doc_count": pages} for lang, pages in one] for one in counts)
+        return [{"aggregations": {"lang": {"buckets": one}}} for one in by_word]
+
+    def _best(self, match: str, depth: int, collapse: bool) -> list[Ranked]:
+        factors = ",".join(("1", *self.profile.factors.values()))
+        asked = {
+            "q": "{!boost b=$factors v=$match}",
+            "factors": f"product({factors})",
+            "match": match,
+            "fq": [*self._filters, _COLLAPSE] if collapse else self._filters,
+        }
+        rows = depth
+        while True:
+            found = self._ranked(asked | {"rows": rows})
+            # Each index shard collapses by itself, and so gives a copy of its own.
+            if not collapse or len(found) < rows or len(_firsts(found)) >= depth:
+                return found
+            rows *= 2
+
+    def _ranked(self, parameters: Parameters) -> list[Ranked]:
+        return [
+            Ranked(
+                score=one["score"],
+                url=one.get("warc_target_uri", ""),
+                uuid=one["uuid"],
+                index=self.collection.name,
+                lang=one.get("lang", ""),
+                content_hash=one.get(_HASH),
+                trec_id=one.get("warc_trec_id"),
+            )
+            for one in self.collection.select({**parameters, **_RANKED})["response"]["docs"]
+        ]
+
+
+def copy_facets(shown: Iterable[Ranked]) -> dict[str, Any]:
+    """They count the matching pages with each hit's content, under the name `copies`."""
+    if not (hashes := [one.content_hash for one in shown if one.content_hash]):
+        return {}
+    domain = {"filter": syntax.among(_HASH, hashes)}
+    return {"copies": {"type": "terms", "field": _HASH, "limit": -1, "domain": domain}}
+
+
+def count(
+    collection: Collection, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]
+) -> tuple[int, dict[str, Counter[str]]]:
+    total, counts = 0, {name: Counter[str]() for name in facets}
+    for query in queries:
+        asked = {"q": query, "fq": filters, "rows": 0, "json.facet": orjson.dumps(facets)}
+        answer = collection.select(asked)
+        total += answer["response"]["numFound"]
+        for name in facets:
+            counts[name] += buckets(answer["facets"], name)
+    return total, counts
+
+
+def _in_order(found: Iterable[Ranked]) -> list[Ranked]:
+    return sorted(found, key=lambda one: (-one.score, not one.url, one.url, one.uuid))
+
+
+def _firsts(found: Iterable[Ranked]) -> list[Ranked]:
+    best: dict[object, Ranked] = {}
+    for one in found:
+        best.setdefault(one.content_hash or one, one)
+    return list(best.values())
