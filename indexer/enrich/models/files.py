@@ -86,7 +86,8 @@ class Model:
             raise SetupError(
                 f"The model {self.name} (of type {kind}) has no ONNX file, and no {SAFETENSORS} "
                 "of a type that runs without one. Export it with `optimum-cli export onnx --model "
-                "MODEL FOLDER`, from the package optimum-onnx, and name that folder."
+                "MODEL FOLDER`, from the package optimum-onnx, and put the model.onnx into a "
+                "copy of the model's folder."
             )
         if self.is_folder:
             if not self.folder.is_dir() or _digest(self) != self.revision:
@@ -151,8 +152,9 @@ def _with_used_files(name: str, revision: str, present: Collection[str]) -> Mode
     if SAFETENSORS in present and is_built_in(config):
         used.append(SAFETENSORS)
     elif graph := next((file for file in _ONNX if file in present), None):
-        # Large graphs keep their weights beside them.
-        used += [file for file in (graph, f"{graph}_data", f"{graph}.data") if file in present]
+        # Large graphs keep their weights beside them. The graph is fetched last, so that a cache
+        # which has it is whole.
+        used += [file for file in (f"{graph}_data", f"{graph}.data", graph) if file in present]
     return Model(name, revision, tuple(used))
 
 
