@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from indexer.document.protobuf import DocumentMessage, from_message
 from tests.elastic import make_certificates
@@ -125,3 +125,30 @@ def stored_messages(brokers, topic):
 def stored_documents(brokers, topic):
     messages = stored_messages(brokers, topic)
     return [from_message(DocumentMessage.FromString(message.value())) for message in messages]
+
+
+def new_topic(server, partitions=1, name=None, **settings):
+    name = name or f"test-{uuid.uuid4().hex[:12]}"
+    config = {key.replace("_", "."): str(value) for key, value in settings.items()}
+    server.admin.create_topics([NewTopic(name, partitions, config=config)])[name].result()
+    wait_until(lambda: _can_be_read(server, name, partitions))
+    return name
+
+
+def _can_be_read(server, topic, partitions):
+    places = {TopicPartition(topic, number): OffsetSpec.latest() for number in range(partitions)}
+    return topic in server.admin.list_topics(timeout=60).topics and not any(
+        answer.exception() for answer in server.admin.list_offsets(places).values()
+    )
+
+
+def delete_topic(server, name):
+    server.admin.delete_topics([name])[name].result()
+    wait_until(lambda: name not in server.admin.list_topics(timeout=60).topics)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 from indexer.document.storage import fingerprint
 
+TOPIC_SCHEME = "kafka://"
+MESSAGE_BYTES = 8 * 2**10
+"""About the size of a page, to weigh a topic's shards against files."""
+
 _PART_MARK = "-part"
 _WEB_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)\??([^#]*).*", re.IGNORECASE | re.DOTALL)
 _SECRET_PARAMETER = re.compile(
@@ -48,34 +52,48 @@ NO_COLUMNS = Columns()
 
 @dataclass(frozen=True)
 class Shard:
-    """An input file, or a part of one, as it was when the run was planned."""
+    """An input file, a part of one or a range of a topic, as it was when the run was planned."""
 
     path: str
     """A URL, or an absolute path, since workers have working directories of their own."""
     size: int
     """0 where it is not known."""
     stamp: str
-    """Changes when the content does: the ETag, or the time of the last change."""
+    """Changes when the content does: the ETag, the time of the last change, or a topic's id."""
     companions: tuple["Shard", ...] = ()
     """The files beside it in which Browsertrix keeps the rendered text of its pages."""
     part: Part | None = None
     columns: Columns = NO_COLUMNS
 
     @property
+    def is_of_topic(self) -> bool:
+        return self.path.startswith(TOPIC_SCHEME)
+
+    @property
+    def offsets(self) -> range:
+        """Of a topic's messages."""
+        assert self.part
+        return range(self.part.start, self.part.end)
+
+    @property
     def length(self) -> int:
         """About the stored bytes that it reads."""
+        if self.is_of_topic:
+            return len(self.offsets) * MESSAGE_BYTES
         return self.part.end - self.part.start if self.part else self.size
 
     @cached_property
     def source_file(self) -> str:
         """The path as it may be shown and stored."""
-        path = without_credentials(self.path)
+        path = self.path.partition("?")[0] if self.is_of_topic else without_credentials(self.path)
         # A file's name may hold bytes that are no UTF-8.
         return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
     @cached_property
     def name(self) -> str:
         """Names the shard's files. It outlasts a change of content, so new files replace old."""
+        if self.is_of_topic:
+            return f"{_partition_name(self)}-{self.offsets.start:012}-{self.offsets.stop:012}"
         file_name = self.source_file.rpartition("/")[2]
         stem = re.sub(r"[^A-Za-z0-9-]+", "_", re.split("[.?]", file_name)[0])
         part = f"{_PART_MARK}{self.part.number:04}" if self.part else ""
@@ -87,6 +105,19 @@ class Shard:
         companions = [companion.key for companion in self.companions]
         columns = self.columns.items()
         return fingerprint(self.name, self.size, self.stamp, self.part, companions, *columns)
+
+
+def _partition_name(shard: Shard) -> str:
+    """Without the brokers, which may be listed otherwise next time."""
+    *_, topic, partition = shard.source_file.split("/")
+    return f"{topic.replace('.', '_')[:80]}-{fingerprint(shard.stamp)}-p{partition}"
+
+
+def offsets_in_name(name: str, partition: Shard) -> range | None:
+    """None unless it is the name of a shard of this partition."""
+    found = re.fullmatch(r"(.+)-([0-9]+)-([0-9]+)", name)
+    is_its = found and found[1] == _partition_name(partition)
+    return range(int(found[2]), int(found[3])) if found and is_its else None
 
 
 def file_in_name(name: str) -> str:

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from os import PathLike
@@ -31,6 +31,10 @@ _BROKER = re.compile(
 _TOPIC = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
 _SECRET = re.compile(r".*(?:password|secret|passphrase|\.pem|\.config)")
 _NO_TOPIC_ID = "A" * 22
+_NO_LEADER_YET = (
+    *(KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILABLE),
+    *(KafkaError.OFFSET_NOT_AVAILABLE, KafkaError.UNKNOWN_TOPIC_OR_PART),
+)
 # librdkafka writes to the terminal unless it has a logger. This one is outside the hierarchy.
 _UNHEARD = logging.Logger("librdkafka")
 _UNHEARD.addHandler(logging.NullHandler())
@@ -100,7 +104,7 @@ class Brokers:
     def said(self, error: KafkaError) -> str:
         """Without librdkafka's account of its own state."""
         text = re.sub(r"^\w*:?/*\S+/\w+: | \(after \d+ms.*", "", error.str() or "", flags=re.DOTALL)
-        return self._hidden(" ".join(text.split()).rstrip("."))
+        return self._hidden(" ".join(text.split()).rstrip(".?"))
 
     def _hidden(self, text: str) -> str:
         for name, value in self.properties.items():
@@ -144,9 +148,9 @@ class Admin:
             identity = f"{self.answer(cluster, 'name its cluster').cluster_id}/{name}"
         return Topic(name, f"kafka-{identity}", len(found.partitions))
 
-    def spans(self, topic: Topic) -> list[range]:
+    def spans(self, topic: str, partitions: Iterable[int]) -> list[range]:
         """The offsets that each partition holds, up to its first open transaction."""
-        places = [Place(topic.name, number) for number in range(topic.partitions)]
+        places = [Place(topic, number) for number in partitions]
 
         def offsets(end: Any) -> list[int]:
             asked = self.client.list_offsets(
@@ -154,10 +158,17 @@ class Admin:
                 isolation_level=IsolationLevel.READ_COMMITTED,
                 request_timeout=ANSWER_SECONDS,
             )
-            return [self.answer(asked[each], f"read {topic.name}").offset for each in places]
+            return [self.answer(asked[each], f"read {topic}").offset for each in places]
 
         ends: Any = OffsetSpec
-        return list(map(range, offsets(ends.earliest()), offsets(ends.latest())))
+        deadline = time.monotonic() + ANSWER_SECONDS
+        while True:
+            try:
+                return list(map(range, offsets(ends.earliest()), offsets(ends.latest())))
+            except Refused as refusal:
+                if refusal.code not in _NO_LEADER_YET or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
 
     def answer(self, future: "Future[Any]", action: str) -> Any:
         started = time.monotonic()

@@ -4,6 +4,7 @@ import logging
 
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
+from indexer.sources.topics import Partition
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +30,20 @@ def batch_numbers(shards: list[Shard], partitions: int | None, batches: int) -> 
     """Files are spread evenly over partitions, and partitions over batches, both in order.
 
     Going by a file's place rather than by the number in its name leaves none out, whatever
-    `partitions` is. Without it, each shard is a partition.
+    `partitions` is. Without it, each shard is a partition. A topic's shard goes by its offsets
+    alone, and so stays in its batch while the topic grows.
     """
+    files = [shard for shard in shards if not shard.is_of_topic]
+    numbers = iter(_of_files(files, partitions, batches))
+    return [_of_range(shard, batches) if shard.is_of_topic else next(numbers) for shard in shards]
+
+
+def _of_range(shard: Shard, batches: int) -> int:
+    assert shard.part
+    return (Partition.of(shard).number + shard.part.number) % batches + 1
+
+
+def _of_files(shards: list[Shard], partitions: int | None, batches: int) -> list[int]:
     if partitions is None:
         return [place * batches // len(shards) + 1 for place in range(len(shards))]
     files = {path: place for place, path in enumerate(dict.fromkeys(s.path for s in shards))}

@@ -11,6 +11,7 @@ from indexer.run.calls import recording_call
 from indexer.run.counts import Counts, Summary, counts_of, pages_in
 from indexer.run.enrichment import vectors_in
 from indexer.run.execution import Execution, make_job
+from indexer.run.feeds import Feeds
 from indexer.run.folder import RunFolder
 from indexer.run.job import Work
 from indexer.run.options import RunOptions
@@ -31,15 +32,22 @@ def run(
 ) -> Summary:
     folder = _open_folder(target, options)
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
+    feeds = Feeds.open(plan, target, sink, options, folder)
+    plan = feeds.plan
     model = folder.language_model(options.language_model, options.redo)
     job = make_job(plan, options, folder, model, sink)
     settings = folder.store_settings(document_settings(job, options))
     if isinstance(sink, VectorSink):
-        sink.expect_vectors(job.pipeline.vectors or vectors_in(plan.shards, job.reading.access))
+        # A topic's oldest messages may be gone.
+        latest_first = plan.shards[::-1] if feeds else plan.shards
+        sink.expect_vectors(job.pipeline.vectors or vectors_in(latest_first, job.reading.access))
     account = Account(folder, sink.prepare(), settings)
     alone = len(plan.shards) == len(plan.corpus)
     # Before the call is recorded: `status`, `retry` and `finalize` go by the latest one.
+    feeds.begin(account, target, sink, options.redo)
     account.announce_changes(plan.shards, sink, options.redo)
+    # A topic is read again and again, and each time all ids that it ever gave would be looked up.
+    checked = [s for s in plan.shards if not (s.is_of_topic and account.counts_if_done(s))]
 
     verified = False
     try:
@@ -48,7 +56,7 @@ def run(
             recording_call(account, target, plan.corpus, options, on_progress) as note,
         ):
             if alone:
-                _reopen_lost(account, sink, plan.shards)
+                _reopen_lost(account, sink, checked)
             account.reopen_outdated(plan.shards, sink, options.redo)
             account.drop_former_parts(plan.corpus, sink)
             _warn_of_others(sink, plan.corpus, target)
@@ -56,17 +64,19 @@ def run(
             execution = Execution(
                 job, options, folder.path, plan.scope if untouched else None, note
             )
-            _load_pending(execution, account, plan, summary)
-            if alone and summary.shards_done and (lost := _reopen_lost(account, sink, plan.shards)):
+            _load_pending(execution, account, feeds, summary)
+            if alone and summary.shards_done and (lost := _reopen_lost(account, sink, checked)):
                 summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
             verified = alone
     finally:
         done = account.counts_of_done(plan.shards)
         summary.shards_left = len(plan.shards) - len(done)
         finish(sink, summary, complete=verified and not summary.shards_left)
+    feeds.end(account)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
-    # One batch of many may well have no page.
-    if alone and not (summary.errors or summary.shards_left or any(map(pages_in, done))):
+    # One batch of many may well have no page, and a topic no new one.
+    may_be_empty = not alone or (feeds and (summary.shards_resumed or not summary.records))
+    if not (may_be_empty or summary.errors or summary.shards_left or any(map(pages_in, done))):
         summary.errors.append(no_page(done))
     return summary
 
@@ -80,6 +90,7 @@ def prepare(
     folder.language_model(options.language_model, options.redo)
     # The join writes to no sink, and this one needs no server.
     unused = ExportTarget.at(folder.path).sink(RunOptions())
+    plan = Feeds.open(plan, target, unused, options, folder).plan
     job = make_job(plan, replace(options, enrich=()), folder, None, unused)
 
     def unprepared() -> list[Shard]:
@@ -101,7 +112,8 @@ def _open_folder(target: Target, options: RunOptions) -> RunFolder:
     return RunFolder(Path(options.run_dir or target.run_dir()).expanduser().absolute())
 
 
-def _load_pending(execution: Execution, account: Account, plan: Plan, summary: Summary) -> None:
+def _load_pending(execution: Execution, account: Account, feeds: Feeds, summary: Summary) -> None:
+    plan = feeds.plan
     done, folder = account.counts_of_done(plan.shards), account.folder
     work = [Work(shard, shard.name) for shard in plan.shards if not account.counts_if_done(shard)]
     summary.shards_resumed = len(done)
@@ -116,6 +128,7 @@ def _load_pending(execution: Execution, account: Account, plan: Plan, summary: S
                 folder.store_ids(shard.name, bytes(tally.ids))
                 account.mark_done(shard, counts_of(tally))
                 summary.shards_done += 1
+                feeds.advance(account)
 
 
 def _reopen_lost(account: Account, sink: Sink, shards: list[Shard]) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from indexer.document.document import Document
+from indexer.document.extras import require_extra
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
@@ -23,7 +24,13 @@ class Reading:
 
 
 def access_for(options: RunOptions) -> Access:
-    return Access(Path(options.cache_dir).expanduser().absolute() if options.cache_dir else None)
+    cache = Path(options.cache_dir).expanduser().absolute() if options.cache_dir else None
+    if not options.kafka_config:
+        return Access(cache)
+    require_extra("kafka", "--kafka-config")
+    from indexer.engine.kafka_properties import read_properties
+
+    return Access(cache, kafka=read_properties(options.kafka_config))
 
 
 def documents_of(

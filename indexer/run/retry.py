@@ -3,9 +3,11 @@
 import logging
 from contextlib import closing
 from dataclasses import replace
+from itertools import starmap
 
-from indexer.document.errors import SetupError
+from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
+from indexer.document.tally import Tally
 from indexer.run.counts import Summary, add_counts, counts_of
 from indexer.run.execution import Execution, make_job
 from indexer.run.history import History
@@ -42,7 +44,7 @@ def retry(
         work = [each for shard in shards if (each := _work(history, shard, summary))]
         execution = Execution(job, options, folder.path, None, on_progress)
         with closing(execution.load(work)) as outcomes:
-            for (shard, name, *_), tally in counted(outcomes, summary):
+            for (shard, name, *_), tally in counted(starmap(_with_expired, outcomes), summary):
                 entry, earlier = account.entry(shard), account.counts_if_done(shard)
                 assert entry and earlier
                 outputs = [*entry.outputs, name] if tally.indexed else entry.outputs
@@ -58,6 +60,16 @@ def retry(
     done = account.counts_of_done(shards)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     return summary
+
+
+def _with_expired(work: Work, result: Tally | InputError) -> tuple[Work, Tally | InputError]:
+    """A topic may have removed a message since it failed."""
+    if work.shard.is_of_topic and work.only and isinstance(result, Tally):
+        from indexer.sources.messages import count_expired
+
+        if gone := len(work.only) - result.records:
+            count_expired(min(work.only), gone, result)
+    return work, result
 
 
 def _name_other_failures(history: History, summary: Summary) -> None:
@@ -85,4 +97,6 @@ def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
             "Run the command that began this run again, with --redo if the file is the same."
         )
         return None
+    if shard.is_of_topic:  # Its brokers may have been listed otherwise then.
+        failed = frozenset(origin._replace(file=shard.source_file) for origin in failed)
     return Work(shard, f"{shard.name}.retry{entry.generation + 1}", only=failed)

@@ -1,4 +1,4 @@
-"""Turns what users name (files, folders, globs, URLs) into shards."""
+"""Turns what users name (files, folders, globs, URLs, topics) into shards."""
 
 import glob
 import os
@@ -19,6 +19,7 @@ from indexer.sources.reading import open_stored
 from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
 from indexer.sources.streams import is_spoilt
 from indexer.sources.tables.table import is_named_like_table
+from indexer.sources.topics import is_topic, list_partitions
 
 # The parts of a MapFile that hold no pages, though they are SequenceFiles too.
 _MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)
@@ -43,12 +44,16 @@ def find_shards(
     inputs: Sequence[str], base_url: str | None = None, access: Access = _UNCACHED
 ) -> Inputs:
     """With `base_url`, the inputs are lists of paths below it."""
+    inputs = list(inputs)
+    partitions = list_partitions(filter(is_topic, inputs), access)
+    inputs = [name for name in inputs if not is_topic(name)]
     files = find_files(inputs)
     if base_url:
         listed = {
             shard.path: shard for file, _ in files for shard in _listed(file, base_url, access)
         }
-        return Inputs(_with_companions(_distinct([listed[path] for path in sorted(listed)])), [])
+        shards = [listed[path] for path in sorted(listed)]
+        return Inputs(_with_companions(_distinct(shards)) + partitions, [])
     shards, passed_over = [], []
     tables = {file.path for file, _ in find_files(_table_patterns(inputs))}
     for file, named in files:
@@ -56,7 +61,7 @@ def find_shards(
             shards.append(file)
         else:
             passed_over.append(file.source_file)
-    return Inputs(_with_companions(_distinct(shards)), passed_over)
+    return Inputs(_with_companions(_distinct(shards)) + partitions, passed_over)
 
 
 def _table_patterns(inputs: Iterable[str]) -> Iterator[str]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 from indexer.document.capture import Capture
 from indexer.document.errors import InputError
-from indexer.document.shard import Shard
+from indexer.document.extras import require_extra
+from indexer.document.shard import MESSAGE_BYTES, Shard
 from indexer.document.tally import Skip, Tally
 from indexer.sources.captures import skip_by_header, to_capture
 from indexer.sources.formats import Format, format_at_start, is_named_like_archive
@@ -59,8 +61,29 @@ class Archive:
                 yield from self.format.uuids(span, self._file, self._name)
 
 
+class _TopicRange(Archive):
+    """It has no file, and its format fetches the records."""
+
+    def __init__(self, shard: Shard, messages: Format) -> None:
+        super().__init__(shard, BytesIO(), messages)
+        self._start = shard.offsets.start
+
+    def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
+        for record in self.format.records(self._file, self._name, tally):
+            if on_read:
+                on_read((record.origin.offset - self._start) * MESSAGE_BYTES)
+            yield record
+
+
 @contextmanager
 def open_archive(shard: Shard, access: Access) -> Iterator[Archive]:
+    if shard.is_of_topic:
+        require_extra("kafka", "Reading a topic")
+        from indexer.sources.messages import Messages
+
+        with closing(Messages(shard, access)) as messages:
+            yield _TopicRange(shard, messages)
+        return
     with ExitStack() as stack:
         with _reading(shard.source_file):
             file = stack.enter_context(open_stored(shard, access))

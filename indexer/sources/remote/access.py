@@ -3,9 +3,9 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -24,6 +24,8 @@ class Access:
     cache_dir: Path | None = None
     slot: Slot = nullcontext
     """Entered for as long as each connection lasts."""
+    kafka: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    """The properties of Kafka's clients."""
 
 
 def open_remote(shard: Shard, access: Access) -> BinaryIO:

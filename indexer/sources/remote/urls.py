@@ -31,7 +31,7 @@ def request_for(url: str) -> Request:
     if not is_s3(url):
         raise SetupError(
             f"Cannot read {url.partition('://')[0]}:// addresses. "
-            "Give a path, or an http://, https:// or s3:// URL."
+            "Give a path, or an http://, https://, s3:// or kafka:// URL."
         )
     if re.match(r"s3://([^/]*@|[^/:]*:.*@)", url, re.IGNORECASE):
         raise SetupError(
