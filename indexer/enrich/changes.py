@@ -16,6 +16,9 @@ _FIXED = ("uuid", "warc_record_id", "warc_trec_id", "warc_target_uri")
 def checked(changes: Flat) -> Flat:
     """As every sink can store them. Raises ValueError with a reason for the failure log."""
     changes = {name: value for name, value in changes.items() if name != "body_length"}
+    for name in changes:
+        if name in _FIXED or name.startswith("source_"):
+            raise ValueError(f"it changed {name}")
     if "extra" in changes:
         changes["extra"] = _storable(changes["extra"])
     if not are_entities(changes.get("entities", [])):
@@ -41,15 +44,11 @@ def _storable(extra: object) -> dict[str, Any]:
 
 
 def changed(document: Document, changes: Flat) -> Document:
-    """Raises ValueError if the changes would make it another page."""
-    flat = document.flat()
-    for name in changes:
-        if (name in _FIXED or name.startswith("source_")) and changes[name] != flat.get(name):
-            raise ValueError(f"it changed {name}")
+    """By changes that were checked."""
     entities = [*document.entities, *changes.get("entities", ())]
     added = {
         "extra": document.extra | changes.get("extra", {}),
         "entities": list({(each["text"], each["type"]): each for each in entities}.values()),
     }
-    result = Document.from_flat(flat | changes | added, document.origin)
+    result = Document.from_flat(document.flat() | changes | added, document.origin)
     return replace(result, id=document.id, uuid=document.uuid)

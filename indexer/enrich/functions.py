@@ -130,6 +130,8 @@ def _place_of(name: str) -> _Place:
     if not (typed := _MODULE_OR_FILE.fullmatch(name)):
         return _entry_point(name)
     module, function = typed["place"], typed["function"]
+    if function.isdecimal():
+        raise SetupError(f"{name} looks like the address of a service. Write grpc://{name}.")
     if module.endswith(".py"):
         return _in_file(Path(os.path.abspath(os.path.expanduser(module))), function)  # noqa: PTH100, PTH111
     here = str(Path.cwd())

@@ -17,6 +17,8 @@ from indexer.enrich.enricher import BATCH_DOCUMENTS, Drop, Enricher, Outcome, Re
 
 MAX_REASONS = 100
 MAX_REASON_CHARACTERS = 60
+# These mean something to a run's account.
+_RESERVED = (Skip.LIMIT.value, Skip.SUPERSEDED.value)
 
 
 class Watch(Protocol):
@@ -93,12 +95,8 @@ def _through(
     inputs = [_input(document, description.reads) for document in batch]
     for document, outcome in zip(batch, _outcomes(inputs, ask, step.cache, tally), strict=True):
         if isinstance(outcome, dict):
-            try:
-                yield changed(document, outcome)
-                continue
-            except ValueError as error:
-                outcome = Reject(str(error))
-        if isinstance(outcome, Drop):
+            yield changed(document, outcome)
+        elif isinstance(outcome, Drop):
             _count_drop(outcome.reason, description.name, tally)
         else:
             reason = f"The enricher {description.name} failed: {outcome.reason}"
@@ -150,7 +148,6 @@ def _watched(enricher: Enricher, inputs: dict[bytes, Flat], watch: Watch | None)
 
 def _count_drop(reason: object, enricher: str, tally: Tally) -> None:
     is_name = isinstance(reason, str) and reason.strip() and reason.isprintable()
-    # These two reasons count as pages in a run's account.
     if not is_name or len(str(reason)) > MAX_REASON_CHARACTERS or reason in _RESERVED:
         raise SetupError(
             f"{enricher} dropped a document as {reason!r:.80}. A reason is a name of up to "
@@ -162,6 +159,3 @@ def _count_drop(reason: object, enricher: str, tally: Tally) -> None:
             f"{enricher} drops documents for over {MAX_REASONS} reasons. Keep values such as "
             "scores out of them."
         )
-
-
-_RESERVED = (Skip.LIMIT.value, Skip.SUPERSEDED.value)

@@ -92,6 +92,7 @@ def test_a_fault_costs_one_document_which_is_retried_from_any_folder(
         ("absent:tag", "No module named 'absent'"),
         ("absent.py:tag", "absent.py does not exist"),
         ("mine:tga", "has no function tga"),
+        ("localhost:50051", "Write grpc://localhost:50051"),
         ("typo:tag", "SyntaxError"),
         ("json:tag", "Rename your file"),
     ],

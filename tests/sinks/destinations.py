@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 from xopen import xopen
 
 from indexer import read_documents
+from indexer.engine.vectors import PACKED
 from indexer.postings.index import Index
 from tests import kafka, solr
 from tests.pages import client_for
@@ -36,7 +37,8 @@ def _search_server(url, request):
     name, client = _name(), client_for(url)
 
     def stored():
-        return [plain(h["_source"]) for h in client.search(index=name, size=10_000)["hits"]["hits"]]
+        found = client.search(index=name, size=10_000, source_excludes=[PACKED])
+        return [plain(hit["_source"]) for hit in found["hits"]["hits"]]
 
     def delete():
         client.indices.delete(index=name, ignore_unavailable=True)
