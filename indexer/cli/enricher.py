@@ -112,7 +112,7 @@ def serve(
                 entry.renew()
 
 
-@app.command()
+@app.command(cls=SectionedCommand)
 def proto() -> None:
     """Print warcdex.proto, from which to build a service in any language."""
     from importlib.resources import files

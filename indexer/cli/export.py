@@ -29,7 +29,7 @@ def export(
     links: LinksFlag = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the pages of archives as JSON lines, Parquet, protobuf or XML."""
+    """Write archives' pages as JSON lines, Parquet, protobuf or XML."""
     from indexer import export_archives
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary

@@ -61,7 +61,7 @@ def index(
     es_retries: Annotated[int | None, _retries("an unanswered request")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Load the pages of archives into a search index, or a Kafka topic."""
+    """Load archives into a search index, or a Kafka topic."""
     from indexer import index_archives
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary

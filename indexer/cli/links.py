@@ -37,7 +37,7 @@ def links(
     batch_num: Annotated[int | None, typer.Option(hidden=True)] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make page ranks and anchor texts from the links in archives, WAT files or wiki dumps."""
+    """Make page ranks and anchor texts from the inputs' links."""
     from indexer.cli.progress import progress_display
     from indexer.cli.summary import show_summary
     from indexer.links.driver import link_archives

@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-_MANY_FLAGS = 24
+_MANY_FLAGS = 14
 # The first that fits takes a flag. The rest come first in the help, as "Options".
 _SECTIONS = {
     "Selection": r"(in|ex)clude-url|since|until|languages|page-types|limit",
@@ -19,18 +19,25 @@ _SECTIONS = {
     "Credentials": r"es-.*|kafka-config",
 }
 # What the parser says of a value's type and range means nothing to users.
-_NOISE = re.compile(r" <list\[\w+\]>| <(?:str|path)>|  \[x>=-?\d+\]|; x>=-?\d+")
+_RANGE = r"(?:\d+<=)?x[<>]=-?\d+"
+_NOISE = re.compile(rf" <list\[\w+\]>| <(?:str|path)>|  \[{_RANGE}\]|; {_RANGE}")
 
 
 class SectionedCommand(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        pieces = super().collect_usage_pieces(ctx)
+        return [re.sub(r"\{(.*)\}|\[(\[\w+\])(?:\.\.\.)?\]", r"\1\2", piece) for piece in pieces]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         parameters = self.get_params(ctx)
         sections: dict[str, list[tuple[str, str]]] = {
             title: [] for title in ("Arguments", "Options", *_SECTIONS)
         }
-        for parameter in parameters:
+        titles = [_section_of(parameter.opts[0]) for parameter in parameters]
+        for parameter, title in zip(parameters, titles, strict=True):
+            if len(parameters) <= _MANY_FLAGS or titles.count(title) == 1:
+                title = None
             if record := parameter.get_help_record(ctx):
-                title = _section_of(parameter.opts[0]) if len(parameters) > _MANY_FLAGS else None
                 usual = "Options" if parameter.param_type_name == "option" else "Arguments"
                 sections[title or usual].append(
                     (_NOISE.sub("", record[0]), _NOISE.sub("", record[1]))

@@ -53,6 +53,8 @@ def build_postings(
         make_plan(inputs, options),
         PostingsSink(Path(to).expanduser().absolute(), analysis),
     )
+    if options.enrich:
+        logger.warning("This index keeps no vectors, entities or extra. Drops still take effect.")
     earlier = read_manifest(sink.folder)
     if earlier and earlier["analysis"] != analysis.stored():
         logger.warning("The index has other stemming, stop words or text. It is built anew.")

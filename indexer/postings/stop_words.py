@@ -11,6 +11,7 @@ from xopen import xopen
 from indexer.document.errors import SetupError
 from indexer.postings.english import STOP_WORDS
 from indexer.postings.words import sought_words, words_in
+from indexer.run.options import absolute
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ def stop_words_from(choice: str | PathLike[str] | None) -> frozenset[str]:
         return frozenset(STOP_WORDS)
     if str(choice).lower() == "none":
         return frozenset()
-    lines = _COMMENT.sub("", _FENCE.sub("", _text(Path(choice).expanduser()))).strip().splitlines()
+    lines = _COMMENT.sub("", _FENCE.sub("", _text(Path(absolute(choice))))).strip().splitlines()
     entries = re.split(r"[\s,;，、]+", " ".join(_without_header(lines)))
     words = frozenset(word for entry in entries for _, word in sought_words(entry))
     if not words:
