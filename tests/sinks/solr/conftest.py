@@ -1,0 +1,3 @@
+from tests.solr import collection, solr
+
+__all__ = ["collection", "solr"]
