@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from urllib.parse import quote
 
 from elasticsearch import ApiError, AuthorizationException, TransportError
 
@@ -59,8 +60,10 @@ class RemoteIndex:
         return field
 
     def _vectors_by_reading(self) -> VectorField | None:
+        # The client's own method puts the names into a body, which only Elasticsearch reads.
+        path = f"/{quote(self.name, safe='*')}/_field_caps?fields={EMBEDDING},{PACKED}"
         with self._messages():
-            found = self._client.field_caps(index=self.name, fields=[EMBEDDING, PACKED])["fields"]
+            found = self._client.perform_request("GET", path)["fields"]
         for kind in reversed(VectorType):
             if kind in found.get(kind.field, ()):
                 wanted = {"exists": {"field": kind.field}}

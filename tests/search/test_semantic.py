@@ -249,3 +249,10 @@ def test_the_page_keeps_its_mode_and_entities(searcher, vector_server):
 def test_solr_and_es_are_not_taken_together():
     with pytest.raises(SetupError, match="--es and --solr"):
         search_index("x", es="one", solr="other")
+
+
+@pytest.mark.slow
+def test_the_command_takes_several_entities(searcher, vector_server, warcdex):
+    names = ("--entity", "location:lincoln", "--entity", "NEIL ARMSTRONG")
+    done = warcdex("search", "rocket", *names, "--es", vector_server.url, "--index", INDEX)
+    assert done.stdout.startswith("1. city\n") and done.stdout.endswith("1 matching page.\n")

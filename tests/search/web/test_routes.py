@@ -31,7 +31,7 @@ def test_an_empty_query_shows_the_form_and_the_syntax(site):
 
 def test_each_example_of_the_syntax_is_more_than_words(site):
     examples = site.get().texts("code")
-    assert len(examples) == 5
+    assert len(examples) == 6
     for example in examples:
         assert set(Query.parse(example).words) <= {"backup"}, example
 
@@ -120,6 +120,7 @@ def test_the_api_gives_hits_with_signals_and_counts(site):
     found = site.get("/api/search", q="outlasts", explain="true").json
     (hit,) = found.pop("hits")
     assert found == {
+        "entities": [],
         "total": 1,
         "has_next": False,
         "languages": [{"value": "en", "count": 1}],
