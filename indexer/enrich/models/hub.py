@@ -7,7 +7,7 @@ from pathlib import Path
 
 import huggingface_hub as client
 from huggingface_hub import constants
-from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
+from huggingface_hub.errors import OfflineModeIsEnabled
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from indexer.document.errors import SetupError
@@ -84,7 +84,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def _explanation(name: str, error: Exception) -> str:
-    status = error.response.status_code if isinstance(error, HfHubHTTPError) else None
+    status = getattr(getattr(error, "response", None), "status_code", None)
     if status in (401, 403, 404):
         return (
             f"The Hugging Face hub gives no model {name} (HTTP {status}), and there is no such "
