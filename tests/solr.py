@@ -1,6 +1,7 @@
 """A real Solr on loopback, with its own ZooKeeper."""
 
 import json
+import random
 import shutil
 import socket
 import subprocess
@@ -19,18 +20,22 @@ from indexer.document.document import FLAT_FIELDS
 from indexer.engine.solr.server import SolrServer
 from indexer.sinks.solr import SolrSink
 from tests.pages import write_all
-from tests.programs import free_ports, installed
+from tests.programs import installed
 
 JVM = "-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED"
 _ZOOKEEPER_OFFSET = 1000
 
 
 def _port_pair():
-    """Solr puts its ZooKeeper a fixed distance above its own port."""
+    """Solr puts its ZooKeeper a fixed distance above its own port.
+
+    Both lie below those that the system hands out, which others could take while Solr starts.
+    """
     while True:
-        (port,) = free_ports(1)
-        with suppress(OSError, OverflowError):
-            socket.create_server(("127.0.0.1", port + _ZOOKEEPER_OFFSET)).close()
+        port = random.SystemRandom().randrange(20_000, 30_000)
+        with suppress(OSError):
+            for one in (port, port + _ZOOKEEPER_OFFSET):
+                socket.create_server(("127.0.0.1", one)).close()
             return port
 
 

@@ -97,7 +97,7 @@ class SolrServer:
         except orjson.JSONDecodeError:
             answer = None
         if response.status != 200:
-            raise self._refused(response.status, _reason(answer) or response.reason or "")
+            raise self._refused(path, response.status, _reason(answer) or response.reason or "")
         if not isinstance(answer, dict) or not answer.keys() & {"responseHeader", "response"}:
             raise self.not_solr()
         return answer
@@ -123,8 +123,8 @@ class SolrServer:
             may_pass=True,
         )
 
-    def _refused(self, status: int, reason: str) -> SolrError:
-        message = f"Solr at {self} refused a request (HTTP {status}: {reason.rstrip('.')})."
+    def _refused(self, path: str, status: int, reason: str) -> SolrError:
+        message = f"Solr at {self} refused /{path} (HTTP {status}: {reason.rstrip('.')})."
         if status == 401:
             fault = "does not accept the account" if self.account else "asks for an account"
             message = f"Solr at {self} {fault}. Set WARCDEX_SOLR_USER and WARCDEX_SOLR_PASSWORD."
