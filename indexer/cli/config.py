@@ -124,7 +124,7 @@ def _hint(typed: str, known: Collection[str]) -> str:
 
 def _pipelines(table: object, path: str) -> dict[str, list[str]]:
     stated = table.items() if isinstance(table, dict) else [("", None)]
-    pipelines = {name: [steps] if isinstance(steps, str) else steps for name, steps in stated}
+    pipelines: Table = {name: [each] if isinstance(each, str) else each for name, each in stated}
     for steps in pipelines.values():
         if not (steps and isinstance(steps, list) and all(isinstance(s, str) for s in steps)):
             raise SetupError(

@@ -25,7 +25,9 @@ def finalize(
     run_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="As RUN_DIR.")] = None,
     replicas: Annotated[
         int | None,
-        typer.Option(min=0, metavar="N", help="Copies to keep. [default: 1 if the cluster has a node for it]"),
+        typer.Option(
+            min=0, metavar="N", help="Copies to keep. [default: 1 if the cluster has a node for it]"
+        ),
     ] = None,
     force_merge: Annotated[
         bool, typer.Option("--force-merge", help="Merge each index shard into one segment.")

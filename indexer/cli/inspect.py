@@ -18,7 +18,7 @@ _ENTRIES_SHOWN = 12
 
 @with_flags(
     *("include_url", "exclude_url", "since", "until", "languages", "language_model"),
-    *("page_types", *COLUMN_FLAGS, "base_url", "cache_dir"),
+    *("page_types", *COLUMN_FLAGS, "base_url", "cache_dir", "kafka_config"),
 )
 def inspect(options: RunOptions, inputs: Inputs, as_json: AsJson = False) -> None:
     """Show what archives hold, and what would be skipped and why."""

@@ -14,7 +14,7 @@ from indexer.run.options import RunOptions
 Inputs = Annotated[
     list[str],
     typer.Argument(
-        metavar="INPUT", help="Archives, dumps or tables: files, folders, globs or URLs."
+        metavar="INPUT", help="Archives, dumps or tables: files, folders, globs, URLs or kafka://."
     ),
 ]
 RunDir = Annotated[

@@ -20,6 +20,7 @@ _REASONS: dict[str, str] = {
     Skip.PDF_UNREADABLE: "cut off, broken or locked",
     Skip.SUPERSEDED: "a newer capture of the address is in the index",
     Skip.PAGE_TYPE: "a wiki's other pages; see --page-types",
+    Skip.EXPIRED: "Kafka deleted them before they were read",
     Skip.BINARY: "labelled as pages, but not text",
 }
 _ERRORS_SHOWN = 20

@@ -6,7 +6,7 @@ from indexer.document.errors import SetupError
 
 _MODULES = {
     "grpc": ("grpc", "grpc_health", "google.protobuf"),
-    "kafka": ("confluent_kafka", "google.protobuf"),
+    "kafka": ("confluent_kafka", "javaproperties", "google.protobuf"),
     "models": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"),
     "parquet": ("pyarrow",),
     "protobuf": ("google.protobuf",),

@@ -35,6 +35,8 @@ class Skip(StrEnum):
     PAGE_TYPE = "page_type"
     LIMIT = "limit"
     SUPERSEDED = "superseded"
+    EXPIRED = "expired"
+    TOMBSTONE = "tombstone"
 
 
 class Failure(NamedTuple):

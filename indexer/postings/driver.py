@@ -60,7 +60,7 @@ def build_postings(
         logger.warning("The index has other stemming, stop words or text. It is built anew.")
     summary = run(plan, PostingsTarget(str(sink.folder), sink.key), sink, options, on_progress)
     merged = merge_after(summary, sink, on_progress, trial=options.limit is not None)
-    if merged.shards_done == len(plan.corpus):
+    if plan.shards == plan.corpus and not (merged.shards_resumed or merged.shards_left):
         merged.replaced = merged.duplicates
     return merged
 

@@ -15,15 +15,13 @@ from indexer.document.errors import ClusterError, InputError, SetupError
 from indexer.document.field_style import canonical_uuid
 from indexer.document.protobuf import DocumentMessage, from_message
 from indexer.document.shard import Shard
-from indexer.document.tally import Damage, Tally
+from indexer.document.tally import Damage, Skip, Tally
 from indexer.engine.kafka import FORMAT_HEADER, FORMAT_VERSION, Admin, Refused
 from indexer.sources.record import Record
 from indexer.sources.remote import Access
 from indexer.sources.tables.records import exported_records
 from indexer.sources.tables.rows import Row
 from indexer.sources.topics import Partition
-
-EXPIRED, TOMBSTONE = "expired", "tombstone"
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DEFAULTS = {
@@ -48,7 +46,7 @@ _LASTING = (
 
 def count_expired(origin: Origin, count: int, tally: Tally) -> None:
     tally.records += count
-    tally.skipped[EXPIRED] += count
+    tally.skipped[Skip.EXPIRED.value] += count
     reason = f"the topic removed up to {count:,} messages before they were read; see its retention"
     tally.damage.append(Damage(origin, reason))
 
@@ -77,7 +75,7 @@ class Messages:
             origin = Origin(name, offset, 0)
             if (value := message.value()) is None:
                 tally.records += 1
-                tally.skipped[TOMBSTONE] += 1
+                tally.skip(Skip.TOMBSTONE)
                 continue
             is_ours = self._has_our_header(message)
             try:

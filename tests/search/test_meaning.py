@@ -1,4 +1,4 @@
-"""A real model on real collections, each embedded once and then indexed on every server."""
+"""A real model on real collections."""
 
 import json
 import logging
@@ -49,10 +49,8 @@ def test_apollo_8_is_nearest_to_apollo_11(warcdex, embedded, vector_server, vect
     assert next(title for title in titles if title != "Apollo 11") == "Apollo 8"
 
 
-def test_hybrid_beats_keywords_on_cranfield(
-    warcdex, embedded, vector_server, vector_index, shared_data, tmp_path
-):
-    where = ("--es", vector_server.url, "--index", vector_index)
+def test_hybrid_beats_keywords_on_cranfield(warcdex, embedded, index_name, shared_data, tmp_path):
+    where = ("--index", index_name)
     succeeding(warcdex("index", *embedded("relevance/pages.warc.gz"), *where, "--workers", 1))
     judged = pytrec_eval.parse_qrel((shared_data / "truth/qrels.txt").read_text().splitlines())
     evaluator = pytrec_eval.RelevanceEvaluator(judged, {"map", "ndcg_cut.10"})
@@ -65,5 +63,5 @@ def test_hybrid_beats_keywords_on_cranfield(
         assert len(by_topic) == 225
         for measure, by_mode in means.items():
             by_mode[mode] = fmean(one[measure] for one in by_topic.values())
-    logging.getLogger(__name__).info("%s: %s", vector_server.type, means)
+    logging.getLogger(__name__).info("%s", means)
     assert all(by_mode["hybrid"] > by_mode["keyword"] for by_mode in means.values())
