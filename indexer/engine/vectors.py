@@ -93,11 +93,3 @@ def _candidates(index: Index, dimensions: int) -> Iterator[tuple[VectorType, dic
     search = {"index": True, "similarity": "cosine", "index_options": graph}
     yield kind, {"type": kind.value, "dims": dimensions, **search}
     yield VectorType.EXACT, {"type": VectorType.EXACT.value, "doc_values": True}
-
-
-def other_model(index: str, held: VectorSpace, offered: VectorSpace) -> str:
-    return (
-        f"The index '{index}' has vectors of {held.model} ({held.dimensions} dimensions), which "
-        f"cannot be compared with those of {offered.model} ({offered.dimensions}). "
-        f"Embed with --embedding-model {held.model}, or choose another --index."
-    )

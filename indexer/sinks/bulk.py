@@ -2,26 +2,27 @@
 
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from threading import Event
-from typing import Any, NamedTuple
-from uuid import UUID
+from typing import Any
 
 import orjson
 from elasticsearch import ApiError, Elasticsearch, TransportError
 
-from indexer.document.capture import Origin
 from indexer.document.document import Document
 from indexer.document.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
-from indexer.document.tally import Skip, Tally
-from indexer.engine.connection import Server, describe, reason
-from indexer.engine.index import current_uuid
-from indexer.engine.vectors import PACKED, VectorField, VectorType, packed
+from indexer.document.tally import Skip
+from indexer.document.vectors import VectorSpace
+from indexer.engine.backoff import PATIENCE, Backoff
+from indexer.engine.connection import Server, describe, reason, session
+from indexer.engine.index import current_uuid, find_index
+from indexer.engine.vectors import PACKED, VectorField, VectorType, map_vectors, packed
+from indexer.sinks.item import Item
 from indexer.sinks.newest import address_uuid, capture_version, newer_is_stored
-from indexer.sinks.pacing import Backoff, Nodes, RequestSize, stopped
+from indexer.sinks.overlap import BULK_BYTES, BULK_DOCS, Sender, stopped
+from indexer.sinks.pacing import Nodes, RequestSize
 
 # Without `status`, the items that succeeded would vanish, and the positions with them.
 _ANSWER_PARTS = "errors,items.*.status,items.*.error"
@@ -36,9 +37,9 @@ _INDEX_FAULTS = re.compile(
 
 @dataclass(frozen=True)
 class BulkLimits:
-    docs: int = 1000
-    bytes: int = 4 * 2**20
-    patience: float = 120
+    docs: int = BULK_DOCS
+    bytes: int = BULK_BYTES
+    patience: float = PATIENCE
     """The seconds for which the server may take nothing before the run stops."""
     refused_retries: int | None = None
     """In place of `patience`: how often in a row refused documents are sent again. -1: no end."""
@@ -71,71 +72,57 @@ class Destination:
         )
 
 
-class Item(NamedTuple):
-    lines: bytes
-    origin: Origin
-    id: str
-    uuid: str
-    version: int | None
-    rewriting: bool = False
-    """Whether it may replace a document of the same version, which is the same capture."""
-
-
 def _may_pass(status: int) -> bool:
     # The credentials were good when the run began, but a node that is starting knows no accounts
     # yet. An index that is gone for good is noticed before the next request.
     return status in (401, 404, 408, 429) or status >= 500
 
 
-def bulk_item(document: Document, destination: Destination) -> Item:
-    version, versioning = None, b""
-    if (prefix := destination.url_prefix) is not None:
-        if document.url:  # A table's rows may have none.
-            document = replace(document, uuid=address_uuid(prefix, document.url))
-        version = capture_version(document)
-        versioning = b',"version":%d,"version_type":"external"' % version
-    fields = document.fields(destination.style)
-    if document.embedding and destination.vectors and destination.vectors.type is VectorType.EXACT:
-        fields[PACKED] = packed(document.embedding)
-    lines = b'{"index":{"_id":%b%b}}\n%b\n' % (
-        orjson.dumps(fields["uuid"]),
-        versioning,
-        orjson.dumps(fields),
-    )
-    return Item(lines, document.origin, document.id, document.uuid, version)
-
-
-class BulkSender:
-    """For one thread at a time. Only `abandon` may be called while another one sends."""
-
+class BulkSender(Sender):
     def __init__(self, nodes: Nodes, destination: Destination, limits: BulkLimits) -> None:
+        super().__init__(f"index '{destination.index}'")
         self._nodes = nodes
         self._destination = destination
-        self._tally = Tally()
-        self._abandoned = Event()
+        self._vectors = destination.vectors
         self._refused = Backoff(limits.patience, limits.refused_retries, limits.refused_wait)
         self._unanswered = Backoff(limits.patience, limits.unanswered_retries)
         self._failures_in_a_row = 0
         self._queue: deque[Item] = deque()
         self._size = RequestSize(limits.bytes)
 
-    def send(self, items: list[Item]) -> None:
-        """Returns when each has its answer, after as many requests as that takes."""
+    def vectors(self, offered: VectorSpace) -> VectorSpace:
+        if self._vectors is None:
+            with session(self._destination.server, SinkError) as client:
+                index = find_index(client, self._destination.index)
+                if index is None or index.uuid != self._destination.uuid:
+                    raise self._destination.deleted()
+                try:
+                    self._vectors = map_vectors(client, index, offered)
+                except SetupError as error:
+                    raise SinkError(str(error)) from None
+        return self._vectors.space
+
+    def item(self, document: Document) -> Item:
+        version, versioning = None, b""
+        if (prefix := self._destination.url_prefix) is not None:
+            if document.url:  # A table's rows may have none.
+                document = replace(document, uuid=address_uuid(prefix, document.url))
+            version = capture_version(document)
+            versioning = b',"version":%d,"version_type":"external"' % version
+        fields = document.fields(self._destination.style)
+        if document.embedding and self._vectors and self._vectors.type is VectorType.EXACT:
+            fields[PACKED] = packed(document.embedding)
+        lines = b'{"index":{"_id":%b%b}}\n%b\n' % (
+            orjson.dumps(fields["uuid"]),
+            versioning,
+            orjson.dumps(fields),
+        )
+        return Item.of(document, lines, version)
+
+    def send(self, items: Sequence[Item]) -> None:
         self._queue.extend(items)
-        while self._queue and not self._abandoned.is_set():
+        while self._queue and not self.abandoned.is_set():
             self._send_some()
-
-    def abandon(self) -> None:
-        """Ends `send` at once if it pauses, and else when its request is over."""
-        self._abandoned.set()
-
-    def move_counts_to(self, tally: Tally) -> None:
-        own, self._tally = self._tally, Tally()
-        tally.indexed += own.indexed
-        tally.replaced += own.replaced
-        tally.skipped.update(own.skipped)
-        tally.failures += own.failures
-        tally.ids += own.ids
 
     def confirm_index(self) -> None:
         while not self._attempt(self._check_index):
@@ -164,17 +151,22 @@ class BulkSender:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= len(self._nodes):
                 backoff = self._refused if isinstance(error, ApiError) else self._unanswered
-                self._abandoned.wait(backoff.next_pause(cause))
+                self._pause(backoff, cause)
             return False
         self._failures_in_a_row = 0
         return True
 
+    def _pause(self, backoff: Backoff, cause: str) -> None:
+        if (seconds := backoff.next_pause()) is None:
+            raise stopped(backoff.gave_up(cause))
+        self.abandoned.wait(seconds)
+
     def _take(self) -> list[Item]:
         items = [self._queue.popleft()]
-        size = len(items[0].lines)
-        while self._queue and size + len(self._queue[0].lines) <= self._size.bytes:
+        size = len(items[0].encoded)
+        while self._queue and size + len(self._queue[0].encoded) <= self._size.bytes:
             items.append(self._queue.popleft())
-            size += len(items[-1].lines)
+            size += len(items[-1].encoded)
         return items
 
     def _put_back(self, items: list[Item]) -> None:
@@ -187,7 +179,7 @@ class BulkSender:
 
     def _send(self, client: Elasticsearch, items: list[Item]) -> None:
         self._check_index(client)
-        body = b"".join(item.lines for item in items)
+        body = b"".join(item.encoded for item in items)
         try:
             answer = client.bulk(
                 index=self._destination.index,
@@ -228,10 +220,10 @@ class BulkSender:
             why = reason(status, result.get("error"))
             if status == _CONFLICT and item.version is not None:
                 if item.rewriting or newer_is_stored(why, item.version):
-                    self._tally.skip(Skip.SUPERSEDED)
+                    self.settled.skip(Skip.SUPERSEDED)
                 else:
-                    lines = item.lines.replace(b'"external"', b'"external_gte"', 1)
-                    again.append(item._replace(lines=lines, rewriting=True))
+                    lines = item.encoded.replace(b'"external"', b'"external_gte"', 1)
+                    again.append(item._replace(encoded=lines, rewriting=True))
             elif status == _BAD_REQUEST and not _INDEX_FAULTS.search(why):
                 self._fail(item, why)
             else:
@@ -245,20 +237,20 @@ class BulkSender:
             self._refused.reset()
         if refused:
             self._size.refused(sent_bytes)
-            self._abandoned.wait(self._refused.next_pause(cause))
+            self._pause(self._refused, cause)
         else:
             self._size.taken(sent_bytes)
 
     def _count(self, item: Item, replaced: bool) -> None:
-        self._tally.ids += UUID(item.uuid).bytes
+        self.settled.ids += item.uuid_bytes
         displaced_older = replaced and item.version is not None and not item.rewriting
         if displaced_older and self._destination.first_load:
             # The older capture was counted as indexed when it came. This one takes over that
             # count, so that the sums do not depend on which of them came first.
-            self._tally.skip(Skip.SUPERSEDED)
+            self.settled.skip(Skip.SUPERSEDED)
         else:
-            self._tally.indexed += 1
-            self._tally.replaced += replaced
+            self.settled.indexed += 1
+            self.settled.replaced += replaced
 
     def _fail(self, item: Item, why: str) -> None:
-        self._tally.fail(item.origin, item.id, why)
+        self.settled.fail(item.origin, item.id, why)

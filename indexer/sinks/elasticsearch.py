@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from uuid import UUID
 
 from elasticsearch import Elasticsearch
 
@@ -21,11 +20,13 @@ from indexer.engine.lean_import import blank_instance
 from indexer.engine.mapping import stamp
 from indexer.engine.names import check_index_name
 from indexer.engine.serving import alias_holders, end_loading, merge_segments, switch_alias
-from indexer.engine.vectors import VectorField, map_vectors, other_model
-from indexer.sinks.bulk import BulkLimits, Destination
+from indexer.engine.vectors import VectorField, map_vectors
+from indexer.sinks.bulk import BulkLimits, BulkSender, Destination
+from indexer.sinks.item import distinct_uuids
 from indexer.sinks.overlap import overlapping_writer
 from indexer.sinks.pacing import Nodes
 from indexer.sinks.sink import Write
+from indexer.sinks.vector_checks import check_announced
 
 __all__ = ["BulkLimits", "ElasticsearchSink"]
 
@@ -33,7 +34,6 @@ logger = logging.getLogger(__name__)
 
 # One set a process: connections, and what is known of the nodes, outlast a shard.
 _shared_nodes = cache(Nodes)
-_UUID_BYTES = 16
 
 
 @dataclass
@@ -78,19 +78,10 @@ class ElasticsearchSink:
         return self._settle_on(index, first_load, vectors)
 
     def _prepare_vectors(self, client: Elasticsearch, index: Index) -> VectorField | None:
+        found = VectorField.of(index.mapping)
         if self._expected:
-            mapped = map_vectors(client, index, self._expected)
-            if mapped.space != self._expected:
-                raise SetupError(other_model(index.name, mapped.space, self._expected))
-            return mapped
-        if found := VectorField.of(index.mapping):
-            logger.warning(
-                "The index '%s' has vectors, and this run announces none. A page that it writes "
-                "without one cannot be found by meaning. "
-                "Add --enrich embedding --embedding-model %s.",
-                index.name,
-                found.space.model,
-            )
+            found = map_vectors(client, index, self._expected)
+        check_announced(f"index '{index.name}'", found.space if found else None, self._expected)
         return found
 
     def attach(self) -> str:
@@ -118,9 +109,13 @@ class ElasticsearchSink:
     def others(self, names: Collection[str]) -> list[str]:
         return []
 
-    def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
+    @contextmanager
+    def open(self, name: str, tally: Tally) -> Iterator[Write]:
         assert self._destination, "prepare() comes first"
-        return overlapping_writer(_shared_nodes(self.server), self._destination, self.bulk, tally)
+        sender = BulkSender(_shared_nodes(self.server), self._destination, self.bulk)
+        with overlapping_writer(sender, self.bulk.docs, self.bulk.bytes, tally) as write:
+            yield write
+        sender.confirm_index()
 
     def finish(self, complete: bool) -> None:
         if self._destination is None:
@@ -156,8 +151,7 @@ class ElasticsearchSink:
     def count_missing(self, ids: bytes) -> int:
         """How many distinct UUIDs, of 16 bytes each, the index lacks."""
         assert self._destination, "prepare() or attach() comes first"
-        packed = {bytes(ids[at : at + _UUID_BYTES]) for at in range(0, len(ids), _UUID_BYTES)}
-        wanted = [self._destination.style.uuid(str(UUID(bytes=one))) for one in packed]
+        wanted = [self._destination.style.uuid(one) for one in distinct_uuids(ids)]
         with self._session() as (client, index):
             refresh_whole(client, index.name)
             return len(wanted) - count_present(client, index.name, wanted)

@@ -1,4 +1,4 @@
-"""How hard a cluster is pressed: when the next request goes, to which node, and how large."""
+"""How hard a cluster is pressed: to which node the next request goes, and how large it is."""
 
 import random
 import time
@@ -9,48 +9,12 @@ from dataclasses import dataclass, replace
 
 from elasticsearch import ApiError, Elasticsearch, TransportError
 
-from indexer.document.errors import SinkError
 from indexer.engine.connection import Server, connect
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 10.0
-# A few counted retries would otherwise be used up within a second.
-_FIRST_COUNTED_PAUSE = 1.0
 _RECOVERY = 1.25
 _FIRST_REST, _LONGEST_REST = 0.5, 30.0
 # A node that hangs may cost a fifth of the time, and no more.
 _REST_PER_SECOND_LOST = 4
-
-
-def stopped(cause: str) -> SinkError:
-    return SinkError(f"{cause} Once that is put right, the same command resumes the run.")
-
-
-class Backoff:
-    """Pauses that grow for as long as the server takes nothing."""
-
-    def __init__(self, patience: float, retries: int | None, pause: float | None = None) -> None:
-        self._patience, self._retries, self._fixed_pause = patience, retries, pause
-        self.reset()
-
-    def reset(self) -> None:
-        self._pause = _FIRST_PAUSE if self._retries is None else _FIRST_COUNTED_PAUSE
-        self._tries = 0
-        self._failing_since: float | None = None
-
-    def next_pause(self, cause: str) -> float:
-        now = time.monotonic()
-        self._tries += 1
-        if self._retries is not None:
-            if 0 <= self._retries < self._tries:
-                raise stopped(f"Gave up at attempt {self._tries}. {cause}")
-        elif self._failing_since is None:
-            self._failing_since = now
-        elif now - self._failing_since >= self._patience:
-            raise stopped(f"Gave up after trying for {self._patience:g} seconds. {cause}")
-        # Jitter keeps workers that were refused together from coming back together.
-        jittered = self._pause * random.uniform(0.5, 1)
-        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
-        return jittered if self._fixed_pause is None else self._fixed_pause
 
 
 class RequestSize:

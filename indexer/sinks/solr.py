@@ -1,29 +1,26 @@
 """Documents into a collection on Solr."""
 
-import logging
 from collections import abc
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
-from uuid import UUID
 
 import orjson
 
 from indexer.document.errors import IncompleteIndexError, SetupError
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
+from indexer.engine.backoff import PATIENCE
 from indexer.engine.solr.collection import NOT_FOUND, Collection
-from indexer.engine.solr.patience import PATIENCE, patiently
+from indexer.engine.solr.patience import patiently
 from indexer.engine.solr.server import Parameters, SolrError, SolrServer
+from indexer.sinks.item import distinct_uuids
+from indexer.sinks.overlap import BULK_BYTES, BULK_DOCS, overlapping_writer
 from indexer.sinks.sink import Write
-from indexer.sinks.solr_updates import Destination, stopping
-from indexer.sinks.solr_writer import solr_writer
+from indexer.sinks.solr_updates import Destination, SolrSender, stopping
+from indexer.sinks.vector_checks import check_announced
 
-logger = logging.getLogger(__name__)
-
-_BULK_DOCS, _BULK_BYTES = 1000, 4 * 2**20
-_UUID_BYTES = 16
 _IDS_A_REQUEST = 5000
 
 
@@ -53,16 +50,8 @@ class SolrSink:
         stamp = self._collection.prepare(self.index_shards)
         if self._expected:
             held = patiently(partial(self._collection.add_vectors, self._expected), self.patience)
-            if held != self._expected:
-                raise SetupError(self._collection.other_model(held, self._expected))
             stamp = stamp._replace(vectors=held)
-        elif stamp.vectors:
-            logger.warning(
-                "The collection '%s' has vectors, and this run announces none. A page that it "
-                "writes without one cannot be found by meaning. "
-                "Add --enrich embedding --embedding-model %s.",
-                *(self.collection, stamp.vectors.model),
-            )
+        check_announced(f"collection '{self.collection}'", stamp.vectors, self._expected)
         self._settled = Destination(self._collection, stamp, self.patience)
         return stamp.identity
 
@@ -81,8 +70,8 @@ class SolrSink:
         return []
 
     def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
-        limits = self.bulk_docs or _BULK_DOCS, self.bulk_bytes or _BULK_BYTES
-        return solr_writer(self._destination, *limits, tally)
+        limits = self.bulk_docs or BULK_DOCS, self.bulk_bytes or BULK_BYTES
+        return overlapping_writer(SolrSender(self._destination), *limits, tally)
 
     def finish(self, complete: bool) -> None:
         if self._settled:
@@ -98,8 +87,7 @@ class SolrSink:
 
     def count_missing(self, ids: bytes) -> int:
         """How many distinct UUIDs, of 16 bytes each, the collection lacks."""
-        packed = {bytes(ids[at : at + _UUID_BYTES]) for at in range(0, len(ids), _UUID_BYTES)}
-        wanted = [str(UUID(bytes=one)) for one in packed]
+        wanted = distinct_uuids(ids)
         missing = len(wanted)
         with self._counting() as count:
             for at in range(0, len(wanted), _IDS_A_REQUEST):

@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from threading import Event
-from typing import NamedTuple
-from uuid import UUID
 
-from indexer.document.capture import Origin
+import orjson
+
+from indexer.document.document import Document
 from indexer.document.errors import SetupError, SinkError
-from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
 from indexer.engine.solr.collection import NOT_FOUND, Collection
 from indexer.engine.solr.configset import update_chain
+from indexer.engine.solr.fields import solr_fields
 from indexer.engine.solr.patience import patiently
 from indexer.engine.solr.schema import Stamp
 from indexer.engine.solr.server import SolrError
+from indexer.sinks.item import Item
+from indexer.sinks.overlap import Sender, stopped
 
 _BAD_REQUEST, _FORBIDDEN, _TOO_LARGE = 400, 403, 413
 # These come with status 400 like a bad document, but are the fault of the collection. A field for
@@ -27,21 +29,13 @@ _COLLECTION_FAULTS = re.compile(
 )
 
 
-class Item(NamedTuple):
-    json: bytes
-    origin: Origin
-    id: str
-    uuid: str
-
-
 @contextmanager
 def stopping() -> Iterator[None]:
     """Once a run is under way, a fault of the server stops it."""
     try:
         yield
     except SetupError as error:
-        resume = "Once that is put right, the same command resumes the run."
-        raise SinkError(f"{error} {resume}") from None
+        raise stopped(str(error)) from None
 
 
 @dataclass(frozen=True)
@@ -73,22 +67,32 @@ class Destination:
             raise
 
 
-class Sender:
-    """For one thread at a time. Only `abandoned` may be set while another one sends."""
-
+class SolrSender(Sender):
     def __init__(self, destination: Destination) -> None:
+        super().__init__(f"collection '{destination.collection.name}'")
         self._destination = destination
-        self.abandoned = Event()
+        self._vectors = destination.stamp.vectors
 
-    def send(self, items: Sequence[Item], tally: Tally) -> None:
+    def vectors(self, offered: VectorSpace) -> VectorSpace:
+        if not self._vectors:
+            collection, patience = self._destination.collection, self._destination.patience
+            with stopping():
+                patiently(self._destination.confirm, patience)
+                self._vectors = patiently(partial(collection.add_vectors, offered), patience)
+        return self._vectors
+
+    def item(self, document: Document) -> Item:
+        return Item.of(document, orjson.dumps(solr_fields(document)))
+
+    def send(self, items: Sequence[Item]) -> None:
         with stopping():
             held = patiently(partial(self._held, items), self._destination.patience, self.abandoned)
-            self._settle(items, held, tally)
+            self._settle(items, held)
 
     def _held(self, items: Sequence[Item]) -> set[str]:
         """Solr does not say which writes replace a document. This sees uncommitted ones too."""
         collection = self._destination.collection
-        ids = ",".join(re.sub(r"[\\,]", r"\\\g<0>", item.uuid) for item in items)
+        ids = ",".join(item.uuid for item in items)
         try:
             answer = collection.server.query(f"{collection.name}/get", {"ids": ids, "fl": "uuid"})
         except SolrError as error:
@@ -101,14 +105,14 @@ class Sender:
             return set()
         return {one["uuid"] for one in answer["response"]["docs"]}
 
-    def _settle(self, items: Sequence[Item], held: set[str], tally: Tally) -> None:
+    def _settle(self, items: Sequence[Item], held: set[str]) -> None:
         """Solr ends a request at its first bad document, which halving finds.
 
         Its tolerant mode would report a replica's outage as a fault of each document.
         """
         if self.abandoned.is_set():
             return
-        body = b"[%b]" % b",".join(item.json for item in items)
+        body = b"[%b]" % b",".join(item.encoded for item in items)
         try:
             update = partial(self._destination.update, body)
             patiently(update, self._destination.patience, self.abandoned)
@@ -116,18 +120,17 @@ class Sender:
             if error.may_pass or error.status not in (_BAD_REQUEST, _TOO_LARGE):
                 raise
             if half := len(items) // 2:
-                self._settle(items[:half], held, tally)
-                self._settle(items[half:], held, tally)
+                self._settle(items[:half], held)
+                self._settle(items[half:], held)
             else:
                 # A proxy that refuses every request is no fault of the document.
                 patiently(partial(self._destination.update, b"[]"), self._destination.patience)
                 too_large = f"{len(body)} bytes are more than the server takes (HTTP 413)"
                 why = too_large if error.status == _TOO_LARGE else error.reason
-                tally.fail(items[0].origin, items[0].id, why)
+                self.settled.fail(items[0].origin, items[0].id, why)
             return
         for item in items:
-            tally.indexed += 1
-            tally.replaced += item.uuid in held
+            self.settled.indexed += 1
+            self.settled.replaced += item.uuid in held
             held.add(item.uuid)
-            with suppress(ValueError):  # A MapFile's key is the id, whatever it looks like.
-                tally.ids += UUID(item.uuid).bytes
+            self.settled.ids += item.uuid_bytes

@@ -72,6 +72,24 @@ def test_a_bad_document_costs_only_itself(es_url, index_name):
     assert "spam_rank" in reasons["3"]
 
 
+@pytest.mark.parametrize("style", ["dot", "underscore"])
+def test_an_exports_line_without_a_true_uuid_goes_to_the_failure_log_unsent(
+    warcdex, es_url, index_name, tmp_path, style
+):
+    documents = [page(n, record_id=str(n), content_hash=str(n)) for n in range(3)]
+    documents[1].uuid = "my-page"
+    export, run = tmp_path / "edited.jsonl", tmp_path / "run"
+    export.write_text("".join(f"{json.dumps(one.fields())}\n" for one in documents))
+    where = ("--es", es_url, "--index", index_name, "--run-dir", run, "--field-style", style)
+    summary = json.loads(warcdex("index", export, *where, "--workers", 1, "--json").stdout)
+    assert (summary["shards_done"], summary["failed"]) == (1, 1)
+    assert summary["indexed"] == count(es_url, index_name) == 2
+    (log,) = run.glob("failures/*.jsonl")
+    failure = json.loads(log.read_text())
+    assert failure["id"] == "1"
+    assert "UUID is not valid" in failure["reason"]
+
+
 def test_gateway_errors_and_dropped_connections_are_waited_out(es_url, index_name):
     faults = [(502, b"<h1>Bad</h1>"), DROP, None, (503, b""), (504, b"{"), None, (429, b"")]
 

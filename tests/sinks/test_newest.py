@@ -68,6 +68,17 @@ def test_a_later_crawl_counts_as_indexed_over_a_finished_one(es_url, index_name)
     assert kept(es_url, index_name) == ["new"]
 
 
+def test_a_capture_without_a_readable_date_or_any_id_costs_only_itself(es_url, index_name):
+    odd = ["last spring", "2020-13-01"]
+    bad = [*(page(date, warc_date=date) for date in odd), replace(page("row", url=""), uuid="7")]
+    # Its address gives it another id.
+    good = replace(capture("good", 2020), uuid="my-page")
+    tally = load(es_url, index_name, [*bad, good], id_from="url")
+    assert [one.id for one in tally.failures] == [one.id for one in bad]
+    assert all("date or UUID is not valid" in one.reason for one in tally.failures)
+    assert kept(es_url, index_name) == ["good"]
+
+
 @pytest.mark.parametrize(("first", "second"), [("url", "record"), ("record", "url")])
 def test_an_index_keeps_its_id_scheme(es_url, index_name, first, second):
     prepared_sink(es_url, index_name, id_from=first)

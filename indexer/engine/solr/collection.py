@@ -138,11 +138,3 @@ class Collection:
             error.may_pass = error.may_pass or error.status == 400
             raise
         return space
-
-    def other_model(self, held: VectorSpace, offered: VectorSpace) -> str:
-        return (
-            f"The collection '{self.name}' has vectors of {held.model} ({held.dimensions} "
-            f"dimensions), which cannot be compared with those of {offered.model} "
-            f"({offered.dimensions}). Embed with --embedding-model {held.model}, "
-            "or choose another --index."
-        )

@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from uuid import UUID
@@ -52,7 +54,7 @@ def test_every_field_comes_back_as_it_was_written_however_odd(solr, collection):
         for lang in ("en", "th", "ja", "ko", "zh", "pl", "uk", "vi")
         for word in ("x" * 40_000, "語" * 12_000, "😀" * 8191, "ก" * 12_000)
     ]
-    documents = [whole, page("bare", "", url=""), replace(page("key"), uuid="a,b\\"), *long]
+    documents = [whole, page("bare", "", url=""), *long]
     tally = load_solr(solr, collection, documents, index_shards=2)
     assert (tally.failures, tally.indexed) == ([], len(documents))
     assert by_uuid(stored_documents(solr, collection)) == by_uuid(one.flat() for one in documents)
@@ -68,6 +70,7 @@ def test_a_bad_document_costs_itself_and_the_rest_is_counted(solr, collection):
         page("rank", spam_rank="high"),
         page("json", extra={"number": 2**70}),
         page("surrogate", "\ud800"),
+        replace(page("uuid"), uuid="a,b\\"),
     ]
     again = page(3, "Newer.", file="/crawl/1.warc")
     tally = write_all(sink, [*good[:7], *bad[:2], *good[7:], again, *bad[2:]])
@@ -75,6 +78,7 @@ def test_a_bad_document_costs_itself_and_the_rest_is_counted(solr, collection):
     reasons = {failure.id: failure.reason for failure in tally.failures}
     assert reasons.keys() == {one.id for one in bad}
     assert "spam_rank" in reasons["rank"]
+    assert "UUID is not valid" in reasons["uuid"]
     assert write_all(sink, good[:2]).replaced == 2
 
     assert sink.count_by_source() == {"/crawl/0.warc": 20, "/crawl/1.warc": 20}
@@ -82,6 +86,19 @@ def test_a_bad_document_costs_itself_and_the_rest_is_counted(solr, collection):
     assert sink.count_missing(tally.ids) == 0
     never = b"".join(UUID(int=n).bytes for n in range(6000))
     assert sink.count_missing(tally.ids + never) == 6000
+
+
+def test_a_worker_loads_pages_without_the_client_for_elasticsearch(solr, collection):
+    program = """
+import pickle, sys
+from indexer.document.tally import Tally
+sink, document = pickle.load(sys.stdin.buffer)
+with sink.open("shard", tally := Tally()) as write:
+    write(document)
+print(tally.indexed, "elasticsearch" in sys.modules)
+"""
+    job = pickle.dumps((prepared_solr_sink(solr, collection), embedded(1)))
+    assert subprocess.check_output([sys.executable, "-c", program], input=job) == b"1 False\n"
 
 
 def test_batches_that_start_together_share_one_collection(solr, collection):
