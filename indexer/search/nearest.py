@@ -1,11 +1,17 @@
 """The pages whose vectors are nearest to a query's, on each kind of vector field."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from indexer.engine.vectors import EMBEDDING, PACKED, VectorType
 from indexer.search.operators import Clause
-from indexer.search.ranking import RANKED_FIELDS, Answers, Ranked, Request, merge_ranked
+from indexer.search.ranking import (
+    RANKED_FIELDS,
+    Answers,
+    Ranked,
+    Request,
+    merge_ranked,
+    with_cosines,
+)
 
 # Both vectors have unit length. Like the servers' own scores, this one is never negative.
 _SCRIPT = f"""
@@ -46,6 +52,4 @@ def _nearest(kind: VectorType, vector: Sequence[float], allowed: Clause, depth: 
 
 
 def read_nearest(answers: Answers, depth: int) -> list[Ranked]:
-    """With cosines as their scores."""
-    found = merge_ranked(answers, collapse=False)[:depth]
-    return [replace(one, score=round(2 * one.score - 1, 7)) for one in found]
+    return with_cosines(merge_ranked(answers, collapse=False)[:depth])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from indexer.search.entity_names import NAME_FIELD
@@ -12,6 +12,7 @@ from indexer.search.profile import Profile
 
 Request = dict[str, Any]
 Answers = Sequence[Mapping[str, Any]]
+Facets = Mapping[str, Counter[str]]
 
 _HASH = "content_hash"
 _HASHED = {"exists": {"field": _HASH}}
@@ -66,15 +67,24 @@ def ranking_requests(
 
 
 def merge_ranked(answers: Answers, *, collapse: bool) -> list[Ranked]:
-    found = [_ranked(hit) for answer in answers for hit in answer["hits"]["hits"]]
+    found = (_ranked(hit) for answer in answers for hit in answer["hits"]["hits"])
+    return in_order(found, collapse=collapse)
+
+
+def in_order(pages: Iterable[Ranked], *, collapse: bool) -> list[Ranked]:
     # The server's order, in which a missing address comes last.
-    found.sort(key=lambda one: (-one.score, not one.url, one.url, one.uuid))
+    found = sorted(pages, key=lambda one: (-one.score, not one.url, one.url, one.uuid))
     if not collapse:
         return found
     best: dict[object, Ranked] = {}
     for one in found:
         best.setdefault(one.content_hash or one, one)
     return list(best.values())
+
+
+def with_cosines(found: Sequence[Ranked]) -> list[Ranked]:
+    """In place of the scores that servers give to near vectors."""
+    return [replace(one, score=round(2 * one.score - 1, 7)) for one in found]
 
 
 def _ranked(hit: Mapping[str, Any]) -> Ranked:
@@ -95,8 +105,12 @@ def total(answers: Answers) -> int:
     return sum(answer["hits"]["total"]["value"] for answer in answers)
 
 
-def facet(answers: Answers, name: str) -> list[tuple[str, int]]:
-    counts = sorted(bucket_counts(answers, name).items(), key=lambda one: (-one[1], one[0]))
+def read_facets(answers: Answers) -> Facets:
+    return {name: bucket_counts(answers, name) for name in _FACETS}
+
+
+def commonest(facets: Facets, name: str) -> list[tuple[str, int]]:
+    counts = sorted(facets.get(name, Counter()).items(), key=lambda one: (-one[1], one[0]))
     return counts if name == "languages" else counts[:_MOST_FACET_VALUES]
 
 

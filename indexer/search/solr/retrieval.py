@@ -15,7 +15,7 @@ from indexer.engine.solr.server import Parameters
 from indexer.search.language_weights import counting_requests, weigh_languages
 from indexer.search.matching import matches, passing
 from indexer.search.query import Query
-from indexer.search.ranking import Ranked
+from indexer.search.ranking import Ranked, in_order, with_cosines
 from indexer.search.solr import syntax
 from indexer.search.solr.filters import filter_queries
 from indexer.search.solr.profile import BY_LANGUAGE, Profile, buckets
@@ -45,21 +45,19 @@ class Retrieval:
 
     def matching(self, depth: int, *, collapse: bool = False) -> list[Ranked]:
         """The best by keywords."""
-        found = _in_order(
-            one for match in self._matches for one in self._best(match, depth, collapse)
-        )
-        return (_firsts(found) if collapse else found)[:depth]
+        found = (one for match in self._matches for one in self._best(match, depth, collapse))
+        return in_order(found, collapse=collapse)[:depth]
 
     def nearest(self, vector: Sequence[float], depth: int) -> list[Ranked]:
         """With cosines as their scores. Filters apply during the search, not after it."""
         near = f"{{!knn f={EMBEDDING} topK={depth}}}{orjson.dumps(vector).decode()}"
         allowed = map(self.translator.required, passing(self._text, self._pages))
-        found = _in_order(
+        found = (
             ranked
             for one in allowed
             for ranked in self._ranked({"q": near, "fq": [one, *self._filters], "rows": depth})
         )
-        return [replace(one, score=round(2 * one.score - 1, 7)) for one in found[:depth]]
+        return with_cosines(in_order(found, collapse=False)[:depth])
 
     def count(self, facets: Mapping[str, Any]) -> tuple[int, dict[str, Counter[str]]]:
         """All pages that match the keywords, and their facets."""
@@ -101,7 +99,7 @@ class Retrieval:
         while True:
             found = self._ranked(asked | {"rows": rows})
             # Each index shard collapses by itself, and so gives a copy of its own.
-            if not collapse or len(found) < rows or len(_firsts(found)) >= depth:
+            if not collapse or len(found) < rows or len(in_order(found, collapse=True)) >= depth:
                 return found
             rows *= 2
 
@@ -139,14 +137,3 @@ def count(
         for name in facets:
             counts[name] += buckets(answer["facets"], name)
     return total, counts
-
-
-def _in_order(found: Iterable[Ranked]) -> list[Ranked]:
-    return sorted(found, key=lambda one: (-one.score, not one.url, one.url, one.uuid))
-
-
-def _firsts(found: Iterable[Ranked]) -> list[Ranked]:
-    best: dict[object, Ranked] = {}
-    for one in found:
-        best.setdefault(one.content_hash or one, one)
-    return list(best.values())
