@@ -6,7 +6,7 @@
 With --solr or --kafka in place of --es there is nothing to finalize.
 Each batch is one job with its own workers. --slurm-queue, --slurm-cores, --slurm-memory,
 --slurm-walltime and --slurm-option shape every job, and --slurm-jobs bounds how many batches run
-at once. Run the same command again to resume. Secrets are taken from WARCDEX_ES_* only.
+at once. Run the same command again to resume. Secrets are taken from the environment only.
 """
 
 import os
@@ -28,7 +28,7 @@ from indexer.cli.console import prepare_streams, printable, show_error, show_not
 from indexer.cli.flag_defaults import defaults_for
 from indexer.cli.main import app
 from indexer.document.errors import SetupError, WarcdexError
-from indexer.document.storage import fingerprint
+from indexer.document.storage import fingerprint, user_path
 from indexer.engine.security import Security
 from indexer.run import sbatch
 from indexer.run.api import other_target
@@ -88,7 +88,8 @@ def refuse_secrets(flags: list[Flag], inputs: list[str]) -> None:
         ):
             raise SetupError(
                 f"The secret in {name} would stand in job scripts and process lists. Set "
-                "WARCDEX_ES_API_KEY, or WARCDEX_ES_USER and WARCDEX_ES_PASSWORD, for the server, "
+                "WARCDEX_ES_API_KEY, or WARCDEX_ES_USER and WARCDEX_ES_PASSWORD, for the server "
+                "(for Solr, WARCDEX_SOLR_USER and WARCDEX_SOLR_PASSWORD), "
                 "and read addresses that hold a secret with `warcdex index --slurm`."
             )
 
@@ -116,7 +117,7 @@ def run_dir_of(values: dict[str, Any]) -> Path:
     target = other or IndexTarget.named(es, index, security)
     if isinstance(target, IndexTarget) and not target.es:
         raise SetupError("Jobs cannot share the local node. Name a server with --es.")
-    return Path(values["run_dir"] or target.run_dir()).expanduser().absolute()
+    return user_path(values["run_dir"] or target.run_dir()).absolute()
 
 
 def steps_of(flags: list[Flag], inputs: list[str], options: RunOptions) -> list[Step]:

@@ -42,7 +42,7 @@ class Consul:
 @contextmanager
 def running_consul(folder, token="", certificates=None):
     """With a `token`, all other callers are denied. `certificates` adds an HTTPS port."""
-    program = installed("install_server.py", "consul") / "bin" / "consul"
+    program = installed("consul") / "bin" / "consul"
     ports = dict(zip(("http", "https", "server", "serf_lan"), free_ports(4), strict=True))
     settings = {
         "bind_addr": "127.0.0.1",

@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -18,8 +17,8 @@ from elasticsearch import ApiError, TransportError
 from indexer.engine.connection import Server, connect
 from indexer.engine.node.account import as_node_user, give_to_node
 from indexer.engine.security import Security
+from tests.programs import installed
 
-INSTALLER = Path(__file__).parent.parent / "scripts" / "install_elasticsearch.py"
 ADMIN, PASSWORD = "admin", "admin-secret"
 SETTINGS = {
     "network.host": "127.0.0.1",
@@ -58,12 +57,10 @@ def make_certificates(folder):
 
 class Elastic:
     def __init__(self):
-        installed = subprocess.run([sys.executable, INSTALLER], capture_output=True, text=True)
-        if installed.returncode or not shutil.which("java"):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(installed.stderr or "no java")
+        program = installed("elasticsearch")
         # Elasticsearch refuses root, and no other user may enter root's folders.
         self.home = Path(tempfile.mkdtemp(prefix="warcdex-elasticsearch-"))
-        shutil.copytree(installed.stdout.strip(), self.home, dirs_exist_ok=True)
+        shutil.copytree(program, self.home, dirs_exist_ok=True)
         for pattern in LEFT_OUT:
             for module in self.home.glob(f"modules/{pattern}"):
                 shutil.rmtree(module)

@@ -17,7 +17,7 @@ from indexer.document.protobuf import DocumentMessage, from_message
 from tests.elastic import make_certificates
 from tests.programs import free_ports, installed
 
-USER, PASSWORD = "alice", "wonder-l4nd"
+USER, PASSWORD = "tester", "wonder-l4nd"
 JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 SETTINGS = """
 process.roles=broker,controller
@@ -45,7 +45,7 @@ org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{p
 
 class Kafka:
     def __init__(self):
-        self._java = ["java", *JVM, "-cp", f"{installed('install_kafka.py')}/*"]
+        self._java = ["java", *JVM, "-cp", f"{installed('kafka')}/*"]
         self.home = Path(tempfile.mkdtemp(prefix="warcdex-kafka-"))
         self._settings, self._process = self.home / "server.properties", None
         plain, secured, controller = free_ports(3)

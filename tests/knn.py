@@ -28,7 +28,7 @@ class VectorServer(NamedTuple):
 
 
 def start_with_plugin(data_folder):
-    plugin, make_home = installed("install_knn_plugin.py"), control.make_home
+    plugin, make_home = installed("opensearch-knn"), control.make_home
 
     def home_with_plugin(node_dir, install, settings):
         home = make_home(node_dir, install, settings)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-SCRIPTS = Path(__file__).parent.parent / "scripts"
+INSTALLER = Path(__file__).parent.parent / "scripts" / "install_server.py"
 
 
 def free_ports(count):
@@ -20,11 +20,9 @@ def free_ports(count):
         return [server.getsockname()[1] for server in servers]
 
 
-def installed(script, *arguments):
-    """The folder that an install script prints. Under CI, a failure is not skipped."""
-    install = subprocess.run(
-        [sys.executable, SCRIPTS / script, *arguments], capture_output=True, text=True
-    )
+def installed(name):
+    """The server's folder. Under CI, a failure is not skipped."""
+    install = subprocess.run([sys.executable, INSTALLER, name], capture_output=True, text=True)
     if install.returncode:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(install.stderr)
     return Path(install.stdout.strip())

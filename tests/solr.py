@@ -42,7 +42,7 @@ def _port_pair():
 class Solr:
     def __init__(self, *, cloud=True, properties=None, ca_file=None):
         """With `ca_file` it speaks HTTPS, and `properties` name its key store."""
-        self.prefix = installed("install_server.py", "solr")
+        self.prefix = installed("solr")
         self.home = Path(tempfile.mkdtemp(prefix="warcdex-solr-"))
         self.port = _port_pair()
         self._scheme, self._ca_file = "https" if ca_file else "http", ca_file

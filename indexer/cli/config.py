@@ -5,12 +5,12 @@ import tomllib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from typer.core import TyperGroup, TyperOption
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 
 VARIABLE = "WARCDEX_CONFIG"
 MAX_BYTES = 2**20
@@ -54,7 +54,7 @@ def read_config(root: Any) -> Config:
 
 def _parse(path: str) -> Table:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with user_path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise SetupError(f"{path} has over {MAX_BYTES:,} bytes. Is it the right file?")

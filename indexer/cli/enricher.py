@@ -11,6 +11,7 @@ from indexer.cli.console import printable, show_notice
 from indexer.cli.sections import SectionedCommand
 from indexer.cli.stopping import stoppable
 from indexer.document.errors import Stopped
+from indexer.document.storage import user_path
 
 app = typer.Typer(help="Serve an enricher over gRPC, or print the .proto.", no_args_is_help=True)
 
@@ -80,9 +81,7 @@ def serve(
         from indexer.enrich.remote.tls import TlsFiles
 
         host = host.strip("[]")
-        tls = TlsFiles(
-            *(str(f.expanduser()) if f else None for f in (ca_file, cert_file, key_file))
-        )
+        tls = TlsFiles(*(str(user_path(f)) if f else None for f in (ca_file, cert_file, key_file)))
         public_host, public_port = advertised(advertise, host)
         if register:
             # A wrong address shows now, and not after the model has loaded.

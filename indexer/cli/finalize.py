@@ -40,7 +40,7 @@ def finalize(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check that an index is whole, and make it ready to serve."""
+    """Check that an index is whole, and make it ready to serve. Not for Solr or Kafka."""
     from indexer.run.finalization import checked_index
 
     target, sink = checked_index(folder or run_dir, es or (), index, security, force)

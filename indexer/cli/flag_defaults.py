@@ -25,11 +25,13 @@ _PRINTING = (("json",), ("format",))
 def defaults_for(config: Config, name: str, command: Any, words: Iterable[str]) -> dict[str, Any]:
     """As they would be typed, by the names of the command's parameters."""
     typed = {word.partition("=")[0].removeprefix("--") for word in words if word.startswith("--")}
-    options, values = options_of(command), {}
-    left_out = typed | set(_set_aside(typed, options))
+    options = options_of(command)
+    values: dict[str, object] = {}
     # It must arrive at the run folder and the side files of the command that follows it.
     prepared = ["export" if "to" in typed else "index"] if name == "prepare" else []
-    for table in ("defaults", *prepared, name):
+    for table in (name, *prepared, "defaults"):
+        decided = typed | values.keys()
+        left_out = decided | set(_set_aside(decided, options))
         for flag, value in config.flags.get(table, {}).items():
             if flag in options and flag not in left_out:
                 where = f"{config.path}, {flag} in [{table.replace(' ', '.')}]"

@@ -53,7 +53,9 @@ def index(
     ] = None,
     bulk_bytes: Annotated[
         int | None,
-        typer.Option(parser=byte_size, metavar="SIZE", help="The most in one request, as in 5mb."),
+        typer.Option(
+            parser=byte_size, metavar="SIZE", help="The most in one request. [default: 4mb]"
+        ),
     ] = None,
     bulk_retries: Annotated[int | None, _retries("refused documents")] = None,
     bulk_retry_wait: Annotated[float | None, _time("The pause before each such retry")] = None,

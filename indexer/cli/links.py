@@ -9,6 +9,7 @@ import typer
 from indexer.cli.run_flags import CLUSTER_FLAGS, AsJson, Inputs, with_flags
 from indexer.cli.values import own_command
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 from indexer.run.options import RunOptions, names_in
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def with_own_links(
 
     if options.pageranks:
         raise SetupError("--links makes page ranks of its own. Leave it out, or --pageranks.")
-    run_dir = Path(options.run_dir or usual_run_dir).expanduser()
+    run_dir = user_path(options.run_dir or usual_run_dir)
     to = run_dir / "links"
     with progress_display() as show:
         made = link_archives(

@@ -129,7 +129,9 @@ def _run_flags(
         int | None, typer.Option(min=0, metavar="N", help="Retries in a row for a service.")
     ] = None,
     enrich_ca_file: Annotated[Path | None, _file("The services' CA. Turns TLS on.")] = None,
-    enrich_cert_file: Annotated[Path | None, _file("Our certificate, for mutual TLS.")] = None,
+    enrich_cert_file: Annotated[
+        Path | None, _file("The client's certificate, for mutual TLS.")
+    ] = None,
     enrich_key_file: Annotated[Path | None, _file("Its key.")] = None,
     consul: Annotated[
         str | None, typer.Option(metavar="URL", help="Consul's agent. Or set CONSUL_HTTP_ADDR.")
@@ -156,7 +158,8 @@ def _run_flags(
         typer.Option(metavar="OPTION", help="For sbatch, as in --account=lab. Repeatable."),
     ] = None,
     slurm_interface: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The network that jobs reach us by.")
+        str | None,
+        typer.Option(metavar="NAME", help="The network that jobs reach the scheduler by."),
     ] = None,
     worker_timeout: Annotated[
         float | None, _time("Give up after this long without any worker, as in 30m.")

@@ -1,6 +1,5 @@
 """`warcdex search`: print the best pages for a query, or write a run for a file of topics."""
 
-import os
 import re
 from collections.abc import Mapping
 from itertools import islice
@@ -19,6 +18,7 @@ from indexer.cli.server_options import (
     with_security_flags,
 )
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 from indexer.engine.security import Security
 
 if TYPE_CHECKING:
@@ -176,17 +176,12 @@ def topic_files(
         raise SetupError("A run needs hits. Give a --size of 1 or more.")
     if style == "json" and run == _STREAM:
         raise SetupError("--run - and --json would share the output. Give --run a file.")
-    if _STREAM not in (topics, run) and _file(topics).resolve() == _file(run).resolve():
+    if _STREAM not in (topics, run) and user_path(topics).resolve() == user_path(run).resolve():
         raise SetupError("--run would overwrite the topics. Choose another file.")
     return (
-        Path("/dev/stdin") if topics == _STREAM else _file(topics),
-        Path("/dev/stdout") if run == _STREAM else _file(run),
+        Path("/dev/stdin") if topics == _STREAM else user_path(topics),
+        Path("/dev/stdout") if run == _STREAM else user_path(run),
     )
-
-
-def _file(typed: Path) -> Path:
-    # Shells leave the tilde of --run=~/run.txt alone.
-    return Path(os.path.expanduser(typed))  # noqa: PTH111 (Path's own raises for ~draft.tsv)
 
 
 def save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:

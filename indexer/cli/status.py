@@ -56,7 +56,7 @@ def _lines(found: "Status") -> list[str]:
     lines += ["", *count_lines(found, "indexed", found.run_dir)]
     lines.append(f"Shards: {found.shards_done:,} done, {found.shards_left:,} left.")
     if found.shards_reopened == 0:
-        lines.append("The destination holds the documents of all finished shards.")
+        lines.append("No finished shard was found to have lost documents.")
     if found.failures:
         lines += ["", "Failures, which `warcdex retry` does again:"]
         lines += ["  {file}, offset {offset}, {id}: {reason}".format(**f) for f in found.failures]

@@ -10,6 +10,7 @@ from indexer.cli.console import show_error, show_json, show_notice
 from indexer.cli.run_flags import AsJson
 from indexer.cli.sections import SectionedCommand
 from indexer.cli.values import own_command
+from indexer.document.storage import user_path
 
 DEFAULT_MIRROR = "https://dumps.wikimedia.org"
 # Wikimedia's limit for one address.
@@ -42,7 +43,7 @@ def download(
     from indexer.sources.wikimedia.dumps import find_dump
     from indexer.sources.wikimedia.fetching import fetch_files
 
-    folder = to.expanduser().absolute()
+    folder = user_path(to).absolute()
     with progress_display() as show:
         dump = find_dump(wiki, date, mirror)
         size = sum(file.size for file in dump.files)

@@ -24,7 +24,7 @@ FLAT_FIELDS: dict[str, Callable[[], Any]] = {
     **dict.fromkeys(("warc_target_hostname", "warc_target_path", "warc_target_query_string"), str),
     **dict.fromkeys(("content_type", "date", "warc_date", "lang", "title", "meta_desc"), str),
     **dict.fromkeys(("body", "full_body", "source_file", "content_hash", "page_type"), str),
-    **dict.fromkeys(("redirect_target", "embedding_model"), str),
+    **dict.fromkeys(("redirect_target", "embedding_model", "entity_model"), str),
     **dict.fromkeys(("meta_keywords", "headings", "anchor_texts", "categories"), list),
     **dict.fromkeys(("embedding", "entities"), list),
     **dict.fromkeys(("body_length", "source_offset", "source_skip"), int),
@@ -77,6 +77,8 @@ def _take_enriched(added: dict[str, Any]) -> dict[str, Any]:
     values = {}
     if are_entities(added.get("entities")):
         values["entities"] = added.pop("entities")
+    if isinstance(added.get("entity_model"), str):
+        values["entity_model"] = added.pop("entity_model")
     if isinstance(added.get("embedding_model"), str) and "embedding" in added:
         with suppress(TypeError, ValueError):
             values["embedding"] = unit_vector(added["embedding"])
@@ -130,6 +132,7 @@ class Document:
     embedding: list[float] = field(default_factory=list)
     embedding_model: str = ""
     entities: list[dict[str, str]] = field(default_factory=list)
+    entity_model: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
     first_origin: Origin | None = None
     """Where a document from an export was first read. It is stored in place of `origin`."""
@@ -207,6 +210,7 @@ class Document:
             "embedding": self.embedding,
             "embedding_model": self.embedding_model,
             "entities": self.entities,
+            "entity_model": self.entity_model,
             "extra": self.extra,
         }
         return {name: value for name, value in stored.items() if value or value == 0}

@@ -28,7 +28,7 @@ class FieldStyle(StrEnum):
             return canonical
         try:
             return base64.urlsafe_b64encode(UUID(canonical).bytes).rstrip(b"=").decode()
-        except ValueError:  # A MapFile's key is the id, whatever it looks like.
+        except ValueError:  # An edited export may have any text there.
             return canonical
 
 

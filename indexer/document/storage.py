@@ -21,6 +21,11 @@ def fingerprint(*parts: object) -> str:
     return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()
 
 
+def user_path(typed: str | os.PathLike[str]) -> Path:
+    """With ~ expanded. Path's own method raises for a name such as ~draft."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
 def draft_of(path: Path, folder: Path | None = None) -> Path:
     return (folder or path.parent) / f".{path.name}.{secrets.token_hex(4)}.draft"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 
 VARIABLE_PREFIX = "WARCDEX_ES_"
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----")
@@ -82,7 +83,7 @@ class Trust:
         if security.ca_file and security.ca_fingerprint:
             raise SetupError("There is both a CA file and a fingerprint. Give one of them.")
         if security.ca_file:
-            return cls(certificates=_certificates(Path(security.ca_file).expanduser()))
+            return cls(certificates=_certificates(user_path(security.ca_file)))
         if security.ca_fingerprint:
             return cls(fingerprint=_fingerprint(security.ca_fingerprint))
         return None

@@ -34,13 +34,20 @@ def _storable(extra: object) -> dict[str, Any]:
     if not isinstance(extra, dict):
         raise ValueError("its extra is no JSON object")
     try:
-        encoded = orjson.dumps(extra, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+        encoded = orjson.dumps(
+            extra, _as_list, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
+        )
     except orjson.JSONEncodeError as error:
         raise ValueError(f"its extra cannot be written as JSON: {error}") from error
     if len(encoded) > MAX_EXTRA_BYTES:
         raise ValueError(f"it added over {MAX_EXTRA_BYTES:,} bytes to extra")
     stored: dict[str, Any] = orjson.loads(encoded)
     return stored
+
+
+def _as_list(array: Any) -> Any:
+    """For tensors, and the arrays that orjson does not take."""
+    return array.tolist()
 
 
 def changed(document: Document, changes: Flat) -> Document:

@@ -63,6 +63,10 @@ class Enricher(Protocol):
         """One outcome for each. A WarcdexError stops the run; any other fails a document."""
 
 
+# A function that drops copies would take each document of the batch for a copy of itself.
+_SEEN_TWICE = Reject("it dropped the page at a second try, after an error in its batch")
+
+
 def outcomes_of(enricher: Enricher, documents: list[Flat]) -> list[Outcome]:
     """An exception costs the document that causes it, and not its batch."""
     try:
@@ -70,6 +74,7 @@ def outcomes_of(enricher: Enricher, documents: list[Flat]) -> list[Outcome]:
     except WarcdexError:
         raise
     except Exception as error:
-        if len(documents) > 1:
-            return [outcomes_of(enricher, [document])[0] for document in documents]
-        return [Reject(f"it raised {type(error).__name__}: {error}")]
+        if len(documents) == 1:
+            return [Reject(f"it raised {type(error).__name__}: {error}")]
+    outcomes = [outcomes_of(enricher, [document])[0] for document in documents]
+    return [_SEEN_TWICE if isinstance(each, Drop) else each for each in outcomes]

@@ -4,10 +4,12 @@ import copy
 import hashlib
 import importlib
 import inspect
+import math
 import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
@@ -16,11 +18,14 @@ from typing import Any
 
 from indexer.document.document import FLAT_FIELDS, Flat
 from indexer.document.errors import EnricherError, SetupError
+from indexer.document.storage import user_path
 from indexer.enrich.enricher import Description, Drop, Outcome
 
 ENTRY_POINTS = "warcdex.enrichers"
 
 _MODULE_OR_FILE = re.compile(r"(?P<place>[\w.]+|.+\.py):(?P<function>[\w.]+)", re.DOTALL)
+_LONGEST_CHAIN = 10
+_ROOT_MARK = "/./"
 _CONTRACT = "It must return a list with each document, or a Drop in its place."
 
 
@@ -36,7 +41,8 @@ class _Place:
             # Last, so that the user's own random.py or email.py breaks no library.
             sys.path.append(self.root)
         try:
-            module = importlib.import_module(self.module)
+            with redirect_stdout(sys.stderr):
+                module = importlib.import_module(self.module)
         except (Exception, SystemExit) as error:
             raise SetupError(
                 f"Cannot import the enricher {self.module}: {type(error).__name__}: {error}. It "
@@ -66,10 +72,16 @@ class FunctionEnricher:
         name, given = self.description.name, [self._filled(each) for each in documents]
         copies = copy.deepcopy(given)
         try:
-            returned = self._function(copies)
-            returned = list(returned) if inspect.isgenerator(returned) else returned
-        except (ConnectionError, TimeoutError) as error:
-            raise EnricherError(f"The enricher {name} raised {error!r}.") from error
+            with redirect_stdout(sys.stderr):
+                returned = self._function(copies)
+                returned = list(returned) if inspect.isgenerator(returned) else returned
+        except Exception as error:
+            if _is_outage(error):
+                raise EnricherError(
+                    f"The enricher {name} could not connect: {error!r:.300}. Start what it calls, "
+                    "or have it catch that error."
+                ) from error
+            raise
         returned = copies if returned is None else returned
         if not isinstance(returned, list | tuple) or len(returned) != len(given):
             what = len(returned) if isinstance(returned, list | tuple) else _kind(returned)
@@ -95,9 +107,21 @@ class FunctionEnricher:
         return {"extra": returned.get("extra", {})}
 
 
-def _differ(value: object, original: object) -> bool:
-    # An array answers a comparison with another array.
-    return type(value) is not type(original) or value != original
+def _is_outage(error: BaseException) -> bool:
+    """HTTP clients have errors of their own, with the system's behind them."""
+    cause: BaseException | None = error
+    for _ in range(_LONGEST_CHAIN):
+        cause = cause and (cause.__cause__ or cause.__context__)
+        if isinstance(cause, ConnectionRefusedError):
+            return True
+    return isinstance(error, ConnectionError)
+
+
+def _differ(value: Any, original: object) -> bool:
+    """A data frame gives arrays for lists, floats for numbers, and NaN for None."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    is_missing = isinstance(value, float) and math.isnan(value)
+    return bool((None if is_missing else value) != original)
 
 
 def _kind(value: object) -> str:
@@ -113,7 +137,7 @@ def open_function(name: str) -> FunctionEnricher:
         raise SetupError(
             f"{name} reads {unknown[0]!r}, which is none of the fields {', '.join(FLAT_FIELDS)}."
         )
-    version = str(getattr(function, "version", "")) or _source_digest(place.module)
+    version = str(getattr(function, "version", "")) or _source_digest(place.module, function)
     label = f"{place.module}:{place.function}"
     return FunctionEnricher(Description(label, version, reads), place)
 
@@ -123,7 +147,7 @@ def anchored(name: str) -> str:
     place = _place_of(name) if _MODULE_OR_FILE.fullmatch(name) else None
     if not (place and place.root):
         return name
-    return f"{Path(place.root, *place.module.split('.'))}.py:{place.function}"
+    return f"{place.root}{_ROOT_MARK}{place.module.replace('.', '/')}.py:{place.function}"
 
 
 def _place_of(name: str) -> _Place:
@@ -133,7 +157,9 @@ def _place_of(name: str) -> _Place:
     if function.isdecimal():
         raise SetupError(f"{name} looks like the address of a service. Write grpc://{name}.")
     if module.endswith(".py"):
-        return _in_file(Path(os.path.abspath(os.path.expanduser(module))), function)  # noqa: PTH100, PTH111
+        return _in_file(module, function)
+    if module == "__main__":
+        raise SetupError("Workers cannot import __main__. Name the script, as in script:function.")
     here = str(Path.cwd())
     found = PathFinder.find_spec(module.partition(".")[0], [here])
     # A plain folder of that name, such as a project's, is no reason to pass over the package.
@@ -141,10 +167,13 @@ def _place_of(name: str) -> _Place:
     return _Place(module, function, here if is_here else None)
 
 
-def _in_file(path: Path, function: str) -> _Place:
+def _in_file(typed: str, function: str) -> _Place:
+    path = Path(os.path.abspath(user_path(typed)))  # noqa: PTH100 - It also resolves "..".
     if not (path.is_file() or (path.with_suffix("") / "__init__.py").is_file()):
         raise SetupError(f"{path} does not exist. Check the path after --enrich.")
     root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+    if typed.startswith("/") and _ROOT_MARK in typed:
+        root = Path(os.path.abspath(typed.rpartition(_ROOT_MARK)[0] or "/"))  # noqa: PTH100
     return _Place(".".join(path.with_suffix("").relative_to(root).parts), function, str(root))
 
 
@@ -159,8 +188,9 @@ def _entry_point(name: str) -> _Place:
     )
 
 
-def _source_digest(module: str) -> str:
+def _source_digest(named_module: str, function: object) -> str:
     """So that an edited function is run again, and gets nothing stale from the cache."""
-    file = getattr(sys.modules[module], "__file__", None)
-    known = file and Path(file).is_file()
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16] if file and known else ""
+    modules = dict.fromkeys([named_module, getattr(function, "__module__", named_module)])
+    files = [Path(getattr(sys.modules.get(name), "__file__", None) or "") for name in modules]
+    sources = b"".join(file.read_bytes() for file in files if file.is_file())
+    return hashlib.sha256(sources).hexdigest()[:16] if sources else ""

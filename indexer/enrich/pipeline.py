@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from indexer.document.capture import Origin
 from indexer.document.document import Document, Flat
 from indexer.document.errors import SetupError
 from indexer.document.tally import Skip, Tally
@@ -55,11 +56,17 @@ class Step:
 class Pipeline:
     steps: tuple[Step, ...] = ()
     threads: int = 1
+    batch_documents: int = BATCH_DOCUMENTS
 
     @property
     def vectors(self) -> VectorSpace | None:
         spaces = [step.enricher.description.vectors for step in self.steps]
         return next(filter(None, reversed(spaces)), None)
+
+
+class _Asked(NamedTuple):
+    fields: Flat
+    origin: Origin
 
 
 def enrich(
@@ -71,7 +78,8 @@ def enrich(
         yield from documents
         return
     passed = 0
-    while batch := list(islice(documents, _batch_size(limit, passed))):
+    size = pipeline.batch_documents
+    while batch := list(islice(documents, size if limit is None else min(size, limit - passed))):
         watch.rest()
         for step in pipeline.steps:
             batch = list(_through(step, batch, pipeline.threads, tally, watch))
@@ -79,20 +87,16 @@ def enrich(
         yield from batch
 
 
-def _batch_size(limit: int | None, passed: int) -> int:
-    return BATCH_DOCUMENTS if limit is None else min(BATCH_DOCUMENTS, limit - passed)
-
-
 def _through(
     step: Step, batch: list[Document], threads: int, tally: Tally, watch: Watch
 ) -> Iterator[Document]:
     description = step.enricher.description
 
-    def ask(inputs: dict[bytes, Flat]) -> list[Outcome]:
+    def ask(asked: list[_Asked]) -> list[Outcome]:
         step.start(threads)
-        return _watched(step.enricher, inputs, watch if step.in_process else None)
+        return _watched(step.enricher, asked, watch if step.in_process else None)
 
-    inputs = [_input(document, description.reads) for document in batch]
+    inputs = [_Asked(_input(each, description.reads), each.origin) for each in batch]
     for document, outcome in zip(batch, _outcomes(inputs, ask, step.cache, tally), strict=True):
         if isinstance(outcome, dict):
             yield changed(document, outcome)
@@ -109,17 +113,17 @@ def _input(document: Document, reads: tuple[str, ...]) -> Flat:
 
 
 def _outcomes(
-    inputs: list[Flat],
-    ask: Callable[[dict[bytes, Flat]], list[Outcome]],
+    inputs: list[_Asked],
+    ask: Callable[[list[_Asked]], list[Outcome]],
     cache: Cache | None,
     tally: Tally,
 ) -> list[Outcome]:
     """Equal inputs are asked for once."""
-    keys = list(map(key_of, inputs))
+    keys = [key_of(each.fields) for each in inputs]
     known: dict[bytes, Outcome] = {**cache.get(keys)} if cache and keys else {}
     tally.cached += sum(key in known for key in keys)
     if new := {key: each for key, each in zip(keys, inputs, strict=True) if key not in known}:
-        answers = dict(zip(new, map(_checked, ask(new)), strict=True))
+        answers = dict(zip(new, map(_checked, ask(list(new.values()))), strict=True))
         if cache:
             cache.put({key: each for key, each in answers.items() if not isinstance(each, Reject)})
         known |= answers
@@ -133,17 +137,19 @@ def _checked(outcome: Outcome) -> Outcome:
         return Reject(str(error))
 
 
-def _watched(enricher: Enricher, inputs: dict[bytes, Flat], watch: Watch | None) -> list[Outcome]:
+def _watched(enricher: Enricher, asked: list[_Asked], watch: Watch | None) -> list[Outcome]:
     """A batch that has ended an earlier attempt at the shard is taken singly."""
+    documents = [each.fields for each in asked]
     if watch is None:
-        return outcomes_of(enricher, list(inputs.values()))
-    name = f"{enricher.description.name} {b''.join(inputs).hex()}"
+        return outcomes_of(enricher, documents)
+    # Not by content, to which an earlier enricher may add something else at each attempt.
+    name = f"{enricher.description.name} {[each.origin for each in asked]}"
     if reason := watch.ended_by(name):
-        if len(inputs) == 1:
+        if len(asked) == 1:
             return [Reject(reason)]
-        return [_watched(enricher, {key: each}, watch)[0] for key, each in inputs.items()]
+        return [_watched(enricher, [each], watch)[0] for each in asked]
     with watch.attempt(name):
-        return outcomes_of(enricher, list(inputs.values()))
+        return outcomes_of(enricher, documents)
 
 
 def _count_drop(reason: object, enricher: str, tally: Tally) -> None:

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 from indexer.extract.fasttext_file import is_whole_classifier
 
 logger = logging.getLogger(__name__)
@@ -42,8 +43,8 @@ def find_language_model(choice: str | None) -> LanguageModel:
     if choice == PY3LANGID:
         return LanguageModel()
     if choice is not None:
-        return _named_model(Path(choice).expanduser())
-    folder = Path(os.environ.get("FTLANG_CACHE") or user_cache_path("warcdex")).expanduser()
+        return _named_model(user_path(choice))
+    folder = user_path(os.environ.get("FTLANG_CACHE") or user_cache_path("warcdex"))
     try:
         return _published_model(folder / _PUBLISHED_MODEL)
     except OSError as error:

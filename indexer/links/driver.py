@@ -10,7 +10,7 @@ from typing import get_args
 
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
-from indexer.document.storage import OWN_FOLDER, fingerprint
+from indexer.document.storage import OWN_FOLDER, fingerprint, user_path
 from indexer.links import NOT_IN_BATCHES
 from indexer.links.collecting import Collection, LinkJob, LinkTally, collect_links
 from indexer.links.graph import Figures, analyse
@@ -72,7 +72,7 @@ def link_archives(
 
 
 def _absolute(path: str | PathLike[str]) -> Path:
-    return Path(path).expanduser().absolute()
+    return user_path(path).absolute()
 
 
 @dataclass

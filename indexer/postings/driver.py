@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from indexer.document.shard import Shard, file_in_name
-from indexer.document.storage import OWN_FOLDER
+from indexer.document.storage import OWN_FOLDER, user_path
 from indexer.postings.analysis import Analysis
 from indexer.postings.folder import manifest_if_made_of, publish_index, read_manifest
 from indexer.postings.sink import PostingsSink
@@ -51,7 +51,7 @@ def build_postings(
 ) -> PostingsSummary:
     plan, sink = (
         make_plan(inputs, options),
-        PostingsSink(Path(to).expanduser().absolute(), analysis),
+        PostingsSink(user_path(to).absolute(), analysis),
     )
     if options.enrich:
         logger.warning("This index keeps no vectors, entities or extra. Drops still take effect.")

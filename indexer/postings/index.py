@@ -3,12 +3,12 @@
 import logging
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 from indexer.postings.analysis import Analysis, stemmer_version, stems
 from indexer.postings.catalogue import COLUMNS, Catalogue
 from indexer.postings.container import Container, damaged
@@ -41,7 +41,7 @@ class TermList:
 
 class Index:
     def __init__(self, folder: str | PathLike[str]) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder = user_path(folder)
         if not (manifest := read_manifest(self.folder)):
             raise no_index(self.folder)
         path = self.folder / manifest["file"]

@@ -9,9 +9,9 @@ from w3lib.encoding import read_bom
 from xopen import xopen
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 from indexer.postings.english import STOP_WORDS
 from indexer.postings.words import sought_words, words_in
-from indexer.run.options import absolute
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def stop_words_from(choice: str | PathLike[str] | None) -> frozenset[str]:
         return frozenset(STOP_WORDS)
     if str(choice).lower() == "none":
         return frozenset()
-    lines = _COMMENT.sub("", _FENCE.sub("", _text(Path(absolute(choice))))).strip().splitlines()
+    lines = _COMMENT.sub("", _FENCE.sub("", _text(user_path(choice)))).strip().splitlines()
     entries = re.split(r"[\s,;，、]+", " ".join(_without_header(lines)))
     words = frozenset(word for entry in entries for _, word in sought_words(entry))
     if not words:

@@ -3,10 +3,11 @@
 import logging
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 from indexer.document.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.document.shard import Shard
+from indexer.document.storage import user_path
+from indexer.document.tally import Skip
 from indexer.run.calls import recording_call
 from indexer.run.counts import Counts, Summary, counts_of, pages_in
 from indexer.run.enrichment import vectors_in
@@ -91,7 +92,13 @@ def prepare(
     # The join writes to no sink, and this one needs no server.
     unused = ExportTarget.at(folder.path).sink(RunOptions())
     plan = Feeds.open(plan, target, unused, options, folder).plan
-    job = make_job(plan, replace(options, enrich=()), folder, None, unused)
+    job = make_job(
+        plan,
+        replace(options, enrich=(), embedding_model=None, entity_model=None),
+        folder,
+        None,
+        unused,
+    )
 
     def unprepared() -> list[Shard]:
         shards = plan.shards if plan.side_files else []
@@ -109,7 +116,7 @@ def prepare(
 
 
 def _open_folder(target: Target, options: RunOptions) -> RunFolder:
-    return RunFolder(Path(options.run_dir or target.run_dir()).expanduser().absolute())
+    return RunFolder(user_path(options.run_dir or target.run_dir()).absolute())
 
 
 def _load_pending(execution: Execution, account: Account, feeds: Feeds, summary: Summary) -> None:
@@ -155,6 +162,8 @@ def _warn_of_others(sink: Sink, corpus: list[Shard], target: Target) -> None:
 
 
 def no_page(done: list[Counts]) -> str:
+    if any(reason not in tuple(Skip) for counts in done for reason in counts.skipped):
+        return "The enrichers have dropped every page. Loosen them."
     if any(reason in SELECTION_REASONS for counts in done for reason in counts.skipped):
         return "The inputs hold no page that is selected. Loosen the selection."
     return "The inputs hold no page. `warcdex inspect` shows what they do hold."

@@ -36,7 +36,14 @@ def enricher_settings(options: RunOptions) -> EnricherSettings:
 
 
 def make_pipeline(options: RunOptions) -> Pipeline:
+    typed = [options.enrich] if callable(options.enrich) else options.enrich
+    if any(map(callable, typed)):
+        raise SetupError('Workers import an enricher by its name. Give "module:function".')
     names = list(dict.fromkeys(names_in(options.enrich)))
+    for flag, enricher in {"embedding_model": "embedding", "entity_model": "entities"}.items():
+        if getattr(options, flag) and enricher not in names:
+            flag = flag.replace("_", "-")
+            logger.warning("--%s has no effect without --enrich %s.", flag, enricher)
     if not names:
         return Pipeline()
     settings = enricher_settings(options)

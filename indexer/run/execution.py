@@ -7,6 +7,7 @@ from pathlib import Path
 
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
+from indexer.document.storage import user_path
 from indexer.document.tally import Tally
 from indexer.extract.language import LanguageModel
 from indexer.extract.pages import Extraction
@@ -41,7 +42,7 @@ _LOADING = Stage[Work, Tally](
 def make_job(
     plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel | None, sink: Sink
 ) -> Job:
-    scratch = Path(options.scratch_dir or folder.path / "scratch").expanduser().absolute()
+    scratch = user_path(options.scratch_dir or folder.path / "scratch").absolute()
     reading = Reading(access_for(options), plan.selection, Extraction(options.uuid_prefix, model))
     join = Join(scratch, plan.side_files, options.uuid_prefix)
     return Job(reading, join, sink, make_pipeline(options))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard, file_in_name
-from indexer.document.storage import OWN_FOLDER
+from indexer.document.storage import OWN_FOLDER, user_path
 from indexer.run.calls import read_calls, read_corpus
 from indexer.run.folder import RunFolder
 from indexer.run.options import RunOptions
@@ -19,7 +19,7 @@ class History:
     """Seen from the latest call, with the earlier ones that had the same destination."""
 
     def __init__(self, run_dir: Path) -> None:
-        path = run_dir.expanduser().absolute()
+        path = user_path(run_dir).absolute()
         inside_export = path / OWN_FOLDER / "run"
         self.folder = RunFolder(inside_export if inside_export.exists() else path, existing=True)
         calls = read_calls(self.folder.path)

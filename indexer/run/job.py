@@ -50,7 +50,9 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> Tally:
         documents = attach_signals(
             documents_of(records, shard, job.reading, tally), job.join, shard, tally
         )
-        enriched = enrich(documents, job.pipeline, tally, beacon, work.limit)
+        # In a retry, a page must not fail again for the batch that it was in.
+        pipeline = job.pipeline if work.only is None else replace(job.pipeline, batch_documents=1)
+        enriched = enrich(documents, pipeline, tally, beacon, work.limit)
         with job.sink.open(work.name, tally) as write:
             for document in islice(enriched, work.limit):
                 beacon.page_done()

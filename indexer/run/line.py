@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from indexer.document.document import Document
 from indexer.document.extras import require_extra
 from indexer.document.shard import Shard
+from indexer.document.storage import user_path
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
 from indexer.run.options import RunOptions
@@ -24,7 +24,7 @@ class Reading:
 
 
 def access_for(options: RunOptions) -> Access:
-    cache = Path(options.cache_dir).expanduser().absolute() if options.cache_dir else None
+    cache = user_path(options.cache_dir).absolute() if options.cache_dir else None
     if not options.kafka_config:
         return Access(cache)
     require_extra("kafka", "--kafka-config")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike, fsencode, fspath
-from os.path import expanduser
-from pathlib import Path
+
+from indexer.document.storage import user_path
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 """One file, folder or glob, or several."""
@@ -16,8 +16,7 @@ def names_in(paths: Paths) -> list[str]:
 
 def absolute(path: str | PathLike[str]) -> str:
     """As it holds in any working directory, and as JSON can store it."""
-    expanded = Path(expanduser(path))  # noqa: PTH111 - Path's own raises for ~draft.
-    return fsencode(expanded.absolute()).decode(errors="backslashreplace")
+    return fsencode(user_path(path).absolute()).decode(errors="backslashreplace")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -110,5 +110,7 @@ def _announce(changed: set[str], keeps_documents: bool, redo: bool) -> None:
     logger.warning(
         "Changed since the last run: %s. Its shards are done again.", ", ".join(sorted(changed))
     )
+    if keeps_documents and "--enrich" in changed:
+        logger.warning("A page that is now dropped or fails stays in the index as it was.")
     if keeps_documents and changed & {"--uuid-prefix", "--id-column", *SELECTION_FLAGS}:
         logger.warning("The index keeps the documents that it got from the earlier run.")

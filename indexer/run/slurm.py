@@ -29,7 +29,10 @@ from indexer.run.tls import ALL_ROLES, configured_tls, serves_tls
 
 logger = logging.getLogger(__name__)
 
-_S3_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_SECRETS = (
+    *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
+    *("CONSUL_HTTP_TOKEN", "HF_TOKEN", "WARCDEX_SOLR_PASSWORD"),
+)
 # Dask's own processes take this much of a job's memory, beside the tasks.
 _OVERHEAD_MB_A_CORE = 128
 _FAILURES_IN_A_ROW = 3
@@ -80,7 +83,7 @@ def open_slurm(
         cluster = stack.enter_context(_scheduler(options.slurm_interface, security, arrivals))
         keys, lifeline = stack.enter_context(_cleaned_up(name, logs))
         client = stack.enter_context(Client(cluster, set_as_default=False))
-        client.register_plugin(_Variables(_variables(lambda name: name in _S3_SECRETS)))
+        client.register_plugin(_Variables(_variables(lambda name: name in _SECRETS)))
         address = cluster.scheduler.contact_address or cluster.scheduler_address
         script = _job_script(address, resources, _key_arguments(security, keys), worker_settings)
         environment = _variables(lambda name: not _is_withheld(name))
@@ -100,7 +103,7 @@ def _variables(wanted: Callable[[str], bool]) -> dict[str, str]:
 def _is_withheld(name: str) -> bool:
     # Dask's key may be given in place of a path, and a job is told the path of its own.
     is_tls_key = name.startswith("DASK_") and name.upper().endswith("__KEY")
-    return is_tls_key or name.startswith("WARCDEX_ES_") or name in _S3_SECRETS
+    return is_tls_key or name.startswith("WARCDEX_ES_") or name in _SECRETS
 
 
 class _Variables(WorkerPlugin):

@@ -147,8 +147,12 @@ class _Child:
         return size - self._first_size > min(LEAK_BYTES, (max_bytes - self._first_size) / 2)
 
     def end(self) -> None:
-        with suppress(psutil.Error):
-            self._process.kill()
+        family: list[psutil.Process] = [self._process]
+        with suppress(psutil.Error):  # An enricher may have a pool of processes.
+            family += self._process.children(recursive=True)
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
         self._process.wait()
 
 

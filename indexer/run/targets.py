@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from indexer.document.extras import require_extra
 from indexer.document.field_style import FieldStyle
-from indexer.document.storage import OWN_FOLDER, fingerprint
+from indexer.document.storage import OWN_FOLDER, fingerprint, user_path
 from indexer.engine.node.paths import data_dir
 from indexer.engine.security import Security
 from indexer.run.options import RunOptions
@@ -31,7 +31,7 @@ class ExportTarget:
     def at(
         cls, folder: str | PathLike[str], format: str = "jsonl", compression: str | None = None
     ) -> "ExportTarget":
-        return cls(str(Path(folder).expanduser().absolute()), format, compression)
+        return cls(str(user_path(folder).absolute()), format, compression)
 
     def __str__(self) -> str:
         return f"the export in {self.to}"

@@ -51,6 +51,7 @@ SCHEMA = pa.schema(
         "embedding": pa.list_(pa.float32()),
         "embedding_model": _TEXT,
         "entities": pa.list_(pa.struct({"text": _TEXT, "type": _TEXT})),
+        "entity_model": _TEXT,
         "extra": _TEXT,
     },
     metadata={PARQUET_VERSION_KEY: str(FORMAT_VERSION)},
@@ -61,6 +62,7 @@ _BATCH_ROWS, _BATCH_CHARACTERS = 256, 2**20
 _REPETITIVE = [
     *("warc_target_hostname", "content_type", "lang", "source_file", "page_type"),
     "embedding_model",
+    "entity_model",
 ]
 # The writer holds each group's statistics until the end, so long texts get none.
 _FILTERED = [*_REPETITIVE, "date", "warc_date", "body_length", "spam_rank", "page_rank"]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from indexer.document.errors import InputError, SetupError
 from indexer.document.exports import is_export_file
 from indexer.document.shard import Shard
-from indexer.document.storage import EXPORT_MANIFEST
+from indexer.document.storage import EXPORT_MANIFEST, user_path
 from indexer.sources.formats import find_format, format_at_start, is_named_like_archive
 from indexer.sources.reading import open_stored
 from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
@@ -67,7 +67,7 @@ def find_shards(
 def _table_patterns(inputs: Iterable[str]) -> Iterator[str]:
     """A pattern such as *.csv names its tables, and so does a folder that holds just an export."""
     for name in inputs:
-        folder = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for ~draft.warc.
+        folder = user_path(name)
         if is_named_like_table(name) and glob.escape(name) != name and not os.path.isdir(folder):  # noqa: PTH112
             yield name
         elif os.path.exists(folder / EXPORT_MANIFEST):  # noqa: PTH110 - Path's raises for a long URL.

@@ -37,7 +37,7 @@ def test_a_run_takes_defaults_and_a_pipeline_and_names_the_file(warcdex, tmp_pat
     result = warcdex("export", write_crawl(tmp_path / "crawl", 1), "--limit", 3, cwd=tmp_path)
     assert summary_of(result)["indexed"] == 3
     assert [each["extra"] for each in exported(tmp_path / "out")] == [{"a": 1, "b": 1}] * 3
-    assert "From warcdex.toml: --json, --enrich, --to\n" in result.stderr
+    assert "From warcdex.toml: --to, --json, --enrich\n" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,10 @@ def test_a_default_reaches_only_the_commands_that_have_the_flag(defaults):
     content = '[defaults]\nes = "a"\n[postings.build]\nsince = 2020-01-02\n'
     assert defaults(content, "search") == {"es": ["a"]}
     assert defaults(content, "postings", "build") == {"since": "2020-01-02"}
+
+
+def test_a_commands_own_default_sets_aside_the_general_ones_that_exclude_it(defaults):
+    assert defaults('[defaults]\nes = "a"\n[index]\nsolr = "b"', "index") == {"solr": "b"}
 
 
 def test_prepare_takes_the_defaults_of_the_command_that_it_prepares(defaults):

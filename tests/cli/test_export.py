@@ -141,3 +141,10 @@ def test_help_imports_no_heavy_library(warcdex, command):
     assert "typer" in imported
     assert not imported & {"dask", "elasticsearch", "numpy", "rich.console", "selectolax"}
     assert not imported & {"google.protobuf", "pyarrow"}
+
+
+@pytest.mark.slow
+def test_a_folder_may_be_named_with_a_tilde(warcdex, tmp_path):
+    crawl = write_crawl(tmp_path / "crawl", files=1)
+    summary_of(warcdex("export", crawl, "--to", "~draft9", "--json", cwd=tmp_path))
+    assert len(exported(tmp_path / "~draft9")) == 5

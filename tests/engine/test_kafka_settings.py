@@ -11,7 +11,7 @@ SECRET = 'Zq9"x\\y=#'
 PLAIN = """# For the lab's cluster
 security.protocol=SASL_SSL
 sasl.mechanism=PLAIN
-sasl.username=alice
+sasl.username=tester
 sasl.password=Zq9"x\\\\y=#
 ssl.ca.location=ca.pem
 """
@@ -20,7 +20,7 @@ security.protocol : SASL_SSL
 sasl.mechanism PLAIN
 ! Copied from the provider's console
 sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
-    username='alice' \
+    username='tester' \
     password="Zq9\\"x\\\\y=#";
 ssl.truststore.type=PEM
 ssl.truststore.location=ca.pem
@@ -53,7 +53,7 @@ def test_properties_are_read_as_users_save_them(tmp_path, text, encoding, newlin
     assert read_properties(tmp_path / "client") == {
         "security.protocol": "SASL_SSL",
         "sasl.mechanism": "PLAIN",
-        "sasl.username": "alice",
+        "sasl.username": "tester",
         "sasl.password": SECRET,
         "ssl.ca.location": str(tmp_path / "ca.pem"),
     }

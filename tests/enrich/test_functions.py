@@ -17,6 +17,10 @@ tag.reads = ["title", "body"]
 FAULTY = """
 import ctypes, pathlib, time
 
+def stamp(documents):
+    for each in documents:
+        each["extra"]["time"] = time.time()
+
 def check(documents):
     if pathlib.Path(__file__).with_name("broken").exists():
         for each in documents:
@@ -36,13 +40,25 @@ def export(warcdex, tmp_path):
 
 
 def test_a_function_adds_and_drops_and_is_run_again_once_edited(export, tmp_path):
-    (tmp_path / "mine.py").write_text(TAGGING.format("old"))
+    (tmp_path / "mine.py").write_text("from tagging import tag\nprint('Loaded')")
+    (tmp_path / "tagging.py").write_text(TAGGING.format("old"))
     summary = summary_of(export("--enrich", "mine:tag"))
     assert (summary["indexed"], summary["skipped"]) == (4, {"too dull": 1})
-    (tmp_path / "mine.py").write_text(TAGGING.format("newer"))
+    (tmp_path / "tagging.py").write_text(TAGGING.format("newer"))
     result = export("--enrich", "mine:tag")
     assert "Changed since the last run: --enrich" in result.stderr
     assert [each["extra"] for each in exported(tmp_path / "out")] == [{"tag": "newer"}] * 4
+
+
+@pytest.mark.slow
+def test_a_functions_own_processes_end_with_the_run(export, tmp_path):
+    (tmp_path / "pooled.py").write_text(
+        "from concurrent.futures import ProcessPoolExecutor\n"
+        "pool = ProcessPoolExecutor(1)\n"
+        "def count(documents):\n    pool.submit(len, documents).result()\n"
+    )
+    # One that lived on would hold the pipes open.
+    assert summary_of(export("--enrich", "pooled:count", timeout=120))["indexed"] == 5
 
 
 @pytest.mark.slow
@@ -74,9 +90,9 @@ def test_a_fault_costs_one_document_which_is_retried_from_any_folder(
     package = tmp_path / "checks"
     package.mkdir()
     (package / "faulty.py").write_text(FAULTY.format(fault))
-    for name in ("__init__.py", "broken"):
-        (package / name).touch()
-    result = export("--enrich", "checks.faulty:check", "--enrich-timeout", "3s")
+    (package / "broken").touch()
+    stamp = ("--enrich", "checks.faulty:stamp")
+    result = export(*stamp, "--enrich", "checks.faulty:check", "--enrich-timeout", "3s")
     assert (summary_of(result, status=1)["indexed"], summary_of(result, 1)["failed"]) == (4, 1)
     assert cause in result.stderr
     (package / "broken").unlink()

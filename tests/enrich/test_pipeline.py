@@ -4,7 +4,9 @@ import mmap
 import random
 
 import numpy as np
+import pandas
 import pytest
+import urllib3
 
 from indexer import Drop
 from indexer.document.document import FLAT_FIELDS, Document
@@ -16,6 +18,7 @@ from indexer.enrich.functions import FunctionEnricher
 from indexer.enrich.pipeline import Pipeline, Step, enrich
 from indexer.run.beacon import BEACON_BYTES, Beacon
 from tests.pages import page
+from tests.programs import free_ports
 
 
 class Loaded:
@@ -64,9 +67,34 @@ def test_each_document_is_passed_dropped_or_failed_in_order(seed):
     passed, tally = through([step(judge), step(setting(seen=True))], documents)
     assert [each.id for each in passed] == [each.id for each in documents if each.body == "pass"]
     assert all(each.extra == {"seen": True} for each in passed)
-    assert tally.skipped["unwanted"] == fates.count("drop")
-    assert [f.id for f in tally.failures] == [each.id for each in documents if each.body == "raise"]
-    assert all("mine failed: it raised AssertionError" in f.reason for f in tally.failures)
+    raised = [f.id for f in tally.failures if "mine failed: it raised AssertionError" in f.reason]
+    assert raised == [each.id for each in documents if each.body == "raise"]
+    assert len(passed) + tally.skipped["unwanted"] + len(tally.failures) == len(fates)
+
+
+def test_an_error_makes_no_page_a_copy_of_itself():
+    seen = set()
+
+    def unique(documents):
+        for each in documents:
+            assert each["body"] != "bad"
+            yield Drop("copy") if each["uuid"] in seen else each
+            seen.add(each["uuid"])
+
+    passed, tally = through([step(unique)], [page(1), page(2, "bad"), page(3)])
+    assert ([each.id for each in passed], tally.skipped) == (["3"], {})
+    assert "at a second try" in tally.failures[0].reason
+
+
+def test_documents_may_come_back_from_a_data_frame():
+    def with_pandas(documents):
+        frame = pandas.DataFrame(documents)
+        rows = pandas.DataFrame({"a": [1, 2], "b": [3, 4]}).to_numpy()
+        frame["extra"] = [{"row": row} for row in rows]
+        return frame.to_dict("records")
+
+    passed, _ = through([step(with_pandas)], [page(1, spam_rank=5), page(2)])
+    assert [each.extra["row"] for each in passed] == [[1, 3], [2, 4]]
 
 
 def test_enriching_changes_nothing_else():
@@ -108,9 +136,9 @@ def test_reasons_that_hold_a_value_are_refused():
 
 def test_a_function_whose_server_is_down_stops_the_run():
     def call(documents):
-        raise ConnectionRefusedError
+        urllib3.request("GET", f"http://127.0.0.1:{free_ports(1)[0]}", retries=0)
 
-    with pytest.raises(EnricherError, match="ConnectionRefusedError"):
+    with pytest.raises(EnricherError, match="could not connect"):
         through([step(call)], [page(1)])
 
 
@@ -160,7 +188,8 @@ def test_the_cache_answers_for_equal_input_and_version_alone(tmp_path):
         pages = [page(random.random(), body) for body in bodies]
         return through([step(count, ("body",), version, tmp_path)], pages)
 
-    run(["old", "spam", "bad"])
+    run(["old", "spam"])
+    run(["bad"])
     passed, tally = run(["old", "spam", "bad", "new"])
     assert set(asked) == {"bad", "new"}
     assert (tally.cached, tally.skipped, len(tally.failures)) == (2, {"spam": 1}, 1)

@@ -160,7 +160,7 @@ def test_a_job_that_ends_in_mid_run_is_replaced(
     crawl, tmp_path, es_url, index_name, jobs, slurm_folder, end
 ):
     gate, run_dir = Gate(), tmp_path / "run"
-    secrets = ACCOUNT | {"AWS_SECRET_ACCESS_KEY": PASSWORD}
+    secrets = ACCOUNT | dict.fromkeys(("AWS_SECRET_ACCESS_KEY", "WARCDEX_SOLR_PASSWORD"), PASSWORD)
     with proxy(es_url, gate) as url:
         flags = ["--es", url, "--index", index_name, "--run-dir", run_dir, "--json"]
         with started("index", crawl, *flags, *SLURM, env=secrets) as run:

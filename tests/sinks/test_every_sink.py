@@ -42,6 +42,7 @@ FULL = page(
     embedding=[0.6, 0.0, -0.8],
     embedding_model="example/model",
     entities=[{"text": "Ada", "type": "PERSON"}, {"text": AWKWARD, "type": "OTHER"}],
+    entity_model="example/tagger",
     extra={"score": 0.5, "labels": ["a", 1, None], "nested": {"a b": True}},
     first_origin=Origin("/crawl/a.warc.gz", 2**33, 7),
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 from indexer.engine.node.account import node_can_enter
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ SYSTEM_DIR = Path("/var/lib/warcdex")
 def data_dir() -> Path:
     """The user's warcdex data folder, which may not exist yet."""
     chosen = os.environ.get("WARCDEX_DATA_DIR")
-    folder = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("warcdex", False)
+    folder = user_path(chosen) if chosen else platformdirs.user_data_path("warcdex", False)
     return folder.resolve()
 
 

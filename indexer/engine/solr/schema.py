@@ -47,7 +47,7 @@ _TEXT = {"class": "solr.TextField", "positionIncrementGap": "100", "enableGraphQ
 _ADDRESS_WORD = {"name": "pattern", "pattern": r"[\p{L}\p{M}\p{N}]{1,255}", "group": "0"}
 _PARENT_DOMAINS = {"name": "pathHierarchy", "delimiter": ".", "reverse": "true"}
 _FIELDS = {
-    "string": ("uuid", "lang", "content_hash", "source_file", "embedding_model"),
+    "string": ("uuid", "lang", "content_hash", "source_file", "embedding_model", "entity_model"),
     "keyword": (
         *("warc_record_id", "warc_trec_id", "warc_target_uri", *ADDRESS_PARTS),
         *("content_type", "page_type", "redirect_target"),

@@ -83,7 +83,8 @@ class Entities:
 
     def enrich(self, documents: list[Flat]) -> list[Outcome]:
         texts = list(map(text_of, documents))
-        return [{"entities": found} for found in map(entities_in, texts, self._tagger.tag(texts))]
+        found = map(entities_in, texts, self._tagger.tag(texts))
+        return [{"entities": each, "entity_model": self.model.name} for each in found]
 
     def __reduce__(self) -> tuple[object, ...]:
         return Entities, (self.model, self.description)
@@ -93,9 +94,8 @@ def open_entities(model: str | None) -> Enricher:
     found = find_model(DEFAULT_MODEL if model is None else model)
     _labels(found)
     prepare(found)
-    return Entities(
-        found, Description("entities", f"{_METHOD}:{found.revision}", ("title", "body"))
-    )
+    version = f"{_METHOD}:{found.name}@{found.revision}"
+    return Entities(found, Description("entities", version, ("title", "body")))
 
 
 def _labels(model: Model) -> list[str]:

@@ -88,7 +88,7 @@ def test_a_long_text_is_tagged_up_to_the_limit_in_whole_words(tmp_path):
 def test_the_enricher_travels_to_a_worker(tmp_path):
     enricher = pickle.loads(pickle.dumps(open_entities(str(tiny.entity_model(tmp_path)))))
     enricher.start(1)
-    assert enricher.enrich([{}]) == [{"entities": []}]
+    assert enricher.enrich([{}]) == [{"entities": [], "entity_model": str(tmp_path)}]
 
 
 def test_a_model_of_another_kind_is_refused(tmp_path):

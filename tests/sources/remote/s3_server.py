@@ -41,7 +41,7 @@ def running_seaweedfs(folder):
     flags = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
     ports = dict(zip(flags, free_ports(len(flags)), strict=True))
     command = [
-        installed("install_server.py", "seaweedfs") / "bin" / "weed",
+        installed("seaweedfs") / "bin" / "weed",
         *("server", "-s3", "-dir=.", "-s3.config=s3.json"),
         *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"),
         *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
