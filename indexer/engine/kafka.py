@@ -14,7 +14,7 @@ from confluent_kafka import TopicPartition as Place
 from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
 from indexer.document.errors import SetupError
-from indexer.engine.kafka_properties import read_properties
+from indexer.engine.kafka_properties import SECRET, read_properties
 
 Result = TypeVar("Result")
 
@@ -29,7 +29,6 @@ _BROKER = re.compile(
     r"(?:(?:kafka|plaintext)://)?(?P<host>[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>[0-9]{1,5}))?/?"
 )
 _TOPIC = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
-_SECRET = re.compile(r".*(?:password|secret|passphrase|\.pem|\.config)")
 _NO_TOPIC_ID = "A" * 22
 _NO_LEADER_YET = (
     *(KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILABLE),
@@ -108,7 +107,7 @@ class Brokers:
 
     def _hidden(self, text: str) -> str:
         for name, value in self.properties.items():
-            if value and _SECRET.fullmatch(name):
+            if value and SECRET.fullmatch(name):
                 text = text.replace(value, "***")
         return text
 

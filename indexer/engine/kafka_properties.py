@@ -3,12 +3,12 @@
 import json
 import re
 from os import PathLike
-from os.path import expanduser
 from pathlib import Path
 
 import javaproperties
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 
 _MAX_BYTES = 2**20
 # A file is often shared with other programs. What it tells them must not weaken the accounting.
@@ -36,12 +36,14 @@ _FILES = (
     "ssl.key.location",
     "ssl.keystore.location",
 )
+SECRET = re.compile(r".*(?:password|secret|passphrase|\.pem|\.config)")
+_RUN_ON = re.compile(r"\s#|[\s,;][a-z]+(?:\.[a-z]+)+\s*[=:]")
 _NAME = re.compile(r"[a-z]+(?:[._][a-z]+\d?)+|acks|retries|debug|partitioner")
 
 
 def read_properties(file: str | PathLike[str]) -> dict[str, str]:
     """Under librdkafka's names. No message shows a value, since any may be a secret."""
-    path = Path(expanduser(file)).absolute()  # noqa: PTH111 - Path's own raises for ~draft.
+    path = user_path(file).absolute()
     try:
         found = _parsed(path)
         _take_account(found)
@@ -50,6 +52,8 @@ def read_properties(file: str | PathLike[str]) -> dict[str, str]:
             found[name] = _located(name, found[name], path.parent)
         if not found.get("ssl.endpoint.identification.algorithm", "unset"):
             found["ssl.endpoint.identification.algorithm"] = "none"
+        if not found.get("message.timeout.ms", "0").isdecimal():
+            raise ValueError("its delivery.timeout.ms is no number. Write it as in 60000")
         # librdkafka would only log this, and connect in the clear.
         if "security.protocol" not in found and any(n.startswith(("ssl.", "sasl.")) for n in found):
             raise ValueError(
@@ -79,6 +83,11 @@ def _parsed(path: Path) -> dict[str, str]:
                 raise ValueError(
                     f"line {line} does not begin with a property. Write each as in "
                     "security.protocol=SSL"
+                )
+            if _RUN_ON.search(element.value) and not SECRET.fullmatch(element.key):
+                raise ValueError(
+                    f"line {line} goes on after its value. Give each property and each comment a "
+                    "line of its own"
                 )
             if not _NOT_TAKEN.fullmatch(element.key):
                 found[_RENAMED.get(element.key, element.key)] = element.value.strip()
@@ -125,7 +134,7 @@ def _located(name: str, value: str, beside: Path) -> str:
     """Absolute, since workers have working directories of their own."""
     if (name, value) == ("ssl.ca.location", "probe"):  # librdkafka's word for the system's own.
         return value
-    typed = Path(expanduser(value))  # noqa: PTH111
+    typed = user_path(value)
     for path in (beside / typed, typed.absolute()):
         if value and path.exists():
             return str(path)

@@ -36,6 +36,8 @@ _LOADING = Stage[Work, Tally](
     size=lambda work: work.shard.length,
     subject=lambda work: work.shard.source_file,
     reads_pages=True,
+    # A later message of a partition replaces an earlier one with its key.
+    lane=lambda work: work.shard.source_file if work.shard.is_of_topic else None,
 )
 
 
@@ -64,7 +66,8 @@ class Execution:
     def load(self, work: list[Work], limit: int | None = None) -> Outcomes:
         if not work or limit == 0:
             return
-        with self._pool(1 if limit else len(work)) as pool:
+        at_once = len({_LOADING.lane(each) or each.name for each in work})
+        with self._pool(1 if limit else at_once) as pool:
             if limit is None:
                 yield from self._load(pool, work)
                 return

@@ -48,6 +48,8 @@ class Stage(Generic[Item, Result]):
     """The bytes that a task reads."""
     subject: Callable[[Item], str] = lambda _: "the side files"
     reads_pages: bool = False
+    lane: Callable[[Item], str | None] = lambda _: None
+    """Items of one lane run one after another, in their order."""
 
 
 class _Attempt(NamedTuple, Generic[Item]):
@@ -76,7 +78,8 @@ class Pool:
 
         total = sum(map(size, items))
         meter = self._meter = Meter(stage.title, total, self._on_progress, stage.reads_pages)
-        waiting = deque(map(_Attempt, items))
+        first, queued = _by_lane(items, stage.lane)
+        waiting = deque(map(_Attempt, first))
         running: dict[Future[bytes], _Attempt[Item]] = {}
         finished: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
         while waiting or running:
@@ -102,6 +105,8 @@ class Pool:
                 meter.abandon(str(future.key))
                 waiting.appendleft(_Attempt(item, losses + 1))
                 continue
+            if behind := queued.get(stage.lane(item)):
+                waiting.append(_Attempt(behind.popleft()))
             meter.finish(str(future.key), result.indexed if isinstance(result, Tally) else 0)
             yield item, _explained(result, stage.subject(item))
 
@@ -136,6 +141,21 @@ class Pool:
             logger.info("Waiting for workers. %s", self._cluster.logs)
             self._said_waiting = True
         return 0
+
+
+def _by_lane(
+    items: list[Item], lane_of: Callable[[Item], str | None]
+) -> tuple[list[Item], dict[str | None, deque[Item]]]:
+    """Those that may start at once, and by lane those that must wait."""
+    first: list[Item] = []
+    queued: dict[str | None, deque[Item]] = {}
+    for item in items:
+        if (lane := lane_of(item)) is not None and lane in queued:
+            queued[lane].append(item)
+        else:
+            first.append(item)
+            queued.setdefault(lane, deque())
+    return first, queued
 
 
 _LOST = TaskFailed("its workers kept being lost; their time or memory may not suffice for it")

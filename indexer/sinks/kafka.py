@@ -44,6 +44,8 @@ _DEFAULTS = {
 }
 _FIXED = {"enable.idempotence": True, "acks": "all"}
 _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
+# As many workers can read the topic at once. Most brokers would choose one.
+_PARTITIONS = 16
 _BROKERS_CHOICE = -1
 
 
@@ -122,7 +124,7 @@ class KafkaSink:
     def _create(self, admin: Admin) -> Topic:
         new = NewTopic(
             self.topic,
-            self.index_shards or _BROKERS_CHOICE,
+            self.index_shards or _PARTITIONS,
             _BROKERS_CHOICE,
             config={"max.message.bytes": str(TOPIC_MESSAGE_BYTES)},
         )

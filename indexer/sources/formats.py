@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import BinaryIO, NamedTuple, Protocol
 
 from indexer.document.capture import Origin
+from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.sources.mapfile import mapfile_at_start
 from indexer.sources.record import Record
@@ -28,7 +29,8 @@ class Format(Protocol):
 
 
 def is_named_like_archive(path: str) -> bool:
-    return bool(_ARCHIVE_NAME.fullmatch(path))
+    # The XML export of a dump is named after the dump.
+    return bool(_ARCHIVE_NAME.fullmatch(path)) and not is_export_file(path)
 
 
 def format_at_start(file: BinaryIO) -> Format | None:

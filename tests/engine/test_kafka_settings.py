@@ -75,6 +75,9 @@ def test_properties_are_read_as_users_save_them(tmp_path, text, encoding, newlin
         (b"sasl.password=Zq9\xe4", "not UTF-8"),
         (rb"sasl.password=\uZq9", "backslash"),
         (b"delivery.timeout.ms=soon", "timeout.ms"),
+        (b"delivery.timeout.ms=60s", "is no number"),
+        (b"linger.ms=60 # at most", "line 1 goes on"),
+        (b"sasl.mechanism=PLAIN sasl.password=Zq9", "line 1 goes on"),
         (b"stats_cb=Zq9", "stats_cb"),
     ],
 )

@@ -341,3 +341,15 @@ def test_postings_and_inspect_read_a_topic(feed, warcdex, tmp_path):
         feed.remove_before(3)
     (found,) = json.loads(warcdex("inspect", feed.url, "--json").stdout)["files"]
     assert (found["pages"], found["skipped"]) == (3, {})
+
+
+def test_the_later_version_of_a_document_stays_though_the_earlier_is_slower(
+    feed, tmp_path, es_url, index_name
+):
+    feed.send(range(10))
+    newer = {"uuid": str(UUID(int=0)), "lang": "en", "title": "newer"}
+    feed.send_raw(to_message(newer).SerializeToString())
+    slow = enricher(tmp_path, "time.sleep(4 * (d['title'] == '0'))")
+    index_archives(feed.url, index=index_name, options=RunOptions(workers=2, enrich=slow))
+    stored = client_for(es_url).get(index=index_name, id=newer["uuid"])["_source"]
+    assert stored["title_lang.en"] == "newer"

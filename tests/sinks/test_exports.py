@@ -18,12 +18,14 @@ from indexer.document import extras
 from indexer.document.capture import Origin
 from indexer.document.document import ENTITY_TYPES, FLAT_FIELDS, Document
 from indexer.document.errors import InputError, SetupError
+from indexer.document.exports import is_export_file
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
 from indexer.document.vectors import unit_vector
 from indexer.sinks import parquet
 from indexer.sinks.exports import export_sink
 from indexer.sources.discovery import find_shards
+from indexer.sources.formats import is_named_like_archive
 from tests.archives import page as warc_record
 from tests.archives import read
 from tests.pages import page
@@ -364,3 +366,15 @@ print(json.dumps(list(load_dataset(sys.argv[1], split="train")), default=str))
     assert (plain["body"], plain["embedding"], plain["entities"]) == (PLAIN.body, None, None)
     assert enriched["entities"] == ENRICHED.entities
     assert enriched["embedding"] == pytest.approx(ENRICHED.embedding)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "/out/parsed-0123456789abcdef-p3-000000000000-000000002000.parquet",
+        "/out/enwiki-latest-pages-articles-0123456789abcdef.xml",
+    ],
+)
+def test_an_exports_file_is_known_whatever_input_it_is_named_after(name):
+    assert is_export_file(name)
+    assert not is_named_like_archive(name)
