@@ -40,7 +40,8 @@ def test_a_function_gives_the_same_outcomes_when_served(serve, connect):
     assert server.url.startswith("grpc://127.0.0.1:")
     assert enricher.description[:3] == ("served:count", "7", ("body", "title"))
     raised = Reject("it raised ValueError: no such ? luck")
-    assert enricher.enrich(titled("one", "drop", "raise")) == [DONE, Drop("unwanted"), raised]
+    assert enricher.enrich(titled("one", "drop")) == [DONE, Drop("unwanted")]
+    assert enricher.enrich(titled("one", "raise")) == [DONE, raised]
     assert enricher.enrich([{"body": "x" * 20_000_000}]) == [{"extra": {"characters": 20_000_000}}]
     with pytest.raises(EnricherError, match="the database is away"):
         enricher.enrich(titled("offline"))
