@@ -44,6 +44,7 @@ def test_every_field_comes_back_as_it_was_written_however_odd(solr, collection):
         page_rank=-1e-60,
         embedding=unit_vector(range(-768, 768)),
         embedding_model="/my models/${user.dir}",
+        entity_model=odd,
         entities=[{"text": odd, "type": "PERSON"}, {"text": "x" * 40_000, "type": "OTHER"}],
         extra={"set": {"add": [1, 2.5, None]}, "uuid": "another"},
     )
