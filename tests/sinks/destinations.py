@@ -72,11 +72,17 @@ def _solr(request, folder):
     )
 
 
+def _rounded(flat):
+    """A message has its vector in float32."""
+    vector = [round(value, 7) for value in flat.get("embedding", ())]
+    return flat | {"embedding": vector} if vector else flat
+
+
 def _kafka(request, folder):
     server, name = kafka.kafka_server(request.config), _name()
     return Destination(
         ["index", "--kafka", server.address, "--topic", name],
-        lambda: kafka.stored_documents(server.address, name),
+        lambda: list(map(_rounded, kafka.stored_documents(server.address, name))),
         lambda: kafka.delete_topic(server, name),
         repeats=True,
     )
