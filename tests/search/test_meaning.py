@@ -49,8 +49,10 @@ def test_apollo_8_is_nearest_to_apollo_11(warcdex, embedded, vector_server, vect
     assert next(title for title in titles if title != "Apollo 11") == "Apollo 8"
 
 
-def test_hybrid_beats_keywords_on_cranfield(warcdex, embedded, index_name, shared_data, tmp_path):
-    where = ("--index", index_name)
+def test_hybrid_beats_keywords_on_cranfield(
+    warcdex, embedded, local_url, index_name, shared_data, tmp_path
+):
+    where = ("--es", local_url, "--index", index_name)
     succeeding(warcdex("index", *embedded("relevance/pages.warc.gz"), *where, "--workers", 1))
     judged = pytrec_eval.parse_qrel((shared_data / "truth/qrels.txt").read_text().splitlines())
     evaluator = pytrec_eval.RelevanceEvaluator(judged, {"map", "ndcg_cut.10"})
