@@ -3,11 +3,12 @@
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from indexer.cli.console import printable, show_notice
+from indexer.cli.flag_kinds import HostOption, PortOption, count_flag, file_flag, model_flag
 from indexer.cli.sections import SectionedCommand
 from indexer.cli.stopping import stoppable
 from indexer.document.errors import Stopped
@@ -18,39 +19,22 @@ app = typer.Typer(help="Serve an enricher over gRPC, or print the .proto.", no_a
 _RENEWAL_SECONDS = 5
 
 
-def _model(kind: str) -> Any:
-    return typer.Option(metavar="NAME", help=f"{kind}, on the Hugging Face hub or in a folder.")
-
-
-def _count(meaning: str) -> Any:
-    return typer.Option(min=1, metavar="N", help=meaning)
-
-
-def _file(meaning: str) -> Any:
-    return typer.Option(metavar="FILE", help=meaning)
-
-
 @app.command(cls=SectionedCommand)
 def serve(
     name: Annotated[
         str, typer.Argument(metavar="NAME", help="embedding, entities or module:function.")
     ],
-    embedding_model: Annotated[str | None, _model("A sentence-transformers model")] = None,
-    entity_model: Annotated[str | None, _model("A named-entity model")] = None,
-    host: Annotated[
-        str,
-        typer.Option(
-            "--host", metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in."
-        ),
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free one.")
-    ] = 50051,
-    processes: Annotated[int, _count("Copies of the enricher that work at once.")] = 1,
-    threads: Annotated[int | None, _count("Cores for each. [default: an equal share]")] = None,
-    cert_file: Annotated[Path | None, _file("The server's certificate. Turns TLS on.")] = None,
-    key_file: Annotated[Path | None, _file("Its key.")] = None,
-    ca_file: Annotated[Path | None, _file("Admit only clients that this CA has signed.")] = None,
+    embedding_model: Annotated[str | None, model_flag("A sentence-transformers model")] = None,
+    entity_model: Annotated[str | None, model_flag("A named-entity model")] = None,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 50051,
+    processes: Annotated[int, count_flag("Copies of the enricher that work at once.")] = 1,
+    threads: Annotated[int | None, count_flag("Cores for each. [default: an equal share]")] = None,
+    cert_file: Annotated[Path | None, file_flag("The server's certificate. Turns TLS on.")] = None,
+    key_file: Annotated[Path | None, file_flag("Its key.")] = None,
+    ca_file: Annotated[
+        Path | None, file_flag("Admit only clients that this CA has signed.")
+    ] = None,
     register: Annotated[
         str | None, typer.Option(metavar="NAME", help="Register in Consul under this name.")
     ] = None,

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from indexer.cli.flag_groups import flag_group
+from indexer.cli.flag_kinds import count_flag, file_flag, model_flag
 from indexer.cli.values import duration, percent
 from indexer.run.options import RunOptions
 
@@ -32,24 +33,12 @@ def _side_files(content: str) -> Any:
     return typer.Option(metavar="PATH", help=f"{content}: a file, folder or glob. Repeatable.")
 
 
-def _count(meaning: str) -> Any:
-    return typer.Option(min=1, metavar="N", help=meaning)
-
-
 def _column(content: str) -> Any:
     return typer.Option(metavar="NAME", help=f"A table's column of {content}, by name or number.")
 
 
 def _time(meaning: str) -> Any:
     return typer.Option(parser=duration, metavar="TIME", help=meaning)
-
-
-def _model(kind: str) -> Any:
-    return typer.Option(metavar="NAME", help=f"{kind}, on the Hugging Face hub or in a folder.")
-
-
-def _file(meaning: str) -> Any:
-    return typer.Option(metavar="FILE", help=meaning)
 
 
 def _with_pipelines(context: typer.Context, names: list[str] | None) -> list[str] | None:
@@ -92,10 +81,12 @@ def _run_flags(
     text_column: Annotated[str | None, _column("texts")] = None,
     title_column: Annotated[str | None, _column("titles")] = None,
     url_column: Annotated[str | None, _column("addresses")] = None,
-    limit: Annotated[int | None, _count("Stop after this many documents, for a trial.")] = None,
-    partitions: Annotated[int | None, _count("Group the files into this many parts first.")] = None,
-    batches: Annotated[int | None, _count("Divide the inputs into this many batches.")] = None,
-    batch_num: Annotated[int | None, _count("Do only this batch, counting from 1.")] = None,
+    limit: Annotated[int | None, count_flag("Stop after this many documents, for a trial.")] = None,
+    partitions: Annotated[
+        int | None, count_flag("Group the files into this many parts first.")
+    ] = None,
+    batches: Annotated[int | None, count_flag("Divide the inputs into this many batches.")] = None,
+    batch_num: Annotated[int | None, count_flag("Do only this batch, counting from 1.")] = None,
     base_url: Annotated[
         str | None,
         typer.Option(metavar="URL", help="The inputs are lists of paths below this address."),
@@ -103,7 +94,7 @@ def _run_flags(
     cache_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep downloaded archives here.")
     ] = None,
-    max_downloads: Annotated[int | None, _count("The most connections for downloads.")] = None,
+    max_downloads: Annotated[int | None, count_flag("The most connections for downloads.")] = None,
     language_model: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="A fastText model, or py3langid. [default: lid.176.ftz]"),
@@ -117,8 +108,8 @@ def _run_flags(
             "pipeline of warcdex.toml. Repeatable, and run in order.",
         ),
     ] = None,
-    embedding_model: Annotated[str | None, _model("A sentence-transformers model")] = None,
-    entity_model: Annotated[str | None, _model("A named-entity model")] = None,
+    embedding_model: Annotated[str | None, model_flag("A sentence-transformers model")] = None,
+    entity_model: Annotated[str | None, model_flag("A named-entity model")] = None,
     enrich_cache: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the enrichers' answers for later runs.")
     ] = None,
@@ -128,16 +119,18 @@ def _run_flags(
     enrich_retries: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Retries in a row for a service.")
     ] = None,
-    enrich_ca_file: Annotated[Path | None, _file("The services' CA. Turns TLS on.")] = None,
+    enrich_ca_file: Annotated[Path | None, file_flag("The services' CA. Turns TLS on.")] = None,
     enrich_cert_file: Annotated[
-        Path | None, _file("The client's certificate, for mutual TLS.")
+        Path | None, file_flag("The client's certificate, for mutual TLS.")
     ] = None,
-    enrich_key_file: Annotated[Path | None, _file("Its key.")] = None,
+    enrich_key_file: Annotated[Path | None, file_flag("Its key.")] = None,
     consul: Annotated[
         str | None, typer.Option(metavar="URL", help="Consul's agent. Or set CONSUL_HTTP_ADDR.")
     ] = None,
-    kafka_config: Annotated[Path | None, _file("Kafka client properties, as for TLS.")] = None,
-    workers: Annotated[int | None, _count("Local worker processes. [default: one a core]")] = None,
+    kafka_config: Annotated[Path | None, file_flag("Kafka client properties, as for TLS.")] = None,
+    workers: Annotated[
+        int | None, count_flag("Local worker processes. [default: one a core]")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
@@ -145,8 +138,8 @@ def _run_flags(
     slurm_queue: Annotated[
         str | None, typer.Option(metavar="NAME", help="Their partition.")
     ] = None,
-    slurm_jobs: Annotated[int, _count("How many run at once.")] = RunOptions.slurm_jobs,
-    slurm_cores: Annotated[int, _count("Cores a job.")] = RunOptions.slurm_cores,
+    slurm_jobs: Annotated[int, count_flag("How many run at once.")] = RunOptions.slurm_jobs,
+    slurm_cores: Annotated[int, count_flag("Cores a job.")] = RunOptions.slurm_cores,
     slurm_memory: Annotated[
         str | None, typer.Option(metavar="SIZE", help="Memory a job, as in 16G.")
     ] = None,

@@ -2,40 +2,28 @@
 
 import time
 from contextlib import suppress
-from importlib.util import find_spec
-from typing import Annotated
-
-import typer
 
 from indexer.cli.console import show_notice
+from indexer.cli.flag_kinds import HostOption, PortOption
 from indexer.cli.search import QueryModelOption
 from indexer.cli.server_options import DEFAULT_INDEX, EsOption, IndexOption, with_security_flags
 from indexer.cli.stopping import stoppable
-from indexer.document.errors import SetupError, Stopped, WarcdexError
+from indexer.document.errors import Stopped, WarcdexError
+from indexer.document.extras import require_extra
 from indexer.engine.security import Security
-
-_EXTRA = ("babel", "fastapi", "jinja2", "uvicorn")
 
 
 @with_security_flags
 def serve(
     security: Security,
-    host: Annotated[
-        str,
-        typer.Option(
-            "--host", metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in."
-        ),
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free one.")
-    ] = 8000,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8000,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
     embedding_model: QueryModelOption = None,
 ) -> None:
     """Serve a search page and a JSON API."""
-    if not all(map(find_spec, _EXTRA)):
-        raise SetupError("The search page needs an extra. Run: pip install 'warcdex[web]'")
+    require_extra("web", "The search page")
     # Ctrl-C is how a server is meant to end.
     with stoppable(), suppress(Stopped):
         from indexer.search.searching import Searcher

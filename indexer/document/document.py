@@ -33,11 +33,12 @@ FLAT_FIELDS: dict[str, Callable[[], Any]] = {
 }
 """Each with what makes its value where a document lacks it."""
 
+TEXTS = ("title", "meta_desc", "headings", "body", "full_body", "anchor_texts")
+"""Each is stored in a field for its language."""
 ENTITY_TYPES = ("PERSON", "ORGANIZATION", "LOCATION", "OTHER")
 
 _NAMESPACE = NAMESPACE_URL.bytes
 _LANGUAGE_ENDING = re.compile(r"(?<=_lang)[._]\w+$")
-_TEXTS = ("title", "meta_desc", "headings", "body", "full_body", "anchor_texts")
 # By stored name: the attribute, and the types that its value may have.
 _RESTORED: dict[str, tuple[str, type | tuple[type, ...]]] = {
     "warc_record_id": ("record_id", str),
@@ -163,7 +164,7 @@ class Document:
 
     @classmethod
     def from_flat(cls, flat: Flat, origin: Origin) -> Self:
-        stored = {f"{name}_lang" if name in _TEXTS else name: each for name, each in flat.items()}
+        stored = {f"{name}_lang" if name in TEXTS else name: each for name, each in flat.items()}
         return cls.from_fields(stored, origin)
 
     @property

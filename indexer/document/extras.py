@@ -10,6 +10,8 @@ _MODULES = {
     "models": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"),
     "parquet": ("pyarrow",),
     "protobuf": ("google.protobuf",),
+    "s3": ("s3fs",),
+    "web": ("babel", "fastapi", "jinja2", "uvicorn"),
 }
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,7 @@ def kept_enrichment(options: RunOptions) -> dict[str, Any]:
 
 def vectors_in(corpus: list[Shard], access: Access) -> VectorSpace | None:
     """Of the first document of an export or a topic, which an earlier run may have enriched."""
-    for shard in [shard for shard in corpus if _may_hold_documents(shard.source_file)][:1]:
+    for shard in islice(filter(_may_hold_documents, corpus), 1):
         with suppress(InputError), open_archive(shard, access) as archive:
             for record in archive.records(Tally(), None):
                 document = record.capture and record.capture.document
@@ -80,5 +81,5 @@ def vectors_in(corpus: list[Shard], access: Access) -> VectorSpace | None:
     return None
 
 
-def _may_hold_documents(path: str) -> bool:
-    return is_named_like_table(path) or path.startswith("kafka://")
+def _may_hold_documents(shard: Shard) -> bool:
+    return shard.is_of_topic or is_named_like_table(shard.source_file)

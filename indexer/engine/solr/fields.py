@@ -10,8 +10,6 @@ import orjson
 from indexer.document.document import Document
 from indexer.document.field_style import FieldStyle
 
-TEXTS = ("title", "meta_desc", "headings", "body", "full_body", "anchor_texts")
-"""Each is a field for every language."""
 AS_JSON = ("entities", "extra")
 """Solr has no objects."""
 DATES = {"date": "date_utc", "warc_date": "warc_date_utc"}

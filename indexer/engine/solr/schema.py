@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from indexer.document.document import FORMAT_VERSION
+from indexer.document.document import FORMAT_VERSION, TEXTS
 from indexer.document.languages import UNKNOWN
 from indexer.document.vectors import VectorSpace
 from indexer.engine.solr.analyzers import Analyzer, analyzers
-from indexer.engine.solr.fields import AS_JSON, DATES, ENTITY_KEYS, ENTITY_NAMES, TEXTS, text_field
+from indexer.engine.solr.fields import AS_JSON, DATES, ENTITY_KEYS, ENTITY_NAMES, text_field
 
 EMBEDDING = "embedding"
 HOST, DOMAINS = "warc_target_hostname", "warc_target_hostname_domains"

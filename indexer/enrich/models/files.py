@@ -13,6 +13,7 @@ from typing import Any
 from xxhash import xxh3_128
 
 from indexer.document.errors import SetupError
+from indexer.document.storage import user_path
 from indexer.enrich.models import hub
 from indexer.enrich.models.families import is_built_in
 
@@ -102,7 +103,7 @@ class Model:
 
 def find_model(name: str, needs_modules: bool = False) -> Model:
     """Gets only small files, so that a model of the wrong kind is refused before `fetch`."""
-    folder = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for an unknown user.
+    folder = user_path(name)
     if name and os.path.isdir(folder):  # noqa: PTH112 - Path's raises for an overlong name.
         folder = Path(os.path.abspath(folder))  # noqa: PTH100 - Links stay as the user has them.
         model = _with_used_files(str(folder), "", _files_in(folder))

@@ -1,9 +1,9 @@
 """Tells URLs from paths, and finds the code that speaks to their servers."""
 
 import re
-from importlib.util import find_spec
 
 from indexer.document.errors import SetupError
+from indexer.document.extras import require_extra
 from indexer.document.shard import Shard
 from indexer.sources.remote.replies import Request
 
@@ -38,8 +38,7 @@ def request_for(url: str) -> Request:
             "An s3:// URL cannot hold credentials. "
             "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY instead."
         )
-    if not find_spec("s3fs"):
-        raise SetupError("Reading from S3 needs an extra. Run: pip install 'warcdex[s3]'")
+    require_extra("s3", "Reading from S3")
     from indexer.sources.remote import s3
 
     return s3.request
