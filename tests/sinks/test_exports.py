@@ -256,12 +256,13 @@ def test_an_export_that_names_no_format_is_plain_json_lines(tmp_path):
     assert write(tmp_path, [PLAIN], "jsonl", name="_-1")[0].exists()
 
 
-def test_a_missing_extra_is_named_for_writing_and_reading(tmp_path, monkeypatch):
-    path, _ = write(tmp_path, [PLAIN], "protobuf")
+@pytest.mark.parametrize("format", ["parquet", "protobuf"])
+def test_a_missing_extra_is_named_for_writing_and_reading(tmp_path, monkeypatch, format):
+    path, _ = write(tmp_path, [PLAIN], format)
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    with pytest.raises(SetupError, match=r"warcdex\[parquet\]"):
-        sink_in(tmp_path, "parquet")
-    with pytest.raises(SetupError, match=r"warcdex\[protobuf\]"):
+    with pytest.raises(SetupError, match=rf"warcdex\[{format}\]"):
+        sink_in(tmp_path, format)
+    with pytest.raises(SetupError, match=rf"warcdex\[{format}\]"):
         read(path)
 
 

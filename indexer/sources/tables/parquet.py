@@ -8,6 +8,7 @@ from indexer.document.capture import Origin
 from indexer.document.document import FORMAT_VERSION
 from indexer.document.errors import InputError, SetupError
 from indexer.document.exports import PARQUET_VERSION_KEY
+from indexer.document.extras import require_extra
 from indexer.sources.tables.rows import Row, Rows
 
 PARQUET_MAGIC = b"PAR1"
@@ -20,12 +21,9 @@ class DamagedParquet(InputError):
 
 
 def parquet_rows(file: BinaryIO, name: str) -> Rows:
-    try:
-        from pyarrow.parquet import ParquetFile
-    except ImportError:
-        raise SetupError(
-            f"{name} is a Parquet file. To read it, pip install 'warcdex[parquet]'."
-        ) from None
+    require_extra("parquet", f"Reading the Parquet file {name}")
+    from pyarrow.parquet import ParquetFile
+
     with _reading(name):
         # With a buffer, a column is read page by page and not a whole row group at once.
         table = ParquetFile(
