@@ -15,7 +15,6 @@ def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJs
     from indexer.cli.summary import show_summary
     from indexer.run.history import History
     from indexer.run.retry import retry
-    from indexer.run.status import status_of
 
     with progress_display() as show:
         history = History(folder)
@@ -25,5 +24,3 @@ def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJs
         show_summary(summary, as_json, "recovered")
     else:
         print("No record of this run has failed.")
-        if left := status_of(history).shards_left:
-            print(f"Shards not done: {left:,}. To do them, run the command that began this run.")

@@ -18,6 +18,7 @@ from indexer.run.plan import Plan, find_side_files
 from indexer.run.progress import OnProgress
 from indexer.run.resume import document_settings
 from indexer.run.selection import parse_selection
+from indexer.run.status import status_of
 from indexer.sinks.sink import Sink
 from indexer.sources.discovery import is_unchanged
 
@@ -57,6 +58,7 @@ def retry(
         summary.shards_left = len(work) - summary.shards_done
     finish(sink, summary, complete=False)
     _name_other_failures(history, summary)
+    _warn_of_undone_shards(history)
     done = account.counts_of_done(shards)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     return summary
@@ -84,6 +86,14 @@ def _name_other_failures(history: History, summary: Summary) -> None:
             logger.warning("%s", message)
         else:
             summary.errors.append(message)
+
+
+def _warn_of_undone_shards(history: History) -> None:
+    """They have no failure log, so a retry's own summary would look complete."""
+    if left := status_of(history).shards_left + history.left_by_earlier_calls():
+        logger.warning(
+            "Shards not done: %s. To do them, run the command for their inputs again.", f"{left:,}"
+        )
 
 
 def _work(history: History, shard: Shard, summary: Summary) -> Work | None:

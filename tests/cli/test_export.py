@@ -27,13 +27,14 @@ def test_a_bad_file_stays_undone_while_the_rest_goes_on(warcdex, tmp_path):
     (log,) = (tmp_path / "out/.warcdex/run/damage").iterdir()
     assert json.loads(log.read_text())["offset"] == len(page(90))
     retry = ["retry", tmp_path / "out/.warcdex/run"]
-    assert "Shards not done: 1." in warcdex(*retry).stdout
+    assert "Shards not done: 1." in warcdex(*retry).stderr
 
     (crawl / "lost.warc.gz").write_bytes(gzipped([page(80)]))
     summary = summary_of(warcdex(*call, cwd=tmp_path))
     assert (summary["indexed"], summary["shards_resumed"]) == (1, 4)
     assert len(exported(tmp_path / "out")) == 18
-    assert warcdex(*retry).stdout == "No record of this run has failed.\n"
+    result = warcdex(*retry)
+    assert (result.stdout, result.stderr) == ("No record of this run has failed.\n", "")
 
 
 def test_an_unreadable_file_is_named(warcdex, tmp_path):

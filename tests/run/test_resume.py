@@ -149,3 +149,12 @@ def test_retry_names_failures_that_had_other_settings(crawl, out, scheduler):
     history = History(out)
     (error,) = retry(history, history.target.sink(options), options, None).errors
     assert "part-00.warc.gz failed under other settings" in error
+
+
+def test_a_retry_that_recovers_pages_warns_of_undone_shards(crawl, out, scheduler, caplog):
+    options = RunOptions(scheduler=scheduler)
+    (crawl / "lost.warc.gz").write_text("<Error>Access denied</Error>")
+    export_with_faults(crawl, out, {"doc-1": "exception"}, options)
+    history = History(out)
+    assert retry(history, history.target.sink(options), options, None).indexed == 1
+    assert "Shards not done: 1." in caplog.text
