@@ -19,7 +19,9 @@ DEMO = [
     *("--pageranks", "examples/pageranks.txt"),
     *("--anchortexts", "examples/anchortexts.txt"),
 ]
-TASKS = {"demo": (".", DEMO), "test": (".[test]", ["pytest"])}
+# Each process starts a search node of its own, and a file's tests share their fixtures.
+TEST = ["pytest", "--numprocesses=2", "--dist=loadfile"]
+TASKS = {"demo": (".", DEMO), "test": (".[test]", TEST)}
 
 
 def install(requirement: str) -> None:
