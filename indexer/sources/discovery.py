@@ -13,7 +13,7 @@ from typing import NamedTuple
 from indexer.document.errors import InputError, SetupError
 from indexer.document.exports import is_export_file
 from indexer.document.shard import Shard
-from indexer.document.storage import EXPORT_MANIFEST, user_path
+from indexer.document.storage import EXPORT_MANIFEST, OWN_FOLDER, user_path
 from indexer.sources.formats import find_format, format_at_start, is_named_like_archive
 from indexer.sources.reading import open_stored
 from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
@@ -173,7 +173,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     for name, is_folder in entries:
         if not is_folder:
             yield folder / name
-        elif name != "lost+found":
+        elif name not in (OWN_FOLDER, "lost+found"):
             yield from _walk(folder / name, visited)
 
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from indexer.document.errors import SetupError
-from indexer.sources.discovery import find_shards
+from indexer.sources.discovery import find_files, find_shards
 from tests.archives import gzipped, page, write_crawl
 
 
@@ -20,6 +20,14 @@ def test_a_folder_gives_its_archives_by_content_and_counts_the_rest(tmp_path):
     assert find_shards([str(tmp_path)]).passed_over == [
         str(tmp_path / name) for name in ["._part-00.warc.gz", "index.cdx"]
     ]
+
+
+def test_a_run_folder_among_the_inputs_is_no_input(tmp_path):
+    write_crawl(tmp_path, files=1)
+    (ranks := tmp_path / ".warcdex/run/links/pageranks").mkdir(parents=True)
+    (ranks / "part-0.tsv").write_text("url\tpagerank\n")
+    assert find_shards([str(tmp_path)]).passed_over == []
+    assert [file.path for file, _ in find_files([str(ranks)])] == [str(ranks / "part-0.tsv")]
 
 
 def test_an_archive_with_a_damaged_start_is_not_passed_over(tmp_path):
