@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from indexer.cli.run_flags import CLUSTER_FLAGS, AsJson, Inputs, with_flags
+from indexer.cli.run_flags import CLUSTER_FLAGS, AsJson, with_flags
 from indexer.cli.values import own_command
 from indexer.document.errors import SetupError
 from indexer.document.storage import user_path
@@ -28,7 +28,10 @@ LinksFlag = Annotated[
 )
 def links(
     options: RunOptions,
-    inputs: Inputs,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT", help="Archives or dumps: files, folders, globs or URLs."),
+    ],
     to: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the side files.")],
     level: Annotated[
         Literal["page", "host"], typer.Option(help="Rank each page, or each host.")
@@ -83,6 +86,7 @@ def with_own_links(
 
 def _graph_line(summary: "LinkSummary", level: str) -> str:
     return (
-        f"Ranked {level}s: {summary.nodes:,}, by {summary.links:,} links and "
-        f"{summary.redirects:,} redirects. Pages with anchor texts: {summary.pages_with_anchors:,}."
+        f"Ranked {level}s: {summary.nodes:,}. Links: {summary.links:,}. "
+        f"Redirects: {summary.redirects:,}. "
+        f"Pages with anchor texts: {summary.pages_with_anchors:,}."
     )

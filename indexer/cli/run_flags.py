@@ -166,7 +166,7 @@ def _run_flags(
     ] = None,
     scratch_dir: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where side files are joined. All workers must see it."),
+        typer.Option(metavar="DIR", help="For sorting side files and links. Workers must see it."),
     ] = None,
     max_failed: Annotated[
         float,

@@ -24,7 +24,10 @@ class History:
         self.folder = RunFolder(inside_export if inside_export.exists() else path, existing=True)
         calls = read_calls(self.folder.path)
         if not calls:
-            raise SetupError(f"No batch has started in {path} yet. Run `warcdex index` first.")
+            raise SetupError(
+                f"No batch of `warcdex index` or `export` has started in {path}. After `prepare`, "
+                "run one. After `links`, run that command again to resume it."
+            )
         self.latest = calls[-1]
         self.calls = [call for call in calls if call.destination == self.latest.destination]
         self.target: Target = target_from(self.latest.target)

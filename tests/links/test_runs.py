@@ -150,6 +150,7 @@ def test_the_commands_print_one_account(warcdex, crawl, out):
     summary = summary_of(warcdex("links", crawl, "--to", out, "--json"))
     assert (summary["indexed"], summary["nodes"], summary["pages_with_anchors"]) == (4, 2, 1)
     call = ["export", crawl, "--to", out, "--links", "--json"]
+    assert "After `links`, run that" in only_error(warcdex("status", summary["run_dir"]), 2)
     assert summary_of(warcdex(*call))["matched"] == {"pageranks": 4, "anchortexts": 3}
     assert summary_of(warcdex(*call))["shards_resumed"] == 2
     assert "of its own" in only_error(warcdex(*call, "--pageranks", out / "pageranks"), 2)
