@@ -33,7 +33,10 @@ class FieldStyle(StrEnum):
 
 
 def canonical_uuid(stored: str) -> str:
-    """From the form that it has in either style."""
+    """From either style, or as another program spells it. What is no UUID stays as it is."""
     if re.fullmatch(r"[A-Za-z0-9_-]{21}[AQgw]", stored):
         return str(UUID(bytes=base64.urlsafe_b64decode(f"{stored}==")))
-    return stored
+    try:
+        return str(UUID(stored.strip()))
+    except ValueError:
+        return stored

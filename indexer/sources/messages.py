@@ -23,7 +23,7 @@ from indexer.sources.tables.records import exported_records
 from indexer.sources.tables.rows import Row
 from indexer.sources.topics import Partition
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DEFAULTS = {
     "queued.max.messages.kbytes": 16 * 2**10,
     "fetch.queue.backoff.ms": 10,

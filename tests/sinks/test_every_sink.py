@@ -86,7 +86,8 @@ def test_every_field_arrives_and_a_destination_made_anew_is_filled_anew(
         chosen = [{n: each[n] for n in destination.fields or each} for each in documents]
         return sorted(chosen, key=lambda each: each["warc_trec_id"])
 
-    lines = [json.dumps(document.fields()) + "\n" for document in (FULL, BARE)]
+    respelt = replace(BARE, uuid=BARE.uuid.upper())  # As other programs write UUIDs.
+    lines = [json.dumps(document.fields()) + "\n" for document in (FULL, respelt)]
     (tmp_path / "pages.jsonl").write_text("".join(lines))
     command = call(destination, "pages.jsonl")
     assert summary_of(warcdex(*command))["indexed"] == 2

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 from itertools import chain, groupby
 from typing import Any
+from uuid import UUID
 
 import orjson
 
@@ -54,23 +55,27 @@ def exported_records(rows: Iterable[Row], tally: Tally) -> Iterator[Record]:
 
 
 def _document(cells: dict[str, Any], origin: Origin) -> Document:
-    if any(map(_TEXT_IN_A_LANGUAGE.match, cells)):
-        return Document.from_fields(cells, origin)
-    flat = {
-        name: _flat_value(name, value)
+    texts = set(filter(_TEXT_IN_A_LANGUAGE.match, cells))
+    # A table has a column for each language, and all but one are empty.
+    fields = {
+        name: value if name in texts else _field_value(name, value)
         for name, value in cells.items()
         if value not in (None, "", []) and name != _DATA_FRAME_INDEX
     }
-    return Document.from_flat(flat, origin)
+    return Document.from_fields(fields, origin) if texts else Document.from_flat(fields, origin)
 
 
-def _flat_value(name: str, value: object) -> object:
+def _field_value(name: str, value: object) -> object:
     """From the type that Parquet has for it, or that a data frame has made of that."""
     match name, value:
+        case "uuid", UUID():
+            return str(value)
         case "extra", str(text):
             return orjson.loads(text)
         case "date" | "warc_date", datetime() as moment:
             return moment.isoformat().replace("+00:00", "Z")
+        case "date" | "warc_date", int() | float():
+            raise ValueError(f"its {name} is a number. In pandas, save it with date_format='iso'")
         case "source_skip" | "spam_rank" | "revision_id", float(number) if number.is_integer():
             return int(number)
     return value if name in FLAT_FIELDS else _storable(value)

@@ -1,0 +1,73 @@
+"""Exports that have been through other programs."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.archives import read
+from tests.pages import page
+
+GERMAN = page(1, "Ein Fluß.", "de", trec_id="a", content_hash="a")
+ENGLISH = page(
+    2,
+    "A mill.",
+    trec_id="b",
+    content_hash="b",
+    date="2020-02-03T04:05:06Z",
+    warc_date="2021-02-03T04:05:06Z",
+    headings=["One", "Two"],
+    spam_rank=7,
+)
+FIELDS = [GERMAN.fields(), ENGLISH.fields()]
+
+
+def export_of(folder, rows):
+    path = folder / "documents.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def documents_in(path):
+    captures, tally = read(path)
+    assert list(tally.problems()) == []
+    return [capture.document for capture in captures]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [str.upper, "{{{}}}".format, "urn:uuid:{}".format, " {} ".format, lambda u: u.replace("-", "")],
+)
+def test_a_uuid_is_the_same_in_any_spelling(tmp_path, spell):
+    path = export_of(tmp_path, [replace(GERMAN, uuid=spell(GERMAN.uuid)).fields()])
+    assert [document.uuid for document in documents_in(path)] == [GERMAN.uuid]
+
+
+def test_json_lines_that_duckdb_has_saved_as_parquet(tmp_path):
+    import duckdb
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        table = database.read_json(str(export_of(tmp_path, FIELDS)))
+        table.write_parquet(str(tmp_path / "saved.parquet"))
+    assert [each.fields() for each in documents_in(tmp_path / "saved.parquet")] == FIELDS
+
+
+def test_json_lines_that_pandas_has_saved(tmp_path):
+    import pandas
+
+    frame = pandas.read_json(export_of(tmp_path, FIELDS), lines=True, dtype=False)
+    frame.to_json(tmp_path / "saved.jsonl", orient="records", lines=True, date_format="iso")
+    assert [each.fields() for each in documents_in(tmp_path / "saved.jsonl")] == FIELDS
+
+
+def test_an_empty_field_of_another_language_does_not_replace_the_text(tmp_path):
+    path = export_of(tmp_path, [GERMAN.fields() | {"body_lang.en": ""}])
+    assert [document.body for document in documents_in(path)] == [GERMAN.body]
+
+
+def test_a_date_that_has_become_a_number_is_named_with_the_remedy(tmp_path):
+    captures, tally = read(export_of(tmp_path, [ENGLISH.fields() | {"date": 1580702706000}]))
+    (problem,) = tally.problems()
+    assert captures == []
+    assert "its date is a number" in problem
+    assert "date_format='iso'" in problem
