@@ -88,6 +88,16 @@ def _take_enriched(added: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
+def _stored_origin(fields: dict[str, Any]) -> Origin | None:
+    parts = []
+    for part in Origin._fields:
+        empty = FLAT_FIELDS[name := f"source_{part}"]()
+        parts.append(fields.get(name) or empty)
+        if not isinstance(parts[-1], type(empty)):
+            raise ValueError(f"its {name} is of the wrong type")
+    return Origin(*parts) if parts[0] else None
+
+
 def uuid_bytes(name: bytes) -> bytes:
     """As uuid5(NAMESPACE_URL, name) gives them, at a third of the cost."""
     digest = bytearray(sha1(_NAMESPACE + name).digest()[:16])
@@ -157,10 +167,8 @@ class Document:
             raise ValueError("it has no uuid")
         values |= _take_enriched(added)
         values |= {"uuid": canonical_uuid(values["uuid"]), "extra": values["extra"] | added}
-        source = [fields.get(f"source_{part}") for part in Origin._fields]
-        first = Origin(source[0], source[1] or 0, source[2] or 0) if source[0] else None
         page_id = values.get("trec_id") or values.get("record_id") or values["uuid"]
-        return cls(id=page_id, origin=origin, first_origin=first, **values)
+        return cls(id=page_id, origin=origin, first_origin=_stored_origin(fields), **values)
 
     @classmethod
     def from_flat(cls, flat: Flat, origin: Origin) -> Self:

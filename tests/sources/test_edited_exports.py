@@ -5,6 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from indexer.document.errors import SetupError
+from indexer.document.shard import Columns
+from indexer.document.tally import Tally
+from indexer.run.tables import check_tables
+from indexer.sources.discovery import find_shards
+from indexer.sources.reading import open_archive
+from indexer.sources.remote import Access
 from tests.archives import read
 from tests.pages import page
 
@@ -71,3 +78,46 @@ def test_a_date_that_has_become_a_number_is_named_with_the_remedy(tmp_path):
     assert captures == []
     assert "its date is a number" in problem
     assert "date_format='iso'" in problem
+
+
+@pytest.mark.parametrize("typed", ["DE", "de-AT", "de_DE", " de "])
+def test_a_corrected_language_is_the_same_in_any_spelling(tmp_path, typed):
+    path = export_of(tmp_path, [ENGLISH.fields() | {"lang": typed}])
+    assert [each.fields() for each in documents_in(path)] == [replace(ENGLISH, lang="de").fields()]
+
+
+def test_an_offset_that_has_become_a_float_is_whole_again(tmp_path):
+    (document,) = documents_in(export_of(tmp_path, [GERMAN.fields() | {"source_offset": 12.0}]))
+    assert repr(document.fields()["source_offset"]) == "12"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("source_offset", "12"), ("source_skip", 1.5), ("source_file", 7)]
+)
+def test_a_source_of_the_wrong_type_is_named(tmp_path, name, value):
+    captures, tally = read(export_of(tmp_path, [GERMAN.fields() | {name: value}]))
+    (problem,) = tally.problems()
+    assert captures == []
+    assert f"its {name} is of the wrong type" in problem
+
+
+@pytest.fixture
+def saved_as_csv(tmp_path):
+    import pandas
+
+    pandas.DataFrame([GERMAN.flat(), ENGLISH.flat()]).to_csv(tmp_path / "saved.csv", index=False)
+    return str(tmp_path / "saved.csv")
+
+
+def test_csv_is_refused_before_the_run_with_both_remedies(saved_as_csv):
+    with pytest.raises(SetupError, match=r"saved as CSV.*Parquet or JSON lines.*--text-column"):
+        check_tables(find_shards([saved_as_csv]).shards, Access())
+
+
+def test_csv_with_a_named_text_is_a_plain_table(saved_as_csv):
+    (shard,) = find_shards([saved_as_csv]).shards
+    tally = Tally()
+    with open_archive(replace(shard, columns=Columns(text="body")), Access()) as archive:
+        assert archive.table_columns()["text"] == "body"
+        assert [record.type for record in archive.records(tally, None)] == ["row", "row"]
+    assert list(tally.problems()) == []

@@ -13,6 +13,7 @@ import orjson
 
 from indexer.document.capture import TEXT, Capture, Origin, TableRows
 from indexer.document.document import FLAT_FIELDS, Document
+from indexer.document.languages import language_code
 from indexer.document.tally import Skip, Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record
@@ -27,6 +28,8 @@ _NO_ADDRESS = re.compile(r"#?n/?a|<na>|nan|null|none|\\n|-+", re.IGNORECASE)
 _SECTION_OVERHEAD = 64
 _TEXT_IN_A_LANGUAGE = re.compile(r"(?:title|meta_desc|headings|(?:full_)?body|anchor_texts)_lang")
 _DATA_FRAME_INDEX = "__index_level_0__"
+_LANGUAGE_TAG = re.compile(r"\s*[A-Za-z]{2,3}(?:[-_][\w-]+)?\s*")
+_WHOLE_NUMBERS = ("source_offset", "source_skip", "spam_rank", "revision_id")
 
 
 def is_export(names: Iterable[str]) -> bool:
@@ -76,7 +79,9 @@ def _field_value(name: str, value: object) -> object:
             return moment.isoformat().replace("+00:00", "Z")
         case "date" | "warc_date", int() | float():
             raise ValueError(f"its {name} is a number. In pandas, save it with date_format='iso'")
-        case "source_skip" | "spam_rank" | "revision_id", float(number) if number.is_integer():
+        case "lang", str(typed) if _LANGUAGE_TAG.fullmatch(typed):
+            return language_code(typed, name)
+        case _, float(number) if name in _WHOLE_NUMBERS and number.is_integer():
             return int(number)
     return value if name in FLAT_FIELDS else _storable(value)
 

@@ -1,7 +1,7 @@
 """Tells a table by its bytes, and reads it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
@@ -10,7 +10,7 @@ from indexer.document.exports import FORMATS, format_by_ending
 from indexer.document.shard import Columns
 from indexer.document.tally import Tally
 from indexer.sources.record import Record
-from indexer.sources.tables.columns import choose_columns
+from indexer.sources.tables.columns import UnclearColumns, choose_columns
 from indexer.sources.tables.delimited import delimited_rows
 from indexer.sources.tables.exports import export_at_start, export_rows, is_named_like_xml_export
 from indexer.sources.tables.json_lines import json_rows, object_in
@@ -38,7 +38,7 @@ class Table(NamedTuple):
         if self.export:
             return exported_records(export_rows(self.export, file, name, tally), tally)
         names, rows = self._rows(file, name, tally)
-        if is_export(names):
+        if self._holds_documents(names, name):
             return exported_records(rows, tally)
         return table_records(rows, choose_columns(names, self.given, name), tally)
 
@@ -47,7 +47,20 @@ class Table(NamedTuple):
         if self.export:
             return {"id": "uuid"}
         names, _ = self._rows(file, name, Tally())
-        return {"id": "uuid"} if is_export(names) else choose_columns(names, self.given, name)
+        if self._holds_documents(names, name):
+            return {"id": "uuid"}
+        return choose_columns(names, self.given, name)
+
+    def _holds_documents(self, names: Sequence[str], name: str) -> bool:
+        if not self.layout:
+            return is_export(names)
+        if is_export(names) and not self.given.text:
+            raise UnclearColumns(
+                f"{name} is an export saved as {self.description}, which keeps neither lists nor "
+                "numbers. Save it as Parquet or JSON lines, or give --text-column to read it as a "
+                "plain table."
+            )
+        return False
 
     def _rows(self, file: BinaryIO, name: str, tally: Tally) -> Rows:
         if self.description == _PARQUET:
