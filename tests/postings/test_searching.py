@@ -121,7 +121,7 @@ def test_an_index_of_only_stop_words_finds_nothing(tmp_path):
         "My list\n\ncount,Word\n9,der\n8,für\n7,und\n".encode(),
         '["der", "für","und"]'.encode(),
         " | A list\nder  | the\nfür  | for\nund\n".encode(),
-        gzip.compress("der für\tund".encode()),
+        gzip.compress("der für\tund".encode(), mtime=0),
     ],
 )
 def test_stop_words_are_read_as_they_are_saved(tmp_path, content):

@@ -39,7 +39,8 @@ SPAM = "7 a-1\n0 a-2\n"
         "# doc spam\n7 a-1\n0 a-2\n",
         "id spam\na-1 7\nid spam\na-2 0\n",
         SPAM.encode("utf-16"),
-        *(module.compress(SPAM.encode()) for module in (gzip, bz2, lzma, zstd)),
+        gzip.compress(SPAM.encode(), mtime=0),
+        *(module.compress(SPAM.encode()) for module in (bz2, lzma, zstd)),
     ],
 )
 def test_spam_ranks_survive_editors_and_spreadsheets(rows, content):

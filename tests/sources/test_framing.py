@@ -125,7 +125,8 @@ def test_a_huge_record_between_two_pages_is_never_held(path, content_type, reaso
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"<?xml version='1.0'?><Error/>", gzip.compress(b"A word on WARC/1.0\n")]
+    "content",
+    [b"", b"<?xml version='1.0'?><Error/>", gzip.compress(b"A word on WARC/1.0\n", mtime=0)],
 )
 def test_a_file_that_is_no_archive_is_an_error(path, content):
     with pytest.raises(InputError, match=r"crawl\.warc is not a web archive"):
