@@ -22,6 +22,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ports import free_port
+
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
 SETTINGS = """\
 ClusterName=test
@@ -50,11 +52,6 @@ NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000
 PartitionName=main Nodes=ALL Default=YES MaxTime=2-00:00:00
 PartitionName=short Nodes=ALL MaxTime=10
 """
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def output_of(*command: str) -> str:

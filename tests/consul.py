@@ -6,7 +6,8 @@ import time
 from contextlib import contextmanager, suppress
 
 from indexer.enrich.remote.consul import Agent, ConsulError
-from tests.programs import free_ports, installed
+from scripts.ports import free_ports
+from tests.programs import installed
 
 
 def eventually(condition, seconds=60):

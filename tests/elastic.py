@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -17,6 +16,7 @@ from elasticsearch import ApiError, TransportError
 from indexer.engine.connection import Server, connect
 from indexer.engine.node.account import as_node_user, give_to_node
 from indexer.engine.security import Security
+from scripts.ports import free_port
 from tests.programs import installed
 
 ADMIN, PASSWORD = "admin", "admin-secret"
@@ -64,8 +64,7 @@ class Elastic:
         for pattern in LEFT_OUT:
             for module in self.home.glob(f"modules/{pattern}"):
                 shutil.rmtree(module)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         config = self.home / "config"
         (config / "elasticsearch.yml").write_text(json.dumps(SETTINGS | {"http.port": self.port}))
         (config / "jvm.options").write_text(JVM.replace(" ", "\n"))

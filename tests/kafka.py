@@ -14,8 +14,9 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, TopicPar
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from indexer.document.protobuf import DocumentMessage, from_message
+from scripts.ports import free_ports
 from tests.elastic import make_certificates
-from tests.programs import free_ports, installed
+from tests.programs import installed
 
 USER, PASSWORD = "tester", "wonder-l4nd"
 JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")

@@ -1,11 +1,11 @@
 """With these in its conftest.py, a folder's tests run on Elasticsearch too, as slow tests."""
 
-import socket
 import uuid
 from functools import cache
 
 import pytest
 
+from scripts.ports import free_port
 from tests.elastic import Elastic
 from tests.pages import client_for
 
@@ -60,8 +60,7 @@ def index_name(es_url):
 
 def start_pair(start_node, first, second):
     """Two OpenSearch nodes of one cluster, with these settings. The first is its manager."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     shared = {"discovery.type": "zen", "discovery.seed_hosts": [f"127.0.0.1:{port}"]}
     manager = {"node.name": "first", "cluster.initial_cluster_manager_nodes": ["first"]}
     return (

@@ -1,9 +1,7 @@
 """A real Solr on loopback, with its own ZooKeeper."""
 
 import json
-import random
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -19,24 +17,13 @@ import urllib3
 from indexer.document.document import FLAT_FIELDS
 from indexer.engine.solr.server import SolrServer
 from indexer.sinks.solr import SolrSink
+from scripts.ports import free_ports
 from tests.pages import write_all
 from tests.programs import installed
 
 JVM = "-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED"
+# Solr puts its ZooKeeper this far above its own port.
 _ZOOKEEPER_OFFSET = 1000
-
-
-def _port_pair():
-    """Solr puts its ZooKeeper a fixed distance above its own port.
-
-    Both lie below those that the system hands out, which others could take while Solr starts.
-    """
-    while True:
-        port = random.SystemRandom().randrange(20_000, 30_000)
-        with suppress(OSError):
-            for one in (port, port + _ZOOKEEPER_OFFSET):
-                socket.create_server(("127.0.0.1", one)).close()
-            return port
 
 
 class Solr:
@@ -44,7 +31,7 @@ class Solr:
         """With `ca_file` it speaks HTTPS, and `properties` name its key store."""
         self.prefix = installed("solr")
         self.home = Path(tempfile.mkdtemp(prefix="warcdex-solr-"))
-        self.port = _port_pair()
+        self.port, _ = free_ports(2, apart=_ZOOKEEPER_OFFSET)
         self._scheme, self._ca_file = "https" if ca_file else "http", ca_file
         self.url = f"{self._scheme}://127.0.0.1:{self.port}/solr"
         self._cloud, self._properties = cloud, properties or {}

@@ -1,13 +1,13 @@
 import json
 import os
 import pty
-import socket
 import subprocess
 import sys
 from contextlib import suppress
 
 import pytest
 
+from scripts.ports import free_port
 from tests.archives import exported, gzipped, only_error, page, record, summary_of, write_crawl
 
 
@@ -65,8 +65,7 @@ def test_archives_without_a_page_exit_with_1_each_time(warcdex, tmp_path):
 
 
 def test_an_unreachable_scheduler_is_named(warcdex, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as closed:
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    address = f"tcp://127.0.0.1:{free_port()}"
     result = warcdex(
         "export", write_crawl(tmp_path), "--to", tmp_path / "o", "--scheduler", address
     )

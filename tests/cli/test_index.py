@@ -1,11 +1,11 @@
 import shlex
-import socket
 import subprocess
 
 import pytest
 
 from indexer import search_index
 from indexer.engine.connection import Server, connect
+from scripts.ports import free_port
 from tests.archives import exported, only_error, summary_of, write_crawl
 from tests.conftest import REPOSITORY
 
@@ -84,8 +84,7 @@ def test_a_redone_shard_replaces_its_documents_and_a_deleted_index_is_filled_aga
 
 
 def test_an_unreachable_server_is_named(warcdex, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as closed:
-        address = f"127.0.0.1:{closed.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     assert address in only_error(warcdex("index", write_crawl(tmp_path), "--es", address), 2)
 
 

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -11,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from indexer.engine.node.paths import node_dir
+from scripts.ports import free_port
 
 
 @pytest.fixture
@@ -26,11 +26,6 @@ def node_command(warcdex, tmp_path, monkeypatch):
 def state(result):
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def test_status_gives_the_url_and_the_place_of_the_data(warcdex, es_url, data_folder):

@@ -5,7 +5,7 @@ import pytest
 from indexer.document.errors import SetupError
 from indexer.engine.kafka import Admin, Brokers, broker_list
 from indexer.engine.kafka_properties import read_properties
-from tests.programs import free_ports
+from scripts.ports import free_port
 
 SECRET = 'Zq9"x\\y=#'
 PLAIN = """# For the lab's cluster
@@ -84,7 +84,7 @@ def test_properties_are_read_as_users_save_them(tmp_path, text, encoding, newlin
 def test_a_wrong_file_gets_its_cause_and_shows_no_secret(tmp_path, capfd, content, cause):
     (tmp_path / "client").write_bytes(content)
     with pytest.raises(SetupError, match=cause) as refusal:
-        Admin(Brokers.at(f"127.0.0.1:{free_ports(1)[0]}", tmp_path / "client"))
+        Admin(Brokers.at(f"127.0.0.1:{free_port()}", tmp_path / "client"))
     assert "Zq9" not in str(refusal.value)
     assert capfd.readouterr() == ("", "")
 

@@ -17,8 +17,8 @@ from indexer.enrich.enricher import Description
 from indexer.enrich.functions import FunctionEnricher
 from indexer.enrich.pipeline import Pipeline, Step, enrich
 from indexer.run.beacon import BEACON_BYTES, Beacon
+from scripts.ports import free_port
 from tests.pages import page
-from tests.programs import free_ports
 
 
 class Loaded:
@@ -136,7 +136,7 @@ def test_reasons_that_hold_a_value_are_refused():
 
 def test_a_function_whose_server_is_down_stops_the_run():
     def call(documents):
-        urllib3.request("GET", f"http://127.0.0.1:{free_ports(1)[0]}", retries=0)
+        urllib3.request("GET", f"http://127.0.0.1:{free_port()}", retries=0)
 
     with pytest.raises(EnricherError, match="could not connect"):
         through([step(call)], [page(1)])

@@ -12,6 +12,7 @@ from indexer.document.errors import SetupError, SinkError
 from indexer.document.tally import Tally
 from indexer.engine.kafka import Brokers
 from indexer.sinks.kafka import KafkaSink
+from scripts.ports import free_port
 from tests.archives import write_crawl
 from tests.kafka import (
     PASSWORD,
@@ -22,7 +23,6 @@ from tests.kafka import (
     stored_documents,
     stored_messages,
 )
-from tests.programs import free_ports
 
 pytestmark = pytest.mark.slow
 
@@ -106,7 +106,7 @@ def test_a_short_outage_is_waited_out_and_a_long_one_stops(server, capfd):
 
 def test_unreachable_brokers_get_one_line_soon(warcdex, tmp_path):
     crawl, started = write_crawl(tmp_path / "crawl"), time.monotonic()
-    result = warcdex("index", crawl, "--kafka", f"127.0.0.1:{free_ports(1)[0]}", "--topic", "t")
+    result = warcdex("index", crawl, "--kafka", f"127.0.0.1:{free_port()}", "--topic", "t")
     (line,) = result.stderr.splitlines()
     assert (result.returncode, "Connection refused" in line) == (2, True)
     assert time.monotonic() - started < 60

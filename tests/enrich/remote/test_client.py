@@ -12,7 +12,7 @@ from indexer.document.vectors import VectorSpace
 from indexer.enrich.enricher import Description, Drop, Reject, ServiceAccess
 from indexer.enrich.remote import client
 from indexer.enrich.remote.instances import find_service
-from tests.programs import free_ports
+from scripts.ports import free_port
 
 DONE = {"extra": {"by": "a"}}
 VECTORS = {"name": "third", "embedding_model": "m", "embedding_dimensions": 2}
@@ -205,7 +205,7 @@ def test_many_rejections_stop_the_run_only_if_a_test_page_fails_too(third_party,
 
 def test_a_proxy_in_the_environment_is_ignored(third_party, connect, monkeypatch):
     for name in ("grpc_proxy", "https_proxy", "http_proxy"):
-        monkeypatch.setenv(name, f"http://127.0.0.1:{free_ports(1)[0]}")
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
     for name in ("no_proxy", "no_grpc_proxy"):
         monkeypatch.delenv(name, raising=False)
     assert connect(third_party().url).enrich(titled("one")) == [DONE]
@@ -213,7 +213,7 @@ def test_a_proxy_in_the_environment_is_ignored(third_party, connect, monkeypatch
 
 def test_a_wrong_port_shows_at_the_start(third_party, connect):
     with pytest.raises(SetupError, match=r"cannot be reached: .*refused"):
-        connect(f"grpc://127.0.0.1:{free_ports(1)[0]}")
+        connect(f"grpc://127.0.0.1:{free_port()}")
     other = third_party(is_other_service=True)
     with pytest.raises(SetupError, match=r"does not offer warcdex\.v1\.Enricher"):
         connect(other.url)

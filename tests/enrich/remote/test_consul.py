@@ -9,8 +9,8 @@ from indexer.enrich.enricher import Description
 from indexer.enrich.remote import instances
 from indexer.enrich.remote.consul import find_agent
 from indexer.enrich.remote.registration import advertised
+from scripts.ports import free_port
 from tests.consul import eventually, running_consul
-from tests.programs import free_ports
 
 slow = pytest.mark.slow
 
@@ -105,7 +105,7 @@ def test_a_wrong_name_or_agent_shows_at_the_start(consul, connect):
     with pytest.raises(SetupError, match="lists no healthy instance of nobody"):
         connect("consul://nobody", consul=consul.url)
     with pytest.raises(SetupError, match=r"Cannot reach Consul .* refused"):
-        connect("consul://nobody", consul=f"127.0.0.1:{free_ports(1)[0]}")
+        connect("consul://nobody", consul=f"127.0.0.1:{free_port()}")
 
 
 @slow
@@ -164,7 +164,7 @@ def test_a_server_with_tls_passes_its_check(consul, serve, connect, certificates
 
 @slow
 def test_an_advertised_address_that_is_wrong_ends_the_server(consul, name, serve):
-    wrong = f"127.0.0.1:{free_ports(1)[0]}"
+    wrong = f"127.0.0.1:{free_port()}"
     server = serve("--register", name, "--consul", consul.url, "--advertise", wrong, wait=False)
     assert f"Consul's check of {wrong} fails" in server.communicate(timeout=60)[1]
     assert server.returncode == 2

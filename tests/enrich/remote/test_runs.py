@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from indexer.document.errors import SetupError
+from scripts.ports import free_port
 from tests.archives import exported, gzipped, only_error, page, summary_of, write_crawl
 from tests.consul import eventually
-from tests.programs import free_ports
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +36,7 @@ def test_the_service_in_the_manual_works(stubs, export, connect, tmp_path):
         with suppress(SetupError):
             return connect(f"grpc://127.0.0.1:{port}")
 
-    (port,) = free_ports(1)
+    port = free_port()
     code = re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     command = [sys.executable, "-c", code.replace("50051", str(port))]
     (tmp_path / "crawl").write_bytes(gzipped([page(0, words=40), page(1, words=3)]))

@@ -13,9 +13,9 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from indexer.document.errors import EnricherError, SetupError
 from indexer.enrich.enricher import Drop, Reject
 from indexer.enrich.remote.messages import Request, Response
+from scripts.ports import free_port
 from tests.archives import only_error
 from tests.consul import eventually
-from tests.programs import free_ports
 
 pytestmark = pytest.mark.slow
 
@@ -69,7 +69,7 @@ def test_a_crash_or_a_hang_costs_its_document_and_not_the_server(serve, connect)
 
 def test_it_is_healthy_only_once_the_enricher_is_loaded(serve, tmp_path):
     (tmp_path / "loading").touch()
-    (port,) = free_ports(1)
+    port = free_port()
     serve("--port", port, wait=False)
     assert eventually(lambda: health(port)) == "NOT_SERVING"
     (tmp_path / "loading").unlink()
@@ -164,4 +164,4 @@ def test_mutual_tls_admits_only_signed_clients(serve, connect, certificates):
 def test_a_flaw_in_a_tls_file_is_named(connect, certificates, files, message):
     paths = {name: str(certificates / file) for name, file in files.items()}
     with pytest.raises(SetupError, match=message):
-        connect(f"grpc://127.0.0.1:{free_ports(1)[0]}", **paths)
+        connect(f"grpc://127.0.0.1:{free_port()}", **paths)

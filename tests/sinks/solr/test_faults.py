@@ -10,9 +10,9 @@ import pytest
 
 from indexer.document.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.search.solr.searcher import SolrSearcher
+from scripts.ports import free_port
 from tests.elastic import make_certificates
 from tests.pages import page, write_all
-from tests.programs import free_ports
 from tests.proxy import DROP, proxy
 from tests.solr import Solr, ask, prepared_solr_sink, stored_documents
 
@@ -48,7 +48,7 @@ def test_a_gateways_faults_are_waited_out_or_stop_the_run(solr, collection):
 
 def test_a_wrong_port_or_path_is_named_at_once(solr):
     with pytest.raises(SetupError, match=r"does not answer \(Connection refused\)"):
-        prepared_solr_sink(f"127.0.0.1:{free_ports(1)[0]}", "crawl")
+        prepared_solr_sink(f"127.0.0.1:{free_port()}", "crawl")
     with pytest.raises(SetupError, match="does not answer as Solr does"):
         prepared_solr_sink(solr.replace("/solr", "/slor"), "crawl")
 

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.programs import free_ports, installed
+from scripts.ports import free_ports
+from tests.programs import installed
 
 KEY, SECRET = "test-key", "hunter2-secret"
 PUBLIC, PRIVATE = "public-crawls", "private-crawls"

@@ -21,7 +21,7 @@ import pytest
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import Access, list_remote, open_remote, patience
-from tests.programs import free_ports
+from scripts.ports import free_port
 from tests.sources.remote.reads import MB, noise, read_all, shard_of
 from tests.sources.remote.web_server import WebServer, serving
 
@@ -261,7 +261,7 @@ def test_two_files_are_read_in_turns_with_one_slot(any_server, cache_dir):
 def test_a_wrong_address_is_refused_with_its_cause(web, url, message):
     web.redirects = {"/loop": "/loop"}
     with pytest.raises(SetupError, match=message):
-        list_remote(url.format(web=web.url, port=web.server_port, closed=free_ports(1)[0]))
+        list_remote(url.format(web=web.url, port=web.server_port, closed=free_port()))
 
 
 def test_a_port_that_never_answers_is_soon_given_up(web, monkeypatch):

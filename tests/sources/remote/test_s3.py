@@ -5,7 +5,7 @@ import pytest
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import list_remote
-from tests.programs import free_ports
+from scripts.ports import free_port
 from tests.sources.remote.reads import MB, noise, read_all, shard_of
 from tests.sources.remote.s3_server import KEY, PRIVATE, PUBLIC, SECRET, put
 
@@ -102,7 +102,7 @@ def test_throttling_and_broken_transfers_are_waited_out(web):
 
 
 def test_an_unreachable_endpoint_is_refused(web, monkeypatch):
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_ports(1)[0]}")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
     for url in ("s3://bucket/a.warc", "s3://bucket/"):
         with pytest.raises(SetupError, match=r"AWS_ENDPOINT_URL.* cannot be reached"):
             list_remote(url)
