@@ -273,7 +273,7 @@ def test_a_port_that_never_answers_is_soon_given_up(web, monkeypatch):
 
 
 def test_a_worker_waits_for_a_listed_server_that_is_restarting(web):
-    server = WebServer()
+    server = WebServer(free_port())
     server.server_close()
     shard = Shard(server.put("a.warc", b"text"), 4, "")
 

@@ -21,8 +21,8 @@ class WebServer(ThreadingHTTPServer):
     authorization = None
     delay = 0
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.redirects, self.extra_headers = {}, {}, {}
         self.faults, self.requests = [], []
