@@ -132,6 +132,8 @@ class Document:
     headings: list[str] = field(default_factory=list)
     body: str = ""
     full_body: str = ""
+    truncated: bool = False
+    """Whether text is known to be missing."""
     content_hash: str = ""
     anchor_texts: list[str] = field(default_factory=list)
     spam_rank: int | None = None
