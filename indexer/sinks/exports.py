@@ -1,6 +1,5 @@
 """Exports: a file for each shard, in any of the formats."""
 
-import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -8,13 +7,13 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
-from indexer.document.document import FORMAT_VERSION
 from indexer.document.errors import SetupError
 from indexer.document.exports import COMPRESSIONS, FORMATS, PLAIN_ENDING, file_ending
 from indexer.document.extras import require_extra
 from indexer.document.field_style import FieldStyle
-from indexer.document.storage import EXPORT_MANIFEST, OWN_FOLDER, open_manifest, publishing
+from indexer.document.storage import EXPORT_MANIFEST, OWN_FOLDER, publishing
 from indexer.document.tally import Tally
+from indexer.sinks.export_manifest import open_export
 from indexer.sinks.output import Output
 from indexer.sinks.sink import Write, writing_to
 
@@ -48,27 +47,7 @@ class ExportSink:
     compression: str | None = None
 
     def prepare(self) -> str:
-        manifest = open_manifest(
-            self._manifest,
-            FORMAT_VERSION,
-            id=secrets.token_hex(8),
-            field_style=self.style,
-            format=self.format,
-            compression=self.compression,
-        )
-        kind = manifest.get("format", "jsonl"), manifest.get("compression")
-        if kind != (self.format, self.compression):
-            raise SetupError(
-                f"The export in {self.folder} was made with {_flags(*kind)}, and this call has "
-                f"{_flags(self.format, self.compression)}. Give the earlier flags, or choose "
-                "another folder."
-            )
-        if (found := manifest.get("field_style", FieldStyle.DOT)) != self.style:
-            raise SetupError(
-                f"The export in {self.folder} has the field style {found}, and this call has "
-                f"{self.style}. Give --field-style {found}, or choose another folder."
-            )
-        return str(manifest["id"])
+        return open_export(self.folder, self.format, self.compression, self.style)
 
     def attach(self) -> str:
         if not self._manifest.exists():
@@ -132,9 +111,3 @@ class ExportSink:
         if name.startswith("_") and self.ending != PLAIN_ENDING:
             name = _UNHIDDEN + name[1:]
         return self.folder / f"{name}{self.ending}"
-
-
-def _flags(format: str, compression: str | None) -> str:
-    return f"--format {format} " + (
-        f"--compression {compression}" if compression else "without --compression"
-    )
