@@ -45,7 +45,7 @@ org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{p
 
 
 class Kafka:
-    def __init__(self):
+    def __init__(self, further_settings=""):
         self._java = ["java", *JVM, "-cp", f"{installed('kafka')}/*"]
         self.home = Path(tempfile.mkdtemp(prefix="warcdex-kafka-"))
         self._settings, self._process = self.home / "server.properties", None
@@ -57,6 +57,7 @@ class Kafka:
         (self.home / "node.pem").write_text("".join(key_and_chain))
         self._settings.write_text(
             SETTINGS.format(controller=controller, user=USER, password=PASSWORD, **vars(self))
+            + further_settings
         )
         self.admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
 
@@ -66,9 +67,10 @@ class Kafka:
             return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def start(self):
-        cluster = ("--cluster-id", uuid.uuid4().hex[:21] + "A")
-        formatting = self._launch("kafka.tools.StorageTool", "format", *cluster, "--config")
-        assert formatting.wait() == 0, self._log()
+        if not (self.home / "data").exists():
+            cluster = ("--cluster-id", uuid.uuid4().hex[:21] + "A")
+            formatting = self._launch("kafka.tools.StorageTool", "format", *cluster, "--config")
+            assert formatting.wait() == 0, self._log()
         self._process = self._launch("kafka.Kafka")
         deadline = time.monotonic() + 240
         while self._process.poll() is None and time.monotonic() < deadline:
@@ -83,6 +85,10 @@ class Kafka:
 
     def send_signal(self, number):
         self._process.send_signal(number)
+
+    def stop(self):
+        self._process.terminate()
+        self._process.wait()
 
     def discard(self):
         if self._process:

@@ -1,13 +1,12 @@
 import json
 import random
 import tracemalloc
-from pathlib import Path
 
 import pytest
 
 from indexer.document.errors import SetupError
 from indexer.document.tally import Tally
-from indexer.postings import dumping, inverting, merging, streams
+from indexer.postings import inverting, merging, streams
 from indexer.postings.folder import publish_index
 from indexer.postings.index import Index
 from indexer.postings.sink import PostingsSink
@@ -53,12 +52,6 @@ def test_a_document_with_a_faulty_date_fails_alone(tmp_path):
         write(document("2", "disk"))
     publish_index(tmp_path, sink.runs_of(["shard"]), USUAL)
     assert ([each.id for each in tally.failures], ids(Index(tmp_path), "disk")) == (["1"], ["2"])
-
-
-def test_an_index_of_the_first_format_opens():
-    index = Index(Path(__file__).parent / "format-1")
-    assert ids(index, '"hard disks" OR Festplatte OR 硬盘', ranker="pagerank") == ["zh", "de", "en"]
-    assert "".join(dumping.postings_of(index, ["disk"])) == "disk,1 [en,0,2,(1,4)]\n"
 
 
 def test_a_newer_format_is_neither_read_nor_overwritten(tmp_path):

@@ -1,8 +1,12 @@
 """What a release has stored must open in all later ones, so these values never change."""
 
 import json
+from pathlib import Path
 
 from indexer.document.shard import Part, Shard
+from indexer.postings import dumping
+from indexer.postings.index import Index
+from tests.postings.indexes import ids
 from tests.run.statuses import run_status
 
 WHOLE = Shard("/crawl/a.warc.gz", 1000, "1700000000000000000")
@@ -43,3 +47,9 @@ def test_a_run_folder_of_version_1_opens(tmp_path):
     status = run_status(tmp_path)
     assert [batch.state for batch in status.batches] == ["done", "not started"]
     assert (status.records, status.skipped, status.failures) == (3, {"revisit": 1}, [failure])
+
+
+def test_a_stand_alone_index_of_version_1_opens():
+    index = Index(Path(__file__).parent / "postings-format-1")
+    assert ids(index, '"hard disks" OR Festplatte OR 硬盘', ranker="pagerank") == ["zh", "de", "en"]
+    assert "".join(dumping.postings_of(index, ["disk"])) == "disk,1 [en,0,2,(1,4)]\n"

@@ -1,0 +1,69 @@
+"""The local node's data folder of each release, with its indexes, templates and run folders."""
+
+import json
+
+import pytest
+
+from indexer import search_index
+from indexer.engine import node
+from tests.conftest import QUICK_START, discard_node
+from tests.pages import client_for, count, settings_of
+from tests.stored.release import HERE, PAGES, progress
+from tests.vectors import page_at, use_compass
+
+
+@pytest.fixture(scope="module")
+def url(release):
+    started = node.start(node.NodeOptions(port=0, jvm_options=QUICK_START), release.folder / "data")
+    try:
+        assert started.heap_mb == 400
+        client_for(started.url).cluster.health(wait_for_status="yellow", timeout="90s")
+        yield started.url
+    finally:
+        discard_node(started.data_folder)
+
+
+def titles(url, index, query, **options):
+    return [hit.title for hit in search_index(query, es=url, index=index, **options).hits]
+
+
+@pytest.mark.parametrize("index", ["dot", "underscore", "urls"])
+def test_an_index_is_searched_resumed_and_takes_further_pages(release, url, index):
+    assert titles(url, index, "Festplatte") == ["Page 5"]
+    assert progress(release.again(index, release.further_archive())) == (3, 1, 1)
+    assert (titles(url, index, "99"), count(url, index)) == (["Page 99"], len(PAGES) + 1)
+    assert release.again(index, "--redo")["indexed"] == len(PAGES)
+    assert count(url, index) == len(PAGES) + 1
+
+
+def test_an_index_with_vectors_is_searched_by_meaning_and_takes_more(release, url, monkeypatch):
+    use_compass(monkeypatch)
+    assert titles(url, "vectors", "north", mode="semantic") == ["at-10", "at-80"]
+    (release.folder / "more.jsonl").write_text(json.dumps(page_at(40, "at-40").fields()))
+    assert progress(release.again("vectors", f"{HERE}/more.jsonl")) == (1, 1, 1)
+    assert titles(url, "vectors", "north", mode="semantic") == ["at-10", "at-40", "at-80"]
+
+
+def test_an_index_of_wiki_pages_keeps_its_fields_and_takes_further_pages(release, url):
+    assert titles(url, "wiki", "Keller") == ["Festplatte"]
+    assert progress(release.again("wiki", release.further_archive())) == (1, 1, 1)
+    for field, value in {"categories": "Speicher", "redirect_target": "Festplatte"}.items():
+        assert count(url, "wiki", {"term": {field: value}}) == 1
+
+
+def test_an_index_that_was_loading_gets_its_other_batches_and_is_finalized(release, url):
+    assert settings_of(url, "half")["refresh_interval"] == "-1"
+    for number in (2, 3):
+        assert progress(release.again("half index", "--batch-num", number)) == (0, 1, 2)
+    assert json.loads(release.run("finalize", "--index", "half", "--json").stdout)["verified"]
+    assert count(url, "half") == len(PAGES)
+    assert "refresh_interval" not in settings_of(url, "half")
+
+
+@pytest.mark.parametrize("created_by", ["warcdex", "owner"])
+def test_a_new_index_under_the_releases_template_is_filled(release, url, created_by):
+    index = f"crawl-by-{created_by}"
+    if created_by == "owner":
+        client_for(url).indices.create(index=index)
+    assert release.again("dot", "--index", index)["indexed"] == len(PAGES)
+    assert titles(url, index, "Festplatte") == ["Page 5"]
