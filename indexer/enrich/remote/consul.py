@@ -6,6 +6,7 @@ import re
 import ssl
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from pathlib import Path
 from typing import Any
 
 from indexer.document.errors import SetupError
@@ -16,6 +17,7 @@ _SECONDS = 5
 _USUAL_AGENT = "127.0.0.1"
 _USUAL_PORT = 8500
 _SCHEME_PORTS = {"http": 80, "https": 443}
+_YES, _NO = ("1", "t", "true"), ("", "0", "f", "false")
 
 
 class ConsulError(SetupError):
@@ -65,7 +67,9 @@ class Agent:
         finally:
             connection.close()
         if response.status != 200:
-            said = one_line(content[:200].decode(errors="replace")).rstrip(".")
+            # A proxy's error page may quote the request.
+            shown = content.replace(self.token.encode(), b"***") if self.token else content
+            said = one_line(shown[:200].decode(errors="replace")).rstrip(".")
             check = "CONSUL_HTTP_TOKEN" if response.status == 403 else "the agent and its address"
             raise ConsulError(
                 f"Consul at {self} answered {response.status}: {said}. Check {check}."
@@ -95,8 +99,10 @@ def find_agent(typed: str | None) -> Agent:
     """By the variables that Consul's own command reads."""
     address = (typed or os.environ.get("CONSUL_HTTP_ADDR") or _USUAL_AGENT).strip()
     given, _, place = address.rpartition("://")
-    wants_tls = os.environ.get("CONSUL_HTTP_SSL", "").lower() in ("1", "true")
-    scheme = given.lower() or ("https" if wants_tls else "http")
+    scheme = given.lower() or "http"
+    # As in Consul's own client, an http:// address does not turn TLS off again.
+    if _wants_tls() and scheme == "http":
+        scheme = "https"
     try:
         host, port = split(place.rstrip("/"))
         scheme_port = _SCHEME_PORTS[scheme]
@@ -106,12 +112,33 @@ def find_agent(typed: str | None) -> Agent:
             "Consul's address is not valid. Write HOST:PORT or http[s]://HOST:PORT, and put a "
             "token in CONSUL_HTTP_TOKEN."
         ) from None
-    token = os.environ.get("CONSUL_HTTP_TOKEN", "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise SetupError("CONSUL_HTTP_TOKEN holds characters that no token has.")
     ca_file = os.environ.get("CONSUL_CACERT")
     ca_file = os.path.abspath(ca_file) if ca_file else None  # noqa: PTH100
-    return Agent(scheme, host, port or (scheme_port if given else _USUAL_PORT), token, ca_file)
+    return Agent(scheme, host, port or (scheme_port if given else _USUAL_PORT), _token(), ca_file)
+
+
+def _wants_tls() -> bool:
+    setting = os.environ.get("CONSUL_HTTP_SSL", "").strip()
+    if setting.lower() not in _YES + _NO:
+        raise SetupError(f"CONSUL_HTTP_SSL is {setting!r:.40}. Set it to true or false.")
+    return setting.lower() in _YES
+
+
+def _token() -> str:
+    """The file goes first, as in Consul's own client."""
+    source, token = "CONSUL_HTTP_TOKEN_FILE", ""
+    if path := os.environ.get(source):
+        try:
+            token = Path(path).read_text("utf-8-sig", "replace").strip()
+        except OSError as error:
+            # Not quoted, since it may be the token itself.
+            raise SetupError(f"Cannot read the file in {source}: {error.strerror}.") from None
+    if not token:
+        source = "CONSUL_HTTP_TOKEN"
+        token = os.environ.get(source, "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise SetupError(f"{source} holds characters that no token has.")
+    return token
 
 
 def service_name(typed: str) -> str:

@@ -1,6 +1,8 @@
 """Finding and registering services, with a real Consul."""
 
 import socket
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
@@ -37,6 +39,10 @@ def answering(enricher, calls=4):
         (None, {"CONSUL_HTTP_ADDR": "host:1"}, "http://host:1"),
         (None, {"CONSUL_HTTP_ADDR": "host", "CONSUL_HTTP_SSL": "true"}, "https://host:8500"),
         ("HTTPS://host/", {"CONSUL_HTTP_ADDR": "other:1"}, "https://host:443"),
+        ("http://host:1", {"CONSUL_HTTP_SSL": "true"}, "https://host:1"),
+        (None, {"CONSUL_HTTP_ADDR": "HTTP://host:1", "CONSUL_HTTP_SSL": "T"}, "https://host:1"),
+        ("host:1", {"CONSUL_HTTP_SSL": "true\r"}, "https://host:1"),
+        ("https://host:1", {"CONSUL_HTTP_SSL": "false"}, "https://host:1"),
         ("[::1]:2", {}, "http://[::1]:2"),
     ],
 )
@@ -51,6 +57,60 @@ def test_a_malformed_address_is_refused_unquoted(typed):
     with pytest.raises(SetupError, match="not valid") as caught:
         find_agent(typed)
     assert "secret" not in str(caught.value)
+
+
+def test_an_unclear_wish_for_tls_is_not_taken_for_a_no(monkeypatch):
+    monkeypatch.setenv("CONSUL_HTTP_SSL", "yes")
+    with pytest.raises(SetupError, match="CONSUL_HTTP_SSL is 'yes'"):
+        find_agent("host:1")
+
+
+def test_the_token_of_a_file_goes_first(tmp_path, monkeypatch):
+    monkeypatch.setenv("CONSUL_HTTP_TOKEN", "of-the-variable")
+    monkeypatch.setenv("CONSUL_HTTP_TOKEN_FILE", str(tmp_path / "secret"))
+    with pytest.raises(SetupError, match="CONSUL_HTTP_TOKEN_FILE: No such file") as caught:
+        find_agent("host:1")
+    assert "secret" not in str(caught.value)
+    (tmp_path / "secret").write_text("of-the-file\r\n", "utf-8-sig")
+    assert find_agent("host:1").token == "of-the-file"
+
+
+class Redirecting(BaseHTTPRequestHandler):
+    """Answers as a proxy might that stands before the agent: it quotes the request."""
+
+    def do_GET(self):
+        self.server.asked.append((self.path, self.headers["X-Consul-Token"]))
+        self.send_response(307)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        self.wfile.write(str(self.headers).encode())
+
+
+@pytest.fixture
+def listener(monkeypatch):
+    monkeypatch.setenv("CONSUL_HTTP_TOKEN", "the-token")
+    with HTTPServer(("127.0.0.1", 0), Redirecting) as server:
+        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_the_token_is_not_sent_in_clear_when_tls_is_wanted(listener, monkeypatch):
+    monkeypatch.setenv("CONSUL_HTTP_SSL", "true")
+    with pytest.raises(SetupError, match=r"Cannot reach Consul at https://127\.0\.0\.1"):
+        find_agent(listener.url).healthy("any")
+    assert listener.asked == []
+
+
+def test_the_token_reaches_no_proxy_no_redirect_and_no_message(listener, monkeypatch):
+    monkeypatch.setenv("http_proxy", listener.url)
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(SetupError, match="answered 307") as caught:
+        find_agent(listener.url).healthy("any")
+    # A proxy would be asked for the whole URL.
+    assert listener.asked == [("/v1/health/service/any?passing=true", "the-token")]
+    assert "the-token" not in str(caught.value)
 
 
 def test_the_advertised_address():
@@ -122,7 +182,10 @@ def test_a_token_tls_and_an_outage_of_consul(
             connect("consul://guarded")
         denied = serve("--register", "ours", wait=False)
         assert "answered 403" in denied.communicate(timeout=60)[1]
-        monkeypatch.setenv("CONSUL_HTTP_TOKEN", "the-token")
+        (tmp_path / "token").write_text("the-token\n")
+        monkeypatch.setenv("CONSUL_HTTP_TOKEN_FILE", str(tmp_path / "token"))
+        monkeypatch.setenv("CONSUL_HTTP_ADDR", consul.https_url.replace("https", "http"))
+        monkeypatch.setenv("CONSUL_HTTP_SSL", "true")
         server = serve("--register", "ours")
         consul.await_listed("ours", server.port)
         enricher = connect("consul://guarded", retries=0)
