@@ -1,11 +1,14 @@
 """What a pipeline needs from an enricher."""
 
+import logging
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from indexer.document.document import Flat
 from indexer.document.errors import WarcdexError
 from indexer.document.vectors import VectorSpace
+
+logger = logging.getLogger(__name__)
 
 BATCH_DOCUMENTS = 32
 
@@ -67,14 +70,18 @@ class Enricher(Protocol):
 _SEEN_TWICE = Reject("it dropped the page at a second try, after an error in its batch")
 
 
-def outcomes_of(enricher: Enricher, documents: list[Flat]) -> list[Outcome]:
-    """An exception costs the document that causes it, and not its batch."""
+def outcomes_of(enricher: Enricher, documents: list[Flat], places: list[str]) -> list[Outcome]:
+    """An exception costs the document that causes it, and not its batch. `places` is for logs."""
     try:
         return enricher.enrich(documents)
-    except WarcdexError:
-        raise
     except Exception as error:
+        what = "the document" if len(documents) == 1 else f"a batch of {len(documents)} from"
+        name = enricher.description.name
+        logger.debug("The enricher %s failed on %s %s.", name, what, places[0], exc_info=True)
+        if isinstance(error, WarcdexError):
+            raise
         if len(documents) == 1:
             return [Reject(f"it raised {type(error).__name__}: {error}")]
-    outcomes = [outcomes_of(enricher, [document])[0] for document in documents]
+    pairs = zip(documents, places, strict=True)
+    outcomes = [outcomes_of(enricher, [document], [place])[0] for document, place in pairs]
     return [_SEEN_TWICE if isinstance(each, Drop) else each for each in outcomes]

@@ -67,6 +67,7 @@ class Pipeline:
 class _Asked(NamedTuple):
     fields: Flat
     origin: Origin
+    id: str
 
 
 def enrich(
@@ -96,7 +97,7 @@ def _through(
         step.start(threads)
         return _watched(step.enricher, asked, watch if step.in_process else None)
 
-    inputs = [_Asked(_input(each, description.reads), each.origin) for each in batch]
+    inputs = [_Asked(_input(each, description.reads), each.origin, each.id) for each in batch]
     for document, outcome in zip(batch, _outcomes(inputs, ask, step.cache, tally), strict=True):
         if isinstance(outcome, dict):
             yield changed(document, outcome)
@@ -140,8 +141,9 @@ def _checked(outcome: Outcome) -> Outcome:
 def _watched(enricher: Enricher, asked: list[_Asked], watch: Watch | None) -> list[Outcome]:
     """A batch that has ended an earlier attempt at the shard is taken singly."""
     documents = [each.fields for each in asked]
+    places = [f"{each.id} ({each.origin.file}, offset {each.origin.offset})" for each in asked]
     if watch is None:
-        return outcomes_of(enricher, documents)
+        return outcomes_of(enricher, documents, places)
     # Not by content, to which an earlier enricher may add something else at each attempt.
     name = f"{enricher.description.name} {[each.origin for each in asked]}"
     if reason := watch.ended_by(name):
@@ -149,7 +151,7 @@ def _watched(enricher: Enricher, asked: list[_Asked], watch: Watch | None) -> li
             return [Reject(reason)]
         return [_watched(enricher, [each], watch)[0] for each in asked]
     with watch.attempt(name):
-        return outcomes_of(enricher, documents)
+        return outcomes_of(enricher, documents, places)
 
 
 def _count_drop(reason: object, enricher: str, tally: Tally) -> None:

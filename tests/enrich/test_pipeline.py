@@ -72,6 +72,20 @@ def test_each_document_is_passed_dropped_or_failed_in_order(seed):
     assert len(passed) + tally.skipped["unwanted"] + len(tally.failures) == len(fates)
 
 
+def test_an_error_is_logged_with_its_traceback_and_its_document(caplog):
+    def divide(documents):
+        for each in documents:
+            each["extra"]["ratio"] = 1 / int(each["body"])
+
+    caplog.set_level("DEBUG", "indexer")
+    documents = [page(1, "5"), page(2, "0")]
+    through([step(divide, reads=("body",))], documents)
+    batch, single = caplog.messages
+    assert "mine failed on a batch of 2" in batch
+    assert f"mine failed on the document 2 ({documents[1].origin.file}, offset" in single
+    assert caplog.text.count('1 / int(each["body"])') == 2
+
+
 def test_an_error_makes_no_page_a_copy_of_itself():
     seen = set()
 

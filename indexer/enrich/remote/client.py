@@ -101,7 +101,7 @@ class ServiceEnricher:
             try:
                 return self._ask(documents)
             except Refused:
-                pass
+                logger.debug("%s refused a batch.", self.service.name, exc_info=True)
             except BrokeOff as failure:
                 if not self._warned:
                     self._warned = True
@@ -114,6 +114,7 @@ class ServiceEnricher:
             try:
                 return self._ask([document])[0]
             except (Refused, BrokeOff) as error:
+                logger.debug("%s failed on a single document.", self.service.name, exc_info=True)
                 failure = error
         if isinstance(failure, BrokeOff):
             self._broken_in_a_row += 1

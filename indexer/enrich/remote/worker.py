@@ -126,7 +126,8 @@ def _end_with_server() -> None:
 def _response(enricher: Enricher, request: Any) -> Any:
     inputs = [_input(each, enricher.description.reads) for each in request.documents]
     valid = [each for each in inputs if isinstance(each, dict)]
-    outcomes = iter(outcomes_of(enricher, valid) if valid else ())
+    places = [f"number {number} of a request" for number, _ in enumerate(valid, 1)]
+    outcomes = iter(outcomes_of(enricher, valid, places) if valid else ())
     return Response(
         results=[result_message(next(outcomes) if isinstance(e, dict) else e) for e in inputs]
     )
