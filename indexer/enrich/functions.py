@@ -1,7 +1,6 @@
 """A user's Python function as an enricher."""
 
 import copy
-import hashlib
 import importlib
 import inspect
 import math
@@ -20,6 +19,7 @@ from indexer.document.document import FLAT_FIELDS, Flat
 from indexer.document.errors import EnricherError, SetupError
 from indexer.document.storage import user_path
 from indexer.enrich.enricher import Description, Drop, Outcome
+from indexer.enrich.source_digest import source_digest
 
 ENTRY_POINTS = "warcdex.enrichers"
 
@@ -137,7 +137,8 @@ def open_function(name: str) -> FunctionEnricher:
         raise SetupError(
             f"{name} reads {unknown[0]!r}, which is none of the fields {', '.join(FLAT_FIELDS)}."
         )
-    version = str(getattr(function, "version", "")) or _source_digest(place.module, function)
+    stated = str(getattr(function, "version", ""))
+    version = stated or source_digest(place.module, function, place.root)
     label = f"{place.module}:{place.function}"
     return FunctionEnricher(Description(label, version, reads), place)
 
@@ -186,11 +187,3 @@ def _entry_point(name: str) -> _Place:
         f"There is no enricher {name!r}. Give {known}, module:function, grpc://host:port, "
         "consul://name, or a pipeline of warcdex.toml."
     )
-
-
-def _source_digest(named_module: str, function: object) -> str:
-    """So that an edited function is run again, and gets nothing stale from the cache."""
-    modules = dict.fromkeys([named_module, getattr(function, "__module__", named_module)])
-    files = [Path(getattr(sys.modules.get(name), "__file__", None) or "") for name in modules]
-    sources = b"".join(file.read_bytes() for file in files if file.is_file())
-    return hashlib.sha256(sources).hexdigest()[:16] if sources else ""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from indexer.enrich.functions import open_function
 from tests.archives import exported, only_error, summary_of, write_crawl
 
 TAGGING = """
@@ -119,3 +120,31 @@ def test_a_wrong_name_is_explained(export, tmp_path, name, cause):
     (tmp_path / "typo.py").write_text("def tag(")
     # With the working directory on the path, this json.py would break Python itself.
     assert cause in only_error(export("--enrich", name, env={"PYTHONSAFEPATH": 1}), 2)
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_the_version_follows_all_of_the_users_code_that_is_imported(
+    tmp_path, monkeypatch, is_installed
+):
+    name = f"rated_{is_installed}"
+    files = {
+        f"{name}/__init__.py": "",
+        f"{name}/main.py": f"import json\ndef rate(documents):\n    from {name}.model import RANK",
+        f"{name}/model.py": "from . import settings\nRANK = 1",
+        f"{name}/settings.py": f"import {name}.model\nREVISION = 'a'",
+        f"{name}/unused.py": "",
+    }
+    (tmp_path / name).mkdir()
+    for file, source in files.items():
+        (tmp_path / file).write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    typed = f"{name}.main:rate" if is_installed else f"{tmp_path / name}/main.py:rate"
+
+    def version_after_editing(module):
+        with (tmp_path / name / f"{module}.py").open("a") as file:
+            file.write("\nEDITED = True")
+        return open_function(typed).description.version
+
+    first, second, *later = map(version_after_editing, ["main", "unused", "model", "settings"])
+    assert first == second
+    assert len({first, *later}) == 3

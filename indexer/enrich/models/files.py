@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +107,8 @@ def find_model(name: str, needs_modules: bool = False) -> Model:
     if name and os.path.isdir(folder):  # noqa: PTH112 - Path's raises for an overlong name.
         folder = Path(os.path.abspath(folder))  # noqa: PTH100 - Links stay as the user has them.
         model = _with_used_files(str(folder), "", _files_in(folder))
-        return Model(model.name, _digest(model), model.files)
+        model = replace(model, files=(*_external_weights(model), *model.files))
+        return replace(model, revision=_digest(model))
     if not _HUB_NAME.fullmatch(name) or "--" in name or ".." in name or len(name) > 193:
         raise SetupError(
             f"The model {name!r:.200} is neither a folder nor a name on the Hugging Face hub, "
@@ -157,6 +158,24 @@ def _with_used_files(name: str, revision: str, present: Collection[str]) -> Mode
         # which has it is whole.
         used += [file for file in (f"{graph}_data", f"{graph}.data", graph) if file in present]
     return Model(name, revision, tuple(used))
+
+
+def _external_weights(model: Model) -> list[str]:
+    """The further files that an ONNX graph names. Training changes them, and not the graph."""
+    if model.weights not in _ONNX:
+        return []
+    import onnx
+
+    with model.reading(model.weights):
+        graph = onnx.load(model.folder / model.weights, load_external_data=False).graph
+    constants = (attribute.t for node in graph.node for attribute in node.attribute)
+    named = {
+        Path(model.weights).parent.joinpath(entry.value).as_posix()
+        for tensor in (*graph.initializer, *constants)
+        for entry in tensor.external_data
+        if entry.key == "location"
+    }
+    return sorted(named.difference(model.files))
 
 
 def _files_in(folder: Path) -> set[str]:

@@ -145,7 +145,25 @@ def test_another_architecture_runs_from_its_onnx_file(folder):
     tiny.change_json(folder / "config.json", model_type="other")
     with pytest.raises(SetupError, match="optimum-cli export onnx"):
         open_embedding(str(folder))
-    table = np.eye(len(tiny.VOCABULARY), tiny.WIDTH, dtype=np.float32)
+    onnx.save(_lookup(1), folder / "model.onnx")
+    assert_close(vectors(folder, [{"body": ".:"}]), [[0.5, 0, 0.5, 0, 0, 0.5, 0.5, 0]])
+
+
+def test_new_weights_beside_an_unchanged_graph_are_a_new_version(folder):
+    tiny.change_json(folder / "config.json", model_type="other")
+    graphs, versions = set(), set()
+    for sign in (1, -1):
+        (folder / "table.bin").unlink(missing_ok=True)
+        external = {"save_as_external_data": True, "location": "table.bin", "size_threshold": 0}
+        onnx.save(_lookup(sign), folder / "model.onnx", **external)
+        assert_close(vectors(folder, [{"body": ".:"}])[0][0], sign / 2)
+        graphs.add((folder / "model.onnx").read_bytes())
+        versions.add(open_embedding(str(folder)).description.version)
+    assert (len(graphs), len(versions)) == (1, 2)
+
+
+def _lookup(sign):
+    table = sign * np.eye(len(tiny.VOCABULARY), tiny.WIDTH, dtype=np.float32)
     graph = helper.make_graph(
         [helper.make_node("Gather", ["table", "input_ids"], ["states"])],
         "lookup",
@@ -153,9 +171,7 @@ def test_another_architecture_runs_from_its_onnx_file(folder):
         [helper.make_tensor_value_info("states", TensorProto.FLOAT, None)],
         [numpy_helper.from_array(table, "table")],
     )
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-    onnx.save(model, folder / "model.onnx")
-    assert_close(vectors(folder, [{"body": ".:"}]), [[0.5, 0, 0.5, 0, 0, 0.5, 0.5, 0]])
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
 
 
 def _cut(path):
