@@ -6,43 +6,61 @@ from itertools import chain, islice
 
 from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS
 from indexer.signals.lines import BadLine, Line, excerpt
-from indexer.signals.tables import SAMPLE_LINES, Header, data_lines, find_header, quoted_rows
+from indexer.signals.numbers import count_in
+from indexer.signals.tables import (
+    PAGE_NAMES,
+    SAMPLE_LINES,
+    URL,
+    Header,
+    Row,
+    data_lines,
+    find_header,
+    quoted_rows,
+    split,
+)
+from indexer.signals.unnamed_columns import Unnamed, find_unnamed
 
-_TEXT_NAMES = (r"(?:anchor|link)(?:text)?s?", r"texts?")
+_PAGE = r"(?:warc|trec|record|doc|document|page|node|clueweb\d*)*(?:id|uuid|ur[li]|no|address)?"
+_TO = "(?:target|tgt|dest|destination|dst|to|linked|link(?:s|ed|)to|outlink|linktarget)"
+_FROM = "(?:source|src|from|referring|referr?er|linking|linkedfrom|origin|parent|inlink|backlink)"
+_SOURCE_NAME = f"{_FROM}{_PAGE}|{_PAGE}{_FROM}"
+# In crawlers' exports, "Target" beside "Destination" is the attribute that holds _blank.
+_TARGET_NAMES = (f"(?!target$)(?:{_TO}{_PAGE}|{_PAGE}{_TO})", "href|linkur[li]", "target")
+_TEXT_NAMES = (r"(?:link)?anchor(?:text)?s?", r"linktexts?", r"texts?", r"links?")
+_COUNT_NAME = re.compile(r"(?:anchor|link|)(?:count|freq|frequency)|n|occurrences")
+
 _FIRST_SEPARATOR = re.compile(r'\s*(?:"[^"]*"|[^\s,;]+)(?:([,;])|\s|$)')
-_ID_AND_TEXT = re.compile(r'\s*("[^"]+"|\S+)\s(.*)', re.DOTALL)
+_ID_AND_TEXT = re.compile(r'\s*("[^"]+"|\S+)(?: *\t|\s)(.*)', re.DOTALL)
 _SPREADSHEET_QUOTES = re.compile(r'"(?:[^"]|"")*"')
-_TELLING_LINES = 10
-_RANK_LINE = re.compile(r"\S+\s+-?\d*\.\d+(?:e[-+]?\d+)?\s*", re.IGNORECASE)
-_URL = re.compile(r"\s*(?:https?|ftp)://", re.IGNORECASE)
 
-_Rows = Iterator[tuple[str, list[str]]]
+_Anchors = Iterator[tuple[str, list[str], int]]
 
 
-def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str]]:
+def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str, int]]:
+    """The page that is linked to, the text, and the number of such links."""
     sample = list(islice(lines, SAMPLE_LINES))
-    header = find_header(sample, _TEXT_NAMES)
-    first_rows = list(data_lines(sample, header))
-    separator = header.separator if header else _guess_separator(first_rows)
-    rows = chain(first_rows, data_lines(lines, header))
-    if separator in (",", ";"):
-        anchors = _from_csv(rows, separator, header)
-    elif header and separator and not _is_plain(header):
-        anchors = _from_columns(rows, header)
+    header = find_header(sample, (*_TARGET_NAMES, *PAGE_NAMES, _SOURCE_NAME), _TEXT_NAMES)
+    first_lines = list(data_lines(sample, header))
+    separator = header.separator if header else _guess_separator(first_lines)
+    named = header if header and not _is_plain(header) else None
+    rows = _rows(chain(first_lines, data_lines(lines, header)), separator, named)
+    first_rows = list(islice(rows, SAMPLE_LINES))
+    rows = chain(first_rows, rows)
+    if header:
+        _check_target(header, first_rows if named else [])
+    if named:
+        anchors = _from_named(rows, named)
     else:
-        anchors = _from_plain_lines(rows, _has_urls(first_rows))
-    if len(first_rows) >= _TELLING_LINES and all(
-        _RANK_LINE.fullmatch(line) for _, line in first_rows
-    ):
-        raise BadLine(first_rows[0][0], "it holds a rank, as all the first lines do, not an anchor")
-    for name, texts in anchors:
+        columns = find_unnamed(first_rows, separator or "\t", has_header=bool(header))
+        anchors = _from_unnamed(rows, separator or "\t", columns)
+    for name, texts, count in anchors:
         for text in texts:
             if squeezed := " ".join(text.replace("\0", "").split()):
-                yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip()
+                yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip(), count
 
 
 def _is_plain(header: Header) -> bool:
-    """Whether all that follows the id is anchors."""
+    """Whether it names nothing but the id and then the anchors."""
     return header.id_column == 0 and header.value_column == 1 and not any(header.names[2:])
 
 
@@ -53,72 +71,62 @@ def _guess_separator(rows: list[Line]) -> str | None:
     for separator in ",;":
         if found.count(separator) * 2 > len(rows) and tabs * 2 <= len(rows):
             number, line = rows[found.index(separator)]
-            if _URL.match(line):
+            if URL.match(line):
                 raise BadLine(
                     number,
-                    f"{separator!r} may end the URL or be a part of it; separate the anchor "
-                    f"with a tab, or begin the file with the line 'url{separator}anchor'",
+                    f"{separator!r} may end the URL or be a part of it; separate the anchor with "
+                    f"a tab, or name the columns in a first line, such as 'url{separator}anchor'",
                 )
             return separator
     return None
 
 
-def _has_urls(rows: list[Line]) -> bool:
-    """Twente's files have the page's URL ahead of all its anchors."""
-    cells = [line.split("\t") for _, line in rows]
-    with_url = [row for row in cells if len(row) > 1 and _URL.match(row[1])]
-    return len(with_url) * 2 > len(rows) and any(any(row[2:]) for row in with_url)
+def _check_target(header: Header, rows: list[Row]) -> None:
+    """An anchor belongs to the page that is linked to, so that column must be beyond doubt."""
+    names, chosen, number = header.names, header.id_column, header.line[0]
+    advice = "name the column of the pages that are linked to 'target'"
+    if re.fullmatch(_SOURCE_NAME, names[chosen]):
+        raise BadLine(number, f"it names only the linking page; {advice}")
+    if any(re.fullmatch(pattern, names[chosen]) for pattern in _TARGET_NAMES):
+        return
+    for column, name in enumerate(names):
+        if column != header.value_column and not re.fullmatch(_SOURCE_NAME, name):
+            pairs = [(c[chosen], c[column]) for _, c in rows if len(c) > max(chosen, column)]
+            if sum(a != b and all(map(URL.match, (a, b))) for a, b in pairs) * 2 > len(rows):
+                raise BadLine(number, f"{names[chosen]!r} and {name!r} both hold URLs; {advice}")
 
 
-def _from_plain_lines(rows: Iterable[Line], has_urls: bool) -> _Rows:
-    for number, line in rows:
-        found = _ID_AND_TEXT.match(line)
-        if not found:
-            raise _no_anchor(number, line)
-        name, text = found.groups()
-        texts = text.split("\t")
-        if _URL.match(text) and (has_urls or any(texts[1:])):
-            del texts[0]
-        if '"' in line:
-            texts = [
-                _unquoted(each, always=name[0] == '"' or _has_quoted_comma(line)) for each in texts
-            ]
-            name = name.strip('"')
-        yield name, texts
+def _rows(lines: Iterable[Line], separator: str | None, named: Header | None) -> Iterator[Row]:
+    if separator in (",", ";"):
+        rows = quoted_rows(lines, separator)
+    else:
+        cells_of = _plain_cells if not named else _tabbed_cells if separator else _spaced_cells
+        rows = (Row(number, cells_of(line)) for number, line in lines)
+    width = len(named.names) if named else 2
+    for row in rows:
+        while len(row.cells) > width and not row.cells[-1]:
+            row.cells.pop()
+        yield row
 
 
-def _from_columns(rows: Iterable[Line], header: Header) -> _Rows:
-    for number, line in rows:
-        cells = [_unquoted(cell, always=line[0] == '"') for cell in line.split("\t")]
-        yield _pick(number, cells, header.id_column, header.value_column, len(header.names), "\t")
+def _plain_cells(line: str) -> list[str]:
+    """The id ends at any white space, and the rest is divided at tabs."""
+    if not (found := _ID_AND_TEXT.match(line)):
+        return [line]
+    name, texts = found[1], found[2].split("\t")
+    if '"' not in line:
+        return [name, *texts]
+    is_quoting = name[0] == '"' or ('\t"' in line and "," in line)
+    return [name.strip('"'), *(_unquoted(each, always=is_quoting) for each in texts)]
 
 
-def _from_csv(rows: Iterable[Line], separator: str, header: Header | None) -> _Rows:
-    layout = (header.id_column, header.value_column, len(header.names)) if header else (0, 1, 2)
-    for number, cells in quoted_rows(rows, separator):
-        yield _pick(number, cells, *layout, separator)
+def _tabbed_cells(line: str) -> list[str]:
+    cells = line.split("\t")
+    return [_unquoted(cell, always=line[0] == '"') for cell in cells] if '"' in line else cells
 
 
-def _pick(
-    number: int, cells: list[str], id_column: int, text_column: int, width: int, separator: str
-) -> tuple[str, list[str]]:
-    if len(cells) <= max(id_column, text_column) or not cells[id_column].strip():
-        raise _no_anchor(number, separator.join(cells))
-    if text_column < width - 1:
-        return cells[id_column], [cells[text_column]]
-    while len(cells) > width and not cells[-1]:
-        cells.pop()
-    texts = cells[text_column:]
-    if separator == "\t":
-        return cells[id_column], texts
-    if width == 2 and len(texts) > 1 and _URL.match(texts[0]):
-        return cells[id_column], texts[1:]
-    # Whoever types such a file leaves the commas in an anchor unquoted.
-    return cells[id_column], [separator.join(texts)]
-
-
-def _has_quoted_comma(line: str) -> bool:
-    return '\t"' in line and "," in line
+def _spaced_cells(line: str) -> list[str]:
+    return split(line, None) if line[0] == '"' else line.split()
 
 
 def _unquoted(cell: str, always: bool) -> str:
@@ -128,5 +136,43 @@ def _unquoted(cell: str, always: bool) -> str:
     return cell
 
 
-def _no_anchor(number: int, line: str) -> BadLine:
-    return BadLine(number, f"expected an id and an anchor text, found {excerpt(line)}")
+def _from_named(rows: Iterable[Row], header: Header) -> _Anchors:
+    id_column, text_column, width = header.id_column, header.value_column, len(header.names)
+    separator = header.separator or " "
+    counts = (column for column, name in enumerate(header.names) if _COUNT_NAME.fullmatch(name))
+    count_column = next(counts, width)
+    for number, cells in rows:
+        if separator != "\t" and len(cells) > width:
+            # Whoever types such a file leaves the commas and spaces in an anchor unquoted.
+            text = slice(text_column, text_column + len(cells) - width + 1)
+            cells[text] = [separator.join(cells[text])]
+        if len(cells) <= max(id_column, text_column) or not cells[id_column].strip():
+            raise _no_anchor(number, cells, separator)
+        texts = cells[text_column:] if text_column == width - 1 else [cells[text_column]]
+        count = count_in(cells[count_column]) if count_column < min(width, len(cells)) else 1
+        yield cells[id_column], texts, count or 1
+
+
+def _from_unnamed(rows: Iterable[Row], separator: str, columns: Unnamed) -> _Anchors:
+    has_urls, count_at = columns
+    for number, cells in rows:
+        name, *texts = cells
+        if not (texts and name.strip()):
+            raise _no_anchor(number, cells, separator)
+        count: int | None = 1
+        if count_at is not None:
+            if (count := count_in(texts.pop(count_at))) is None or not texts:
+                raise BadLine(
+                    number,
+                    "expected an id, an anchor text and a count, as in the first lines, "
+                    f"found {excerpt(separator.join(cells))}",
+                )
+        elif (has_urls or len(texts) > 1) and URL.match(texts[0]):
+            yield name, texts[1:], 1
+            continue
+        yield name, texts if separator == "\t" else [separator.join(texts)], count or 1
+
+
+def _no_anchor(number: int, cells: list[str], separator: str) -> BadLine:
+    found = excerpt(separator.join(cells))
+    return BadLine(number, f"expected an id and an anchor text, found {found}")

@@ -28,15 +28,17 @@ from indexer.signals.kinds import (
     is_address,
     key_of,
     page_names,
+    site_names,
 )
 from indexer.signals.sections import read_sections, write_sections
-from indexer.signals.side_files import read_rows
+from indexer.signals.side_files import read_counted_rows
 
 BUCKETS = 4096
 SPILL_BYTES = 64 * 2**20
 """About the memory that the rows of a side file take before they are written out."""
 
-_FORMAT_VERSION = 1
+# Raise it when a side file gives other rows, or a shard other keys.
+_FORMAT_VERSION = 2
 _BYTES_A_ROW = 100
 
 
@@ -67,8 +69,10 @@ class Join:
 
     def keys(self, page_id: str, url: str) -> list[bytes]:
         """The most specific first."""
-        names = page_names(page_id, url)[: None if self.uses_addresses else 1]
-        return [key_of(name, self.uuid_prefix) for name in names]
+        if not self.uses_addresses:
+            return [key_of(page_id, self.uuid_prefix)]
+        names = page_names(page_id, url)
+        return [key_of(name, self.uuid_prefix) for name in (*names, *site_names(names[-1]))]
 
     def rows_folder(self, side_file: SideFile) -> Path:
         return self._root / "rows" / f"{side_file.kind}-{side_file.file.key}"
@@ -100,14 +104,14 @@ def list_keys(join: Join, shard: Shard, keys: Iterable[bytes]) -> None:
 
 
 def bucket_rows(join: Join, side_file: SideFile, on_read: Callable[[int], None]) -> None:
-    folder, rows = join.rows_folder(side_file), read_rows(side_file, on_read)
+    folder, rows = join.rows_folder(side_file), read_counted_rows(side_file, on_read)
     addresses = False
     for spill in count():
         buckets: list[list[Any]] = [[] for _ in range(BUCKETS)]
         held = 0
-        for name, value in rows:
+        for name, value, times in rows:
             key, addresses = key_of(name, join.uuid_prefix), addresses or is_address(name)
-            buckets[_bucket(key)] += key, value
+            buckets[_bucket(key)] += key, value if times == 1 else (value, times)
             held += _BYTES_A_ROW + (len(value) + 50 if isinstance(value, str) else 0)
             if held >= SPILL_BYTES:
                 break
@@ -176,9 +180,10 @@ def _pairs(path: Path, buckets: range) -> Iterator[tuple[bytes, Any]]:
         yield from zip(section[::2], section[1::2], strict=True)
 
 
-def _count_anchor(counts: dict[str, int] | None, text: str) -> dict[str, int]:
+def _count_anchor(counts: dict[str, int] | None, row: Any) -> dict[str, int]:
+    text, times = (row, 1) if isinstance(row, str) else row
     counts = counts or {}
-    counts[text] = counts.get(text, 0) + 1
+    counts[text] = counts.get(text, 0) + times
     return counts
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from unicodedata import normalize
 
+from ada_url import idna_to_ascii
 from xxhash import xxh3_128_digest
 
 from indexer.document.document import uuid_bytes
@@ -14,6 +15,8 @@ KEY_BYTES = 16
 MAX_ANCHORS = 1000
 MAX_ANCHOR_CHARACTERS = 400
 
+# No registered domain has more, and a host may have any number.
+_MOST_DOMAIN_LABELS = 6
 _HOST = re.compile(r"[^/]*//(?:[^/?#]*@)?(\[[^/?#\]]*\]|[^/?#:]*)")
 
 
@@ -33,13 +36,38 @@ class SideFile:
 
 def host_name(host: str) -> str:
     """How a host stands among ids and URLs."""
-    return f"//{host.lower().rstrip('.')}"
+    return f"//{_canonical(host)}"
+
+
+def host_name_with_www(host: str) -> str:
+    """Stands for www.HOST too, which Common Crawl's graphs of 2017 to 2025 list as HOST."""
+    host = _canonical(host)
+    return f"//{host}" if host.startswith("www.") else f"//[www.]{host}"
+
+
+def domain_name(domain: str) -> str:
+    """Stands for the domain itself and for every host below it."""
+    return f"//*.{_canonical(domain)}"
+
+
+def _canonical(host: str) -> str:
+    if not host.isascii():
+        host = idna_to_ascii(host.encode(errors="replace")).decode() or host
+    return host.lower().rstrip(".")
 
 
 def page_names(page_id: str, url: str) -> tuple[str, ...]:
-    """Every name that a side file may use for a page, the most specific first."""
+    """Its id, its URL and its host, as side files name them."""
     host = _HOST.match(url)
     return page_id, url, host_name(host[1] if host else "")
+
+
+def site_names(name_of_host: str) -> list[str]:
+    """The names that stand for this host and others too, the most specific first."""
+    host = name_of_host.removeprefix("//")
+    labels = host.split(".")[-_MOST_DOMAIN_LABELS:]
+    domains = (domain_name(".".join(labels[start:])) for start in range(len(labels) - 1))
+    return [host_name_with_www(host.removeprefix("www.")), *domains]
 
 
 def is_address(name: str) -> bool:

@@ -41,6 +41,8 @@ def read_lines(file: Shard, on_read: Callable[[int], None] | None) -> Iterator[L
                     on_read(stored.tell())
                 if not line.isascii():
                     line = _checked(number, line)
+                if number == 1 and line.startswith(('{"', '[{"')):
+                    raise BadLine(number, "it is JSON; save the ids and values as CSV or TSV")
                 if line.strip(' \t\r\n,;"\x1a'):
                     yield number, line.rstrip("\r\n")
     except BadLine:

@@ -2,28 +2,34 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
-from indexer.signals.kinds import Kind, host_name
+from indexer.signals.kinds import Kind, domain_name, host_name, host_name_with_www
 from indexer.signals.lines import BadLine, Line, excerpt
-from indexer.signals.tables import SAMPLE_LINES, SEPARATORS, data_lines, find_header, split
+from indexer.signals.numbers import NUMBER, number_in
+from indexer.signals.spam import LABELS, SPAM_NAMES, is_percentile, spam_scale, unless_labels
+from indexer.signals.tables import (
+    PAGE_NAMES,
+    SAMPLE_LINES,
+    SEPARATORS,
+    Header,
+    data_lines,
+    find_header,
+    is_numbering,
+    split,
+)
 
-_VALUE_NAMES = {
-    Kind.SPAM: (r".*(?:spam|percentile).*", r".*(?:score|value)", r"rank"),
-    Kind.PAGE_RANK: (r"prval", r"pageranks?(?:score|value)?|pr", r".*(?:score|value)", r"rank"),
-}
+_POSITION_NAME = r".*(?:pos|position|place|ranking|order)"
+_PAGE_RANK_NAMES = (
+    *(r"prval", r"pageranks?(?:score|value)?|pr", r".*pageranks?(?:score|value)?"),
+    *(r"score|value", r".*(?:score|value)", r"rank", _POSITION_NAME),
+)
 _EXPECTED = {Kind.SPAM: "an id and a percentile", Kind.PAGE_RANK: "an id and a number"}
-_NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_HOST_NAMES: dict[str, Callable[[str], str]] = {
-    "host": host_name,
-    "hostname": host_name,
-    "hostrev": lambda name: host_name(".".join(reversed(name.split(".")))),
-}
-# The index holds ranks as 32-bit floats.
-_LARGEST_RANK = 1e38
+_DIVIDED = re.compile(r"\s|;[-\d.]+$")
+_FEW_ROWS = 3
 
 
 class _Layout(NamedTuple):
@@ -36,19 +42,29 @@ class _Layout(NamedTuple):
 
 def read_ranks(lines: Iterator[Line], kind: Kind) -> Iterator[tuple[str, float]]:
     sample = list(islice(lines, SAMPLE_LINES))
-    header = find_header(sample, _VALUE_NAMES[kind])
-    rows = list(data_lines(sample, header))
-    if header:
-        name = _HOST_NAMES.get(header.names[header.id_column], str)
-        columns = header.id_column, header.value_column
-        layout = _Layout(header.separator, *columns, len(header.names), name)
-    elif rows:
-        layout = _guess_layout(rows, kind)
-    else:
-        layout = _Layout(None, 0, 1, 2)
+    header = find_header(sample, PAGE_NAMES, SPAM_NAMES if kind is Kind.SPAM else _PAGE_RANK_NAMES)
+    first = list(data_lines(sample, header))
+    layout = _named_layout(header, kind) if header else _guess_layout(first, kind)
+    value_name = header.names[header.value_column] if header else ""
+    rows = chain(first, data_lines(lines, header))
+    first_line = first[0][0] if first else 1
+    if kind is Kind.SPAM:
+        ranks = _values(rows, layout, kind, spam_scale(value_name))
+        return unless_labels(ranks, value_name, first_line)
+    if first and _holds_positions(first, layout, value_name):
+        raise BadLine(
+            first_line,
+            "the numbers may be positions, where 1 is the best, and a page rank is higher for a "
+            f"better page; give such values, and {_advice(kind, layout)}",
+        )
+    return _values(rows, layout, kind, number_in)
+
+
+def _values(
+    rows: Iterable[Line], layout: _Layout, kind: Kind, parse: Callable[[str], float]
+) -> Iterator[tuple[str, float]]:
     separator, id_column, value_column, width, name = layout
-    parse = _percentile if kind is Kind.SPAM else _rank
-    for number, line in chain(rows, data_lines(lines, header)):
+    for number, line in rows:
         cells = split(line, separator)
         if len(cells) != width:
             cells = _cells_of_odd_line(line, layout)
@@ -70,8 +86,41 @@ def _cells_of_odd_line(line: str, layout: _Layout) -> list[str]:
     return cells if layout.separator == "\t" and len(cells) == layout.width else []
 
 
+def _named_layout(header: Header, kind: Kind) -> _Layout:
+    name = _naming(header.names[header.id_column], header.names)
+    columns = header.id_column, header.value_column
+    layout = _Layout(header.separator, *columns, len(header.names), name)
+    if header.rivals:
+        raise BadLine(
+            header.line[0], f"several columns could be the value; {_advice(kind, layout)}"
+        )
+    return layout
+
+
+def _naming(id_name: str, names: list[str]) -> Callable[[str], str]:
+    if id_name != "hostrev":
+        return {"host": host_name, "hostname": host_name, "domain": domain_name}.get(id_name, str)
+    # Common Crawl's ranks of domains differ from those of hosts in this column alone.
+    name = domain_name if "nhosts" in names else host_name_with_www
+    return lambda text: name(".".join(reversed(text.split("."))))
+
+
+def _holds_positions(rows: list[Line], layout: _Layout, name: str) -> bool:
+    cells = [split(line, layout.separator)[layout.value_column :][:1] for _, line in rows]
+    values = list(chain(*cells))
+    if not name:  # As in the lists of top sites. After the id, any number is a value.
+        return layout.value_column < layout.id_column and is_numbering(values, _FEW_ROWS)
+    if name == "rank":
+        with suppress(ValueError):
+            # Ties get the mean of their positions.
+            return all(v.is_integer() or (v > 1 and v % 1 == 0.5) for v in map(number_in, values))
+    return bool(re.fullmatch(_POSITION_NAME, name))
+
+
 def _guess_layout(rows: list[Line], kind: Kind) -> _Layout:
     """The layout that fits most of the first lines."""
+    if not rows:
+        return _Layout(None, 0, 1, 2)
     fitting = Counter(
         layout
         for separator in SEPARATORS
@@ -99,41 +148,19 @@ def _advice(kind: Kind, layout: _Layout) -> str:
 def _fitting_layouts(line: str, separator: str | None, kind: Kind) -> Iterator[_Layout]:
     cells = split(line[:9999], separator)
     filled = [column for column, cell in enumerate(cells) if cell]
-    numbers = [column for column in filled if _NUMBER.fullmatch(cells[column])]
+    numbers = [column for column in filled if NUMBER.fullmatch(cells[column])]
+    if kind is Kind.SPAM:
+        # Beside a label, even a number is the id.
+        labels = [column for column in filled if cells[column].lower() in LABELS]
+        if len(filled) == 2 and len(labels) == 1:
+            (value,) = labels
+            yield _Layout(separator, sum(filled) - value, value, filled[-1] + 1)
+            return
     names = [column for column in filled if column not in numbers]
     for value in numbers:
         for name in names[:1] or [c for c in numbers if c != value and cells[c].isdecimal()][:1]:
-            # Then white space is the separator, and the comma is a decimal one or part of a URL.
-            if separator in (";", ",") and any(re.search(r"\s", cells[each]) for each in names[:1]):
+            # Then the separator is another, and the comma is a decimal one or part of a URL.
+            if separator in (";", ",") and any(_DIVIDED.search(cells[each]) for each in names[:1]):
                 continue
-            if names or kind is Kind.PAGE_RANK or _is_percentile(cells[value]):
+            if names or kind is Kind.PAGE_RANK or is_percentile(cells[value]):
                 yield _Layout(separator, name, value, filled[-1] + 1)
-
-
-def _rank(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        if _THOUSANDS.fullmatch(text):
-            raise ValueError("may have a decimal comma or thousands; use a point") from None
-        if not _NUMBER.fullmatch(text):
-            raise ValueError("is not a number") from None
-        value = float(text.replace(",", ".").replace("−", "-"))
-    if not -_LARGEST_RANK < value < _LARGEST_RANK:
-        raise ValueError("is not a finite number that the index can hold")
-    return value
-
-
-def _percentile(text: str) -> int:
-    value = _rank(text)
-    if not (0 <= value <= 100 and value.is_integer()):
-        raise ValueError("is not a percentile, a whole number from 0 to 100")
-    return int(value)
-
-
-def _is_percentile(text: str) -> bool:
-    try:
-        _percentile(text)
-    except ValueError:
-        return False
-    return True

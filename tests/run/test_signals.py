@@ -72,6 +72,40 @@ def test_an_id_goes_before_a_url_and_a_url_before_a_host(tmp_path, scheduler):
     assert [each.get("page_rank") for each in exported(tmp_path / "out")] == [1, 2, 3, None]
 
 
+COMMON_CRAWL = "#harmonicc_pos\t#harmonicc_val\t#pr_pos\t#pr_val\t#host_rev"
+HOSTS = {"example.a": 1, "example.b": 2, "example.b.www": 3, "example.xn--mhle-0ra": 4}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            COMMON_CRAWL + "".join(f"\n9\t9\t9\t{rank}\t{host}" for host, rank in HOSTS.items()),
+            [1, 1, None, 2, 3, 4, None],
+        ),
+        (
+            f"{COMMON_CRAWL}\t#n_hosts\n9\t9\t9\t1\texample.a\t3\n9\t9\t9\t5\tuk.co.c\t1\n",
+            [1, 1, 1, None, None, None, 5],
+        ),
+        ("host\tpagerank\na.example\t1\nwww.b.example\t3\n", [1, None, None, None, 3, None, None]),
+    ],
+    ids=["common crawl's hosts", "common crawl's domains", "hosts of links"],
+)
+def test_a_page_gets_the_rank_of_its_host_or_domain(tmp_path, joined, content, expected):
+    hosts = ["a.example", "www.a.example", "blog.a.example", "b.example", "www.b.example"]
+    hosts += ["www.mühle.example", "x.y.c.co.uk"]
+    pages = [page(number, url=f"https://{host}/") for number, host in enumerate(hosts)]
+    (tmp_path / "a.warc.gz").write_bytes(gzipped(pages))
+    documents, _ = joined(tmp_path / "a.warc.gz", pageranks=content)
+    assert [each.get("page_rank") for each in documents.values()] == expected
+
+
+def test_counts_say_which_anchors_are_commonest(tmp_path, joined):
+    content = "doc-0\tRare\t1\ndoc-0\tRare\t2\ndoc-0\tCommon\t250\ndoc-0\tUsual\t4\n"
+    documents, _ = joined(write_crawl(tmp_path / "crawl", 1, 1), anchortexts=content)
+    assert anchors_of(documents["doc-0"]) == ["Common", "Usual", "Rare"]
+
+
 def test_a_page_keeps_its_thousand_commonest_anchors(tmp_path, joined):
     lines = [f"doc-0 anchor {number}\n" for number in [*range(1500), 1499]]
     documents, _ = joined(write_crawl(tmp_path / "crawl", 1, 1), anchortexts="".join(lines))

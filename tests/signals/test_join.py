@@ -4,6 +4,7 @@ import msgpack
 
 from indexer.document.document import webis_uuid
 from indexer.document.shard import Shard
+from indexer.document.storage import fingerprint
 from indexer.signals import join as steps
 from indexer.signals.kinds import Kind, SideFile, key_of
 
@@ -29,3 +30,11 @@ def test_an_ids_key_is_the_uuid_that_a_mapfile_stores():
     for name in ["doc-1", "<urn:uuid:1>", "größe"]:
         assert key_of(name, "corpus") == UUID(webis_uuid("corpus", name)).bytes
     assert key_of("urn:uuid:1", "corpus") == key_of("<urn:uuid:1>", "corpus")
+
+
+def test_rows_that_an_earlier_release_left_are_not_taken_for_current(tmp_path):
+    side_file = SideFile(Kind.SPAM, Shard("/labels.csv", 0, ""))
+    rows = tmp_path / "join-1" / fingerprint("x") / "rows" / f"spamranks-{side_file.file.key}"
+    rows.mkdir(parents=True)
+    (rows / "complete").write_text('{"spills": 1, "addresses": false}')
+    assert not steps.Join(tmp_path, (side_file,), "x").has_rows(side_file)

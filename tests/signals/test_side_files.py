@@ -79,6 +79,126 @@ def test_common_crawl_ranks_are_the_pr_val_of_hosts(rows, shared_data):
 
 
 @pytest.mark.parametrize(
+    ("content", "ranks"),
+    [
+        ("id,is_spam\na-1,1\na-2,0\n", [0, 100]),
+        ("id;Spam label\na-1;1,0\na-2;0,0\n", [0, 100]),
+        ("id,spam\na-1,TRUE\na-2,False\n", [0, 100]),
+        ("id,not_spam\na-1,0\na-2,yes\n", [0, 100]),
+        ("id,label\na-1,spam\na-2,ham\n", [0, 100]),
+        ("a-1 spam\na-2 nonspam\n", [0, 100]),
+        ("Spam,a-1\nHam,a-2\n", [0, 100]),
+        ("id,spam_probability\na-1,0.97\na-2,0\n", [3, 100]),
+        ("id,is_spam,p_spam\na-1,1,1\na-2,0,0.25\n", [0, 75]),
+        ("id,spamminess\na-1,90\na-2,1%\n", [10, 99]),
+        ("id,is_spam,percentile\na-1,1,1\na-2,0,0\n", [1, 0]),
+        ("id,spam\na-1,1\na-2,80\n", [1, 80]),
+        ("0 a-1\n0 a-2\n", [0, 0]),
+        (",percentile\na-1,7\na-2,0\n", [7, 0]),
+        ('"id" "percentile"\n"1" "a-1" 7\n"2" "a-2" 0\n', [7, 0]),
+    ],
+)
+def test_spam_is_0_whatever_the_files_scale(rows, content, ranks):
+    assert rows(Kind.SPAM, content) == list(zip(["a-1", "a-2"], ranks, strict=True))
+
+
+def test_percentiles_may_be_sorted(rows):
+    content = "".join(f"{number // 200} a-{number}\n" for number in range(401))
+    assert rows(Kind.SPAM, content)[-2:] == [("a-399", 1), ("a-400", 2)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a-1 1\na-2 2\na-3 3\n",
+        "id,pagerank\na-1,1\na-2,2\na-3,3\n",
+        "Rank,Id,Open Page Rank\n3,a-1,1.00\n2,a-2,2.00\n1,a-3,3.00\n",
+        "id,pagerank_position,score\na-1,3,1\na-2,2,2\na-3,1,3\n",
+    ],
+)
+def test_whole_page_ranks_are_told_from_positions(rows, content):
+    assert rows(Kind.PAGE_RANK, content) == [("a-1", 1), ("a-2", 2), ("a-3", 3)]
+
+
+FROM, TO = "http://example.org/from", "http://example.org/to"
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";", " "])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "ends",
+    [
+        "source_url dest_url",
+        "from to",
+        "source target",
+        "src dst",
+        "url_from url_to",
+        "sourceId destinationId",
+        "page href",
+        "url link_url",
+        "referrer url",
+    ],
+)
+def test_an_anchor_goes_to_the_page_that_is_linked_to(rows, ends, order, separator):
+    table = [[*ends.split(), "anchor"], [FROM, TO, "Old mill"]]
+    content = "".join(separator.join(cells[::order]) + "\n" for cells in table)
+    assert rows(Kind.ANCHORS, content) == [(TO, "Old mill")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '\ufeff"Type","Source","Destination","Alt Text","Anchor","Status","Target","Link Path"\n'
+        f'"Hyperlink","{FROM}","{TO}","","Old mill","200","_blank","//body/a"\n'
+        f'"Image","{FROM}","{TO}.png","","","200","","//body/img"\n',
+        (
+            '"Referring page title"\t"Referring page URL"\t"Target URL"\t"Left context"\t"Anchor"\n'
+            f'"Mills"\t"{FROM}"\t"{TO}"\t"See the"\t"Old mill"\n'
+        ).encode("utf-16"),
+        f"#,Referring Page URL,Link URL,TextPre,Link Anchor\n1,{FROM},{TO},See the,Old mill\n",
+        f'"from"\t"to"\t"anchor"\n"1"\t"{FROM}"\t"{TO}"\t"Old mill"\n',
+        f'"to" "anchor"\n"1" "{TO}" "Old mill"\n',
+        f"source_url dest_url anchor count\n{FROM} {TO} Old mill 3\n",
+        f"{TO}\t{TO}/\tOld mill\n",
+    ],
+    ids=["screaming frog", "ahrefs", "old ahrefs", "r", "r with spaces", "spaces", "twente"],
+)
+def test_other_programs_tables_of_links(rows, content):
+    assert rows(Kind.ANCHORS, content) == [(TO, "Old mill")]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["{0}\t{1}\t{2}", "{0}\t{2}\t{1}", "{0},{1},{2}", "{0};{2};{1};", "{0}, {1}, {2}.0"],
+)
+def test_a_count_without_a_header_is_no_anchor(rows, layout):
+    table = [("a-1", "Home, sweet home", 250), ("a-1", "2024", 3), ("a-2", TO, 1)]
+    content = "".join(layout.format(*row) + "\n" for row in table)
+    assert rows(Kind.ANCHORS, content) == [row[:2] for row in table]
+
+
+@pytest.mark.parametrize(
+    ("content", "anchors"),
+    [
+        ("a-1\t250\na-1\t2024\n", ["250", "2024"]),
+        ("a-1 Windows 95\na-1 3 mills\n", ["Windows 95", "3 mills"]),
+        ("a-1,May 4, 2020\n", ["May 4, 2020"]),
+        ("".join(f"a-1 Page {n}\n" for n in range(20)), [f"Page {n}" for n in range(20)]),
+        (f"a-1\t{TO}\tReport\t2024\n", ["Report", "2024"]),
+        (f"a-1\t{TO}\t2\t{FROM}\n", ["2", FROM]),
+        (f"a-1 \t {TO} \t Mill\n", ["Mill"]),
+        (f"a-1\t{TO}\tlink\tpage\n", ["link", "page"]),
+        ("a-1 Home\na-1 page link\na-1 Up\n", ["Home", "page link", "Up"]),
+        ("a-1 link to\na-1 Home\n", ["link to", "Home"]),
+        (f"id\turl\tanchor\na-1\t{TO}\t1\t2\na-1\t{TO}\t3\t4\n", list("1234")),
+        ("id,anchor,count\na-1,Home, sweet home,7\n", ["Home, sweet home"]),
+    ],
+)
+def test_an_anchor_may_look_like_a_count_or_a_header(rows, content, anchors):
+    assert rows(Kind.ANCHORS, content) == [("a-1", anchor) for anchor in anchors]
+
+
+@pytest.mark.parametrize(
     "content",
     [
         'a-1 Home,  sweet home\na-1 The "Mill"\na-2 \na-2 2024\n',
@@ -124,8 +244,39 @@ def test_an_anchor_may_be_a_url_or_a_quotation_and_is_cut_to_length(rows):
         (Kind.PAGE_RANK, "a -inf\n", "line 1: '-inf' is not a finite number"),
         (Kind.PAGE_RANK, "a 1e300\n", "line 1: '1e300' is not a finite number"),
         (Kind.PAGE_RANK, "a;1,234\n", "line 1: '1,234' may have a decimal comma"),
+        (Kind.PAGE_RANK, "a;1.234,5\nb;0,5\n", "line 1: '1.234,5' is not a number"),
         (Kind.PAGE_RANK, "a 1 2\n", "line 1: several columns could be the value"),
         (Kind.ANCHORS, "http://example.org/a;s=1 Home\n", "line 1: ';' may end the URL"),
+        (Kind.SPAM, "a-1 0\na-2 1\n", "line 1: all values are 0 or 1, .* 'is_spam'"),
+        (Kind.SPAM, "id,spam\n" + "a,0\n" * 300 + "b,1\n", "line 2: all values are 0 or 1"),
+        (Kind.SPAM, "URL,Spam Score\na,30\n", "line 2: '30' does not say which .* 'spamminess'"),
+        (Kind.SPAM, "id,label\na,1\n", "line 2: '1' does not say which values are spam"),
+        (Kind.SPAM, "a true\n", "line 1: 'true' does not say which values are spam"),
+        (Kind.SPAM, "a 0.97\n", "line 1: '0.97' is not a percentile, .* 'spam_probability'"),
+        (Kind.SPAM, "id,is_spam\na,7\n", "line 2: '7' is not a label"),
+        (Kind.SPAM, "id,p_spam\na,7\n", "line 2: '7' is not a number from 0 to 1"),
+        (Kind.PAGE_RANK, "id,rank\na,2\nb,1\n", "line 2: the numbers may be positions"),
+        (Kind.PAGE_RANK, "id,rank\na,1.5\nb,1.5\n", "line 2: the numbers may be positions"),
+        (Kind.PAGE_RANK, "url,position\na,7\n", "line 2: the numbers may be positions"),
+        (Kind.PAGE_RANK, "1,a\n2,b\n3,c\n", "line 1: the numbers may be positions"),
+        (Kind.PAGE_RANK, "id,hub_score,link_score\na,1,2\n", "line 1: several columns could be"),
+        (Kind.ANCHORS, f"{FROM}\t{TO}\tMill\n", "line 1: two columns could be the page"),
+        (Kind.ANCHORS, f"{FROM} {TO} Old mill\n", "line 1: two columns could be the page"),
+        (Kind.ANCHORS, f"{FROM}\tMill\t{TO}\n", "line 1: two columns could be the page"),
+        (Kind.ANCHORS, f"{FROM}\t{TO}\n" * 3, "line 1: two columns could be the page"),
+        (Kind.ANCHORS, "a-1,a-2,Mill\n", "line 1: two columns could be the page"),
+        (Kind.ANCHORS, f"url,anchor\n{FROM},{TO},Mill\n", "line 2: two columns could be the page"),
+        (Kind.ANCHORS, f"source_url,anchor\n{FROM},Mill\n", "line 1: it names only the linking"),
+        (Kind.ANCHORS, f"url,ziel,anchor\n{FROM},{TO},Mill\n", "line 1: 'url' and 'ziel' both"),
+        (Kind.ANCHORS, "1\t2\tMill\n", "line 1: its numbers may be counts"),
+        (Kind.ANCHORS, "a\t2024\t3\n", "line 1: its numbers may be counts"),
+        (Kind.ANCHORS, "a\tMill\t0.25\n", "line 1: its numbers may be counts"),
+        (Kind.ANCHORS, "a,Mill,250,3\n", "line 1: its numbers may be counts"),
+        (Kind.ANCHORS, "".join(f"a {c} 7\n" for c in "bcdefghijk"), "line 1: its numbers may be"),
+        (Kind.ANCHORS, f"a\t{TO}\tMill\t7\na\t{TO}\tHome\t2\n", "line 1: a column of numbers"),
+        (Kind.ANCHORS, "a\tMill\t7\n" * 200 + "a\tHome\n", "line 201: expected .* and a count"),
+        (Kind.ANCHORS, "id\tanchor\n1\t7\tMill\n2\t9\tHome\n", "line 1: .* R's row names"),
+        (Kind.ANCHORS, '{"url": "a", "anchors": []}\n', "line 1: it is JSON"),
         (Kind.ANCHORS, "a 0.5\n" * 10, "line 1: it holds a rank"),
         (Kind.ANCHORS, "a Home\nb\n", "line 2: expected an id and an anchor text"),
         (Kind.ANCHORS, 'a,Home\nb,"Open\nc,Next\n', "line 2: its quotation marks"),
