@@ -1,29 +1,33 @@
 """A client of a Dask cluster: the user's, one on Slurm, or a local one."""
 
+import asyncio
 import logging
 import signal
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
+from distributed.comm import inproc
 from distributed.comm.addressing import get_address_host_port
+from distributed.comm.core import FatalCommClosedError, connect
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
 from indexer.document.errors import SetupError
 from indexer.run import slurm
 from indexer.run.options import RunOptions
-from indexer.run.tls import ALL_ROLES, configured_tls, requires_tls, serves_tls
+from indexer.run.tls import configured_tls, requires_tls
 
 logger = logging.getLogger(__name__)
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS, _GREETING_SECONDS = 5, 10
 _WORKER_SECONDS = 600
 _QUEUE_SECONDS = 24 * 3600
 _WORKER_SETTINGS = {
@@ -36,9 +40,17 @@ _WORKER_SETTINGS = {
     "distributed.worker.memory.target": False,
     "distributed.worker.memory.spill": False,
     "distributed.worker.memory.pause": False,
+    # Dask's web servers show tasks and logs to anyone who can reach them.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
 }
-# A run that was suspended for a while must not take its own worker for dead.
-_LOCAL_SETTINGS = {"distributed.scheduler.worker-ttl": None}
+_LOCAL_SETTINGS = {
+    # A run that was suspended for a while must not take its own worker for dead.
+    "distributed.scheduler.worker-ttl": None,
+    # Nothing leaves the process.
+    "distributed.comm.require-encryption": False,
+    "distributed.comm.tls.ca-file": None,
+}
 
 
 class Cluster(NamedTuple):
@@ -106,8 +118,12 @@ def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Clu
 
 @contextmanager
 def _local(workers: int) -> Iterator[LocalCluster]:
-    """Tasks run in supervised processes anyway, so Dask's own worker needs no process."""
-    security = configured_tls(*ALL_ROLES) if serves_tls() or requires_tls() else None
+    """Tasks run in supervised processes anyway, so Dask's own worker needs no process.
+
+    Its messages then need no socket, on which any user of the machine could send it code to run.
+    """
+    # Dask would look for a route to the internet to name them, and warn where there is none.
+    inproc.global_manager._ip = inproc.global_manager._ip or "127.0.0.1"
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_WORKER_SETTINGS | _LOCAL_SETTINGS))
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="warcdex-dask-"))
@@ -116,17 +132,22 @@ def _local(workers: int) -> Iterator[LocalCluster]:
                 n_workers=1,
                 threads_per_worker=workers,
                 processes=False,
-                protocol="tls://" if security else "tcp://",
+                protocol="inproc://",
                 memory_limit=MEMORY_LIMIT,
-                host="127.0.0.1",
-                security=security,
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
                 local_directory=folder,
                 silence_logs=logging.CRITICAL,
             )
             stack.enter_context(cluster)
+            cluster.sync(_stop_web_servers, cluster)
         yield cluster
+
+
+async def _stop_web_servers(cluster: Any) -> None:
+    """Dask has no setting that keeps them from starting."""
+    for node in (cluster.scheduler, *cluster.workers.values()):
+        node.http_server.stop()
 
 
 @contextmanager
@@ -158,9 +179,28 @@ def _connect(typed: str) -> Client:
         )
     security = configured_tls("client") if scheme == "tls" else None
     try:
+        with ThreadPoolExecutor(1) as thread:  # A notebook's own thread has an event loop already.
+            thread.submit(asyncio.run, _greet(address, security)).result()
         return Client(address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False)
     except OSError as error:
         raise SetupError(
             f"Cannot reach a Dask scheduler at {address}: {error}. Check the address and whether "
             "it uses TLS, or leave out --scheduler to run on this machine."
         ) from error
+
+
+async def _greet(address: str, security: Any) -> None:
+    """Dask's client would wait for ever at a port where another kind of server listens."""
+    arguments = security.get_connection_args("client") if security else {}
+    try:
+        comm = await asyncio.wait_for(
+            connect(address, _CONNECT_SECONDS, **arguments), _GREETING_SECONDS
+        )
+    except Exception as error:  # Dask takes whatever it is sent for the size of a message.
+        if type(error) is OSError or isinstance(error, FatalCommClosedError):
+            raise
+        raise SetupError(
+            f"What listens at {address} does not answer as a Dask scheduler. Check whether it "
+            "uses TLS, and the port: the usual one is 8786, and 8787 is the dashboard's."
+        ) from None
+    await comm.close()

@@ -1,3 +1,4 @@
+import socketserver
 import subprocess
 import sys
 
@@ -5,15 +6,18 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster, Security
 
+from indexer import RunOptions, WarcdexError, export_archives
+from indexer.run import cluster as cluster_module
 from tests.archives import only_error, summary_of, write_crawl
 from tests.run.tls import tls_settings
+from tests.sources.remote.web_server import serving
 
 LOOK_AT_LOCAL_CLUSTER = """
 import pathlib, sys
 from indexer import RunOptions
 from indexer.run.cluster import open_cluster
 with open_cluster(RunOptions(workers=2), 2, pathlib.Path()) as cluster:
-    print(cluster.client.scheduler.address, *cluster.client.nthreads(), flush=True)
+    print(cluster.client.submit(abs, -42).result(), flush=True)
     sys.stdin.read()
 """
 
@@ -24,21 +28,13 @@ def export(warcdex, tmp_path):
     return lambda *flags, **more: warcdex("export", crawl, "--to", tmp_path / "o", *flags, **more)
 
 
-@pytest.mark.parametrize("scheme", ["tcp", "tls"])
-def test_a_local_cluster_listens_on_loopback_only_and_follows_tls_settings(
-    tmp_path, monkeypatch, scheme
-):
-    for name, value in (tls_settings(tmp_path) if scheme == "tls" else {}).items():
-        monkeypatch.setenv(name, value)
+def test_a_local_cluster_has_no_socket_that_other_users_could_reach():
     command = [sys.executable, "-c", LOOK_AT_LOCAL_CLUSTER]
     with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as driver:
-        addresses = driver.stdout.readline().split()
+        assert driver.stdout.readline() == "42\n"
         processes = [driver, *driver.children(recursive=True)]
-        sockets = [one for process in processes for one in process.net_connections("inet")]
-    assert [address.partition(":")[0] for address in addresses] == [scheme] * 2
-    # The scheduler and the worker each have a port for Dask and one for HTTP.
-    assert sum(one.status == psutil.CONN_LISTEN for one in sockets) >= 4
-    assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
+        sockets = [one for process in processes for one in process.net_connections("all")]
+    assert [one for one in sockets if one.laddr] == []
 
 
 @pytest.mark.slow
@@ -68,9 +64,29 @@ def test_a_scheduler_with_tls_takes_only_its_own_keys(export, tmp_path):
             assert client.submit(len, "still running").result() == 13
 
 
-def test_missing_tls_files_are_named(export, tmp_path):
-    settings = tls_settings(tmp_path) | {"DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY": "absent.pem"}
-    assert "worker.key" in only_error(export(env=settings), 2)
+def test_missing_tls_files_are_named_where_they_are_needed(export, tmp_path):
+    settings = tls_settings(tmp_path) | {"DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY": "absent.pem"}
+    settings["DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION"] = "True"
+    assert "client.key" in only_error(export("--scheduler", "127.0.0.1:1", env=settings), 2)
+    assert summary_of(export("--json", env=settings))["indexed"] == 5
+
+
+@pytest.mark.parametrize("greeting", [b"", b"SSH-2.0-test\r\n"])
+def test_a_port_with_another_kind_of_server_is_refused(tmp_path, monkeypatch, greeting):
+    """An HTTP server waits in silence for a request."""
+
+    class Other(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.sendall(greeting)
+            while self.request.recv(1024):
+                pass
+
+    monkeypatch.setattr(cluster_module, "_GREETING_SECONDS", 0.5)
+    server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Other)
+    server.daemon_threads = True
+    options = RunOptions(scheduler=f"tcp://127.0.0.1:{server.server_address[1]}")
+    with serving(server), pytest.raises(WarcdexError, match="does not answer as a Dask scheduler"):
+        export_archives(write_crawl(tmp_path / "crawl", files=1), tmp_path / "o", options=options)
 
 
 @pytest.mark.parametrize("address", ["http://127.0.0.1:8787", "127.0.0.1", "tcp://127.0.0.1:x"])
