@@ -39,7 +39,7 @@ ROOT: Any = typer.main.get_command(app)
 COMMANDS: Mapping[str, Any] = ROOT.commands
 SECRET_FLAG = re.compile(r"--es-(password|api-key)")
 # An account before a host, or a signed address.
-SECRET_ADDRESS = re.compile(r"://[^/?#]*@|://.*[?&][\w-]*(signature|token|sig)=", re.IGNORECASE)
+SECRET_ADDRESS = re.compile(r"://[^/?#]*@|https?://.*\?.", re.IGNORECASE)
 WITHOUT_PLACE = ("--scheduler", "--slurm-interface", "--force", "--limit")
 # Slurm may send it up to a minute sooner. B: signals the command alone, which ends its workers.
 STOP_IN_TIME = "--signal=B:TERM@30"
@@ -90,7 +90,7 @@ def refuse_secrets(flags: list[Flag], inputs: list[str]) -> None:
                 f"The secret in {name} would stand in job scripts and process lists. Set "
                 "WARCDEX_ES_API_KEY, or WARCDEX_ES_USER and WARCDEX_ES_PASSWORD, for the server "
                 "(for Solr, WARCDEX_SOLR_USER and WARCDEX_SOLR_PASSWORD), "
-                "and read addresses that hold a secret with `warcdex index --slurm`."
+                "and put addresses with a password or a query into a list for --base-url."
             )
 
 

@@ -1,11 +1,10 @@
 """Takes secrets out of the command line, which every user of a machine can read."""
 
-import json
 import os
 import re
 import sys
 
-_VARIABLE = "WARCDEX_ES_TYPED"
+_VARIABLE = "WARCDEX_ES_TYPED_"
 MASK = "***"
 _SECRET_NAME = r"--es-(?:password|api-key)|[\w.-]*\.(?:pass\w*|secret|key|token|authorization)"
 _SECRET_SETTING = re.compile(rf"((?:{_SECRET_NAME})[=:\s]).+", re.IGNORECASE | re.DOTALL)
@@ -14,6 +13,7 @@ _ADDRESS_FLAGS = ("--es", "--solr")
 _NODES = re.compile(r"((?:--es|--solr|(?:-D)?es\.nodes)=+(?:\w+://)?).*@", re.DOTALL)
 _ACCOUNT_IN_NODES = re.compile(r"(\w+://|).*@", re.DOTALL)
 _ACCOUNT_IN_URL = re.compile(r"((?:--[\w-]+=)?\w+://)[^/]*@")
+_QUERY_IN_URL = re.compile(r"(?:--[\w-]+=)?https?://[^?]*\?(?=.)", re.IGNORECASE)
 
 
 def masked(arguments: list[str]) -> list[str]:
@@ -30,8 +30,9 @@ def _mask(before: str, argument: str) -> str:
         _ACCOUNT_IN_NODES.match(argument) if before in _ADDRESS_FLAGS else _NODES.match(argument)
     )
     if account := account or _ACCOUNT_IN_URL.match(argument):
-        return f"{account[1]}{MASK}@{argument[account.end() :]}"
-    return argument
+        argument = f"{account[1]}{MASK}@{argument[account.end() :]}"
+    query = _QUERY_IN_URL.match(argument)
+    return query[0] + MASK if query else argument
 
 
 def private_arguments() -> list[str]:
@@ -41,18 +42,18 @@ def private_arguments() -> list[str]:
     the same process id, and hands them over in the environment.
     """
     arguments = sys.argv[1:]
-    if handed_over := os.environ.pop(_VARIABLE, None):
-        for place, argument in json.loads(handed_over):
-            arguments[place] = argument
+    if handed_over := [name for name in os.environ if name.startswith(_VARIABLE)]:
+        for name in handed_over:
+            arguments[-int(name.removeprefix(_VARIABLE))] = os.environ.pop(name)
         return arguments
     # Places count from the end, where `sys.argv` and the interpreter's own list agree.
-    secrets, command = [], list(sys.orig_argv)
+    secrets, command = {}, list(sys.orig_argv)
     for place, shown in enumerate(masked(arguments), start=-len(arguments)):
         if shown != arguments[place] and command[place:] == arguments[place:]:
-            secrets.append((place, arguments[place]))
+            secrets[f"{_VARIABLE}{-place}"] = arguments[place]
             command[place] = shown
     if secrets:
         # Python finds its virtual environment by the first word.
         command[0] = sys.executable
-        os.execve(sys.executable, command, os.environ | {_VARIABLE: json.dumps(secrets)})
+        os.execve(sys.executable, command, os.environ | secrets)
     return arguments

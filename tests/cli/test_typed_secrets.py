@@ -25,6 +25,11 @@ from tests.proxy import proxy
         ),
         ("-Dfs.s3a.secret.key:p", "-Dfs.s3a.secret.key:***"),
         ("https://a:p@b/c --base-url=https://a:p@b", "https://***@b/c --base-url=https://***@b"),
+        (
+            "http://a:p@b/c?key=k&d --base-url=https://b?k",
+            "http://***@b/c?*** --base-url=https://b?***",
+        ),
+        ("a?.warc kafka://b/c?group=d", None),
         ("a@b.warc https://b/@c my.key=1 --es b --es-user ann -Des.net.ssl=true", None),
     ],
 )

@@ -301,6 +301,7 @@ def test_a_refused_array_takes_the_first_step_with_it(crawl, es_url, jobs):
         (["--es-api-key", PASSWORD], "WARCDEX_ES_API_KEY"),
         ([f"-Des.net.http.auth.pass={PASSWORD}"], "WARCDEX_ES_PASSWORD"),
         ([f"http://127.0.0.1:1/a.warc?X-Amz-Signature={PASSWORD}"], "secret in an input"),
+        ([f"http://127.0.0.1:1/a.warc?key={PASSWORD}"], "secret in an input"),
         ([], "Name a server with --es"),
         (["--batch-num", 1], "leave out --batch-num"),
         (["--batches", "many"], "--batches"),
