@@ -42,7 +42,7 @@ def read_config(root: Any) -> Config:
     path = os.environ.get(VARIABLE, _USUAL if os.path.lexists(_USUAL) else "")
     if not path:
         return Config()
-    tables, commands = _parse(path), dict(_commands(root))
+    tables, commands = _parse(path), dict(commands_in(root))
     pipelines = _pipelines(tables.pop("pipelines", {}), path)
     known = {name: set(options_of(command)) for name, command in commands.items()}
     known["defaults"] = set().union(*known.values())
@@ -70,10 +70,10 @@ def _parse(path: str) -> Table:
         ) from None
 
 
-def _commands(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def commands_in(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, command in group.commands.items():
         if isinstance(command, TyperGroup):
-            yield from _commands(command, f"{prefix}{name} ")
+            yield from commands_in(command, f"{prefix}{name} ")
         else:
             yield prefix + name, command
 
@@ -134,7 +134,7 @@ def _pipelines(table: object, path: str) -> dict[str, list[str]]:
 
 
 def command_in(root: Any, arguments: list[str]) -> tuple[str, Any] | None:
-    for name, command in _commands(root):
+    for name, command in commands_in(root):
         if arguments[: len(name.split())] == name.split():
             return name, command
     return None

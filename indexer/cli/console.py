@@ -56,7 +56,7 @@ def show_json(result: object) -> None:
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}.get(record.levelno, "")
-        show_notice(label + record.getMessage())
+        show_notice(label + self.format(record))
 
 
 def show_notices() -> None:
@@ -65,3 +65,8 @@ def show_notices() -> None:
     logger.setLevel(logging.INFO)
     logger.handlers = [_Notices()]
     logger.propagate = False
+
+
+def show_details(wanted: bool) -> None:
+    if wanted:
+        logging.getLogger("indexer").setLevel(logging.DEBUG)

@@ -3,7 +3,8 @@
 import gc
 import os
 import sys
-from typing import Annotated
+import traceback
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -26,10 +27,12 @@ from indexer.cli import (
     wikipedia,
 )
 from indexer.cli.chatnoir import ChatNoirCommand, ServerCommand, with_command
-from indexer.cli.console import prepare_streams, show_error, show_notices
+from indexer.cli.config import command_in, commands_in, read_config
+from indexer.cli.console import prepare_streams, show_details, show_error, show_notices
 from indexer.cli.sections import SectionedCommand
 from indexer.cli.typed_secrets import private_arguments
 from indexer.document.errors import WarcdexError
+from indexer.run.log import log_detail
 
 app = typer.Typer(
     help="Turn web archives into a search index.",
@@ -72,29 +75,47 @@ def _main_flags(
     _version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
     ] = False,
+    _verbose: Annotated[
+        bool,
+        typer.Option(
+            "--verbose",
+            callback=show_details,
+            expose_value=False,
+            help="Also print details and tracebacks.",
+        ),
+    ] = False,
 ) -> None:
     pass
+
+
+def _root_command() -> Any:
+    """With `--verbose` for every command."""
+
+    root = typer.main.get_command(app)
+    (flag,) = (parameter for parameter in root.params if "--verbose" in parameter.opts)
+    for _, command in commands_in(root):
+        command.params.append(flag)
+    return root
 
 
 def _help_asked_by(arguments: list[str]) -> str | None:
     """For a command's name and `--help` alone. To parse even that flag, typer imports pydantic."""
     if arguments[-1:] not in (["--help"], ["-h"]):
         return None
-    command = typer.main.get_command(app)
+    command = _root_command()
     context = typer.Context(command, info_name="warcdex", **command.context_settings)
     for name in arguments[:-1]:
         inner = command.get_command(context, name) if isinstance(command, TyperGroup) else None
         if inner is None:
             return None
         command, context = inner, typer.Context(inner, info_name=name, parent=context)
-    return command.get_help(context)
+    return str(command.get_help(context))
 
 
 def _run(arguments: list[str]) -> None:
-    from indexer.cli.config import command_in, read_config
     from indexer.cli.flag_defaults import defaults_for
 
-    root = typer.main.get_command(app)
+    root = _root_command()
     config, defaults = read_config(root), {}
     if found := command_in(root, arguments):
         name, command = found
@@ -113,9 +134,13 @@ def main() -> None:
         print(text)
         return
     show_notices()
+    if arguments[:1] == ["--verbose"]:  # The command is told by the first word.
+        show_details(True)
+        del arguments[0]
     try:
         _run(with_command(arguments))
     except WarcdexError as error:
+        log_detail(traceback.format_exc().rstrip())
         show_error(str(error))
         sys.exit(error.exit_status)
     finally:

@@ -1,5 +1,9 @@
 """`warcdex retry`"""
 
+from typing import Annotated
+
+import typer
+
 from indexer.cli.run_flags import CLUSTER_FLAGS, AsJson, RunDir, with_flags
 from indexer.cli.server_options import with_security_flags
 from indexer.engine.security import Security
@@ -8,7 +12,16 @@ from indexer.run.options import RunOptions
 
 @with_flags(*CLUSTER_FLAGS, "record_timeout", "max_downloads", "enrich_timeout", "enrich_retries")
 @with_security_flags
-def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJson = False) -> None:
+def retry(
+    options: RunOptions,
+    security: Security,
+    folder: RunDir,
+    urls: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[URL]", help="Inputs whose URL has a query or a password."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Do the records in a run's failure log again."""
     from indexer.cli.postings_runs import merged_if_postings, sink_of
     from indexer.cli.progress import progress_display
@@ -19,7 +32,7 @@ def retry(options: RunOptions, security: Security, folder: RunDir, as_json: AsJs
     with progress_display() as show:
         history = History(folder)
         sink = sink_of(history, security)
-        summary = merged_if_postings(retry(history, sink, options, show), sink, show)
+        summary = merged_if_postings(retry(history, sink, options, show, urls or ()), sink, show)
     if as_json or summary.records or summary.errors:
         show_summary(summary, as_json, "recovered")
     else:

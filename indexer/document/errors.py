@@ -21,6 +21,10 @@ class InputError(WarcdexError):
     """One input cannot be read. Its shard stays undone while the rest goes on."""
 
 
+class RefusedError(InputError):
+    """Its server forbids the input, or has not sent it however often it was asked."""
+
+
 class SinkError(WarcdexError):
     """The destination has stopped taking documents. The run stops, and can be resumed."""
 

@@ -1,32 +1,18 @@
 """The unit of work."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from indexer.document.storage import fingerprint
+from indexer.document.urls import public_url, url_of_version_1
 
 TOPIC_SCHEME = "kafka://"
 MESSAGE_BYTES = 8 * 2**10
 """About the size of a page, to weigh a topic's shards against files."""
 
 _PART_MARK = "-part"
-_WEB_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)\??([^#]*).*", re.IGNORECASE | re.DOTALL)
-_SECRET_PARAMETER = re.compile(
-    r"x-amz-.*|x-goog-.*|.*(?:signature|token|secret|password|credential|api[_-]?key|keyid|accessid)"
-    r"|expires|policy|key-pair-id|auth|sig|s[etvpr]|spr|sk\w+",
-    re.IGNORECASE,
-)
-
-
-def without_credentials(path: str) -> str:
-    """A URL without user, password and the parameters that sign it. Any other path as it is."""
-    url = _WEB_URL.fullmatch(path)
-    if not url:
-        return re.sub(r"^(\w+://)[^/]*@", r"\1", path)
-    kept = [p for p in url[3].split("&") if not _SECRET_PARAMETER.fullmatch(p.partition("=")[0])]
-    return f"{url[1]}{url[2]}?{'&'.join(kept)}".removesuffix("?")
 
 
 class Part(NamedTuple):
@@ -64,6 +50,8 @@ class Shard:
     """The files beside it in which Browsertrix keeps the rendered text of its pages."""
     part: Part | None = None
     columns: Columns = NO_COLUMNS
+    stored_as: str = ""
+    """The `source_file`, where a run folder has it already."""
 
     @property
     def is_of_topic(self) -> bool:
@@ -85,9 +73,16 @@ class Shard:
     @cached_property
     def source_file(self) -> str:
         """The path as it may be shown and stored."""
-        path = self.path.partition("?")[0] if self.is_of_topic else without_credentials(self.path)
-        # A file's name may hold bytes that are no UTF-8.
-        return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        if self.stored_as:
+            return self.stored_as
+        return _as_text(self.path.partition("?")[0] if self.is_of_topic else public_url(self.path))
+
+    def in_version_1(self) -> "Shard | None":
+        """As run folders and caches of that version name it, if they name it otherwise."""
+        if "?" not in self.path or self.is_of_topic:
+            return None
+        then = _as_text(url_of_version_1(self.path))
+        return replace(self, stored_as=then) if then != self.source_file else None
 
     @cached_property
     def name(self) -> str:
@@ -107,6 +102,11 @@ class Shard:
         return fingerprint(self.name, self.size, self.stamp, self.part, companions, *columns)
 
 
+def _as_text(path: str) -> str:
+    """A file's name may hold bytes that are no UTF-8."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def _partition_name(shard: Shard) -> str:
     """Without the brokers, which may be listed otherwise next time."""
     *_, topic, partition = shard.source_file.split("/")
@@ -118,6 +118,11 @@ def offsets_in_name(name: str, partition: Shard) -> range | None:
     found = re.fullmatch(r"(.+)-([0-9]+)-([0-9]+)", name)
     is_its = found and found[1] == _partition_name(partition)
     return range(int(found[2]), int(found[3])) if found and is_its else None
+
+
+def shard_in_name(output: str) -> str:
+    """A retry adds an output of its own to a shard."""
+    return re.sub(r"\.retry\d+$", "", output)
 
 
 def file_in_name(name: str) -> str:

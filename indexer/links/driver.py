@@ -63,10 +63,11 @@ def link_archives(
         raise SetupError(f"--level is page or host, not {level!r}.")
     plan, output = make_plan(inputs, options), Output(_absolute(to))
     summary = LinkSummary(files_passed_over=len(plan.passed_over))
-    with stopping_into(summary), output.claimed():
-        # A folder of its own, since an index or export may share the given one.
-        folder = RunFolder(_absolute(options.run_dir or output.path / OWN_FOLDER) / "links")
-        summary.run_dir = str(folder.path)
+    output.refuse_foreign_files()
+    # A folder of its own, since an index or export may share the given one.
+    folder = RunFolder(_absolute(options.run_dir or output.path / OWN_FOLDER) / "links")
+    summary.run_dir = str(folder.path)
+    with folder.in_use(), stopping_into(summary), output.claimed():
         _Run(plan, level, options, folder, output, summary).complete(on_progress)
     return summary
 
@@ -98,7 +99,7 @@ class _Run:
             self.summary.shards_resumed = len(self.plan.shards)
             self._conclude(Figures(**earlier["figures"]), Counts(**earlier["counts"]))
             return
-        shards, draft = self.plan.shards, self.output.withdraw()
+        shards, draft = self.plan.shards, self.output.new_draft()
         found = {} if self.options.redo else {shard: self._store.find(shard) for shard in shards}
         done = {shard: collected for shard, collected in found.items() if collected}
         self.summary.shards_resumed, self.summary.shards_left = len(done), len(shards) - len(done)

@@ -1,6 +1,7 @@
-"""The folder of side files. They are there whole and current, or not at all."""
+"""The folder of side files. Earlier ones stay until the next are whole."""
 
 import json
+import logging
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from filelock import FileLock, Timeout
 from indexer.document.errors import SetupError
 from indexer.document.storage import OWN_FOLDER, open_manifest, publishing
 from indexer.links.parts import ANCHORS_FOLDER, PART_NAMES, RANKS_FOLDER
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -27,21 +30,20 @@ class Output:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        self._refuse_foreign_files()
         open_manifest(self._manifest, FORMAT_VERSION)
+        lock = FileLock(self._manifest.with_suffix(".lock"))
         try:
-            lock = FileLock(self._manifest.with_suffix(".lock")).acquire(blocking=False)
+            held = lock.acquire(blocking=False)
         except Timeout:
-            raise SetupError(
-                f"Another call is writing links to {self.path}. Wait for it, or stop it."
-            ) from None
-        with lock:
+            logger.info("Waiting for another call that is writing links to %s.", self.path)
+            held = lock.acquire()
+        with held:
             try:
                 yield
             finally:
                 shutil.rmtree(self._drafts, ignore_errors=True)
 
-    def _refuse_foreign_files(self) -> None:
+    def refuse_foreign_files(self) -> None:
         for folder in (self.path / name for name in _FOLDERS):
             for path in folder.glob("[!.]*") if folder.is_dir() else filter(Path.exists, [folder]):
                 if not (self._manifest.exists() and path.match(PART_NAMES)):
@@ -56,23 +58,17 @@ class Output:
         current = manifest.get("key") == key and manifest["files"] == _sizes(self.path)
         return manifest["result"] if current else None
 
-    def withdraw(self) -> Path:
-        """Takes the side files away, and returns an empty folder for the next ones."""
-        self._store()
-        former = self._new_draft()
-        for name in _FOLDERS:
-            if (self.path / name).exists():
-                (self.path / name).rename(former / name)
-        shutil.rmtree(self._drafts, ignore_errors=True)
-        return self._new_draft()
-
     def publish(self, draft: Path, key: str, result: dict[str, Any]) -> None:
-        self._store(key=key, files=_sizes(draft), result=result)
+        files, former = _sizes(draft), self.new_draft()
+        self._store()  # If this call is cut off, the next one must not take the files for current.
         for name in _FOLDERS:
             (draft / name).mkdir(exist_ok=True)
+            if (self.path / name).exists():
+                (self.path / name).rename(former / name)
             (draft / name).rename(self.path / name)
+        self._store(key=key, files=files, result=result)
 
-    def _new_draft(self) -> Path:
+    def new_draft(self) -> Path:
         draft = self._drafts / secrets.token_hex(4)
         draft.mkdir(parents=True)
         return draft

@@ -22,6 +22,7 @@ from indexer.run.outcome import stopping_into
 from indexer.run.plan import make_plan
 from indexer.run.progress import OnProgress, Progress
 from indexer.run.resume import Account
+from indexer.run.safeguards import trial_refused
 from indexer.run.targets import PostingsTarget
 from indexer.sinks.sink import writing_to
 
@@ -56,9 +57,12 @@ def build_postings(
     if options.enrich:
         logger.warning("This index keeps no vectors, entities or extra. Drops still take effect.")
     earlier = read_manifest(sink.folder)
+    target = PostingsTarget(str(sink.folder), sink.key)
+    if earlier and options.limit is not None and not earlier["trial"]:
+        raise trial_refused(target)
     if earlier and earlier["analysis"] != analysis.stored():
         logger.warning("The index has other stemming, stop words or text. It is built anew.")
-    summary = run(plan, PostingsTarget(str(sink.folder), sink.key), sink, options, on_progress)
+    summary = run(plan, target, sink, options, on_progress)
     merged = merge_after(summary, sink, on_progress, trial=options.limit is not None)
     if plan.shards == plan.corpus and not (merged.shards_resumed or merged.shards_left):
         merged.replaced = merged.duplicates

@@ -3,7 +3,8 @@
 import json
 import secrets
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from typing import Self
 
 from indexer.document.document import Document
 from indexer.document.errors import SetupError
+from indexer.document.shard import shard_in_name
 from indexer.document.storage import (
     OWN_FOLDER,
     fingerprint,
@@ -61,14 +63,12 @@ class PostingsSink:
     def attach(self) -> str:
         return self.prepare()
 
-    def discard(self, names: Collection[str]) -> None:
-        for name in names:
-            for path in self._found_at_first.pop(name, ()):
-                path.unlink(missing_ok=True)
+    def outputs(self) -> list[str]:
+        return sorted(path.stem for path in self._sorted.glob("*.run"))
 
-    def others(self, names: Collection[str]) -> list[str]:
-        """None, since only the runs of a call's own inputs are merged."""
-        return []
+    def discard(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._path(name).unlink(missing_ok=True)
 
     def holds(self, name: str) -> bool:
         return self._path(name).exists()
@@ -115,31 +115,22 @@ class PostingsSink:
         """The merge follows the run, since it waits for the other batches too."""
 
     def runs_of(self, names: Iterable[str]) -> list[Path]:
-        found = self._listing()
-        return [path for name in names for path in found.get(name, ())]
+        found = defaultdict(list)
+        for output in self.outputs():
+            found[shard_in_name(output)].append(self._path(output))
+        return [path for name in names for path in found[name]]
 
     def drop_other_analyses(self) -> None:
         for folder in set(self._sorted.parent.iterdir()) - {self._sorted}:
             shutil.rmtree(folder, ignore_errors=True)
 
     def __getstate__(self) -> dict[str, object]:
-        """Workers keep the driver's key, and have no use for the listing."""
+        """Workers keep the driver's key."""
         return {"folder": self.folder, "analysis": self.analysis, "key": self.key}
 
     @property
     def _sorted(self) -> Path:
         return self.folder / OWN_FOLDER / "sorted" / self.key
-
-    @cached_property
-    def _found_at_first(self) -> dict[str, list[Path]]:
-        return self._listing()
-
-    def _listing(self) -> dict[str, list[Path]]:
-        """By shard. A retry adds NAME.retryN.run."""
-        found: dict[str, list[Path]] = {}
-        for path in sorted(self._sorted.glob("*.run"), key=lambda path: path.stem):
-            found.setdefault(path.name.partition(".")[0], []).append(path)
-        return found
 
     def _path(self, name: str) -> Path:
         return self._sorted / f"{name}.run"

@@ -12,6 +12,7 @@ from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.engine.security import Security
 from indexer.extract.language import find_language_model
+from indexer.extract.notice import warn_if_not_compiled
 from indexer.extract.pages import Extraction
 from indexer.run.counts import Summary
 from indexer.run.driver import run
@@ -135,6 +136,7 @@ def read_documents(
     shards = find_shards(names_in(inputs)).shards
     extraction = Extraction(uuid_prefix, find_language_model(language_model))
     reading = Reading(Access(), Selection(), extraction)
+    warn_if_not_compiled()
     for shard in shards:
         tally = Tally()
         with open_archive(shard, Access()) as archive:

@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import socket
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,20 +12,18 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-import psutil
 
+from indexer.document.errors import SetupError
 from indexer.document.shard import Columns, Part, Shard
 from indexer.document.storage import fingerprint, publish_once, publishing
 from indexer.run.enrichment import kept_enrichment
+from indexer.run.heartbeat import beating, is_alive
 from indexer.run.options import RunOptions, absolute, names_in
 from indexer.run.progress import OnProgress, Progress
 from indexer.run.resume import Account
 from indexer.run.targets import Target
 from indexer.signals.kinds import Kind
 
-_BEAT_SECONDS = 2
-# Generous, for the clocks of other machines and the caches of network file systems.
-_SILENT_SECONDS = 120
 _KEPT_OPTIONS = (
     *("uuid_prefix", "field_style", "include_url", "exclude_url", "since", "until", "languages"),
     *("page_types", "id_column", "text_column", "title_column", "url_column"),
@@ -54,9 +51,7 @@ class Call:
 
     @property
     def is_running(self) -> bool:
-        if self.ended or time.time() - self.updated > _SILENT_SECONDS:
-            return False
-        return self.host != socket.gethostname() or psutil.pid_exists(self.pid)
+        return not self.ended and is_alive(self.host, self.pid, self.updated)
 
 
 def read_calls(folder: Path) -> list[Call]:
@@ -70,7 +65,8 @@ def read_corpus(folder: Path, call: Call) -> list[Shard]:
         path: str, size: int, stamp: str, companions: list[Any], part: list[int], *columns: str
     ) -> Shard:
         beside = tuple(shard(*each) for each in companions)
-        return Shard(path, size, stamp, beside, Part(*part) if part else None, Columns(*columns))
+        span = Part(*part) if part else None
+        return Shard(path, size, stamp, beside, span, Columns(*columns), stored_as=path)
 
     stored = orjson.loads((folder / "inputs" / f"{call.corpus}.json").read_bytes())
     return [shard(*each) for each in stored]
@@ -134,19 +130,16 @@ def recording_call(
         with publishing(path) as file:
             file.write(json.dumps(vars(call), default=list).encode())
 
-    def beat() -> None:
-        while not over.wait(_BEAT_SECONDS):
-            with suppress(OSError):  # The ledger's next entry will report it.
-                save()
-
     save()
-    over, heart = threading.Event(), threading.Thread(target=beat, daemon=True)
-    heart.start()
+    was_refused = False
     try:
-        yield note
+        with beating(save):
+            yield note
+    except SetupError:
+        was_refused = not account.folder.ledger.has_grown
+        raise
     finally:
-        over.set()
-        heart.join()
         call.ended = True
         with suppress(OSError):
-            save()
+            # `status`, `retry` and `finalize` must not go by a call that has changed nothing.
+            path.unlink() if was_refused else save()

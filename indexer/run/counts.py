@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from indexer.document.tally import Skip, Tally
 
+COPY = "archive_copy"
+
 
 @dataclass(kw_only=True)
 class Counts:
@@ -62,4 +64,5 @@ def add_counts(total: Counts, counts: Counts) -> None:
 
 def pages_in(counts: Counts) -> int:
     """Those that reached the sink, or were meant to."""
-    return counts.indexed + counts.failed + counts.skipped.get(Skip.SUPERSEDED, 0)
+    held_otherwise = sum(counts.skipped.get(reason, 0) for reason in (Skip.SUPERSEDED, COPY))
+    return counts.indexed + counts.failed + held_otherwise

@@ -5,25 +5,29 @@ from contextlib import closing
 from dataclasses import replace
 
 from indexer.document.errors import IncompleteIndexError, SetupError, SinkError
-from indexer.document.shard import Shard
+from indexer.document.shard import Shard, file_in_name
 from indexer.document.storage import user_path
 from indexer.document.tally import Skip
 from indexer.run.calls import recording_call
+from indexer.run.claims import claimed
+from indexer.run.copies import drop_copies, orphaned_copies
 from indexer.run.counts import Counts, Summary, counts_of, pages_in
 from indexer.run.enrichment import vectors_in
 from indexer.run.execution import Execution, make_job
 from indexer.run.feeds import Feeds
 from indexer.run.folder import RunFolder
-from indexer.run.job import Work
+from indexer.run.job import Replaced, Work
+from indexer.run.log import log_detail
 from indexer.run.options import RunOptions
 from indexer.run.outcome import GO_ON, counted, finish, stopping_into, too_many_failed
 from indexer.run.plan import Plan
 from indexer.run.progress import OnProgress
 from indexer.run.resume import Account, document_settings
+from indexer.run.safeguards import check_changes
 from indexer.run.selection import SELECTION_REASONS
 from indexer.run.targets import ExportTarget, Target
 from indexer.run.verification import reopen_short
-from indexer.sinks.sink import CountingSink, Sink, VectorSink
+from indexer.sinks.sink import CountingSink, FileSink, Sink, VectorSink
 
 logger = logging.getLogger(__name__)
 
@@ -32,21 +36,37 @@ def run(
     plan: Plan, target: Target, sink: Sink, options: RunOptions, on_progress: OnProgress | None
 ) -> Summary:
     folder = _open_folder(target, options)
-    summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
-    feeds = Feeds.open(plan, target, sink, options, folder)
+    with folder.in_use():
+        feeds = Feeds.open(plan, target, sink, options, folder)
+        with claimed(target, folder, feeds.plan.shards):
+            return _run(feeds, target, sink, options, folder, on_progress)
+
+
+def _run(
+    feeds: Feeds,
+    target: Target,
+    sink: Sink,
+    options: RunOptions,
+    folder: RunFolder,
+    on_progress: OnProgress | None,
+) -> Summary:
     plan = feeds.plan
+    summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
     model = folder.language_model(options.language_model, options.redo)
     job = make_job(plan, options, folder, model, sink)
-    settings = folder.store_settings(document_settings(job, options))
+    settings = folder.store_settings(document_settings(job, options, plan.corpus))
     if isinstance(sink, VectorSink):
         # A topic's oldest messages may be gone.
         latest_first = plan.shards[::-1] if feeds else plan.shards
         sink.expect_vectors(job.pipeline.vectors or vectors_in(latest_first, job.reading.access))
-    account = Account(folder, sink.prepare(), settings)
+    account = Account(
+        folder, sink.prepare(), settings, sink if isinstance(sink, FileSink) else None
+    )
     alone = len(plan.shards) == len(plan.corpus)
     # Before the call is recorded: `status`, `retry` and `finalize` go by the latest one.
     feeds.begin(account, target, sink, options.redo)
-    account.announce_changes(plan.shards, sink, options.redo)
+    check_changes(account, account.pending(plan.shards, options.redo), target, sink, options)
+    folder.keep_language_model(model)
     # A topic is read again and again, and each time all ids that it ever gave would be looked up.
     checked = [s for s in plan.shards if not (s.is_of_topic and account.counts_if_done(s))]
 
@@ -58,14 +78,11 @@ def run(
         ):
             if alone:
                 _reopen_lost(account, sink, checked)
-            account.reopen_outdated(plan.shards, sink, options.redo)
-            account.drop_former_parts(plan.corpus, sink)
-            _warn_of_others(sink, plan.corpus, target)
-            untouched = not (options.limit or account.counts_of_done(plan.shards))
-            execution = Execution(
-                job, options, folder.path, plan.scope if untouched else None, note
-            )
-            _load_pending(execution, account, feeds, summary)
+            pending = _pending(account, plan.shards, options)
+            untouched = not options.limit and len(pending) == len(plan.shards)
+            scope = plan.scope if untouched else None
+            execution = Execution(job, options, account, plan.corpus, scope, note)
+            _load(execution, pending, feeds, summary, digests=isinstance(target, ExportTarget))
             if alone and summary.shards_done and (lost := _reopen_lost(account, sink, checked)):
                 summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
             verified = alone
@@ -73,6 +90,7 @@ def run(
         done = account.counts_of_done(plan.shards)
         summary.shards_left = len(plan.shards) - len(done)
         finish(sink, summary, complete=verified and not summary.shards_left)
+    _settle(account, plan.corpus, target, summary)
     feeds.end(account)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     # One batch of many may well have no page, and a topic no new one.
@@ -88,27 +106,26 @@ def prepare(
     """The signals join alone, and the choice of the language model that all batches will use."""
     folder = _open_folder(target, options)
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
-    folder.language_model(options.language_model, options.redo)
     # The join writes to no sink, and this one needs no server.
     unused = ExportTarget.at(folder.path).sink(RunOptions())
-    plan = Feeds.open(plan, target, unused, options, folder).plan
-    job = make_job(
-        plan,
-        replace(options, enrich=(), embedding_model=None, entity_model=None),
-        folder,
-        None,
-        unused,
-    )
+    plain = replace(options, enrich=(), embedding_model=None, entity_model=None)
 
     def unprepared() -> list[Shard]:
         shards = plan.shards if plan.side_files else []
         return [shard for shard in shards if not job.join.signals_path(shard).exists()]
 
-    pending = unprepared()
-    with stopping_into(summary):
-        if pending:
-            execution = Execution(job, options, folder.path, plan.scope, on_progress)
-            summary.errors += map(str, execution.prepare(pending))
+    with folder.in_use():
+        folder.keep_language_model(folder.language_model(options.language_model, options.redo))
+        plan = Feeds.open(plan, target, unused, options, folder).plan
+        job = make_job(plan, plain, folder, None, unused)
+        with claimed(target, folder, unprepared()):
+            pending, account = unprepared(), Account(folder, destination="", settings="")
+            with stopping_into(summary):
+                if pending:
+                    execution = Execution(
+                        job, options, account, plan.corpus, plan.scope, on_progress
+                    )
+                    summary.errors += map(str, execution.prepare(pending))
     summary.shards_left = len(unprepared())
     summary.shards_done = len(pending) - summary.shards_left
     summary.shards_resumed = len(plan.shards) - len(pending)
@@ -119,23 +136,71 @@ def _open_folder(target: Target, options: RunOptions) -> RunFolder:
     return RunFolder(user_path(options.run_dir or target.run_dir()).absolute())
 
 
-def _load_pending(execution: Execution, account: Account, feeds: Feeds, summary: Summary) -> None:
-    plan = feeds.plan
-    done, folder = account.counts_of_done(plan.shards), account.folder
-    work = [Work(shard, shard.name) for shard in plan.shards if not account.counts_if_done(shard)]
+def _pending(account: Account, shards: list[Shard], options: RunOptions) -> list[Shard]:
+    if options.limit is None:
+        account.confirm_trials(shards)
+        if account.files:
+            pending = account.pending(shards, options.redo)
+            account.folder.ledger.reopen(orphaned_copies(account, shards, pending))
+    return account.pending(shards, options.redo)
+
+
+def _load(
+    execution: Execution, pending: list[Shard], feeds: Feeds, summary: Summary, digests: bool
+) -> None:
+    account, options, plan = execution.account, execution.options, feeds.plan
+    folder, left = account.folder, set(pending)
+    done = account.counts_of_done([shard for shard in plan.shards if shard not in left])
+    work = [
+        Work(
+            shard,
+            shard.name,
+            replaces=_replaced(account, shard, options),
+            digests=digests and not shard.is_of_topic,
+        )
+        for shard in pending
+    ]
     summary.shards_resumed = len(done)
+    log_detail(f"Into {account.destination}, with {folder.settings(account.settings)}.")
     summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files if work}
-    if (limit := execution.options.limit) is not None:
+    if (limit := options.limit) is not None:
         limit = max(0, limit - sum(map(pages_in, done)))
-    with closing(execution.load(work, limit)) as outcomes:
-        for (shard, *_), tally in counted(outcomes, summary):
+    # Finished shards stay so until there is a cluster, and the side files have proved sound.
+    with closing(execution.load(work, limit, account.reopen)) as outcomes:
+        for each, tally in counted(outcomes, summary):
+            shard, counts = each.shard, None if tally.cut_short else counts_of(tally)
             folder.log_failures(shard, tally)
             folder.log_damage(shard, tally)
-            if not tally.cut_short:
+            log_detail(f"{shard.source_file}, shard {shard.name}: {counts_of(tally)}")
+            if counts:
                 folder.store_ids(shard.name, bytes(tally.ids))
-                account.mark_done(shard, counts_of(tally))
+            content = tally.content(shard) if each.digests else None
+            account.record(shard, counts, content, trial=limit is not None)
+            if counts:
                 summary.shards_done += 1
                 feeds.advance(account)
+
+
+def _replaced(account: Account, shard: Shard, options: RunOptions) -> Replaced | None:
+    if not (shard.name in account.outputs and (entry := account.entry(shard))):
+        return None
+    has_shrunk = entry.content is not None and 0 < shard.size < entry.content.size
+    return Replaced(entry.documents, options.max_failed, has_shrunk and not options.redo)
+
+
+def _settle(account: Account, corpus: list[Shard], target: Target, summary: Summary) -> None:
+    """Takes away what has been replaced. The ledger is read anew, for other batches' work."""
+    account = replace(account, folder=RunFolder(account.folder.path))
+    account.retire_former_shards(corpus)
+    if not isinstance(target, ExportTarget):
+        return
+    drop_copies(account, corpus, summary)
+    files = {file_in_name(shard.name) for shard in corpus}
+    if others := [name for name in replace(account).outputs if file_in_name(name) not in files]:
+        logger.info(
+            "%s also holds %s files that come from none of these inputs, such as %s.*.",
+            *(target.to, f"{len(others):,}", min(others)),
+        )
 
 
 def _reopen_lost(account: Account, sink: Sink, shards: list[Shard]) -> int:
@@ -150,15 +215,6 @@ def _reopen_lost(account: Account, sink: Sink, shards: list[Shard]) -> int:
     except (SetupError, SinkError) as error:  # An account may be allowed to write and not to read.
         logger.warning("The index could not be compared with the ledger: %s", error)
         return 0
-
-
-def _warn_of_others(sink: Sink, corpus: list[Shard], target: Target) -> None:
-    if others := sink.others({shard.name for shard in corpus}):
-        logger.warning(
-            "%s files in %s come from none of these inputs, such as %s. If the archives were "
-            "moved, delete those files, or their pages will be there twice.",
-            *(f"{len(others):,}", target, f"{min(others)}.*"),
-        )
 
 
 def no_page(done: list[Counts]) -> str:

@@ -1,6 +1,6 @@
 """Takes work through a cluster: the join first, then the shards."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from indexer.extract.language import LanguageModel
 from indexer.extract.pages import Extraction
 from indexer.run.cluster import cores_a_task, open_cluster
 from indexer.run.counts import counts_of, pages_in
+from indexer.run.digests import ShardTally
 from indexer.run.downloads import download_slots
 from indexer.run.enrichment import make_pipeline
 from indexer.run.folder import RunFolder
@@ -23,14 +24,16 @@ from indexer.run.plan import Plan
 from indexer.run.pool import AnyJob, Pool, Stage, open_pool
 from indexer.run.preparation import prepare_signals
 from indexer.run.progress import OnProgress
+from indexer.run.resume import Account
+from indexer.run.shared_ids import keep_tables_apart, scope_of
 from indexer.run.supervisor import Supervision
 from indexer.signals.join import Join
 from indexer.sinks.sink import Sink
 from indexer.sources.remote import DEFAULT_MAX_DOWNLOADS
 
-Outcomes = Generator[tuple[Work, Tally | InputError], None, None]
+Outcomes = Generator[tuple[Work, ShardTally | InputError], None, None]
 
-_LOADING = Stage[Work, Tally](
+_LOADING = Stage[Work, ShardTally](
     "Reading pages",
     load_shard,
     size=lambda work: work.shard.length,
@@ -54,7 +57,8 @@ def make_job(
 class Execution:
     job: Job
     options: RunOptions
-    run_dir: Path
+    account: Account
+    corpus: list[Shard]
     scope: str | None
     """What the shards are of, for the warning that a side file matches none. None for a few."""
     on_progress: OnProgress | None
@@ -63,34 +67,48 @@ class Execution:
         with self._pool(len(shards)) as pool:
             return list(prepare_signals(pool, self.job.join, shards, self.scope).values())
 
-    def load(self, work: list[Work], limit: int | None = None) -> Outcomes:
+    def load(
+        self,
+        work: list[Work],
+        limit: int | None = None,
+        before_writing: Callable[[list[Shard]], None] = lambda shards: None,
+    ) -> Outcomes:
         if not work or limit == 0:
             return
         at_once = len({_LOADING.lane(each) or each.name for each in work})
         with self._pool(1 if limit else at_once) as pool:
             if limit is None:
-                yield from self._load(pool, work)
+                yield from self._load(pool, work, before_writing)
                 return
             # A trial goes shard by shard, so that it gives the same documents each time.
             for each in work:
-                for done, result in self._load(pool, [each._replace(limit=limit)]):
+                for done, result in self._load(pool, [each._replace(limit=limit)], before_writing):
                     yield done, result
                     if isinstance(result, Tally):
                         limit -= pages_in(counts_of(result))
                 if limit <= 0:
                     return
 
-    def _load(self, pool: Pool, work: list[Work]) -> Outcomes:
-        shards = [each.shard for each in work]
+    def _load(
+        self, pool: Pool, work: list[Work], before_writing: Callable[[list[Shard]], None]
+    ) -> Outcomes:
+        shards, run_dir = [each.shard for each in work], self.account.folder.path
         unreadable = prepare_signals(pool, self.job.join, shards, self.scope)
+        # A retry adds to documents whose UUIDs are settled.
+        unsettled = [e.shard for e in work if e.only is None and e.shard not in unreadable]
+        unreadable |= keep_tables_apart(pool, self.job, self.account, self.corpus, unsettled)
+        before_writing(shards)
         yield from ((each, unreadable[each.shard]) for each in work if each.shard in unreadable)
-        yield from pool.map(_LOADING, [each for each in work if each.shard not in unreadable])
+        readable = (each for each in work if each.shard not in unreadable)
+        yield from pool.map(
+            _LOADING, [e._replace(scope=scope_of(e.shard, run_dir)) for e in readable]
+        )
 
     def _pool(self, tasks: int) -> AbstractContextManager[Pool]:
         tasks = max(tasks, len(self.job.join.side_files))
         pipeline = replace(self.job.pipeline, threads=cores_a_task(self.options, tasks))
         job = replace(self.job, pipeline=pipeline)
-        return start_pool(job, self.options, tasks, self.run_dir, self.on_progress)
+        return start_pool(job, self.options, tasks, self.account.folder.path, self.on_progress)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from indexer.document.errors import SetupError
-from indexer.document.shard import Shard, offsets_in_name
+from indexer.document.shard import Shard, offsets_in_name, shard_in_name
 from indexer.document.storage import fingerprint
 from indexer.run.batches import batch_of
 from indexer.run.counts import Counts
@@ -21,8 +21,8 @@ from indexer.run.options import RunOptions
 from indexer.run.plan import Plan
 from indexer.run.ranges import Hints, divide, knows_only_others
 from indexer.run.resume import Account
-from indexer.run.targets import ExportTarget, PostingsTarget, Target
-from indexer.sinks.sink import Sink
+from indexer.run.targets import Target
+from indexer.sinks.sink import FileSink, Sink
 from indexer.sources.topics import Partition
 
 logger = logging.getLogger(__name__)
@@ -150,7 +150,8 @@ class Feeds:
         feeds = [_Feed(list(each), target, options) for _, each in partitions]
         if not feeds:
             return cls(plan, [])
-        corpus, stored = [shard for shard in plan.corpus if not shard.is_of_topic], sink.others(())
+        corpus = [shard for shard in plan.corpus if not shard.is_of_topic]
+        stored = list(map(shard_in_name, sink.outputs())) if isinstance(sink, FileSink) else []
         for feed in feeds:
             feed.divide(stored, folder.path)
             corpus += (shard for shards in feed.shards for shard in shards)
@@ -170,10 +171,10 @@ class Feeds:
                 raise SetupError(f"{feed.topic} is both input and output. Name another --topic.")
             if not redo:
                 feed.find_settled(account, sink)
-            if isinstance(target, ExportTarget | PostingsTarget):
+            if account.files:
                 for shard in filter(own.__contains__, feed.partly_removed()):
                     is_done = not redo and (account.counts_if_done(shard) or shard in feed.settled)
-                    # To do a shard again drops its file first.
+                    # To do a shard again replaces its file.
                     if not is_done and sink.holds(shard.name):
                         raise SetupError(
                             f"The topic {feed.topic} no longer has some pages of {target}, which "

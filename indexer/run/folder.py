@@ -2,6 +2,9 @@
 
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +15,11 @@ from indexer.document.storage import fingerprint, open_manifest, publish_once, p
 from indexer.document.tally import Tally
 from indexer.extract.language import PY3LANGID, LanguageModel, find_language_model
 from indexer.run.ledger import Ledger
+from indexer.run.log import logging_into
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ID_BYTES = 16
 
 
@@ -26,23 +30,48 @@ class RunFolder:
                 f"{path} is not a run folder. `warcdex index` and `warcdex export` name theirs "
                 "in their summary."
             )
-        open_manifest(path / "run.json", FORMAT_VERSION)
         self.path = path
-        self.ledger = Ledger(path / "ledger")
+        self._version = open_manifest(path / "run.json", FORMAT_VERSION)["format_version"]
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """As it is when first asked for, with what this call has added since."""
+        return Ledger(self.path / "ledger")
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Encloses a call that writes to it."""
+        with logging_into(self.path):
+            try:
+                if (
+                    self._version != FORMAT_VERSION
+                ):  # Its files need no change, but get more fields.
+                    with publishing(self.path / "run.json") as file:
+                        file.write(json.dumps({"format_version": FORMAT_VERSION}).encode())
+                yield
+            except OSError as error:
+                raise SetupError(
+                    f"Cannot use {error.filename or self.path}: {error.strerror or error}. The run "
+                    "and scratch folders need free space, and every worker must reach the scratch "
+                    "folder. Then run the same command again."
+                ) from error
 
     def language_model(self, choice: str | None, redo: bool) -> LanguageModel:
         """The model that the run began with, unless the user chooses anew."""
-        stored = self.path / "language-model"
         if choice or redo:
-            model = find_language_model(choice)
-            with publishing(stored) as file:
-                file.write(model.fasttext or b"")
-            return model
+            return find_language_model(choice)
+        stored = self.path / "language-model"
         if not stored.exists():
             content = publish_once(stored, find_language_model(None).fasttext or b"")
         elif not (content := stored.read_bytes()):
             logger.info("This run keeps %s, the language detector that it began with.", PY3LANGID)
         return LanguageModel(content or None)
+
+    def keep_language_model(self, model: LanguageModel) -> None:
+        stored, content = self.path / "language-model", model.fasttext or b""
+        if not stored.exists() or stored.read_bytes() != content:
+            with publishing(stored) as file:
+                file.write(content)
 
     def store_settings(self, settings: dict[str, Any]) -> str:
         """Returns the fingerprint by which they are found again."""
@@ -67,6 +96,9 @@ class RunFolder:
         except FileNotFoundError:
             return []
         return [json.loads(line) for line in log.splitlines()]
+
+    def has_failures(self, name: str) -> bool:
+        return (self.path / "failures" / f"{name}.jsonl").exists()
 
     def failed_records(self, name: str) -> frozenset[Origin]:
         return frozenset(Origin(f["file"], f["offset"], f["skip"]) for f in self.failures(name))

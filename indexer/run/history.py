@@ -48,7 +48,7 @@ class History:
         entries = self.folder.ledger.entries(self.latest.destination)
         if self.attach(sink):
             return len(reopen_short(self.folder, sink, entries))
-        self.folder.ledger.reopen(done := [entry for entry in entries if entry.counts])
+        self.folder.ledger.reopen(done := [e for e in entries if e.counts and e.key])
         return len(done)
 
     def shards(self) -> list[Shard]:
@@ -60,7 +60,7 @@ class History:
     def left_by_earlier_calls(self) -> int:
         """Shards outside the latest call's inputs that were reopened, or whose batch never ran."""
         entries = {e.shard: e for e in self.folder.ledger.entries(self.latest.destination)}
-        left = {name for name, entry in entries.items() if entry.counts is None}
+        left = {name for name, entry in entries.items() if not (entry.counts or entry.trial)}
         for call in [call for call in self.calls if call.options["batch_num"]][-1:]:
             left |= {shard.name for shard in read_corpus(self.folder.path, call)} - entries.keys()
         files = {file_in_name(shard.name) for shard in read_corpus(self.folder.path, self.latest)}

@@ -6,10 +6,14 @@ from itertools import islice
 from typing import NamedTuple, Self
 
 from indexer.document.capture import Origin
+from indexer.document.document import Document, webis_uuid
+from indexer.document.errors import InputError
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.enrich.pipeline import Pipeline, enrich
+from indexer.extract.notice import warn_if_not_compiled
 from indexer.run.beacon import Beacon
+from indexer.run.digests import ShardTally, digested
 from indexer.run.line import Reading, documents_of
 from indexer.signals.attach import attach_signals
 from indexer.signals.join import Join
@@ -34,6 +38,14 @@ class Job:
         return replace(self, reading=replace(self.reading, access=access))
 
 
+class Replaced(NamedTuple):
+    """The finished output that a shard's new one would take the place of."""
+
+    documents: int
+    max_failed: float
+    file_has_shrunk: bool
+
+
 class Work(NamedTuple):
     shard: Shard
     name: str
@@ -41,15 +53,22 @@ class Work(NamedTuple):
     limit: int | None = None
     only: frozenset[Origin] | None = None
     """The records to take, where they are retried."""
+    scope: str = ""
+    """Sets the UUIDs of a table apart from those of others with the same ids."""
+    replaces: Replaced | None = None
+    digests: bool = False
+    """Whether to note what the shard holds, so that its copies are known."""
 
 
-def load_shard(job: Job, work: Work, beacon: Beacon) -> Tally:
-    shard, tally = work.shard, Tally()
+def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
+    shard, tally = work.shard, ShardTally()
+    warn_if_not_compiled()
     with open_archive(shard, job.reading.access) as archive:
         records = beacon.watch(_records(archive, work, beacon, tally), tally)
-        documents = attach_signals(
-            documents_of(records, shard, job.reading, tally), job.join, shard, tally
-        )
+        documents = documents_of(records, shard, job.reading, tally)
+        if work.scope:
+            documents = _scoped(documents, job.reading.extraction.uuid_prefix, work.scope)
+        documents = attach_signals(documents, job.join, shard, tally)
         # In a retry, a page must not fail again for the batch that it was in.
         pipeline = job.pipeline if work.only is None else replace(job.pipeline, batch_documents=1)
         enriched = enrich(documents, pipeline, tally, beacon, work.limit)
@@ -57,6 +76,8 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> Tally:
             for document in islice(enriched, work.limit):
                 beacon.page_done()
                 write(document)
+            if work.replaces and (flaw := _flaw(work.replaces, beacon.pages, tally)):
+                raise InputError(f"{shard.source_file} keeps its earlier documents, since {flaw}")
     if work.only is not None:
         del tally.skipped[Skip.RENDERED_TEXT]
     tally.cut_short = beacon.pages == work.limit
@@ -67,10 +88,35 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> Tally:
     return tally
 
 
-def _records(archive: Archive, work: Work, beacon: Beacon, tally: Tally) -> Iterable[Record]:
-    if work.only is None:
-        return archive.records(tally, beacon.reached)
-    return _retried(archive.records(Tally(), beacon.reached), work.only, tally)
+def _flaw(replaced: Replaced, pages: int, tally: Tally) -> str | None:
+    """Why the new output is not whole, if it has fewer documents."""
+    failed = len(tally.failures)
+    if pages >= replaced.documents:
+        return None
+    if failed * 100 > replaced.max_failed * (pages + failed):
+        return (
+            f"{failed:,} of its pages failed this time, more than --max-failed allows. "
+            f"The first: {tally.failures[0].reason.rstrip('.')}."
+        )
+    if replaced.file_has_shrunk and tally.damage:
+        return (
+            f"it is now shorter and damaged: {tally.damage[-1].reason.rstrip('.')}. "
+            "Restore it, or add --redo to take it as it is."
+        )
+    return None
+
+
+def _scoped(documents: Iterable[Document], prefix: str, scope: str) -> Iterator[Document]:
+    for document in documents:
+        document.uuid = webis_uuid(prefix, f"{scope}:{document.id}")
+        yield document
+
+
+def _records(archive: Archive, work: Work, beacon: Beacon, tally: ShardTally) -> Iterable[Record]:
+    if work.only is not None:
+        return _retried(archive.records(Tally(), beacon.reached), work.only, tally)
+    records = archive.records(tally, beacon.reached)
+    return digested(records, tally) if work.digests else records
 
 
 def _retried(records: Iterable[Record], only: frozenset[Origin], tally: Tally) -> Iterator[Record]:

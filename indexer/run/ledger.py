@@ -12,7 +12,8 @@ from pathlib import Path
 
 import orjson
 
-from indexer.run.counts import Counts
+from indexer.run.counts import COPY, Counts
+from indexer.run.digests import Content
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,23 @@ class Entry:
     """Orders a shard's entries, since the clocks of a cluster cannot."""
     retried: Sequence[str] = ()
     """`outputs`, once a retry has added to them."""
+    started: float = 0
+    """When the call that did the shard began. Version 1 has none of the fields from here on."""
+    trial: bool = False
+    content: Content | None = None
+    earlier_documents: int = 0
+    """Those that a reopened shard had given. They stay until it is done again."""
+
+    @property
+    def documents(self) -> int:
+        """Of finished work, which a trial's is not."""
+        if self.trial:
+            return 0
+        return self.counts.indexed if self.counts else self.earlier_documents
+
+    @property
+    def is_copy(self) -> bool:
+        return bool(self.counts and not self.counts.indexed and COPY in self.counts.skipped)
 
     @property
     def outputs(self) -> Sequence[str]:
@@ -50,6 +68,11 @@ class Ledger:
                     if known is None or known.generation <= entry.generation:
                         self._latest[entry.destination, entry.shard] = entry
 
+    @property
+    def has_grown(self) -> bool:
+        """By this call."""
+        return self._own_file.exists()
+
     def latest(self, destination: str, shard: str) -> Entry | None:
         return self._latest.get((destination, shard))
 
@@ -57,7 +80,7 @@ class Ledger:
         return [entry for entry in self._latest.values() if entry.destination == destination]
 
     def reopen(self, entries: Iterable[Entry]) -> None:
-        self.append(replace(entry, counts=None) for entry in entries)
+        self.append(replace(e, counts=None, earlier_documents=e.documents) for e in entries)
 
     def append(self, entries: Iterable[Entry]) -> None:
         lines = []
@@ -78,4 +101,6 @@ def _parse(line: bytes) -> Entry | None:
         fields = orjson.loads(line)
     except orjson.JSONDecodeError:
         return None
-    return Entry(**fields | {"counts": fields["counts"] and Counts(**fields["counts"])})
+    counts, content = fields["counts"], fields.get("content")
+    fields |= {"counts": counts and Counts(**counts), "content": content and Content(**content)}
+    return Entry(**fields)

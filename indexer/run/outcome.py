@@ -12,6 +12,7 @@ from indexer.document.errors import (
     ClusterError,
     EnricherError,
     InputError,
+    RefusedError,
     SetupError,
     SinkError,
     Stopped,
@@ -23,11 +24,14 @@ from indexer.sinks.sink import Sink
 logger = logging.getLogger(__name__)
 
 Work = TypeVar("Work")
+Result = TypeVar("Result", bound=Tally)
 
 GO_ON = "Run the same command again to go on."
 _PROBLEMS_SHOWN = 10
 # With nothing read before them, so many unreadable inputs have one cause, such as a wrong address.
 _HOPELESS_ERRORS = 200
+# To go on through a long list would only prolong a server's throttling.
+_REFUSALS_IN_A_ROW = 5
 
 
 @contextmanager
@@ -42,25 +46,28 @@ def stopping_into(summary: Summary) -> Iterator[None]:
         summary.errors.append(f"{error} {GO_ON}")
     except SinkError as error:
         summary.errors.append(str(error))
-    except OSError as error:
-        raise SetupError(
-            f"Cannot use {error.filename or 'the run folder'}: {error.strerror or error}. The run "
-            "and scratch folders need free space, and every worker must reach the scratch folder."
-        ) from error
     finally:
         summary.seconds = round(summary.seconds + time.monotonic() - started, 2)
 
 
 def counted(
-    outcomes: Iterable[tuple[Work, Tally | InputError]], summary: Summary
-) -> Iterator[tuple[Work, Tally]]:
+    outcomes: Iterable[tuple[Work, Result | InputError]], summary: Summary
+) -> Iterator[tuple[Work, Result]]:
     """Adds each outcome to the summary, and yields those that have a tally."""
+    refusals = 0
     for work, result in outcomes:
         if isinstance(result, InputError):
             summary.errors.append(str(result))
+            refusals += isinstance(result, RefusedError)
+            if refusals == _REFUSALS_IN_A_ROW:
+                raise ClusterError(
+                    f"The run has stopped asking, since {refusals} downloads in a row were refused "
+                    "or given up. If the server is throttling, wait, and lower --max-downloads."
+                )
             if len(summary.errors) == _HOPELESS_ERRORS and not summary.records:
                 raise ClusterError(f"None of the first {_HOPELESS_ERRORS} inputs could be read.")
             continue
+        refusals = 0
         room = max(0, _PROBLEMS_SHOWN - summary.damaged - summary.failed)
         for problem in islice(result.problems(), room):
             logger.warning("%s", problem)

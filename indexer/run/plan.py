@@ -7,7 +7,6 @@ from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.run.batches import batch_of
 from indexer.run.cluster import check_cluster_options
-from indexer.run.dumps import warn_of_several_dates
 from indexer.run.line import access_for
 from indexer.run.options import Paths, RunOptions, names_in
 from indexer.run.selection import Selection, parse_selection
@@ -53,7 +52,6 @@ def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> 
     corpus = with_columns(corpus, options)
     if not whole_files:
         check_tables(corpus, access_for(options))
-        warn_of_several_dates(corpus)
         corpus = [shard for file in corpus for shard in split(file)]
     shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
     return Plan(shards, corpus, selection, side_files, passed_over)

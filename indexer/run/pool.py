@@ -19,8 +19,9 @@ from indexer.document.errors import ClusterError, InputError, SetupError
 from indexer.document.tally import Tally
 from indexer.run.beacon import Beacon
 from indexer.run.cluster import Cluster
+from indexer.run.log import log_detail
 from indexer.run.progress import Meter, OnProgress
-from indexer.run.supervisor import Supervision, Supervisor, TaskFailed, supervise
+from indexer.run.supervisor import Supervision, Supervisor, TaskFailed, log_topic, supervise
 from indexer.sources.remote.download import Slot
 
 logger = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ _CENSUS_SECONDS = 1.0
 _NOTICE_SECONDS = 5.0
 # Dask itself has tried a task on several workers before it reports a loss.
 _MAX_LOSSES = 5
+_MAX_DETAILS = 1000
 
 
 class AnyJob(Protocol):
@@ -65,6 +67,7 @@ class Pool:
         self._next_census = 0.0
         self._alone_since: float | None = None
         self._said_waiting = False
+        self._said: set[str] = set()
 
     def map(
         self, stage: Stage[Item, Result], items: list[Item]
@@ -118,6 +121,13 @@ class Pool:
     def on_event(self, event: tuple[float, tuple[str, int, int]]) -> None:
         if self._meter:
             self._meter.report(*event[1])
+
+    def on_log(self, event: tuple[float, tuple[int, str]]) -> None:
+        """What every worker says alike is said once."""
+        level, text = event[1]
+        if text not in self._said and (level >= logging.INFO or len(self._said) < _MAX_DETAILS):
+            self._said.add(text)
+            log_detail(text, level)
 
     def _count_threads(self) -> int:
         now = time.monotonic()
@@ -197,6 +207,7 @@ def open_pool(
         with _scheduler_needed():
             client.register_plugin(Supervisor(pickle.dumps(job), rules), name=run)
             client.subscribe_topic(run, pool.on_event)
+            client.subscribe_topic(log_topic(run), pool.on_log)
     except (ImportError, AttributeError) as error:
         raise SetupError(
             f"The cluster cannot load the job: {error}. "

@@ -1,33 +1,34 @@
-"""Tells the shards that are done from those that are not."""
+"""Tells the shards that are done from those that are not, and guards finished work."""
 
 import json
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from indexer.document.errors import SetupError
-from indexer.document.shard import Shard, file_in_name
+from indexer.document.shard import Shard, file_in_name, shard_in_name
 from indexer.extract.pages import EXTRACTION_VERSION
 from indexer.run.counts import Counts
+from indexer.run.digests import Content
 from indexer.run.folder import RunFolder
 from indexer.run.job import Job
 from indexer.run.ledger import Entry
 from indexer.run.options import RunOptions
-from indexer.run.selection import SELECTION_FLAGS
 from indexer.run.tables import columns_of
 from indexer.signals.kinds import Kind
-from indexer.sinks.sink import CountingSink, Sink
-
-logger = logging.getLogger(__name__)
+from indexer.sinks.sink import FileSink
 
 
-def document_settings(job: Job, options: RunOptions) -> dict[str, Any]:
+def document_settings(job: Job, options: RunOptions, corpus: list[Shard]) -> dict[str, Any]:
     """All that shapes documents, under the names that users know. What is unset is left out."""
     extraction, side_files = job.reading.extraction, job.join.side_files
     model = extraction.language_model
+    # A topic holds finished documents, so a new extraction is no reason to read it again.
+    extracts = not all(shard.is_of_topic for shard in corpus)
     settings = {
-        "extraction version": EXTRACTION_VERSION,
+        "extraction version": EXTRACTION_VERSION if extracts else 1,
         "--uuid-prefix": extraction.uuid_prefix,
         "--language-model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
@@ -46,6 +47,9 @@ class Account:
     folder: RunFolder
     destination: str
     settings: str
+    files: FileSink | None = None
+    """The destination, where it has files for each shard."""
+    started: float = field(default_factory=time.time)
 
     def entry(self, shard: Shard) -> Entry | None:
         return self.folder.ledger.latest(self.destination, shard.name)
@@ -58,59 +62,86 @@ class Account:
     def counts_of_done(self, shards: list[Shard]) -> list[Counts]:
         return [counts for shard in shards if (counts := self.counts_if_done(shard))]
 
-    def announce_changes(self, shards: list[Shard], sink: Sink, redo: bool) -> None:
-        """Names the settings that finished shards differ in, or refuses them."""
-        keys = {entry.settings for shard in shards if (entry := self.entry(shard)) and entry.counts}
-        earlier = map(self.folder.settings, keys)
-        if changed := {name for settings in earlier for name in self.changes_to(settings)}:
-            _announce(changed, keeps_documents=isinstance(sink, CountingSink), redo=redo)
+    def pending(self, shards: list[Shard], redo: bool) -> list[Shard]:
+        """A shard is also done again when one of its files was deleted."""
 
-    def reopen_outdated(self, shards: list[Shard], sink: Sink, redo: bool) -> None:
-        """Afterwards, a shard that is not done has left nothing that the sink could take back."""
-        outdated = [
-            entry
-            for shard in shards
-            if (entry := self.entry(shard))
-            and entry.counts
-            and (redo or not self.counts_if_done(shard) or not all(map(sink.holds, entry.outputs)))
-        ]
-        # If this call is cut off, such a shard is partly overwritten and no longer what it was.
-        self.folder.ledger.reopen(outdated)
-        sink.discard([shard.name for shard in shards if not self.counts_if_done(shard)])
+        def is_done(shard: Shard) -> bool:
+            entry = self.entry(shard)
+            if not (entry and self.counts_if_done(shard)):
+                return False
+            return not self.files or set(entry.outputs) <= set(self.outputs.get(shard.name, ()))
 
-    def drop_former_parts(self, corpus: list[Shard], sink: Sink) -> None:
-        """A file that has changed its size may now be divided into other shards."""
-        names = {shard.name for shard in corpus}
-        files = set(map(file_in_name, names))
-        former = [
-            entry
-            for entry in self.folder.ledger.entries(self.destination)
-            if entry.counts and entry.shard not in names and file_in_name(entry.shard) in files
-        ]
-        self.folder.ledger.reopen(former)
-        sink.discard([name for name in sink.others(names) if file_in_name(name) in files])
+        return [shard for shard in shards if redo or not is_done(shard)]
 
-    def mark_done(self, shard: Shard, counts: Counts, retried: Sequence[str] = ()) -> None:
-        place = shard.name, shard.source_file, shard.key
-        entry = Entry(*place, self.destination, self.settings, counts, retried=retried)
+    @cached_property
+    def outputs(self) -> dict[str, list[str]]:
+        """The destination's files by shard, as they were when first asked for."""
+        found = defaultdict(list)
+        for name in self.files.outputs() if self.files else ():
+            found[shard_in_name(name)].append(name)
+        return dict(found)
+
+    def earlier_entries(self, shards: list[Shard]) -> list[Entry]:
+        """Of these shards' files, however they were divided and named then."""
+        files = {file_in_name(shard.name) for shard in shards}
+        renamed = {old.name: old for shard in shards if (old := shard.in_version_1())}
+
+        def is_renamed(entry: Entry) -> bool:
+            old = None if entry.started else renamed.get(entry.shard)
+            # Without its query, the name may be that of another file.
+            return bool(old and ("?" in old.source_file or old.key == entry.key))
+
+        entries = self.folder.ledger.entries(self.destination)
+        return [e for e in entries if e.key and (file_in_name(e.shard) in files or is_renamed(e))]
+
+    def reopen(self, shards: list[Shard]) -> None:
+        """If this call is cut off, they are partly overwritten, and the next one goes on."""
+        entries = filter(None, map(self.entry, shards))
+        own = (replace(entry, settings=self.settings, started=self.started) for entry in entries)
+        self.folder.ledger.reopen(own)
+
+    def confirm_trials(self, shards: list[Shard]) -> None:
+        """What a trial has done is finished work once a run builds on it."""
+        entries = (self.entry(shard) for shard in shards if self.counts_if_done(shard))
+        self.folder.ledger.append(replace(e, trial=False) for e in entries if e and e.trial)
+
+    def record(
+        self, shard: Shard, counts: Counts | None, content: Content | None, trial: bool
+    ) -> None:
+        """After its output has taken the place of the earlier one. A trial may stop half-way."""
+        place = shard.name, shard.source_file, shard.key, self.destination, self.settings
+        entry = Entry(*place, counts, started=self.started, trial=trial, content=content)
+        self._discard(
+            set(self.outputs.get(shard.name, ())) - {*(entry.outputs if counts else [shard.name])}
+        )
         self.folder.ledger.append([entry])
+
+    def record_retry(self, entry: Entry, counts: Counts, outputs: Sequence[str]) -> None:
+        self.folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
+
+    def retire_former_shards(self, corpus: list[Shard]) -> None:
+        """A file may now be divided or named otherwise. The old shards go once the new are done."""
+        names = {shard.name for shard in corpus}
+        undone = {file_in_name(s.name) for s in corpus if not self.counts_if_done(s)}
+        whole = [shard for shard in corpus if file_in_name(shard.name) not in undone]
+        self.retire([e for e in self.earlier_entries(whole) if e.shard not in names])
+        files = {file_in_name(shard.name) for shard in whole}
+        unknown = (name for name in self.outputs.keys() - names if file_in_name(name) in files)
+        self._discard([output for name in unknown for output in self.outputs[name]])
+
+    def retire(self, entries: list[Entry]) -> None:
+        """Other shards hold their documents now. Without a key, an entry is of no input."""
+        self.discard_outputs(entries)
+        self.folder.ledger.append(replace(e, key="", counts=Counts(), retried=()) for e in entries)
+
+    def discard_outputs(self, entries: list[Entry]) -> None:
+        self._discard([name for entry in entries for name in self.outputs.get(entry.shard, ())])
+
+    def _discard(self, outputs: Iterable[str]) -> None:
+        if self.files:
+            self.files.discard(outputs)
 
     def changes_to(self, other: dict[str, Any]) -> set[str]:
         """The names of the settings in which `other` differs."""
         own, other = self.folder.settings(self.settings), json.loads(json.dumps(other))
         return {name for name in own.keys() | other.keys() if own.get(name) != other.get(name)}
-
-
-def _announce(changed: set[str], keeps_documents: bool, redo: bool) -> None:
-    if keeps_documents and "--uuid-prefix" in changed and not redo:
-        raise SetupError(
-            "These inputs are in the index under another --uuid-prefix, and would be there twice. "
-            "Give the earlier prefix or another --index, or add --redo if that is what you want."
-        )
-    logger.warning(
-        "Changed since the last run: %s. Its shards are done again.", ", ".join(sorted(changed))
-    )
-    if keeps_documents and "--enrich" in changed:
-        logger.warning("A page that is now dropped or fails stays in the index as it was.")
-    if keeps_documents and changed & {"--uuid-prefix", "--id-column", *SELECTION_FLAGS}:
-        logger.warning("The index keeps the documents that it got from the earlier run.")

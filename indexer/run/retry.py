@@ -1,6 +1,7 @@
 """Does the records in a run's failure log again, and no others."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import starmap
@@ -8,6 +9,8 @@ from itertools import starmap
 from indexer.document.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
+from indexer.document.urls import lacks_query, restored_url
+from indexer.run.claims import claimed
 from indexer.run.counts import Summary, add_counts, counts_of
 from indexer.run.execution import Execution, make_job
 from indexer.run.history import History
@@ -28,22 +31,49 @@ _START_AGAIN = "Run the command that began this run again."
 
 
 def retry(
-    history: History, sink: Sink, cluster: RunOptions, on_progress: OnProgress | None
+    history: History,
+    sink: Sink,
+    cluster: RunOptions,
+    on_progress: OnProgress | None,
+    urls: Sequence[str] = (),
 ) -> Summary:
-    """`cluster` says where to run. All that shapes documents is taken from the run."""
-    options = replace(cluster, **history.latest.options)
-    folder, account, shards = history.folder, history.account, history.shards()
+    """`cluster` says where to run, and `urls` hold what the run does not store of its inputs'.
+
+    All that shapes documents is taken from the run.
+    """
+    shards = [_with_access(shard, urls) for shard in history.shards()]
+    failing = [shard for shard in shards if history.folder.has_failures(shard.name)]
+    with history.folder.in_use(), claimed(history.target, history.folder, failing):
+        return _retry(
+            history, shards, sink, replace(cluster, **history.latest.options), on_progress
+        )
+
+
+def _with_access(shard: Shard, urls: Sequence[str]) -> Shard:
+    found = filter(None, (restored_url(shard.source_file, url) for url in urls))
+    companions = tuple(_with_access(each, urls) for each in shard.companions)
+    return replace(shard, path=next(found, shard.path), companions=companions)
+
+
+def _retry(
+    history: History,
+    shards: list[Shard],
+    sink: Sink,
+    options: RunOptions,
+    on_progress: OnProgress | None,
+) -> Summary:
+    folder, account = history.folder, history.account
     summary = Summary(run_dir=str(folder.path))
     if not history.attach(sink):
         raise SetupError(f"After this run, {history.target} was made anew. {_START_AGAIN}")
     plan = Plan(shards, shards, parse_selection(options), find_side_files(options), [])
     job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
-    if changed := account.changes_to(document_settings(job, options)):
+    if changed := account.changes_to(document_settings(job, options, shards)):
         raise SetupError(f"Changed since this run: {', '.join(sorted(changed))}. {_START_AGAIN}")
 
     with stopping_into(summary):
         work = [each for shard in shards if (each := _work(history, shard, summary))]
-        execution = Execution(job, options, folder.path, None, on_progress)
+        execution = Execution(job, options, account, shards, None, on_progress)
         with closing(execution.load(work)) as outcomes:
             for (shard, name, *_), tally in counted(starmap(_with_expired, outcomes), summary):
                 entry, earlier = account.entry(shard), account.counts_if_done(shard)
@@ -52,7 +82,7 @@ def retry(
                 counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
                 add_counts(counts, replace(counts_of(tally), records=0, matched={}))
                 folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
-                account.mark_done(shard, counts, outputs)
+                account.record_retry(entry, counts, outputs)
                 folder.log_failures(shard, tally)
                 summary.shards_done += 1
         summary.shards_left = len(work) - summary.shards_done
@@ -99,6 +129,12 @@ def _warn_of_undone_shards(history: History) -> None:
 def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
     entry, counts = history.account.entry(shard), history.account.counts_if_done(shard)
     if not (entry and counts and counts.failed):
+        return None
+    if lacks_query(shard.path):
+        summary.errors.append(
+            f"The query of {shard.source_file} is not stored. Give its URL, or the --base-url that "
+            "it had, after the run folder."
+        )
         return None
     failed = history.folder.failed_records(shard.name)
     if len(failed) != counts.failed or not is_unchanged(shard):

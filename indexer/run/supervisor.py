@@ -3,6 +3,7 @@
 Jobs, tasks and results pass through as bytes, so the worker itself imports no parser.
 """
 
+import logging
 import mmap
 import os
 import pickle
@@ -85,6 +86,7 @@ class _Child:
         poisoned: dict[int, str],
         rules: Supervision,
         on_tick: Callable[[int, int], None],
+        on_log: Callable[[int, str], None],
         max_bytes: float,
     ) -> bytes | _Death:
         self._memory[:] = bytes(BEACON_BYTES)
@@ -102,8 +104,10 @@ class _Child:
                     self._connection.send(None)
                 elif message is Message.RELEASE:
                     slots.pop().close()
+                elif message is Message.LOG:
+                    on_log(*content)
                 elif message is Message.BUG:
-                    print(content, file=sys.stderr, end="")  # noqa: T201 - This is the worker's log.
+                    on_log(logging.DEBUG, f"A task failed.\n{content.rstrip()}")
                     return self._death(f"it raised {content.splitlines()[-1]}", certain=True)
                 else:
                     return bytes(content)
@@ -179,13 +183,16 @@ class Supervisor(WorkerPlugin):
                 raise _Cancelled
             worker.log_event(topic, (key, position, pages))
 
+        def on_log(level: int, text: str) -> None:
+            worker.log_event(log_topic(topic), (level, text.encode(errors="replace").decode()))
+
         poisoned: dict[int, str] = {}
         deaths: Counter[int] = Counter()
         while not self._closed:
             child = self._children[thread] = self._children.get(thread) or _Child(self._job)
             outcome: bytes | _Death = b""
             with suppress(_Cancelled):
-                outcome = child.run(call, poisoned, self._rules, on_tick, max_bytes)
+                outcome = child.run(call, poisoned, self._rules, on_tick, on_log, max_bytes)
             if not outcome or isinstance(outcome, _Death) or child.leaks(max_bytes):
                 self._children.pop(thread).end()
             if isinstance(outcome, bytes):
@@ -203,6 +210,10 @@ class Supervisor(WorkerPlugin):
 
 class TaskFailed(InputError):
     """Its message does not yet say which input the task had."""
+
+
+def log_topic(run: str) -> str:
+    return f"{run}-log"
 
 
 def supervise(run: str, key: str, call: bytes) -> bytes:

@@ -1,9 +1,9 @@
 """Exports: a file for each shard, in any of the formats."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -54,16 +54,19 @@ class ExportSink:
             raise SetupError(f"The export in {self.folder} is gone. Run `warcdex export` again.")
         return self.prepare()
 
-    def discard(self, names: Collection[str]) -> None:
-        for name in names:
-            for path in self._files.pop(name, ()):
-                path.unlink(missing_ok=True)
+    def outputs(self) -> list[str]:
+        names = (
+            path.name.removesuffix(self.ending) for path in self.folder.glob(f"*{self.ending}")
+        )
+        return [re.sub(f"^{_UNHIDDEN}", "_", name) for name in names]
 
-    def others(self, names: Collection[str]) -> list[str]:
-        return list(self._files.keys() - names)
+    def discard(self, names: Iterable[str]) -> None:
+        with writing_to(self.folder):
+            for name in names:
+                self._path(name).unlink(missing_ok=True)
 
     def holds(self, name: str) -> bool:
-        return self._path(name) in self._files.get(name.partition(".")[0], ())
+        return self._path(name).exists()
 
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:
@@ -90,21 +93,6 @@ class ExportSink:
     @property
     def _manifest(self) -> Path:
         return self.folder / EXPORT_MANIFEST
-
-    @cached_property
-    def _files(self) -> dict[str, list[Path]]:
-        """By shard, as they were before this call wrote any. A retry adds NAME.retryN.ENDING."""
-        files: dict[str, list[Path]] = {}
-        for path in self.folder.glob(f"*{self.ending}"):
-            name = path.name.partition(".")[0]
-            if name.startswith(_UNHIDDEN):
-                name = f"_{name.removeprefix(_UNHIDDEN)}"
-            files.setdefault(name, []).append(path)
-        return files
-
-    def __getstate__(self) -> dict[str, object]:
-        """Workers have no use for the listing, which can be long."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def _path(self, name: str) -> Path:
         # Plain JSON lines keep the names under which earlier exports resume.

@@ -1,6 +1,6 @@
 """What a run needs from a destination."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -22,12 +22,6 @@ class Sink(Protocol):
     def attach(self) -> str:
         """As `prepare`, for a destination that must exist already."""
 
-    def discard(self, names: Collection[str]) -> None:
-        """Drop what these shards gave, where doing them again would not overwrite it."""
-
-    def others(self, names: Collection[str]) -> list[str]:
-        """The names of shards in the destination that are not among these."""
-
     def holds(self, name: str) -> bool:
         """False if the documents that were once written under this name are known to be gone."""
 
@@ -36,6 +30,16 @@ class Sink(Protocol):
 
     def finish(self, complete: bool) -> None:
         """Make what was written usable. `complete` says that no shard of any batch is left."""
+
+
+@runtime_checkable
+class FileSink(Protocol):
+    """A destination with a file for each name that it is opened with, which replaces the last."""
+
+    def outputs(self) -> list[str]:
+        """The names that have a file."""
+
+    def discard(self, names: Iterable[str]) -> None: ...
 
 
 @runtime_checkable

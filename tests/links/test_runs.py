@@ -1,9 +1,9 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from filelock import FileLock
 
 from indexer import RunOptions, WarcdexError, export_archives, link_archives
 from indexer.document.errors import Stopped
@@ -66,7 +66,7 @@ def test_wat_files_in_a_folder_give_signals_to_wet_pages(tmp_path, out, options,
     assert list(map(anchors_of, documents)) == [[], ["yak", "zebra"], ["yak", "zebra"], []]
 
 
-def test_a_run_resumes_and_leaves_no_stale_output(crawl, out, options):
+def test_a_run_resumes_and_keeps_its_output_until_the_next_is_whole(crawl, out, options):
     first = link_archives(crawl, out, options=options)
     assert (first.indexed, first.nodes, first.links, first.shards_done) == (4, 2, 1, 2)
     ranks, anchors = side_files_in(out)
@@ -83,7 +83,7 @@ def test_a_run_resumes_and_leaves_no_stale_output(crawl, out, options):
     broken = link_archives(crawl, out, options=options)
     assert (broken.shards_resumed, broken.shards_left) == (2, 1)
     assert "c.warc is not a web archive" in broken.errors[0]
-    assert not list(out.glob("*/part-*"))
+    assert side_files_in(out) == (ranks, anchors)
 
     (crawl / "c.warc").write_bytes(page(C))
     mended = link_archives(crawl, out, level="host", options=options)
@@ -133,11 +133,19 @@ def test_a_folder_that_is_not_ours_to_write_is_refused(crawl, out):
     with pytest.raises(WarcdexError, match="was not written by"):
         link_archives(crawl, out)
     (out / "anchors/part-00000.tsv").unlink()
-    with FileLock(out / ".warcdex/links.lock"), pytest.raises(WarcdexError, match="Another call"):
-        link_archives(crawl, out)
+    (out / ".warcdex").mkdir()
     (out / ".warcdex/links.json").write_text('{"format_version": 2}')
     with pytest.raises(WarcdexError, match="Upgrade warcdex"):
         link_archives(crawl, out)
+
+
+def test_two_calls_at_once_take_turns(crawl, out, options):
+    with ThreadPoolExecutor(2) as threads:
+        calls = [threads.submit(link_archives, crawl, out, options=options) for _ in range(2)]
+    assert sorted((call.result().shards_done, call.result().nodes) for call in calls) == [
+        (0, 2),
+        (2, 2),
+    ]
 
 
 def test_batches_are_told_what_to_run_first(warcdex, crawl):

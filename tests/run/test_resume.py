@@ -85,20 +85,6 @@ def test_a_folder_from_a_later_release_is_refused(export, out, manifest):
         export()
 
 
-def test_a_changed_file_that_cannot_be_read_leaves_no_superseded_export(export, crawl, out):
-    export()
-    (crawl / "part-00.warc.gz").write_text("<Error/>")
-    assert export() == (0, 2)
-    assert len(exported(out)) == 10
-
-
-def test_files_from_archives_that_were_moved_are_pointed_out(export, crawl, caplog):
-    export()
-    (crawl / "part-00.warc.gz").rename(crawl / "moved.warc.gz")
-    export()
-    assert "come from none of these inputs, such as part-00" in caplog.text
-
-
 def test_verify_reopens_a_shard_whose_export_file_is_gone(export, out):
     export()
     next(out.glob("*.jsonl")).unlink()

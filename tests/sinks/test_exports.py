@@ -323,7 +323,7 @@ def shards(tmp_path):
 def test_a_shard_whose_name_readers_would_hide_is_found_again(shards):
     sink, name = sink_in(shards, "parquet"), "_berblick-0123456789abcdef"
     assert sink.holds(name)
-    assert sink.others([name]) == ["z-0123456789abcdef"]
+    assert sorted(sink.outputs()) == [name, "z-0123456789abcdef"]
     sink.discard([name])
     assert len(list(shards.glob("*.parquet"))) == 1
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from indexer.document.errors import InputError
+from indexer.document.errors import InputError, RefusedError
 from indexer.document.shard import Shard
 from indexer.sources.remote.download import Download, Slot
-from indexer.sources.remote.replies import Failure
+from indexer.sources.remote.replies import Failure, Forbidden, GivenUp
 from indexer.sources.remote.stores import Blocks, Store
 
 DEFAULT_MAX_DOWNLOADS = 8
@@ -80,7 +80,8 @@ def _explained(shard: Shard, access: Access) -> Iterator[None]:
     try:
         yield
     except Failure as failure:
-        raise InputError(failure.about(shard.source_file)) from None
+        kind = RefusedError if isinstance(failure, Forbidden | GivenUp) else InputError
+        raise kind(failure.about(shard.source_file)) from None
     except OSError as error:
         raise InputError(
             f"Cannot keep {shard.source_file} in {access.cache_dir or tempfile.gettempdir()}: "

@@ -21,10 +21,19 @@ from indexer.sources.remote.stores import Spool
 _FORMAT_VERSION = 1
 
 
+def _data_path(shard: Shard, folder: Path) -> Path:
+    """Version 1 named some URLs otherwise, and at times two files alike."""
+    if (then := shard.in_version_1()) and (then.stamp or "?" in then.source_file):
+        path = folder / f"{then.name}-{then.key}.data"
+        if path.exists():
+            return path
+    return folder / f"{shard.name}-{shard.key}.data"
+
+
 class CachedFile(Spool):
     def __init__(self, download: Download, shard: Shard, folder: Path) -> None:
         open_manifest(folder / "warcdex-cache.json", _FORMAT_VERSION)
-        self._data = folder / f"{shard.name}-{shard.key}.data"
+        self._data = _data_path(shard, folder)
         self._label = self._data.with_suffix(".json")
         self._lock = FileLock(self._data.with_suffix(".lock"))
         with self._lock:

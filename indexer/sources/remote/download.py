@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 
 from indexer.document.shard import Shard
+from indexer.sources.remote.forbidden import heeding_403
 from indexer.sources.remote.patience import patiently
 from indexer.sources.remote.replies import Broken, Changed, Failure, Reply, Version
 from indexer.sources.remote.urls import request_for
@@ -71,7 +72,7 @@ class Download:
             latest.close()
         _thread.download = self
         self._connection.enter_context(self._slot())
-        reply = self._reply = self._request(self._url, wanted)
+        reply = self._reply = heeding_403(self._request, self._url, wanted, expected=True)
         self._connection.callback(reply.close)
         self.version = self.version.confirmed_by(reply.version)
         self._position = reply.part.start if reply.part else 0

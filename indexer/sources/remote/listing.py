@@ -5,6 +5,7 @@ from functools import partial
 
 from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
+from indexer.sources.remote.forbidden import heeding_403
 from indexer.sources.remote.patience import patiently
 from indexer.sources.remote.replies import (
     Failure,
@@ -23,7 +24,7 @@ def list_remote(url: str) -> list[tuple[Shard, bool]]:
     try:
         if is_s3(url):
             return patiently(url, partial(_list_s3, request, url))
-        return [(patiently(url, partial(_describe, request, url)), True)]
+        return [(patiently(url, partial(_describe, partial(heeding_403, request), url)), True)]
     except Failure as failure:
         raise SetupError(failure.about(shown(url))) from None
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from indexer.sources.remote.replies import Broken, GivenUp, Setback, Unreachable
+from indexer.sources.remote.replies import Broken, GivenUp, MaybeThrottled, Setback, Unreachable
 from indexer.sources.remote.urls import shown
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def patiently(url: str, attempt: Callable[[], Result], *, answered_before: bool 
         try:
             result = attempt()
         except Setback as setback:
-            if answered_before or not isinstance(setback, Unreachable | Broken):
+            if answered_before or not isinstance(setback, Unreachable | Broken | MaybeThrottled):
                 _hosts_that_answered.add(host)
             first_setback = first_setback or time.monotonic()
             waited = time.monotonic() - first_setback

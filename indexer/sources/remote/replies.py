@@ -33,6 +33,10 @@ class Missing(Failure):
     pass
 
 
+class Forbidden(Failure):
+    pass
+
+
 class GivenUp(Failure):
     """A setback has outlasted our patience."""
 
@@ -54,6 +58,15 @@ class Setback(Failure):
 
 class Throttled(Setback):
     remedy_at_last = "Run the same command again later, or with a lower --max-downloads."
+
+
+class MaybeThrottled(Throttled):
+    """A 403 of a server that has given nothing yet."""
+
+    remedy_at_last = (
+        "Check the address. If it is right, the server is throttling: run the same command again "
+        "later, or with a lower --max-downloads."
+    )
 
 
 class Unreachable(Setback):
@@ -120,7 +133,8 @@ def failure_of(status: int, headers: Mapping[str, str]) -> Failure:
         kind = Throttled if status in (429, 503) else Setback
         return kind(cause, _seconds(headers.get("retry-after", "")))
     if status in (401, 403):
-        return Failure(cause, "Check the address and your credentials.")
+        kind_of_refusal = Forbidden if status == 403 else Failure
+        return kind_of_refusal(cause, "Check the address and your credentials.")
     return Missing(cause) if status == 404 else Failure(cause)
 
 

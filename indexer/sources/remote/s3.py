@@ -19,6 +19,7 @@ from indexer.sources.remote.replies import (
     SILENCE_SECONDS,
     Broken,
     Failure,
+    Forbidden,
     Reply,
     Setback,
     Throttled,
@@ -125,7 +126,7 @@ def _failure(error: Any) -> Failure:
         if code in ("SlowDown", "RequestTimeout") and not isinstance(failure, Setback):
             return Throttled(cause)
         if status in (401, 403) or "Token" in code:
-            return Failure(cause, "Check the address, and AWS_ACCESS_KEY_ID or AWS_PROFILE.")
+            return Forbidden(cause, "Check the address, and AWS_ACCESS_KEY_ID or AWS_PROFILE.")
         failure.cause = cause
         return failure
     if isinstance(error, exceptions.SSLError):

@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.sources.remote import patience
+from indexer.sources.remote import forbidden, patience
 from tests.sources.remote.s3_server import running_seaweedfs, use_only
 from tests.sources.remote.web_server import WebServer, serving
 
@@ -31,5 +31,6 @@ def s3(seaweedfs, monkeypatch):
 def short_pauses(monkeypatch):
     monkeypatch.setattr(patience, "FIRST_PAUSE_SECONDS", 0.002)
     monkeypatch.setattr(patience, "FIRST_CONTACT_SECONDS", 0.1)
+    monkeypatch.setattr(forbidden, "_last_served", {})
     monkeypatch.setattr(patience, "PATIENCE_SECONDS", 10)
     monkeypatch.setattr(patience, "_hosts_that_answered", set())

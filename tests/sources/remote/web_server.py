@@ -20,6 +20,7 @@ class WebServer(ThreadingHTTPServer):
     framing = "length"  # Or "chunks", or "close".
     authorization = None
     delay = 0
+    forbidden = ()
 
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), Handler)
@@ -89,6 +90,10 @@ class Handler(BaseHTTPRequestHandler):
         server, path = self.server, unquote(self.path.partition("?")[0])
         if server.authorization not in (None, self.headers["Authorization"]):
             return self.begin(401, {"Content-Length": 0})
+        # A file may be chosen by the first parameter.
+        path = chosen if (chosen := self.path.partition("&")[0]) in server.files else path
+        if path in server.forbidden:
+            return self.begin(403, {"Content-Length": 0})
         if path in server.redirects:
             return self.begin(302, {"Location": server.redirects[path], "Content-Length": 0})
         if path not in server.files:

@@ -1,0 +1,47 @@
+"""What a shard held, in a few bytes, by which a copy of its file is known."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from xxhash import xxh3_128
+
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.sources.record import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    size: int
+    """Of the whole file. 0 where it is not known."""
+    length: int
+    """The shard's share of that."""
+    digest: str
+    """Of its records and their offsets. Those of a file's parts add up to that of the whole."""
+    first_page: str
+    """Stays the same while a crawler adds to the file."""
+
+
+@dataclass
+class ShardTally(Tally):
+    digest: int = 0
+    first_page: str = ""
+
+    def content(self, shard: Shard) -> Content:
+        return Content(shard.size, shard.length, f"{self.digest % 2**128:032x}", self.first_page)
+
+
+def digested(records: Iterable[Record], tally: ShardTally) -> Iterator[Record]:
+    for record in records:
+        digest = xxh3_128(record.block)
+        described: list[object] = [record.origin[1:], record.fields, record.uuid]
+        if capture := record.capture:
+            digest.update(capture.body)
+            described += capture.warc_date, capture.http_date, capture.rows
+            described.append(capture.document and capture.document.fields())
+        digest.update(repr(described).encode(errors="backslashreplace"))
+        tally.digest += digest.intdigest()
+        # The records before the first page often differ by nothing but their time.
+        if not tally.first_page and (capture or record.type in ("response", "resource")):
+            tally.first_page = digest.hexdigest()[:16]
+        yield record
