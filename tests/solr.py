@@ -1,5 +1,7 @@
 """A real Solr on loopback, with its own ZooKeeper."""
 
+import base64
+import hashlib
 import json
 import shutil
 import subprocess
@@ -18,12 +20,14 @@ from indexer.document.document import FLAT_FIELDS
 from indexer.engine.solr.server import SolrServer
 from indexer.sinks.solr import SolrSink
 from scripts.ports import free_ports
+from tests.kafka import wait_until
 from tests.pages import write_all
 from tests.programs import installed
 
 JVM = "-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED"
 # Solr puts its ZooKeeper this far above its own port.
 _ZOOKEEPER_OFFSET = 1000
+_CLIENT_JARS = ("solr-webapp/webapp/WEB-INF/lib", "lib/ext", "lib")
 
 
 class Solr:
@@ -84,6 +88,38 @@ class Solr:
             time.sleep(0.3)
         logs = "".join(log.read_text()[-3000:] for log in self.home.glob("**/*.log"))
         pytest.fail(f"Solr did not start:\n{logs}")
+
+    def require_accounts(self, permissions):
+        """By user, whose password is `secret`. Cloud mode reads this from its ZooKeeper alone."""
+        digest = hashlib.sha256(hashlib.sha256(b"saltsecret").digest()).digest()
+        stored = b" ".join(map(base64.b64encode, (digest, b"salt"))).decode()
+        names = dict.fromkeys(name for each in permissions.values() for name in each)
+        rules = [
+            {
+                "name": name,
+                "role": [u for u, held in permissions.items() if {name, "all"} & {*held}],
+            }
+            for name in names
+        ]
+        security = {
+            "authentication": {
+                "class": "solr.BasicAuthPlugin",
+                "credentials": dict.fromkeys(permissions, stored),
+            },
+            "authorization": {
+                "class": "solr.RuleBasedAuthorizationPlugin",
+                "user-role": {user: user for user in permissions},
+                "permissions": rules,
+            },
+        }
+        (self.home / "accounts.json").write_text(json.dumps(security))
+        program = self.prefix / "libexec/apache-solr"
+        jars = ":".join(f"{program}/server/{each}/*" for each in _CLIENT_JARS)
+        command = [self.prefix / "lib/jvm/bin/java", f"-Dsolr.install.dir={program}", "-cp", jars]
+        command += ["org.apache.solr.cli.SolrCLI", "zk", "cp", "accounts.json", "zk:/security.json"]
+        command += ["-z", f"127.0.0.1:{self.port + _ZOOKEEPER_OFFSET}"]
+        subprocess.run(command, cwd=self.home, check=True)
+        wait_until(lambda: urllib3.request("GET", f"{self.url}/admin/info/system").status == 401)
 
     def kill(self):
         if self._process:

@@ -13,8 +13,13 @@ from indexer.document.field_style import FieldStyle, canonical_uuid
 from indexer.document.languages import field_suffix
 from indexer.document.vectors import VectorSpace, unit_vector
 
-FORMAT_VERSION = 1
-"""Of the stored document, in indexes and exports alike. It fixes `content_hash`'s algorithm."""
+FORMAT_VERSION = 2
+"""Of new indexes, collections and exports. Older ones keep theirs, and take the later fields."""
+
+LATER_FIELDS: dict[str, type] = {"truncated": bool}
+"""Those that version 1 lacks. Each has one name everywhere, and is not stored while it is empty."""
+SET_ASIDE = "warcdex_"
+"""Before the name of a later field that is kept in `extra`, in a file with no column for it."""
 
 Flat = dict[str, Any]
 """A document with plain `title`, `body` and so on, as warcdex.proto names its fields."""
@@ -30,6 +35,7 @@ FLAT_FIELDS: dict[str, Callable[[], Any]] = {
     **dict.fromkeys(("body_length", "source_offset", "source_skip"), int),
     **dict.fromkeys(("spam_rank", "page_rank", "revision_id"), lambda: None),
     "extra": dict,
+    **LATER_FIELDS,
 }
 """Each with what makes its value where a document lacks it."""
 
@@ -85,6 +91,17 @@ def _take_enriched(added: dict[str, Any]) -> dict[str, Any]:
             values["embedding"] = unit_vector(added["embedding"])
             values["embedding_model"] = added.pop("embedding_model")
             del added["embedding"]
+    return values
+
+
+def _take_later(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A value that warcdex never writes, such as "yes" or false, is a user's own and stays."""
+    values = {}
+    for name, kind in LATER_FIELDS.items():
+        value = fields.get(prefix + name)
+        has_odd_items = isinstance(value, list) and not all(isinstance(v, str) for v in value)
+        if value and isinstance(value, kind) and not has_odd_items:
+            values[name] = fields.pop(prefix + name)
     return values
 
 
@@ -167,8 +184,9 @@ class Document:
                 added[stored.replace(".", "_")] = value
         if not values.get("uuid"):
             raise ValueError("it has no uuid")
-        values |= _take_enriched(added)
-        values |= {"uuid": canonical_uuid(values["uuid"]), "extra": values["extra"] | added}
+        extra = dict(values["extra"])
+        values |= _take_enriched(added) | _take_later(extra, SET_ASIDE) | _take_later(added)
+        values |= {"uuid": canonical_uuid(values["uuid"]), "extra": extra | added}
         page_id = values.get("trec_id") or values.get("record_id") or values["uuid"]
         return cls(id=page_id, origin=origin, first_origin=_stored_origin(fields), **values)
 
@@ -223,5 +241,6 @@ class Document:
             "entities": self.entities,
             "entity_model": self.entity_model,
             "extra": self.extra,
+            "truncated": self.truncated or None,
         }
         return {name: value for name, value in stored.items() if value or value == 0}

@@ -10,6 +10,7 @@ from elasticsearch import BadRequestError, Elasticsearch
 
 from indexer.document.errors import SetupError
 from indexer.document.field_style import FieldStyle
+from indexer.engine.growth import add_missing_fields
 from indexer.engine.id_scheme import IdScheme
 from indexer.engine.mapping import check_mapping, check_stamp, stamp
 from indexer.engine.names import check_index_name
@@ -84,9 +85,12 @@ def prepare_index(
     if index is None:
         raise SetupError(f"The index '{name}' was deleted as soon as it was made. Try again.")
     # A new index too: someone else's template may have had a say in it.
-    wanted = build_template(style=style, scheme=scheme)["template"]["mappings"]
-    check_mapping(index.name, index.mapping, wanted)
+    wanted = build_template(style=style, scheme=scheme)["template"]
+    check_mapping(index.name, index.mapping, wanted["mappings"])
     _check_open(index)
+    add_missing_fields(
+        client, index.name, {"mappings": index.mapping, "settings": index.settings}, wanted
+    )
     if index_shards not in (None, found := int(index.settings["number_of_shards"])):
         logger.warning(
             "--index-shards has no effect: the index '%s' exists, and keeps its %d.", name, found

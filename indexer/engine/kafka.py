@@ -19,7 +19,10 @@ from indexer.engine.kafka_properties import SECRET, read_properties
 Result = TypeVar("Result")
 
 FORMAT_HEADER, FORMAT_VERSION = "warcdex-format", 1
-"""In version 1, a message's value is one Document of warcdex.proto."""
+"""In version 1, a message's value is one Document of warcdex.proto.
+
+Further fields do not raise it: older readers pass over them, and would refuse a higher version.
+"""
 ANSWER_SECONDS = 10
 
 _PATIENCE_MS = "120000"

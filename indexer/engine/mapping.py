@@ -21,11 +21,10 @@ def restamped(mapping: Mapping[str, Any], **changes: object) -> dict[str, Any]:
     return {**mapping["_meta"], "warcdex": stamp(mapping) | changes}
 
 
-def check_format_version(found: Mapping[str, Any], subject: str) -> None:
-    version = found.get("format_version")
-    if version != FORMAT_VERSION:
+def check_format_version(version: object, subject: str) -> None:
+    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
         raise SetupError(
-            f"{subject} has format version {version}, and this warcdex knows only version "
+            f"{subject} has format version {version}, and this warcdex knows those up to "
             f"{FORMAT_VERSION}. Upgrade warcdex, or choose another --index."
         )
 
@@ -37,29 +36,27 @@ def check_stamp(index: str, mapping: Mapping[str, Any], wanted: Mapping[str, Any
             f"The index '{index}' was not made by warcdex or from its template: "
             "its mapping has no _meta.warcdex. Choose another --index."
         )
-    check_format_version(found, f"The index '{index}'")
-    for setting, value in wanted.items():
-        if found.get(setting) != value:
-            flag = _FLAGS.get(setting)
-            remedy = f"Give {flag} {found.get(setting)}, or choose" if flag else "Choose"
+    check_format_version(found.get("format_version"), f"The index '{index}'")
+    for setting, flag in _FLAGS.items():
+        if setting in wanted and (held := found.get(setting)) != wanted[setting]:
             raise SetupError(
-                f"The index '{index}' has {setting} {found.get(setting)!r}, "
-                f"and this call needs {value!r}. {remedy} another --index."
+                f"The index '{index}' has {setting} {held!r}, and this call needs "
+                f"{wanted[setting]!r}. Give {flag} {held}, or choose another --index."
             )
 
 
 def check_mapping(index: str, mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     """Refuse a mapping that would reject documents or hide them from searches.
 
-    Further fields and other analyzers are the owner's choice.
+    Further fields and other analyzers are the owner's choice, and missing fields can be added.
     """
     if stamp(mapping):
         check_stamp(index, mapping, stamp(wanted))
     conflict = next(_type_conflicts(mapping, wanted), None)
     if not conflict:
-        # A foreign index lacks nearly everything, and it says more to call it foreign.
+        # It says more to call a foreign index foreign.
         check_stamp(index, mapping, stamp(wanted))
-        conflict = next(_gaps(mapping, wanted), None)
+        conflict = next(_wrong_settings(mapping, wanted), None)
     if conflict:
         raise SetupError(f"The index '{index}' has a conflicting mapping: {conflict}. {_REMEDY}")
 
@@ -83,21 +80,14 @@ def _type_conflicts(mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> It
             yield f"the field {name} is {found}, and must be {needed}"
 
 
-def _gaps(mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> Iterator[str]:
-    for name in sorted(field_types(wanted).keys() - field_types(mapping).keys()):
-        yield f"the field {name} is missing"
+def _wrong_settings(mapping: Mapping[str, Any], wanted: Mapping[str, Any]) -> Iterator[str]:
+    fields = mapping.get("properties", {})
     for name in language_objects(wanted):
-        if mapping["properties"][name].get("dynamic") not in (True, "true"):
+        if name in fields and fields[name].get("dynamic") not in (True, "true"):
             yield f"the field {name} must have dynamic set to true"
-    for name in sorted(_dynamic_templates(wanted) - _dynamic_templates(mapping)):
-        yield f"the dynamic template {name} is missing"
     if mapping.get("_source", {}).get("enabled") is False:
         yield "_source is disabled"
 
 
 def language_objects(wanted: Mapping[str, Any]) -> list[str]:
     return [name for name in wanted["properties"] if name.endswith("_lang")]
-
-
-def _dynamic_templates(mapping: Mapping[str, Any]) -> set[str]:
-    return {name for entry in mapping.get("dynamic_templates", ()) for name in entry}

@@ -79,7 +79,7 @@ def install_template(client: Elasticsearch, template: dict[str, Any]) -> str:
                 f"The server has a template '{name}' that is not from warcdex. "
                 "Delete it, or choose another --index."
             )
-        check_format_version(stamp(earlier), f"The template '{name}'")
+        check_format_version(stamp(earlier).get("format_version"), f"The template '{name}'")
     client.indices.put_index_template(name=name, body=template)
     return name
 

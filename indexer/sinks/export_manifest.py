@@ -1,12 +1,22 @@
-"""The file that says what an export is: its format, its field style and its version."""
+"""The file that says what an export is: its format, its field style, its version and fields."""
 
 import secrets
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from indexer.document.document import FORMAT_VERSION
+from indexer.document.document import FORMAT_VERSION, LATER_FIELDS
 from indexer.document.errors import SetupError
+from indexer.document.exports import is_export_file
 from indexer.document.field_style import FieldStyle
-from indexer.document.storage import EXPORT_MANIFEST, open_manifest
+from indexer.document.storage import EXPORT_MANIFEST, open_manifest, parse_manifest
+
+
+class Edition(NamedTuple):
+    """What an export began with. It keeps that, so that all of its files can be read as one."""
+
+    version: int
+    later_fields: list[str]
 
 
 def open_export(folder: Path, format: str, compression: str | None, style: FieldStyle) -> str:
@@ -18,7 +28,13 @@ def open_export(folder: Path, format: str, compression: str | None, style: Field
         field_style=style,
         format=format,
         compression=compression,
+        later_fields=_later_fields(folder, format),
     )
+    if unknown := set(manifest.get("later_fields", ())) - LATER_FIELDS.keys():
+        raise SetupError(
+            f"The export in {folder} has the field {min(unknown)}, from a newer warcdex. "
+            "Upgrade warcdex, or choose another folder."
+        )
     kind = manifest.get("format", "jsonl"), manifest.get("compression")
     if kind != (format, compression):
         raise SetupError(
@@ -32,6 +48,26 @@ def open_export(folder: Path, format: str, compression: str | None, style: Field
             f"{style}. Give --field-style {found}, or choose another folder."
         )
     return str(manifest["id"])
+
+
+def edition_around(file: Path) -> Edition:
+    """Of the export in which a file lies, at any depth."""
+    for path in filter(Path.exists, (folder / EXPORT_MANIFEST for folder in file.parents)):
+        manifest = parse_manifest(path.read_bytes(), path, FORMAT_VERSION)
+        return Edition(manifest["format_version"], manifest.get("later_fields", []))
+    return Edition(FORMAT_VERSION, list(LATER_FIELDS))
+
+
+def _later_fields(folder: Path, format: str) -> list[str]:
+    """An export's Parquet files may have been copied here without its hidden folder."""
+    if format == "parquet" and not (folder / EXPORT_MANIFEST).exists():
+        from pyarrow.parquet import read_schema
+
+        for path in folder.glob("*.parquet"):
+            if is_export_file(path.name):
+                with suppress(OSError, ValueError), path.open("rb") as file:
+                    return [name for name in read_schema(file).names if name in LATER_FIELDS]
+    return list(LATER_FIELDS)
 
 
 def _flags(format: str, compression: str | None) -> str:

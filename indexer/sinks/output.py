@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from indexer.document.document import Document
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
+from indexer.sinks.export_manifest import Edition, edition_around
 from indexer.sinks.sink import Write
 
 UNWRITABLE = (TypeError, ValueError, OverflowError)
@@ -21,6 +23,9 @@ class Output(NamedTuple):
     compression: str | None
     style: FieldStyle
     tally: Tally
+
+    def edition(self) -> Edition:
+        return edition_around(Path(self.file.name))
 
     def refuse(self, document: Document, title: str, error: Exception) -> None:
         self.tally.fail(document.origin, document.id, f"It cannot be written as {title}: {error}")

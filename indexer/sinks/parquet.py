@@ -1,4 +1,4 @@
-"""An export's file as Parquet, with one schema whatever the documents hold."""
+"""An export's file as Parquet, with one schema for all files of the export."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ import orjson
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from indexer.document.document import FORMAT_VERSION, Document, Flat
+from indexer.document.document import LATER_FIELDS, SET_ASIDE, Document, Flat
 from indexer.document.exports import PARQUET_VERSION_KEY
 from indexer.sinks.output import UNWRITABLE, Output
 from indexer.sinks.sink import Write
@@ -53,8 +53,8 @@ SCHEMA = pa.schema(
         "entities": pa.list_(pa.struct({"text": _TEXT, "type": _TEXT})),
         "entity_model": _TEXT,
         "extra": _TEXT,
-    },
-    metadata={PARQUET_VERSION_KEY: str(FORMAT_VERSION)},
+        "truncated": pa.bool_(),
+    }
 )
 
 _ROW_GROUP_BYTES = 16 * 2**20
@@ -70,15 +70,18 @@ _FILTERED = [*_REPETITIVE, "date", "warc_date", "body_length", "spam_rank", "pag
 
 @contextmanager
 def open_writer(output: Output) -> Iterator[Write]:
+    version, later_fields = output.edition()
+    absent = LATER_FIELDS.keys() - later_fields
+    columns = [column for column in SCHEMA if column.name not in absent]
     with ParquetWriter(
         output.file,
-        SCHEMA,
+        pa.schema(columns, metadata={PARQUET_VERSION_KEY: str(version)}),
         compression=output.compression,
         use_dictionary=_REPETITIVE,
         write_statistics=_FILTERED,
         write_page_checksum=True,
     ) as parquet:
-        groups = _RowGroups(parquet, output)
+        groups = _RowGroups(parquet, output, absent)
         yield groups.add
         groups.finish()
 
@@ -86,15 +89,15 @@ def open_writer(output: Output) -> Iterator[Write]:
 class _RowGroups:
     """Documents become columns in small batches, which tell their true size."""
 
-    def __init__(self, parquet: ParquetWriter, output: Output) -> None:
-        self._parquet, self._output = parquet, output
+    def __init__(self, parquet: ParquetWriter, output: Output, absent: set[str]) -> None:
+        self._parquet, self._output, self._absent = parquet, output, absent
         self._waiting: list[tuple[Document, Flat]] = []
         self._batches: list[pa.RecordBatch] = []
         self._characters = self._bytes = 0
 
     def add(self, document: Document) -> None:
         try:
-            row = _row(document)
+            row = _row(document, self._absent)
         except UNWRITABLE as error:
             self._output.refuse(document, "Parquet", error)
             return
@@ -114,7 +117,7 @@ class _RowGroups:
 
     def _convert(self, waiting: list[tuple[Document, Flat]]) -> None:
         try:
-            batch = pa.RecordBatch.from_pylist([row for _, row in waiting], SCHEMA)
+            batch = pa.RecordBatch.from_pylist([row for _, row in waiting], self._parquet.schema)
         except UNWRITABLE as error:
             if half := len(waiting) // 2:
                 self._convert(waiting[:half])
@@ -132,8 +135,11 @@ class _RowGroups:
         self._batches, self._bytes = [], 0
 
 
-def _row(document: Document) -> Flat:
+def _row(document: Document, absent: set[str]) -> Flat:
+    """pandas, DuckDB and datasets refuse or cut files whose columns differ, so none is added."""
     row = document.flat()
+    if aside := {SET_ASIDE + name: row.pop(name) for name in sorted(absent & row.keys())}:
+        row["extra"] = row.get("extra", {}) | aside
     for name in row.keys() & {"date", "warc_date"}:
         row[name] = datetime.fromisoformat(row[name])
     if "extra" in row:

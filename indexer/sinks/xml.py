@@ -7,18 +7,19 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import orjson
 
-from indexer.document.document import FORMAT_VERSION, Document
+from indexer.document.document import Document
 from indexer.sinks.output import Output, one_after_another
 from indexer.sinks.sink import Write
 
-_HEAD = f'<?xml version="1.0" encoding="UTF-8"?>\n<warcdex format_version="{FORMAT_VERSION}">\n'
+_HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n<warcdex format_version="{}">\n'
 _FOOT = "</warcdex>\n"
 # XML cannot hold these, not even as references.
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def open_writer(output: Output) -> AbstractContextManager[Write]:
-    return one_after_another(output, "XML", _encoded, _HEAD.encode(), _FOOT.encode())
+    head = _HEAD.format(output.edition().version)
+    return one_after_another(output, "XML", _encoded, head.encode(), _FOOT.encode())
 
 
 def _encoded(document: Document) -> bytes:
@@ -42,6 +43,8 @@ def _fill(element: Element, value: Any) -> None:
     elif isinstance(value, list):
         for item in value:
             SubElement(element, "item").text = str(item)
+    elif isinstance(value, bool):
+        element.text = str(value).lower()
     else:
         element.text = str(value)
 

@@ -48,13 +48,12 @@ def test_runs_that_start_together_share_one_index(es_url, index_name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m["_meta"]["warcdex"].update(format_version=2), "format version 2.*Upgrade"),
+        (lambda m: m["_meta"]["warcdex"].update(format_version=3), "format version 3.*Upgrade"),
         (lambda m: m["_meta"]["warcdex"].update(field_style="underscore"), "field_style 'under"),
         (lambda m: m["_meta"]["warcdex"].update(id_scheme="url"), "Give --id-from url"),
         (lambda m: m["properties"].update(page_rank={"type": "byte"}), "page_rank is byte"),
-        (lambda m: m["properties"].pop("content_hash"), "content_hash is missing"),
         (lambda m: m["properties"].update(body_lang={"type": "object"}), "body_lang must have"),
-        (lambda m: m.pop("dynamic_templates"), "dynamic template lang_ar is missing"),
+        (lambda m: m.update(_source={"enabled": False}), "_source is disabled"),
         (lambda m: m.clear(), "not made by warcdex"),
         (
             lambda m: m.clear() or m.update(properties={"title_lang.en": {"type": "date"}}),

@@ -113,6 +113,7 @@ def test_documents_may_come_back_from_a_data_frame():
 
 def test_enriching_changes_nothing_else():
     document = page(1, lang="de", title="T", spam_rank=0, page_rank=-1.5, extra={"kept": 1})
+    document.truncated = True
     (enriched,), _ = through([step(setting(score=np.float32(0.5), top=np.arange(2)))], [document])
     added = {"extra": {"kept": 1, "score": 0.5, "top": [0, 1]}}
     assert enriched.fields() == document.fields() | added

@@ -34,6 +34,7 @@ FULL = page(
     content_hash="0" * 32,
     anchor_texts=["hier", "dort"],
     spam_rank=0,
+    truncated=True,
     page_rank=-1.25e-9,
     page_type="article",
     categories=["Z", "A"],

@@ -1,5 +1,6 @@
 import gzip
 import json
+import math
 import os
 import random
 import subprocess
@@ -20,6 +21,7 @@ from indexer.document.document import ENTITY_TYPES, FLAT_FIELDS, Document
 from indexer.document.errors import InputError, SetupError
 from indexer.document.exports import is_export_file
 from indexer.document.field_style import FieldStyle
+from indexer.document.protobuf import DocumentMessage
 from indexer.document.tally import Tally
 from indexer.document.vectors import unit_vector
 from indexer.sinks import parquet
@@ -54,6 +56,7 @@ ENRICHED = page(
     warc_date="9999-12-31T23:59:59Z",
     headings=["One", "Two"],
     spam_rank=0,
+    truncated=True,
     page_rank=0.1,
     embedding=[0.6, 0.8],
     embedding_model="small",
@@ -100,6 +103,8 @@ def documents_with(text):
     )
     dates = st.just("") | st.datetimes().map(lambda d: f"{d.isoformat(timespec='seconds')}Z")
     vectors = st.lists(st.floats(-9, 9), min_size=1).filter(lambda v: max(map(abs, v)) > 1e-3)
+    # Where a length is only just taken for 1, float32 can tip it over.
+    vectors = vectors.filter(lambda v: abs(math.hypot(*v) - 1) > 1e-3)
     entity = st.fixed_dictionaries({"text": text, "type": st.sampled_from(ENTITY_TYPES)})
     plain = st.builds(
         Document,
@@ -116,6 +121,7 @@ def documents_with(text):
         **dict.fromkeys(("date", "warc_date"), dates),
         **dict.fromkeys(("spam_rank", "revision_id"), st.none() | whole),
         page_rank=st.none() | real,
+        truncated=st.booleans(),
         entities=st.lists(entity, max_size=2),
         extra=st.dictionaries(text, values, max_size=3),
     )
@@ -153,6 +159,7 @@ def test_xml_keeps_what_it_can_hold(tmp_path):
     (stored,) = ElementTree.fromstring(gzip.decompress(path.read_bytes()))
     assert stored.findtext("body") == "a\r\nb\ufffd\ufffd ]]> &amp;"
     assert [item.text for item in stored.find("headings")] == ["One", "Two"]
+    assert stored.findtext("truncated") == "true"
     assert stored.findtext("embedding") == "0.6 0.8"
     assert stored.findtext("entities/entity[@type='PERSON']") == "Ada"
     assert [(field.attrib, field.text) for field in stored.find("extra")] == [
@@ -286,8 +293,9 @@ while document := proto.parse_length_prefixed(Document, sys.stdin.buffer):
     assert (json.loads(first["extra"]), second["body"]) == (ENRICHED.extra, long.body)
 
 
-def test_the_parquet_schema_has_every_field():
+def test_the_parquet_schema_has_every_field_in_the_order_of_the_message():
     assert set(parquet.SCHEMA.names) == FLAT_FIELDS.keys()
+    assert parquet.SCHEMA.names == [field.name for field in DocumentMessage.DESCRIPTOR.fields]
 
 
 def test_row_groups_are_bounded_in_bytes(tmp_path, monkeypatch):
@@ -304,7 +312,7 @@ def test_row_groups_are_bounded_in_bytes(tmp_path, monkeypatch):
 def test_a_newer_parquet_file_is_refused(tmp_path):
     path, _ = write(tmp_path, [PLAIN], "parquet")
     table = pq.read_table(path)
-    assert table.schema.metadata == {b"warcdex.format_version": b"1"}
+    assert table.schema.metadata == {b"warcdex.format_version": b"2"}
     pq.write_table(table.replace_schema_metadata({"warcdex.format_version": "99"}), path)
     with pytest.raises(SetupError, match="format version 99"):
         read(path)

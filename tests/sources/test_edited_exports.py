@@ -25,6 +25,7 @@ ENGLISH = page(
     warc_date="2021-02-03T04:05:06Z",
     headings=["One", "Two"],
     spam_rank=7,
+    truncated=True,
 )
 FIELDS = [GERMAN.fields(), ENGLISH.fields()]
 

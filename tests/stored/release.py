@@ -80,6 +80,12 @@ class Release:
         return f"{HERE}/further.warc.gz"
 
 
+def first_template(style="dot"):
+    """As `warcdex template show` printed it for format version 1."""
+    with tarfile.open(RELEASES / "882d2a2.tar.xz") as packed:
+        return json.load(packed.extractfile(f"./template-{style}.json"))
+
+
 def progress(summary):
     """The shards that were found done, those done now, and the pages that they gave."""
     return summary["shards_resumed"], summary["shards_done"], summary["indexed"]

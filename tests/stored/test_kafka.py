@@ -1,11 +1,13 @@
 """A broker on the data that each release has left: a topic's messages, and a group's offsets."""
 
+import json
 import shutil
 
 import pytest
 
 from indexer import read_documents
-from tests.kafka import Kafka, stored_documents
+from tests.kafka import Kafka, stored_documents, stored_messages
+from tests.pages import page
 from tests.stored.release import FURTHER, KAFKA_KEEPS_ALL, PAGES, ids_of, progress
 
 pytestmark = pytest.mark.slow
@@ -41,3 +43,13 @@ def test_the_messages_give_the_documents_of_the_releases_export(release, brokers
     exported = list(read_documents(release.folder / "jsonl"))
     assert ids_of(exported) == PAGES
     assert [again[each["uuid"]] for each in exported] == exported
+
+
+def test_a_later_field_travels_under_the_header_that_other_programs_know(release, brokers):
+    cut = page("cut", content_hash="a", truncated=True).fields()
+    (release.folder / "cut.jsonl").write_text(json.dumps(cut))
+    release.summary("index", "cut.jsonl", "--kafka", brokers, "--topic", "cut", "--index-shards", 1)
+    (message,), (old, *_) = (stored_messages(brokers, topic) for topic in ("cut", "pages"))
+    assert message.headers() == old.headers() == [("warcdex-format", b"1")]
+    release.summary("export", f"kafka://{brokers}/cut", "--to", "cut")
+    assert list(read_documents(release.folder / "cut")) == [cut]

@@ -1,12 +1,28 @@
 """The collection of each release, restored from Solr's own backup of it."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from xml.etree.ElementTree import SubElement
 
 import pytest
+import urllib3
 
 from indexer import search_index
+from indexer.document.errors import SetupError
+from indexer.engine.solr.schema import build_schema
 from tests.kafka import wait_until
-from tests.solr import ask, collection_name, delete_collection, started_solr, stored_documents
+from tests.pages import page
+from tests.solr import (
+    Solr,
+    ask,
+    collection_name,
+    delete_collection,
+    load_solr,
+    prepared_solr_sink,
+    started_solr,
+    stored_documents,
+)
 from tests.stored.release import FURTHER, PAGES, ids_of, progress
 from tests.vectors import use_compass
 
@@ -17,7 +33,8 @@ def restore(server, release, name):
     shutil.copytree(release.folder / "solr-backup", server.home / name / "solr-backup")
     place = {"name": "solr-backup", "location": server.home / name, "collection.configName": name}
     ask(server.url, "admin/collections", action="RESTORE", collection=name, **place)
-    wait_until(lambda: stored_documents(server.url, name))
+    # Solr answers before the collection does.
+    wait_until(lambda: b"doc-0" in urllib3.request("GET", f"{server.url}/{name}/select?q=*:*").data)
 
 
 @pytest.fixture
@@ -40,3 +57,66 @@ def test_a_collection_is_searched_resumed_and_takes_further_pages(release, resto
     assert progress(release.again("solr", release.further_archive(), "--index", name)) == (4, 1, 1)
     assert ids_of(stored_documents(url, name)) == ["at-10", "at-80", *PAGES, FURTHER]
     assert titles(url, name, "north", mode="semantic") == ["at-10", "at-80"]
+
+
+def schema_of(url, name):
+    return ask(url, f"{name}/schema")["schema"]
+
+
+def test_batches_that_start_together_add_the_later_fields_and_keep_the_rest(restored):
+    url, name = restored
+    before = schema_of(url, name)
+
+    def batch(number):
+        return load_solr(url, name, [page(number, truncated=True)]).indexed
+
+    with ThreadPoolExecutor(4) as threads:
+        assert sum(threads.map(batch, range(4))) == 4
+    assert ask(url, f"{name}/select", q="truncated:true")["response"]["numFound"] == 4
+    after = schema_of(url, name)
+    for kind in ("fields", "fieldTypes", "copyFields"):
+        assert [part for part in before[kind] if part not in after[kind]] == []
+    assert titles(url, name, "Festplatte") == ["Page 5"]
+
+
+def test_further_fields_need_only_their_place_in_the_schema(restored, monkeypatch):
+    url, name = restored
+
+    def with_motto(identity, with_extras):
+        later = build_schema(identity, with_extras)
+        for kind, field in {"domains": "site", "text_pl": "motto"}.items():
+            copied = deepcopy(later.find(f"fieldType[@name='{kind}']"))
+            copied.set("name", field)
+            later.append(copied)
+            SubElement(later, "field", name=field, type=field)
+        SubElement(later, "copyField", source="warc_target_hostname", dest="site")
+        return later
+
+    monkeypatch.setattr("indexer.engine.solr.collection.build_schema", with_motto)
+    for _ in range(2):
+        prepared_solr_sink(url, name)
+    document = {"uuid": "1", "motto": "Ulicami", "warc_target_hostname": "www.example.org"}
+    ask(url, f"{name}/update", [document], commit="true")
+    for query in ("motto:ulica", "site:example.org"):
+        assert ask(url, f"{name}/select", q=query)["response"]["numFound"] == 1, query
+
+
+def test_the_owners_field_of_a_later_name_must_fit(restored):
+    url, name = restored
+    prepared_solr_sink(url, name)
+    ask(url, f"{name}/schema", {"replace-field": {"name": "truncated", "type": "long"}})
+    with pytest.raises(SetupError, match="truncated is a LongPointField, and must be a BoolField"):
+        prepared_solr_sink(url, name)
+    assert titles(url, name, "Festplatte") == ["Page 5"]
+
+
+def test_an_account_that_may_not_add_them_is_told_what_it_takes(release, request):
+    server = Solr()
+    request.addfinalizer(server.discard)
+    restore(server.start(), release, "crawl")
+    server.require_accounts({"loader": ["read", "schema-read", "update"], "admin": ["all"]})
+    loader, admin = (server.url.replace("//", f"//{user}:secret@") for user in ("loader", "admin"))
+    with pytest.raises(SetupError, match=r"truncated.*once with an account that has `schema-edit`"):
+        prepared_solr_sink(loader, "crawl")
+    prepared_solr_sink(admin, "crawl")
+    assert load_solr(loader, "crawl", [page(1, truncated=True)]).indexed == 1

@@ -1,21 +1,23 @@
-"""A collection's life: found, made, and given a field for vectors."""
+"""A collection's life: found, made, and given further fields."""
 
 import logging
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import orjson
 
-from indexer.document.document import FORMAT_VERSION
 from indexer.document.errors import SetupError
 from indexer.document.vectors import VectorSpace
+from indexer.engine.mapping import check_format_version
 from indexer.engine.solr.analyzers import EXTRAS, describe_analyzers
 from indexer.engine.solr.configset import configset_name, configset_zip
+from indexer.engine.solr.growth import additions, conflicts
 from indexer.engine.solr.patience import patiently
-from indexer.engine.solr.schema import STAMP_FIELDS, Stamp, vector_commands
+from indexer.engine.solr.schema import STAMP_FIELDS, Stamp, build_schema, vector_commands
 from indexer.engine.solr.server import Parameters, SolrError, SolrServer
 
 logger = logging.getLogger(__name__)
@@ -73,12 +75,7 @@ class Collection:
                 f"The collection '{self.name}' was not made by warcdex: its schema has no field "
                 f"{STAMP_FIELDS[0]}. Choose another --index, which `warcdex index` then creates."
             )
-        if stamp.format_version != str(FORMAT_VERSION):
-            raise SetupError(
-                f"The collection '{self.name}' has format version {stamp.format_version}, and this "
-                f"warcdex knows only version {FORMAT_VERSION}. Upgrade warcdex, or choose another "
-                "--index."
-            )
+        check_format_version(stamp.format_version, f"The collection '{self.name}'")
         return stamp
 
     def existing(self) -> Stamp:
@@ -97,7 +94,9 @@ class Collection:
             if not (error.status and error.may_pass):
                 raise
             found = patiently(self.find)
-        if not found:
+        if found:
+            patiently(partial(self._add_missing_fields, found.identity))
+        else:
             self._create(index_shards or 1)
         return found or patiently(self.existing)
 
@@ -126,6 +125,34 @@ class Collection:
                 raise
         else:
             logger.info(describe_analyzers(with_extras))
+
+    def _add_missing_fields(self, identity: str) -> None:
+        found = self.server.get(f"{self.name}/schema")["schema"]
+        # Only an administrator may ask for the modules, and the plain analyzers need none.
+        wanted = build_schema(identity, with_extras=False)
+        if conflict := next(conflicts(found, wanted), None):
+            raise SetupError(
+                f"The collection '{self.name}' has a conflicting schema: {conflict}. "
+                "Choose another --index."
+            )
+        if not (commands := additions(found, wanted)):
+            return
+        listed = ", ".join(field["name"] for field in commands["add-field"])
+        try:
+            self.server.post(f"{self.name}/schema", orjson.dumps(commands))
+        except SolrError as error:
+            # Solr applies all or none, so another batch has added these. The next look shows it.
+            error.may_pass = error.may_pass or "already exists" in error.reason
+            if error.may_pass:
+                raise
+            remedy = "Put that right, or choose another --index."
+            if error.status in (401, 403):
+                remedy = "Run this command once with an account that has `schema-edit`."
+            raise SetupError(
+                f"The collection '{self.name}' lacks fields that this warcdex writes ({listed}), "
+                f"and they could not be added (HTTP {error.status}: {error.reason}). {remedy}"
+            ) from None
+        logger.info("Added new fields to the collection '%s': %s.", self.name, listed)
 
     def add_vectors(self, space: VectorSpace) -> VectorSpace:
         """Returns the collection's: of calls that bring different models, the first wins."""

@@ -31,6 +31,7 @@ _PLAIN_TYPES = {
     "string": {"class": "solr.StrField", "docValues": "true", "useDocValuesAsStored": "false"},
     "long": {"class": "solr.LongPointField", "docValues": "true"},
     "double": {"class": "solr.DoublePointField", "docValues": "true"},
+    "boolean": {"class": "solr.BoolField", "docValues": "true"},
     "instant": {"class": "solr.DatePointField", "docValues": "true"},
     "stored": {"class": "solr.StrField", "indexed": "false", "docValues": "false"},
     "note": {"class": "solr.StrField", "indexed": "false", "docValues": "false", **_INDEXED_ONLY},
@@ -54,6 +55,7 @@ _FIELDS = {
     ),
     "long": ("body_length", "source_offset", "source_skip", "revision_id", "spam_rank"),
     "double": ("page_rank",),
+    "boolean": ("truncated",),
     "instant": tuple(DATES.values()),
     "stored": (*DATES, *AS_JSON),
 }
@@ -84,6 +86,12 @@ def words_type(suffix: str) -> str:
 
 
 def schema_xml(identity: str, with_extras: bool) -> bytes:
+    schema = build_schema(identity, with_extras)
+    indent(schema)
+    return bytes(tostring(schema, encoding="utf-8"))
+
+
+def build_schema(identity: str, with_extras: bool) -> Element:
     schema = Element("schema", name="warcdex", version="1.7")
     SubElement(schema, "uniqueKey").text = "uuid"
     languages = analyzers(with_extras)
@@ -98,8 +106,7 @@ def schema_xml(identity: str, with_extras: bool) -> bytes:
         SubElement(schema, "field", field)
     for source, copy in (*((part, words_field(part)) for part in ADDRESS_PARTS), (HOST, DOMAINS)):
         SubElement(schema, "copyField", source=source, dest=copy)
-    indent(schema)
-    return bytes(tostring(schema, encoding="utf-8"))
+    return schema
 
 
 def vector_commands(space: VectorSpace) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from typing import Any, Self
 from urllib.parse import unquote, urlencode, urlsplit
 
@@ -144,6 +145,10 @@ def _connections(process: int) -> urllib3.PoolManager:
 def _reason(answer: object) -> str:
     error = answer.get("error") if isinstance(answer, dict) else None
     text = error.get("msg") if isinstance(error, dict) else error
+    if isinstance(error, dict) and isinstance(details := error.get("details"), list):
+        # The Schema API's own message does not say what is wrong.
+        causes = (one.get("errorMessages", ()) for one in details if isinstance(one, dict))
+        text = ": ".join(map(str, (text, *chain.from_iterable(causes))))
     # A node quotes the error page of another one in full.
     return " ".join(str(text or "").partition("<html>")[0].split())[:_LONGEST_REASON]
 

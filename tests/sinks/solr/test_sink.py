@@ -41,6 +41,7 @@ def test_every_field_comes_back_as_it_was_written_however_odd(solr, collection):
         redirect_target=odd,
         revision_id=2**40,
         spam_rank=0,
+        truncated=True,
         page_rank=-1e-60,
         embedding=unit_vector(range(-768, 768)),
         embedding_model="/my models/${user.dir}",
@@ -158,9 +159,9 @@ def test_a_foreign_or_newer_collection_is_refused_and_left_alone(solr, collectio
     with pytest.raises(SetupError, match="was not made by warcdex"):
         prepared_solr_sink(solr, collection)
     assert stored_documents(solr, collection) == []
-    newer = {"name": "warcdex_format_version", "type": "string", "default": "2"}
+    newer = {"name": "warcdex_format_version", "type": "string", "default": "3"}
     ask(solr, f"{collection}/schema", {"add-field": newer})
-    with pytest.raises(SetupError, match="has format version 2"):
+    with pytest.raises(SetupError, match="has format version 3"):
         prepared_solr_sink(solr, collection)
 
 
