@@ -60,11 +60,13 @@ def test_json_lines_that_duckdb_has_saved_as_parquet(tmp_path):
     assert [each.fields() for each in documents_in(tmp_path / "saved.parquet")] == FIELDS
 
 
-def test_json_lines_that_pandas_has_saved(tmp_path):
+@pytest.mark.filterwarnings("ignore:.*epoch")
+@pytest.mark.parametrize("date_format", ["iso", "epoch"])
+def test_json_lines_that_pandas_has_saved(tmp_path, date_format):
     import pandas
 
     frame = pandas.read_json(export_of(tmp_path, FIELDS), lines=True, dtype=False)
-    frame.to_json(tmp_path / "saved.jsonl", orient="records", lines=True, date_format="iso")
+    frame.to_json(tmp_path / "saved.jsonl", orient="records", lines=True, date_format=date_format)
     assert [each.fields() for each in documents_in(tmp_path / "saved.jsonl")] == FIELDS
 
 
@@ -73,12 +75,19 @@ def test_an_empty_field_of_another_language_does_not_replace_the_text(tmp_path):
     assert [document.body for document in documents_in(path)] == [GERMAN.body]
 
 
-def test_a_date_that_has_become_a_number_is_named_with_the_remedy(tmp_path):
-    captures, tally = read(export_of(tmp_path, [ENGLISH.fields() | {"date": 1580702706000}]))
+@pytest.mark.parametrize("compact", [False, True])
+def test_edited_dates_are_read_as_a_tables_are(tmp_path, compact):
+    typed = ["04/03/2020", 1583280000000, "4 Mar 2020", "soon", "25/12/2020", float("nan")]
+    rows = [ENGLISH.fields() | {"date": date, "warc_date": "2021/02/03"} for date in typed]
+    # Written as an export writes them, they take another way through the reader.
+    lines = (json.dumps(row, separators=(",", ":") if compact else None) for row in rows)
+    captures, tally = read(tmp_path / "documents.jsonl", "\n".join(lines).encode())
+    documents = [capture.document for capture in captures]
+    assert [each.date[:10] for each in documents] == [*["2020-03-04"] * 3, "", "2020-12-25", ""]
+    assert {each.warc_date for each in documents} == {"2021-02-03T00:00:00Z"}
+    assert documents[3].extra == {"date": "soon"}
     (problem,) = tally.problems()
-    assert captures == []
-    assert "its date is a number" in problem
-    assert "date_format='iso'" in problem
+    assert "line 4 is taken without its date: 'soon'" in problem
 
 
 @pytest.mark.parametrize("typed", ["DE", "de-AT", "de_DE", " de "])

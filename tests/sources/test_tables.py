@@ -16,7 +16,7 @@ from indexer.sources.discovery import find_shards
 from indexer.sources.tables import lines
 from indexer.sources.tables.table import table_at_start
 from tests import dumps
-from tests.archives import exported, read, write_crawl
+from tests.archives import exported, gzipped, read, record, write_crawl
 
 ROWS = [
     ["ARTICLE_ID", "TITLE", "SECTION_TITLE", "SECTION_TEXT"],
@@ -38,6 +38,10 @@ def as_csv(rows=ROWS, **dialect):
 
 def as_objects(rows=ROWS):
     return [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+
+
+def as_json_lines(rows):
+    return "\n".join(map(json.dumps, as_objects(rows))).encode()
 
 
 def as_parquet(objects):
@@ -242,6 +246,71 @@ def test_further_columns_are_kept(path):
     assert document["extra"] == {"date": "2020-01-02", "No_": [5, 6], "tags": {"a": [1]}}
     assert document["date"] == "2020-01-02T00:00:00Z"
     assert document["warc_target_hostname"] == "example.org"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_rows_of_an_id_are_one_document_in_any_order(path, seed):
+    rng = random.Random(seed)
+    rows = [("id", "text"), *((str(rng.randrange(150)), f"Part {n}.") for n in range(300))]
+    save = (lambda r: as_csv(r).encode(), as_json_lines, lambda r: as_parquet(as_objects(r)))
+    expected = {}
+    for row_id, text in rows[1:]:
+        expected.setdefault(row_id, []).append(text)
+    captures, _ = read(path, save[seed % 3](rows))
+    assert sorted(texts(captures)) == sorted((n, "", "\n\n".join(t)) for n, t in expected.items())
+
+
+def test_a_row_that_comes_again_adds_nothing_and_another_title_is_kept(path):
+    captures, _ = read(path, b"id,title,text\n1,A,a\n2,B,b\n1,A,a\n2,C,c\n")
+    assert texts(captures) == [("1", "A", "a"), ("2", "B", "b\n\nc")]
+    assert [each.rows.extra for each in captures] == [{}, {"title": ["B", "C"]}]
+
+
+def test_a_column_may_first_appear_late_in_json_lines(path):
+    late = {"text": "b", "title": "Late", "url": "http://example.org/", "date": "2020/03/04"}
+    objects = [*({"text": f"a {n}"} for n in range(250)), late, {"text": "z"}, late | {"text": "c"}]
+    captures, _ = read(path, "\n".join(map(json.dumps, objects)).encode())
+    assert len(captures) == 252
+    assert texts(captures[-1:]) == [("http://example.org/", "Late", "b\n\nc")]
+    assert captures[-1].http_date == "2020-03-04T00:00:00Z"
+
+
+def test_even_the_text_may_first_appear_late(path):
+    objects = [*({"id": n, "title": "A"} for n in range(250)), {"id": "last", "body": "b"}]
+    captures, _ = read(path, "\n".join(map(json.dumps, objects)).encode())
+    assert texts(captures[-1:]) == [("last", "", "b")]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_the_row_names_of_r_shift_no_column(path, separator):
+    stored = '"id"|"text"|"note"\n"1"|7|"A \\"mill\\"."|""\n"2"|9|"A bridge."|"old"\n'
+    captures, _ = read(path, stored.replace("|", separator).encode())
+    assert texts(captures) == [("7", "", 'A "mill".'), ("9", "", "A bridge.")]
+    with pytest.raises(InputError, match="R's row names"):
+        read(
+            path, "id|text|note\n1|7|A mill.|\n2|9|A bridge.|old\n".replace("|", separator).encode()
+        )
+
+
+def test_clueweb22_texts_get_the_ids_of_their_warc_records(tmp_path, export):
+    ids = [f"clueweb22-en0000-00-0000{n}" for n in range(2)]
+    page = {"URL": "http://example.org/\n", "URL-hash": "AB", "Clean-Text": "Mill\nIt stands."}
+    # Each line is a gzip member, and the offsets of the members lie beside the file.
+    lines = (f"{json.dumps(page | {'ClueWeb22-ID': each})}\n".encode() for each in ids)
+    (tmp_path / "en0000-00.json.gz").write_bytes(gzipped(lines))
+    (tmp_path / "en0000-00.offset").write_text("0000000000\n")
+    (tmp_path / "a.warc").write_bytes(b"".join(record(b"<p>Mill", ClueWeb22_ID=n) for n in ids))
+    (tmp_path / "spam").write_text(f"70 {ids[1]}\n")
+    options = {"uuid_prefix": "clueweb22", "spamranks": tmp_path / "spam"}
+    of_texts, of_records = (
+        [
+            [each.get(name) for name in ("uuid", "warc_trec_id", "warc_target_uri", "spam_rank")]
+            for each in export(tmp_path / name, to=name[-2:], **options)
+        ]
+        for name in ("*.json.gz", "a.warc")
+    )
+    assert of_texts == of_records
+    assert of_texts[1][1:] == [ids[1], "http://example.org/", 70]
 
 
 def test_tables_are_read_only_when_they_are_named(path, tmp_path):

@@ -11,17 +11,25 @@ _USUAL_NAMES = {
     "id": (
         "id",
         "(?:doc|document|article|page|trec)id|docno",
+        "clueweb22id",
         "(?:record|item|post|paper|passage|text|p|u|uu)id|identifier|key",
     ),
     "text": (
         "(?:section|article|doc|document|full|plain|body|page|)text|body|contents?",
         "abstract|passage|paragraph|article|document",
         "description|summary|message|comment|review|sentence",
+        "cleantext",
     ),
     "title": ("(?:article|doc|document|page|)title", "headline|subject", "name"),
     "url": ("(?:article|doc|document|page|source|)ur[li]", "link|permalink|href"),
     "heading": ("section(?:title|heading|name|)|heading",),
-    "date": ("date|timestamp|published(?:at|date|)|createdat",),
+    "date": (
+        "date",
+        "published(?:at|date|on|)|(?:pub|publish|publication)date|datepublished",
+        "timestamp|datetime",
+        "created(?:at|utc|)",
+        "year",
+    ),
 }
 _COLUMNS_SHOWN = 30
 
@@ -71,7 +79,8 @@ def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str,
         fitting = _usual(role, [name for name in names if name not in chosen.values()])
         if role in chosen or not fitting:
             continue
-        if len(fitting) == 1:
+        # No flag names the date, and all such columns are kept in `extra`.
+        if len(fitting) == 1 or role == "date":
             chosen[role] = fitting[0]
         elif role in Columns._fields:
             raise unclear(f"has more than one column that could be the {role}", role)

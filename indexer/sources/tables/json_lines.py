@@ -12,7 +12,7 @@ _SAMPLE_BYTES = 2**22
 
 
 def json_rows(lines: Iterator[Line], tally: Tally) -> Rows:
-    """The columns are the keys of the first objects, since any object may leave some out."""
+    """The names are the keys of the first objects. Later ones may have more."""
     rows = object_rows(lines, tally)
     sample = []
     for row in islice(rows, SAMPLE_ROWS):

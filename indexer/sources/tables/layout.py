@@ -25,7 +25,7 @@ class Layout(NamedTuple):
 
 def find_layout(sample: list[Line], given: Columns) -> Layout | None:
     """The header is the first line that names most roles: titles and notes may stand above it."""
-    filled = [line for line in _row_starts(sample) if line.text.strip(f'{_SEPARATORS}" \r\n')]
+    filled = [line for line in row_starts(sample) if line.text.strip(f'{_SEPARATORS}" \r\n')]
     lines = [line for line in filled if not re.fullmatch(r'"?sep=."?\s*', line.text)]
     if not lines or "\0" in lines[0].text:
         return None
@@ -72,7 +72,7 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
-def _row_starts(sample: list[Line]) -> list[Line]:
+def row_starts(sample: list[Line]) -> list[Line]:
     """Without the lines that go on with a quoted cell."""
     starts, is_in_cell = [], False
     for line in sample:

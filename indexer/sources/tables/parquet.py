@@ -20,7 +20,8 @@ class DamagedParquet(InputError):
     """The bytes are at fault, not the disk or the network."""
 
 
-def parquet_rows(file: BinaryIO, name: str) -> Rows:
+def parquet_rows(file: BinaryIO, name: str, only: str | None = None) -> Rows:
+    """With `only`, the rows have just that column."""
     require_extra("parquet", f"Reading the Parquet file {name}")
     from pyarrow.parquet import ParquetFile
 
@@ -37,8 +38,9 @@ def parquet_rows(file: BinaryIO, name: str) -> Rows:
         )
 
     def rows() -> Iterator[Row]:
+        wanted = [only] if only else None
         with _reading(name):
-            batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
+            batches = table.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False)
             for number, cells in enumerate(row for batch in batches for row in batch.to_pylist()):
                 yield Row(Origin(name, 0, number), f"row {number + 1}", cells)
 

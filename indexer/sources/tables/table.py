@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
@@ -13,16 +15,17 @@ from indexer.sources.record import Record
 from indexer.sources.tables.columns import UnclearColumns, choose_columns
 from indexer.sources.tables.delimited import delimited_rows
 from indexer.sources.tables.exports import export_at_start, export_rows, is_named_like_xml_export
+from indexer.sources.tables.gathering import Hashes, scattered_ids
 from indexer.sources.tables.json_lines import json_rows, object_in
 from indexer.sources.tables.layout import HEADER_LINES, Layout, find_layout
 from indexer.sources.tables.lines import checked_for_utf8, read_lines
 from indexer.sources.tables.parquet import PARQUET_MAGIC, parquet_rows
-from indexer.sources.tables.records import exported_records, is_export, table_records
-from indexer.sources.tables.rows import SAMPLE_ROWS, Rows
+from indexer.sources.tables.records import Reread, exported_records, id_of, is_export, table_records
+from indexer.sources.tables.rows import SAMPLE_ROWS, Row, Rows
 
 _PARQUET, _JSON_LINES = "Parquet", "JSON lines"
 _TABLE_NAME = re.compile(
-    r".*\.(?:parquet|(?:csv|tsv|jsonl|ndjson|pb)(?:\.(?:gz|bz2|xz|zstd?))?)",
+    r".*\.(?:parquet|(?:csv|tsv|jsonl|ndjson|pb|(?P<json>json))(?:\.(?:gz|bz2|xz|zstd?))?)",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -35,21 +38,58 @@ class Table(NamedTuple):
     """The format, if an export wrote this file."""
 
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        reread = partial(self._reread, file, name)
         if self.export:
-            return exported_records(export_rows(self.export, file, name, tally), tally)
+            return exported_records(export_rows(self.export, file, name, tally), tally, reread)
         names, rows = self._rows(file, name, tally)
         if self._holds_documents(names, name):
-            return exported_records(rows, tally)
-        return table_records(rows, choose_columns(names, self.given, name), tally)
+            return exported_records(rows, tally, reread)
+        columns, scattered = self._survey(names, reread, name)
+        return table_records(rows, columns, scattered, tally, reread)
 
     def columns(self, file: BinaryIO, name: str) -> dict[str, str]:
-        """The column for each role."""
+        """The column for each role, as far as the first rows tell."""
         if self.export:
             return {"id": "uuid"}
         names, _ = self._rows(file, name, Tally())
         if self._holds_documents(names, name):
             return {"id": "uuid"}
-        return choose_columns(names, self.given, name)
+        return self._choose(names, partial(self._reread, file, name), name)
+
+    def _choose(self, names: list[str], reread: Reread, name: str) -> dict[str, str]:
+        if self.description != _JSON_LINES:
+            return choose_columns(names, self.given, name)
+        with suppress(UnclearColumns):
+            return choose_columns(names, self.given, name)
+        keys = dict.fromkeys(key for row in reread("") for key in row.cells)
+        return choose_columns(list(keys), self.given, name)
+
+    def _survey(self, names: list[str], reread: Reread, name: str) -> tuple[dict[str, str], Hashes]:
+        """The last row may bring a new column or more of the first document, so read all first."""
+        columns, keys = self._choose(names, reread, name), dict.fromkeys(names)
+
+        def rows() -> Iterator[Row]:
+            id_column = columns.get("id") or columns.get("url", "")
+            for row in reread(id_column) if id_column or self.description == _JSON_LINES else ():
+                keys.update(dict.fromkeys(row.cells))
+                yield row
+
+        scattered = scattered_ids(rows(), partial(id_of, columns))
+        if (chosen := choose_columns(list(keys), self.given, name)) != columns:
+            columns = chosen
+            scattered = scattered_ids(rows(), partial(id_of, columns))
+        return columns, scattered
+
+    def _reread(self, file: BinaryIO, name: str, column: str) -> Iterator[Row]:
+        """While another reader is under way. That one reports the bad rows."""
+        position = file.tell()
+        if self.export:
+            yield from export_rows(self.export, file, name, Tally())
+        elif self.description == _PARQUET:
+            yield from parquet_rows(file, name, only=column).rows
+        else:
+            yield from self._rows(file, name, Tally()).rows
+        file.seek(position)
 
     def _holds_documents(self, names: Sequence[str], name: str) -> bool:
         if not self.layout:
@@ -94,6 +134,7 @@ def table_at_start(file: BinaryIO, name: str, given: Columns) -> Table | None:
     if any(map(object_in, filled[:3])):
         return Table(_JSON_LINES, given)
     layout = find_layout(sample, given)
-    if not layout or (layout.is_guess and not (any(given) or is_named_like_table(name))):
+    named = _TABLE_NAME.fullmatch(name)
+    if not layout or (layout.is_guess and not (any(given) or (named and not named["json"]))):
         return None
     return Table("TSV" if layout.separator == "\t" else "CSV", given, layout)
