@@ -5,15 +5,22 @@ ledger that is lost.
 """
 
 import re
+import time
+from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from indexer.document.errors import SetupError
+from indexer.engine.backoff import Backoff
 from indexer.engine.kafka import ANSWER_SECONDS, Brokers
 
 _NOTE = re.compile(r"warcdex 1 (\w+) ([0-9]+)")
+# A cluster's first group waits for the topic in which groups are kept.
+_COORDINATOR_SECONDS = 6 * ANSWER_SECONDS
+# The client passes these on, though they end once the coordinator has loaded that topic.
+_NOT_READY = (KafkaError.NOT_COORDINATOR, KafkaError.COORDINATOR_LOAD_IN_PROGRESS)
 
 
 class Commit(NamedTuple):
@@ -34,8 +41,7 @@ class Group:
         places = [TopicPartition(self._topic, number) for number in range(partitions)]
         try:
             with self._consumer() as consumer:
-                # A cluster's first group waits for the topic in which groups are kept.
-                found = _checked(consumer.committed(places, timeout=6 * ANSWER_SECONDS))
+                found = _answer(lambda: consumer.committed(places, timeout=_COORDINATOR_SECONDS))
         except KafkaException as error:
             raise SetupError(
                 f"{self._brokers} does not show the group {self.name}: "
@@ -50,7 +56,7 @@ class Group:
         ]
         try:
             with self._consumer() as consumer:
-                _checked(consumer.commit(offsets=places, asynchronous=False))
+                _answer(lambda: consumer.commit(offsets=places, asynchronous=False))
         except KafkaException as error:
             if error.args[0].code() == KafkaError.UNKNOWN_MEMBER_ID:
                 raise SetupError("Another program is reading in that group.") from None
@@ -63,10 +69,18 @@ class Group:
         return closing(self._brokers.client(Consumer, waits, fixed))
 
 
-def _checked(places: list[TopicPartition]) -> list[TopicPartition]:
-    for error in filter(None, (place.error for place in places)):
-        raise KafkaException(error)
-    return places
+def _answer(ask: Callable[[], list[TopicPartition]]) -> list[TopicPartition]:
+    backoff = Backoff(_COORDINATOR_SECONDS)
+    while True:
+        try:
+            places = ask()
+            for error in filter(None, (place.error for place in places)):
+                raise KafkaException(error)
+            return places
+        except KafkaException as error:
+            if error.args[0].code() not in _NOT_READY or (pause := backoff.next_pause()) is None:
+                raise
+            time.sleep(pause)
 
 
 def _commit(place: TopicPartition) -> Commit:
