@@ -20,6 +20,8 @@ from indexer.run.tables import columns_of
 from indexer.signals.kinds import Kind
 from indexer.sinks.sink import FileSink
 
+EXTRACTION = "extraction version"
+
 
 def document_settings(job: Job, options: RunOptions, corpus: list[Shard]) -> dict[str, Any]:
     """All that shapes documents, under the names that users know. What is unset is left out."""
@@ -28,7 +30,7 @@ def document_settings(job: Job, options: RunOptions, corpus: list[Shard]) -> dic
     # A topic holds finished documents, so a new extraction is no reason to read it again.
     extracts = not all(shard.is_of_topic for shard in corpus)
     settings = {
-        "extraction version": EXTRACTION_VERSION if extracts else 1,
+        EXTRACTION: EXTRACTION_VERSION if extracts else 1,
         "--uuid-prefix": extraction.uuid_prefix,
         "--language-model": model and model.name,
         "the PDF extra": extraction.reads_pdf,

@@ -19,7 +19,7 @@ from indexer.run.options import RunOptions
 from indexer.run.outcome import counted, finish, stopping_into, too_many_failed
 from indexer.run.plan import Plan, find_side_files
 from indexer.run.progress import OnProgress
-from indexer.run.resume import document_settings
+from indexer.run.resume import EXTRACTION, document_settings
 from indexer.run.selection import parse_selection
 from indexer.run.status import status_of
 from indexer.sinks.sink import Sink
@@ -68,7 +68,8 @@ def _retry(
         raise SetupError(f"After this run, {history.target} was made anew. {_START_AGAIN}")
     plan = Plan(shards, shards, parse_selection(options), find_side_files(options), [])
     job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
-    if changed := account.changes_to(document_settings(job, options, shards)):
+    # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
+    if changed := account.changes_to(document_settings(job, options, shards)) - {EXTRACTION}:
         raise SetupError(f"Changed since this run: {', '.join(sorted(changed))}. {_START_AGAIN}")
 
     with stopping_into(summary):
