@@ -45,6 +45,7 @@ ENTITY_TYPES = ("PERSON", "ORGANIZATION", "LOCATION", "OTHER")
 
 _NAMESPACE = NAMESPACE_URL.bytes
 _LANGUAGE_ENDING = re.compile(r"(?<=_lang)[._]\w+$")
+_WITHOUT_ATTRIBUTE = {"body_length", *(f"source_{part}" for part in Origin._fields)}
 # By stored name: the attribute, and the types that its value may have.
 _RESTORED: dict[str, tuple[str, type | tuple[type, ...]]] = {
     "warc_record_id": ("record_id", str),
@@ -174,7 +175,7 @@ class Document:
         added = {}
         for stored, value in fields.items():
             name, kind = _RESTORED.get(_LANGUAGE_ENDING.sub("", stored), ("", object))
-            if value is None or stored.startswith("source_") or stored == "body_length":
+            if value is None or stored in _WITHOUT_ATTRIBUTE:
                 continue
             if not isinstance(value, kind):
                 raise ValueError(f"its {stored} is of the wrong type")

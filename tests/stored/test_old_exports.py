@@ -127,6 +127,12 @@ def test_a_users_own_column_of_a_later_name_goes_to_extra(tmp_path, own, ending)
     assert capture.document.fields() == whole.fields() | {"extra": {"truncated": own}}
 
 
+def test_a_users_own_column_is_kept_though_its_name_begins_like_the_sources(tmp_path):
+    whole = page(1, trec_id="1", content_hash="a").fields()
+    (capture,), _ = read(tmp_path / "a.jsonl", json.dumps(whole | {"source_label": 7}).encode())
+    assert capture.document.fields() == whole | {"extra": {"source_label": 7}}
+
+
 @pytest.mark.parametrize("format", ["jsonl", "parquet", "protobuf"])
 def test_a_users_own_value_in_extra_stays_there(tmp_path, format):
     document = replace(CUT, truncated=False, extra={"truncated": True})
