@@ -67,14 +67,26 @@ def kept_enrichment(options: RunOptions) -> dict[str, Any]:
         "enrich": list(map(anchored, names_in(options.enrich))),
         **{name: absolute(m) if os.path.isdir(m) else m for name, m in models.items() if m},  # noqa: PTH112
         **{name: absolute(path) for name in _FILES if (path := getattr(options, name))},
-        **({"consul": options.consul} if options.consul else {}),
+        **_kept_consul(options),
     }
+
+
+def _kept_consul(options: RunOptions) -> dict[str, str]:
+    """As it is used, so that a retry has TLS whatever its environment says."""
+    is_used = any(name.lower().startswith("consul://") for name in names_in(options.enrich))
+    if not (options.consul and is_used):
+        return {}
+    from indexer.enrich.remote.consul import find_agent
+
+    return {"consul": str(find_agent(options.consul))}
 
 
 def vectors_in(corpus: list[Shard], access: Access) -> VectorSpace | None:
     """Of the first document of an export or a topic, which an earlier run may have enriched."""
     for shard in islice(filter(_may_hold_documents, corpus), 1):
         with suppress(InputError), open_archive(shard, access) as archive:
+            if "text" in (archive.table_columns() or ()):  # Its first record takes a whole reading.
+                return None
             for record in archive.records(Tally(), None):
                 document = record.capture and record.capture.document
                 return document.vector_space if document else None

@@ -6,11 +6,13 @@ from threading import Thread
 
 import pytest
 
+from indexer import RunOptions
 from indexer.document.errors import EnricherError, SetupError
 from indexer.enrich.enricher import Description
 from indexer.enrich.remote import instances
 from indexer.enrich.remote.consul import find_agent
 from indexer.enrich.remote.registration import advertised
+from indexer.run.enrichment import kept_enrichment
 from scripts.ports import free_port
 from tests.consul import eventually, running_consul
 
@@ -117,6 +119,13 @@ def test_the_advertised_address():
     assert advertised(None, "127.0.0.1") == ("127.0.0.1", None)
     assert advertised(None, "0.0.0.0") == (socket.gethostname(), None)
     assert advertised("gpu:7", "0.0.0.0") == ("gpu", 7)
+
+
+def test_a_run_folder_keeps_the_agent_with_its_tls_and_never_an_unused_address(monkeypatch):
+    monkeypatch.setenv("CONSUL_HTTP_SSL", "true")
+    used = RunOptions(enrich="consul://a", consul="http://host:1")
+    assert kept_enrichment(used)["consul"] == "https://host:1"
+    assert "consul" not in kept_enrichment(RunOptions(enrich="entities", consul="a:secret@host"))
 
 
 @slow
