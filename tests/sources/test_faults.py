@@ -88,14 +88,31 @@ WHOLES = {
 }
 
 
+# Only a fault in so many bytes at either end may keep a file from being told and opened.
+VITAL_BYTES = {
+    "gzip": (512, 0),
+    "WACZ": (4, 80),
+    "deflated WACZ": (4, 80),
+    "MapFile": (len(mapfiles.header("Lz4", True)), 0),
+}
+
+
 @pytest.mark.parametrize("kind", WHOLES)
 def test_a_page_is_never_lost_in_silence(tmp_path, kind):
+    whole, (head, tail) = WHOLES[kind], VITAL_BYTES[kind]
+    pages = [html(number) for number in range(5)]
+    assert bodies_in(tmp_path / "archive", whole) == pages
+    reported = 0
     for seed in SEEDS:
-        spoilt, _, _ = spoil(WHOLES[kind], random.Random(seed))
+        spoilt, start, end = spoil(whole, random.Random(seed))
         try:
             captures, tally = read(tmp_path / "archive", spoilt)
         except InputError:
+            assert start < head or end > len(whole) - tail, seed
             continue
         # A MapFile that is cut between two blocks is a valid shorter one.
-        cut_cleanly = kind == "MapFile" and WHOLES[kind][len(spoilt) :].startswith(mapfiles.MARK)
-        assert len(captures) >= 5 or tally.damage or tally.skipped or cut_cleanly, seed
+        cut_cleanly = kind == "MapFile" and whole[len(spoilt) :].startswith(mapfiles.MARK)
+        if len(captures) < len(pages) and not cut_cleanly:
+            assert tally.damage or tally.skipped, seed
+            reported += 1
+    assert reported
