@@ -7,9 +7,13 @@ import random
 import zipfile
 
 from indexer.document.tally import Tally
+from indexer.extract.pages import Extraction
+from indexer.run.line import Reading, documents_of
+from indexer.run.selection import Selection
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive, open_rendered_texts, to_captures
 from indexer.sources.remote import Access
+from indexer.sources.splitting import split
 
 HTML = "text/html; charset=utf-8"
 PROSE = "the river runs past an old mill and a"
@@ -67,6 +71,40 @@ def read(path, content=None):
         captures = list(to_captures(archive.records(tally, None), texts, tally))
     assert tally.records == len(captures) + tally.skipped.total() + len(tally.failures)
     return captures, tally
+
+
+def documents_in(path, content=None):
+    """The documents of all shards of a file and their account, which must add up."""
+    if content is not None:
+        path.write_bytes(content)
+    tally, documents = Tally(), []
+    reading = Reading(Access(), Selection(), Extraction("warcdex", None))
+    (whole,) = find_shards([str(path)]).shards
+    for shard in split(whole):
+        with open_archive(shard, Access()) as archive:
+            documents += documents_of(archive.records(tally, None), shard, reading, tally)
+    assert tally.records == len(documents) + tally.skipped.total() + len(tally.failures)
+    return documents, tally
+
+
+def pdf(text, pages=1):
+    """PDFium rebuilds the table of offsets that is left out here."""
+    return f"""%PDF-1.4
+1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
+2 0 obj <</Type /Pages /Kids [{"3 0 R " * pages}] /Count {pages}>> endobj
+3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents 4 0 R
+/Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>>> endobj
+4 0 obj <</Length {len(text) + 30}>> stream
+BT /F 12 Tf 50 700 Td ({text}) Tj ET
+endstream endobj
+5 0 obj <</Title (A report)>> endobj
+trailer <</Root 1 0 R /Info 5 0 R>>
+%%EOF""".encode()
+
+
+def chunked(body, size=100):
+    pieces = [body[start : start + size] for start in range(0, len(body), size)]
+    return b"".join(b"%x\r\n%s\r\n" % (len(piece), piece) for piece in [*pieces, b""])
 
 
 def exported(folder):

@@ -32,6 +32,14 @@ class TableRows(NamedTuple):
     extra: dict[str, Any]
 
 
+class Rendered(NamedTuple):
+    """What a crawler's browser showed of a page."""
+
+    title: str = ""
+    text: str = ""
+    truncated: bool = False
+
+
 @dataclass(slots=True, kw_only=True)
 class Capture:
     id: str
@@ -52,7 +60,18 @@ class Capture:
     """As the record has it, which need not be a valid date."""
     http_date: str = ""
     """As the server sent it."""
+    truncated: bool = False
+    """Whether a part of the body is known to be missing."""
+    flaw: str = ""
+    """Why, unless the archive's reader has reported that."""
+    converts: str = ""
+    """Of a conversion: the record id of its original, or else their address."""
     wiki: "WikiPage | None" = None
     rows: TableRows | None = None
     document: "Document | None" = None
     """From an export, so that nothing is left to extract."""
+
+    @property
+    def is_crawled(self) -> bool:
+        """Whether the body is what a server sent."""
+        return not (self.converts or self.wiki or self.rows or self.document)

@@ -14,6 +14,8 @@ class Skip(StrEnum):
 
     NOT_A_RESPONSE = "not_a_response"
     REVISIT = "revisit"
+    CONTINUATION = "continuation"
+    CONVERTED = "converted"
     NOT_A_WEB_ADDRESS = "not_a_web_address"
     REDIRECT = "redirect"
     HTTP_STATUS = "http_status"
@@ -77,6 +79,11 @@ class Tally:
 
     def fail(self, origin: Origin, page_id: str, reason: str) -> None:
         self.failures.append(Failure(origin, page_id, reason))
+
+    def report(self, origin: Origin, flaw: str) -> None:
+        """Count a flaw as damage, if there is one."""
+        if flaw:
+            self.damage.append(Damage(origin, flaw))
 
     def lose(self, origin: Origin, reason: str, skip: Skip = Skip.DAMAGED, count: int = 1) -> None:
         """Account for records that could not even be read."""

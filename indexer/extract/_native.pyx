@@ -16,7 +16,7 @@ from cpython.unicode cimport (
 from libc.math cimport INFINITY, logf, rint, sqrtf
 from libc.stdlib cimport calloc, free, malloc
 from libc.stdint cimport uint64_t, uintptr_t
-from libc.string cimport memchr, memcmp, memcpy, memmove, strlen
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
 import array
@@ -57,7 +57,7 @@ cdef enum:
 cdef enum:
     LINKED = 1, STRESSED = 2, MARKED = 4, PREFORMATTED = 8
 cdef enum:
-    FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8, VOID = 16
+    FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8, VOID = 16, FOREIGN = 32
 cdef enum:
     ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 2048, KNOWN_NAMES = 1024
 cdef enum:
@@ -129,6 +129,7 @@ cdef int ANCESTORS = layout.ANCESTORS, LINEAGE = layout.LINEAGE, FURNITURE = mar
 cdef int MAX_DEPTH = limits.MAX_DEPTH, MAX_TAGS = limits.MAX_TAGS
 cdef int MAX_ATTRIBUTES = limits.MAX_ATTRIBUTES, MAX_ATTRIBUTES_A_TAG = limits.MAX_ATTRIBUTES_A_TAG
 cdef int MAX_ROOT_TAGS = limits.MAX_ROOT_TAGS, NODE_BYTES = trimming.NODE_BYTES
+cdef int MAX_NAMES = min(limits.MAX_NAMES, SLOTS // 2)
 cdef unsigned int FIRST_WIDE = layout.FIRST_WIDE
 
 add_words(&tag_names, trimming.FORMATTING, FORMATTING)
@@ -136,6 +137,7 @@ add_words(&tag_names, trimming.RAW_TEXT, RAW_TEXT)
 add_words(&tag_names, trimming.HIDING, HIDING)
 add_words(&tag_names, trimming.ROOTS, ROOT)
 add_words(&tag_names, trimming.VOID, VOID)
+add_words(&tag_names, trimming.FOREIGN, FOREIGN)
 add_words(&traits, marks.TRAITS, TRAIT)
 for word, bits in marks.WORD_MARKS.items():
     add_words(&name_words, [word.encode()], bits)
@@ -147,12 +149,45 @@ for stop in layout.STOPS:
 
 # Trimming
 
-cdef inline Bytes past_attribute(Bytes at, Bytes end) noexcept:
-    cdef Bytes name_end
+cdef inline uint64_t exact_key(Bytes at, Bytes end) noexcept:
+    """Quicker than `key_of`, since case counts."""
+    cdef uint64_t key = (end - at) * 0xCBF29CE484222325ULL, piece = 0
+    while end - at > 8:
+        memcpy(&piece, at, 8)
+        key = (key ^ piece) * 0x9E3779B97F4A7C15ULL
+        key, at = key ^ key >> 32, at + 8
+    piece = 0
+    while at < end:
+        piece, at = piece << 8 | at[0], at + 1
+    return (key ^ piece) * 0x9E3779B97F4A7C15ULL
+
+
+cdef struct Names:
+    uint64_t keys[SLOTS]
+    int count
+
+
+cdef inline void count_name(Names *names, Bytes at, Bytes end) noexcept:
+    if names.count > MAX_NAMES:
+        return
+    cdef uint64_t key = exact_key(at, end)
+    cdef size_t i = (key >> 40) % SLOTS
+    while names.keys[i] != key:
+        if not names.keys[i]:
+            names.keys[i], names.count = key, names.count + 1
+            return
+        i = (i + 1) % SLOTS
+
+
+cdef inline Bytes past_name(Bytes at, Bytes end) noexcept:
     at += 1
     while at < end and not (is_space(at[0]) or at[0] in b"/>="):
         at += 1
-    name_end = at
+    return at
+
+
+cdef inline Bytes past_value(Bytes name_end, Bytes end) noexcept:
+    cdef Bytes at = name_end
     while at < end and is_space(at[0]):
         at += 1
     if at == end or at[0] != b"=":
@@ -186,20 +221,25 @@ cdef inline bytes between(Bytes start, Bytes end):
 
 
 def trim(bytes markup not None):
-    cdef Bytes at = markup, kept_to = markup, end = at + len(markup)
-    cdef Bytes opening, name, allowed_end, attributes_end
+    cdef Bytes at = markup, kept_to = markup, last = at + len(markup), end = last
+    cdef Bytes opening, name, name_end, allowed_end, attributes_end, text_end
     cdef long long tags = 0, attributes = 0, depth = 0, unclosed = 0, nesting = 0, copies = 0
-    cdef long long roots = 0, heaviest = 0
+    cdef long long roots = 0, heaviest = 0, drawings = 0
     cdef Py_ssize_t length, own
-    cdef bint slash
+    cdef bint slash, is_doubtful = False
     cdef int sort
+    cdef Names names
+    memset(&names, 0, sizeof(names))
     cdef array.array stack = array.clone(array.array("Q"), min(MAX_TAGS, len(markup)), False)
     cdef unsigned long long *opened = stack.data.as_ulonglongs
     kept = []
     while True:
         opening = find(at, end, b"<")
         if end - opening < 2:
-            break
+            if not is_doubtful:
+                break
+            at, end, is_doubtful = end, last, False
+            continue
         at = opening + 1
         if not (is_letter(at[0]) or at[0] in b"/!?"):
             continue
@@ -214,26 +254,32 @@ def trim(bytes markup not None):
                 at = past_comment(opening, end)
             else:
                 at = find(at, end, b">")
+                if starts(opening, at, b"<!doctype", 9):
+                    count_name(&names, opening, at)
             continue
         while at < end and not (is_space(at[0]) or at[0] in b"/>"):
             at += 1
         length, own = at - name, 0
+        count_name(&names, name, at)
         allowed_end = attributes_end = at
         while True:
             while at < end and (is_space(at[0]) or at[0] == b"/"):
                 at += 1
             if at == end or at[0] == b">":
                 break
-            attributes_end = at = past_attribute(at, end)
+            name_end = past_name(at, end)
+            attributes_end = past_value(name_end, end)
             if own < MAX_ATTRIBUTES_A_TAG:
-                own, allowed_end = own + 1, at
+                own, allowed_end = own + 1, attributes_end
+                count_name(&names, at, name_end)
+            at = attributes_end
         at += at < end
         attributes += own
         sort = slot(&tag_names, name, length, False)[0]
         roots += sort == ROOT
         if (sort == ROOT and roots > MAX_ROOT_TAGS and own) or (
             not slash and sort & HIDING and memcmp(at - 2, b"/>", 2) == 0
-            and not is_end_tag(find(at, end, b"<"), end, name, length)
+            and not is_end_tag(find(at, last, b"<"), last, name, length)
         ):
             kept.append(between(kept_to, opening))
             kept_to = at
@@ -249,14 +295,20 @@ def trim(bytes markup not None):
         if not slash and not sort & VOID:
             opened[depth] = key_of(name, length)
             depth += 1
-            if sort & RAW_TEXT:
-                at = find(at, end, b"<")
-                while at < end and not is_end_tag(at, end, name, length):
-                    at = find(at + 1, end, b"<")
-    is_cut = end - <Bytes> markup < len(markup)
+        if sort & FOREIGN:
+            drawings = max(0, drawings - 1) if slash else drawings + (memcmp(at - 2, b"/>", 2) != 0)
+        elif sort & RAW_TEXT and not (slash or is_doubtful):
+            text_end = find(at, end, b"<")
+            while text_end < end and not is_end_tag(text_end, end, name, length):
+                text_end = find(text_end + 1, end, b"<")
+            if drawings:
+                end, is_doubtful = text_end, True
+            else:
+                at = text_end
+    is_cut = end < last
     if kept or is_cut:
         markup = b"".join([*kept, between(kept_to, end)])
-    return trimming.Trimmed(markup, nesting, copies, is_cut)
+    return trimming.Trimmed(markup, nesting, copies, is_cut, names.count > MAX_NAMES)
 
 
 # The walk
@@ -293,16 +345,7 @@ cdef int marks_of_known[KNOWN_NAMES]
 
 cdef inline int known_marks(Bytes at, Bytes end) noexcept:
     """A page uses few class names many times, and a hash of one is quicker than its words."""
-    cdef uint64_t key = (end - at) * 0xCBF29CE484222325ULL, piece = 0
-    cdef Bytes rest = at
-    while end - rest > 8:
-        memcpy(&piece, rest, 8)
-        key = (key ^ piece) * 0x9E3779B97F4A7C15ULL
-        key, rest = key ^ key >> 32, rest + 8
-    piece = 0
-    while rest < end:
-        piece, rest = piece << 8 | rest[0], rest + 1
-    key = (key ^ piece) * 0x9E3779B97F4A7C15ULL
+    cdef uint64_t key = exact_key(at, end)
     cdef Py_ssize_t place = key >> 32 & KNOWN_NAMES - 1
     if known_names[place] != key:
         known_names[place], marks_of_known[place] = key, marks_of(at, end)

@@ -7,7 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from indexer.document.capture import TableRows
 from indexer.extract.layout import Layout
-from indexer.extract.metadata import Metadata, metadata_of, read_metadata
+from indexer.extract.limits import PAST_THE_LIMITS
+from indexer.extract.metadata import MAX_TITLE, Metadata, metadata_of, read_metadata
 from indexer.extract.model import Model, shipped_model
 from indexer.extract.passes import main_blocks, walk
 from indexer.extract.text import cut_at_word, squeeze, storable
@@ -30,13 +31,24 @@ class Content(NamedTuple):
     full_body: str
     wording: str
     """The text that best shows the page's language."""
-    is_cut: bool = False
+    cut: str = ""
+    """The limit at which text is left out, as a report of damage."""
+    flaw: str = ""
+    """Damage that leaves nothing out."""
     categories: tuple[str, ...] = ()
 
 
 def plain_content(text: str) -> Content:
     text = _LINE_END.sub("\n", storable(text)).strip()
     return Content(Metadata("", "", []), headings=[], body=text, full_body=text, wording=text)
+
+
+def converted_content(text: str) -> Content:
+    """A WET text begins with the title of its page."""
+    content = plain_content(text)
+    line = content.body[: MAX_TITLE + 1].partition("\n")[0]
+    title = squeeze(line) if len(line) <= MAX_TITLE else ""
+    return content._replace(metadata=Metadata(title, "", []))
 
 
 def table_content(text: str, rows: TableRows) -> Content:
@@ -66,7 +78,7 @@ def html_content(markup: bytes, model: Model | None = None) -> Content:
         body=body or full_body,
         full_body=full_body,
         wording=wording,
-        is_cut=is_cut,
+        cut=PAST_THE_LIMITS.format("text") if is_cut else "",
     )
 
 

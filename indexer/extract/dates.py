@@ -1,16 +1,52 @@
 """Dates as ISO 8601 in UTC."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from typing import NamedTuple
+
+from indexer.document.capture import Capture
+
+_FIRST_YEAR_OF_THE_WEB = 1990
+# More than a wrong time zone explains.
+_MOST_CLOCK_ERROR = timedelta(hours=26)
+
+
+class Dates(NamedTuple):
+    date: str
+    warc_date: str
+
+
+def dates_of(capture: Capture) -> Dates:
+    """A server's clock may be years off. A table's dates are the user's, and may be of any age."""
+    served, captured = _moment(capture.http_date), _moment(capture.warc_date)
+    if not (capture.rows or capture.document):
+        if captured and captured.year < _FIRST_YEAR_OF_THE_WEB:
+            captured = None
+        if served and not _is_credible(served, captured):
+            served = None
+    return Dates(_written(served or captured), _written(captured))
+
+
+def _is_credible(served: datetime, captured: datetime | None) -> bool:
+    if captured:
+        return abs(served - captured) <= _MOST_CLOCK_ERROR
+    return _FIRST_YEAR_OF_THE_WEB <= served.year <= datetime.now(UTC).year + 1
 
 
 def iso_date(text: str) -> str:
     """Takes a WARC or an HTTP date. Gives nothing for one that is impossible."""
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+    return _written(_moment(text))
+
+
+def _moment(text: str) -> datetime | None:
+    for parse in (datetime.fromisoformat, parsedate_to_datetime) if text else ():
         try:
             moment = parse(text.strip())
-            utc = moment.astimezone(UTC) if moment.tzinfo else moment
+            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
         except (ValueError, OverflowError):
             continue
-        return utc.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
-    return ""
+    return None
+
+
+def _written(moment: datetime | None) -> str:
+    return f"{moment.isoformat(timespec='seconds')}Z" if moment else ""

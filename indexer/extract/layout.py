@@ -58,6 +58,7 @@ _TAGS = {
     HEADING: "h1 h2 h3",
     PRE: "listing plaintext pre xmp",
 }
+LAID_OUT_TAGS = " ".join(_TAGS.values()).split()
 
 
 def _by_tag_id() -> dict[int, tuple[int, int]]:

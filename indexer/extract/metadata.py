@@ -19,6 +19,7 @@ class Metadata(NamedTuple):
     title: str
     description: str
     keywords: list[str]
+    is_title_cut: bool = False
 
 
 def read_metadata(tree: LexborHTMLParser) -> Metadata:
@@ -28,9 +29,9 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
         name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
         if name in ("description", "keywords", "og:description", "og:title") and not meta.get(name):
             meta[name] = squeeze(attributes.sget("content"))
-    titles = ((squeeze(node.text()), node) for node in _titles(tree))
-    own_titles = (text for text, node in titles if text and not _in_drawing(node))
-    title = next(own_titles, meta.get("og:title", ""))
+    known: dict[int, bool] = {}
+    titles = (squeeze(node.text()) for node in _titles(tree) if not _in_drawing(node, known))
+    title = next(filter(None, titles), meta.get("og:title", ""))
     description = meta.get("description") or meta.get("og:description", "")
     return metadata_of(title, description, meta.get("keywords", ""))
 
@@ -41,6 +42,7 @@ def metadata_of(title: str, description: str, keywords: str) -> Metadata:
         cut_at_word(title, MAX_TITLE),
         cut_at_word(description, MAX_DESCRIPTION),
         list(dict.fromkeys(filter(None, map(str.strip, listed)))),
+        len(title) > MAX_TITLE,
     )
 
 
@@ -50,8 +52,12 @@ def _titles(tree: LexborHTMLParser) -> Iterator[LexborNode]:
     yield from tree.tags("title")
 
 
-def _in_drawing(node: LexborNode) -> bool:
-    ancestor = node.parent
-    while ancestor and ancestor.tag != "svg":
+def _in_drawing(node: LexborNode, known: dict[int, bool]) -> bool:
+    """`known` has the answers for ancestors, which many titles may share."""
+    path, ancestor = [], node.parent
+    while ancestor and ancestor.tag != "svg" and ancestor.mem_id not in known:
+        path.append(ancestor.mem_id)
         ancestor = ancestor.parent
-    return ancestor is not None
+    answer = ancestor is not None and known.get(ancestor.mem_id, True)
+    known.update(dict.fromkeys(path, answer))
+    return answer

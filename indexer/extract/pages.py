@@ -1,42 +1,49 @@
 """The extraction stage: each capture gives a document, a skip or a failure."""
 
+import logging
 import re
-import unicodedata
-from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import starmap
 
-from w3lib.encoding import html_encoding, to_unicode
 from xxhash import xxh3_128_hexdigest
 
-from indexer.document.capture import PDF, TEXT, Capture
+from indexer.document.capture import PDF, TEXT, Capture, Rendered
+from indexer.document.composing import composed
 from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
-from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.tally import Skip, Tally
 from indexer.extract.address import Address, split_address
-from indexer.extract.content import Content, html_content, plain_content, table_content
-from indexer.extract.dates import iso_date
+from indexer.extract.charset import decode, is_garbled
+from indexer.extract.content import (
+    Content,
+    converted_content,
+    html_content,
+    plain_content,
+    table_content,
+)
+from indexer.extract.dates import dates_of, iso_date
 from indexer.extract.detection import declared_language, detect_language
 from indexer.extract.language import Classifier, LanguageModel, load_classifier
-from indexer.extract.limits import MAX_ATTRIBUTES, MAX_TAGS, TooDeepError
+from indexer.extract.limits import TooDeepError
+from indexer.extract.metadata import MAX_TITLE
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
-from indexer.extract.text import storable
+from indexer.extract.text import cut_at_word, squeeze, storable
 from indexer.extract.wiki import wiki_content
 
-EXTRACTION_VERSION = 1
+logger = logging.getLogger(__name__)
+
+EXTRACTION_VERSION = 2
 """Part of the key by which a shard is resumed. Raise it when a capture gives another document."""
 
+SHELL_CHARACTERS = 200
+"""Less text than this is a request to wait or to turn scripts on."""
+
 _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
-# Less text than this is a request to wait or to turn scripts on.
-_SHELL_CHARACTERS = 200
 _MAX_WAITING_SHELLS = 20_000
 _TELLING_CHARACTERS = 200
-_CUT = (
-    f"the page has over {MAX_TAGS:,} tags or {MAX_ATTRIBUTES:,} attributes, "
-    "and only the text up to there is taken"
-)
+_LONG_TITLE = f"the title has over {MAX_TITLE:,} characters, and the rest is left out"
 _SPACES = b" \t\n\r"
 
 
@@ -53,7 +60,7 @@ def extract(
     captures: Iterable[Capture],
     extraction: Extraction,
     tally: Tally,
-    rendered_text: Callable[[Capture], str] = lambda capture: "",
+    rendered_text: Callable[[Capture], Rendered] = lambda capture: Rendered(),
 ) -> Iterator[Document]:
     """`rendered_text` gives what a browser showed of a page, once the captures have been read."""
     model = extraction.language_model
@@ -89,26 +96,29 @@ def _contents(
         except Exception as error:
             _fail(capture, error, tally)
         else:
-            if content.is_cut:
-                tally.damage.append(Damage(capture.origin, _CUT))
+            tally.report(capture.origin, _cut(content) or content.flaw)
             yield capture, content
 
 
 def _with_rendered(
-    pages: Iterable[tuple[Capture, Content]], rendered_text: Callable[[Capture], str]
+    pages: Iterable[tuple[Capture, Content]], rendered_text: Callable[[Capture], Rendered]
 ) -> Iterator[tuple[Capture, Content]]:
-    """Shells wait, since a page's rendered text is stored after it."""
+    """Shells wait, since a page's rendered text or its conversion is stored after it."""
 
     def filled(capture: Capture, shell: Content) -> tuple[Capture, Content]:
-        rendered = plain_content(rendered_text(capture))
+        title, text, is_truncated = rendered_text(capture)
+        if title and not shell.metadata.title:
+            title = cut_at_word(squeeze(storable(title)), MAX_TITLE)
+            shell = shell._replace(metadata=shell.metadata._replace(title=title))
+        rendered = plain_content(text)
         if len(rendered.body) <= len(shell.full_body) + len(shell.metadata.title) + 1:
             return capture, shell
+        capture.truncated = is_truncated
         return capture, rendered._replace(metadata=shell.metadata, headings=shell.headings)
 
     shells: deque[tuple[Capture, Content]] = deque()
     for capture, content in pages:
-        is_short = len(content.full_body) < _SHELL_CHARACTERS
-        if is_short and not (capture.wiki or capture.rows) and _SCRIPT.search(capture.body):
+        if len(content.full_body) < SHELL_CHARACTERS and _may_show_more(capture, content):
             shells.append((replace(capture, body=b""), content))
             if len(shells) > _MAX_WAITING_SHELLS:
                 yield filled(*shells.popleft())
@@ -117,38 +127,54 @@ def _with_rendered(
     yield from starmap(filled, shells)
 
 
+def _may_show_more(capture: Capture, content: Content) -> bool:
+    """As a page with scripts does in a browser, and a scan once it is converted."""
+    if not capture.is_crawled:
+        return False
+    return not content.full_body or capture.media_type == PDF or bool(_SCRIPT.search(capture.body))
+
+
 def _fail(capture: Capture, error: Exception, tally: Tally) -> None:
+    file, offset, _ = capture.origin
+    logger.debug("Extraction failed in %s at offset %d.", file, offset, exc_info=True)
     reason = f"Extraction failed: {type(error).__name__}: {error}"
     tally.fail(capture.origin, storable(capture.id), storable(reason))
 
 
 def _content(capture: Capture) -> Content:
+    if capture.document:
+        return plain_content("")
     if capture.wiki:
         return wiki_content(capture, capture.wiki)
     if capture.rows:
         return table_content(capture.body.decode(), capture.rows)
     if capture.media_type == PDF:
         return pdf_content(capture.body)
-    markup = utf8_of(capture)
+    markup, charset = decode(capture)
     if capture.media_type == TEXT:
-        return plain_content(markup.decode("utf-8", "replace"))
-    return html_content(markup)
+        read = converted_content if capture.converts else plain_content
+        content = read(markup.decode("utf-8", "replace"))
+    else:
+        content = html_content(markup)
+    texts = content.metadata.title, content.metadata.description, content.full_body
+    # A page whose body is flawed has been reported already.
+    if not capture.truncated and is_garbled(capture.body, charset, texts):
+        return content._replace(flaw=f"the page decodes badly as {charset}")
+    return content
 
 
-def utf8_of(capture: Capture) -> bytes:
-    encoding = html_encoding(capture.content_type, capture.body, url=storable(capture.url))
-    # Most pages are in the parser's own encoding already.
-    body = capture.body if encoding == "utf-8" else to_unicode(capture.body, encoding).encode()
-    return body.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8)
+def _cut(content: Content) -> str:
+    # A title that is never closed holds the rest of the page.
+    return content.cut or (_LONG_TITLE if content.metadata.is_title_cut else "")
 
 
 def _document(
     capture: Capture, content: Content, prefix: str, classify: Classifier | None
 ) -> Document:
     page_id, url = storable(capture.id), storable(capture.url)
-    title, description, keywords = content.metadata
+    title, description, keywords, _ = content.metadata
     address = split_address(url) if url else Address("", "", "")
-    warc_date = iso_date(capture.warc_date)
+    date, warc_date = dates_of(capture)
     document = Document(
         id=page_id,
         uuid=capture.uuid or webis_uuid(prefix, page_id),
@@ -160,7 +186,7 @@ def _document(
         path=address.path,
         query_string=address.query_string,
         content_type=capture.media_type,
-        date=iso_date(capture.http_date) or warc_date,
+        date=date,
         warc_date=warc_date,
         lang=_language(capture, content, classify),
         title=title,
@@ -169,6 +195,7 @@ def _document(
         headings=content.headings,
         body=content.body,
         full_body=content.full_body,
+        truncated=capture.truncated or bool(_cut(content)),
         content_hash=_content_hash(content.body or f"{title} {url}"),
         categories=list(content.categories),
         extra=capture.rows.extra if capture.rows else {},
@@ -189,4 +216,4 @@ def _language(capture: Capture, content: Content, classify: Classifier | None) -
 
 def _content_hash(text: str) -> str:
     """The document's format version fixes this algorithm."""
-    return xxh3_128_hexdigest(unicodedata.normalize("NFC", text).encode().translate(None, _SPACES))
+    return xxh3_128_hexdigest(composed(text).encode().translate(None, _SPACES))

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.util import find_spec
 
 from indexer.extract.content import Content, plain_content
@@ -31,11 +31,17 @@ def pdf_content(body: bytes) -> Content:
     try:
         with _PDFIUM, closing(PdfDocument(body)) as pdf:
             stated = [pdf.get_metadata_value(name) for name in ("Title", "Subject", "Keywords")]
-            texts = []
-            for number in range(min(len(pdf), MAX_PDF_PAGES)):
-                with closing(pdf[number]) as page:
+            pages, texts = len(pdf), []
+            for number in range(min(pages, MAX_PDF_PAGES)):
+                with suppress(PdfiumError), closing(pdf[number]) as page:
                     texts.append(page.get_textpage().get_text_range().strip())
     except PdfiumError as error:
         raise UnreadablePdfError from error
-    text = _HYPHENATION.sub("", "\n\n".join(filter(None, texts)))
-    return plain_content(text)._replace(metadata=metadata_of(*map(squeeze, map(storable, stated))))
+    if pages and not texts:
+        raise UnreadablePdfError
+    cause = f"the limit is {MAX_PDF_PAGES:,}" if pages > MAX_PDF_PAGES else "the others are broken"
+    cut = f"only {len(texts):,} of the PDF's {pages:,} pages are read, since {cause}"
+    return plain_content(_HYPHENATION.sub("", "\n\n".join(filter(None, texts))))._replace(
+        metadata=metadata_of(*map(squeeze, map(storable, stated))),
+        cut=cut if len(texts) < pages else "",
+    )

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from indexer.extract.limits import MAX_DEPTH, TooDeepError
 from indexer.extract.passes import slim, trim
-from indexer.extract.trimming import with_plain_formatting
+from indexer.extract.trimming import with_few_names, with_plain_formatting
 
 # A tag costs Lexbor time in proportion to its depth. A page that cannot reach these figures,
 # however it is nested, is parsed unchecked.
@@ -19,8 +19,11 @@ _MAX_ELEMENTS = 500_000
 
 _PIECE_TAGS = 1000
 _PIECE = re.compile(rb"(?:<?+[^<]*+){%d}" % _PIECE_TAGS)
+# In a drawing, a style may hold elements.
 _RAW_TEXT = re.compile(
-    rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)[\s>].*?(?:</\1|\Z)", re.I | re.S
+    rb"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)[\s>].*?(?:</\1|\Z)"
+    rb"|(?P<drawing>(svg|math)[\s>].*?(?:</\3|\Z)))",
+    re.I | re.S,
 )
 _TEMPLATE = re.compile(rb"(</?)template", re.I)
 
@@ -33,7 +36,9 @@ class Parsed(NamedTuple):
 
 def parse(markup: bytes, text_only: bool = False) -> Parsed:
     """Takes UTF-8. With `text_only`, the tree may lack whatever no text field depends on."""
-    markup, nesting, copies, is_cut = trim(markup)
+    markup, nesting, copies, is_cut, has_many_names = trim(markup)
+    if has_many_names:
+        markup = with_few_names(markup)
     if copies > _UNCHECKED_COPIES:
         markup = with_plain_formatting(markup)
     if nesting > _UNCHECKED_NESTING or copies > _UNCHECKED_COPIES:
@@ -53,7 +58,7 @@ def _check_depth(markup: bytes, count_copies: bool) -> None:
     reopened = b""
     nesting = made = 0
     # The content of a template lies outside the tree, where its depth would not show.
-    elements = _TEMPLATE.sub(rb"\1object", _RAW_TEXT.sub(b"", markup))
+    elements = _TEMPLATE.sub(rb"\1object", _RAW_TEXT.sub(_if_drawing, markup))
     for piece in _PIECE.finditer(elements):
         # A template may stand anywhere, even between the rows of a table, so it marks the end.
         tree = _lexbor(reopened + piece[0] + b"<template>")
@@ -63,6 +68,10 @@ def _check_depth(markup: bytes, count_copies: bool) -> None:
         made += len(tree.css("*")) if count_copies else 0
         if len(tags) > MAX_DEPTH or nesting > _MAX_NESTING or made > _MAX_ELEMENTS:
             raise TooDeepError
+
+
+def _if_drawing(found: re.Match[bytes]) -> bytes:
+    return found[0] if found["drawing"] else b""
 
 
 def _open_tags(tree: LexborHTMLParser) -> list[bytes]:

@@ -3,6 +3,7 @@
 from indexer.document.capture import WIKITEXT, Capture
 from indexer.document.wiki import PageType, WikiPage
 from indexer.extract.content import Content, plain_content
+from indexer.extract.limits import MAX_WIKI_TARGET
 from indexer.extract.metadata import metadata_of
 from indexer.extract.wikitext import parse_wikitext
 
@@ -13,6 +14,7 @@ def wiki_content(capture: Capture, page: WikiPage) -> Content:
         text, headings, categories, _ = parse_wikitext(text, page.wiki.namespaces, page.title)
     if page.page_type is PageType.REDIRECT:  # Its text is the order to redirect.
         text, headings = "", []
+    categories = [name for name in categories if len(name) <= MAX_WIKI_TARGET]
     names = (page.wiki.split(page.wiki.title_meant_by(f"Category:{c}"))[1] for c in categories)
     return plain_content(text)._replace(
         metadata=metadata_of(page.title, "", ""),

@@ -1,5 +1,6 @@
 """The task that reads a shard into its link file."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,9 +10,9 @@ import numpy as np
 
 from indexer.document.capture import Capture
 from indexer.document.shard import Shard
-from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.tally import Skip, Tally
 from indexer.document.wiki import PageType
-from indexer.extract.limits import MAX_ATTRIBUTES, MAX_TAGS, TooDeepError
+from indexer.extract.limits import PAST_THE_LIMITS, TooDeepError
 from indexer.extract.text import cut_at_word, squeeze, storable
 from indexer.links.addresses import Address, Page, absolute, page_at, resolve
 from indexer.links.link_files import (
@@ -32,12 +33,12 @@ from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access
 from indexer.sources.remote.download import Slot
 
-CHUNK_ROWS = 2**18
+logger = logging.getLogger(__name__)
 
-_CUT = (
-    f"the page has over {MAX_TAGS:,} tags or {MAX_ATTRIBUTES:,} attributes, "
-    "and only the links up to there are taken"
-)
+CHUNK_ROWS = 2**18
+# Each link costs as much as its base is long, and links that are nested share their text.
+_MAX_BASE_CHARACTERS = 8192
+_MAX_SPACED_ANCHOR_CHARACTERS = 50 * MAX_ANCHOR_CHARACTERS
 
 _Links = dict[tuple[Address, str], bool]
 """Each distinct target and text of a page, and whether it counts for the ranks."""
@@ -91,11 +92,13 @@ def _chunks(captures: Iterable[Capture], tally: Tally, beacon: Beacon) -> Iterat
             tally.skip(Skip.TOO_DEEP)
             continue
         except Exception as error:
+            file, offset, _ = capture.origin
+            logger.debug("Reading links failed in %s at offset %d.", file, offset, exc_info=True)
             reason = f"Reading its links failed: {type(error).__name__}: {error}"
             tally.fail(capture.origin, storable(capture.id), storable(reason))
             continue
         if found.is_cut:
-            tally.damage.append(Damage(capture.origin, _CUT))
+            tally.report(capture.origin, PAST_THE_LIMITS.format("links"))
         if found.redirect is None:
             beacon.page_done()
             tally.indexed += 1
@@ -112,7 +115,7 @@ def _chunks(captures: Iterable[Capture], tally: Tally, beacon: Beacon) -> Iterat
 
 
 def _resolved(found: Outgoing, url: str) -> _Links:
-    base = (found.base and absolute(url, found.base)) or url
+    base = ((found.base and absolute(url, found.base)) or url)[:_MAX_BASE_CHARACTERS]
     targets: dict[str, Address | None] = {}
     links: _Links = {}
     for reference, text, follow in found.links:
@@ -126,7 +129,8 @@ def _resolved(found: Outgoing, url: str) -> _Links:
 
 
 def _anchor(text: str) -> str:
-    return cut_at_word(squeeze(storable(text)), MAX_ANCHOR_CHARACTERS)
+    start = text.lstrip()[:_MAX_SPACED_ANCHOR_CHARACTERS]
+    return cut_at_word(squeeze(storable(start)), MAX_ANCHOR_CHARACTERS)
 
 
 class _Draft:

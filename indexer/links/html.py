@@ -5,7 +5,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from indexer.document.capture import Capture
-from indexer.extract.pages import utf8_of
+from indexer.extract.charset import decode
 from indexer.extract.tree import parse
 from indexer.links.references import Link, Outgoing, rel_allows, robots_allow
 
@@ -20,7 +20,7 @@ _MAX_ANCHOR_NODES = 200
 
 
 def html_links(capture: Capture) -> Outgoing:
-    tree, is_cut = parse(utf8_of(capture))
+    tree, is_cut = parse(decode(capture).markup)
     metas = (meta.attributes for meta in tree.css("meta[name]"))
     follow = robots_allow((meta.get("name"), meta.get("content")) for meta in metas)
     links = []

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from indexer.document.capture import HTML, XHTML, Capture
-from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.tally import Skip, Tally
 from indexer.links.html import html_links
 from indexer.links.references import Outgoing
 from indexer.links.wat import WAT, described_in, is_wat, wat_links
 from indexer.links.wiki import wiki_links
-from indexer.sources.captures import response_of, to_capture
+from indexer.sources.captures import is_taken, response_of, to_capture
 from indexer.sources.record import URL_BYTES, Record
 
 _REDIRECT = "message/x-redirect"
@@ -34,18 +34,18 @@ def outgoing(capture: Capture) -> Outgoing:
 def pages_and_redirects(records: Iterable[Record], tally: Tally) -> Iterator[Capture]:
     for record in records:
         capture = _from_wat(record, tally) if is_wat(record) else _from_response(record)
-        if isinstance(capture, Capture):
+        if capture and is_taken(capture, record, tally):
             yield capture
-        else:
-            tally.skip(capture)
 
 
-def _from_wat(record: Record, tally: Tally) -> Capture | Skip:
+def _from_wat(record: Record, tally: Tally) -> Capture | Skip | None:
+    """None for a record that is malformed, which is accounted for here."""
     try:
         return described_in(record)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        tally.damage.append(Damage(record.origin, f"this WAT record is malformed: {error}"))
-        return Skip.DAMAGED
+        tally.report(record.origin, f"this WAT record is malformed: {error}")
+        tally.skip(Skip.DAMAGED)
+        return None
 
 
 def _from_response(record: Record) -> Capture | Skip:

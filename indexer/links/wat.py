@@ -8,7 +8,8 @@ from typing import Any
 from indexer.document.capture import PDF, Capture
 from indexer.document.tally import Skip
 from indexer.links.references import Link, Outgoing, rel_allows, robots_allow
-from indexer.sources.captures import skip_by_header
+from indexer.sources.captures import skip_by_header, stated_cut
+from indexer.sources.http import Response
 from indexer.sources.media import declared_type, promises_page
 from indexer.sources.record import Record
 
@@ -66,6 +67,7 @@ def described_in(record: Record) -> Description | Skip:
         body=b"",
         warc_date=header.get("warc-date", ""),
         http_date=headers.get("date", ""),
+        flaw="" if location else stated_cut(header, Response(status, headers, b"")),
         html=html or {},
         location=location,
     )

@@ -2,6 +2,7 @@
 
 from indexer.document.capture import WIKITEXT, Capture
 from indexer.document.wiki import PageType, WikiPage
+from indexer.extract.limits import MAX_WIKI_TARGET
 from indexer.extract.wikitext import parse_wikitext
 from indexer.links.references import Link, Outgoing
 
@@ -16,6 +17,7 @@ def wiki_links(capture: Capture, page: WikiPage) -> Outgoing:
         return Outgoing()
     found = parse_wikitext(capture.body.decode(), wiki.namespaces, page.title)
     written = [*found.links, *((f"Category:{name}", "") for name in found.categories)]
+    written = [(to, text) for to, text in written if len(to) <= MAX_WIKI_TARGET]
     return Outgoing(
         [Link(wiki.url_of(wiki.title_meant_by(to)), text, True) for to, text in written]
     )

@@ -1,14 +1,17 @@
 """From a shard's records to its documents."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
+from indexer.document.capture import Capture
 from indexer.document.document import Document
 from indexer.document.extras import require_extra
 from indexer.document.shard import Shard
 from indexer.document.storage import user_path
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
+from indexer.run.conversions import Conversions
 from indexer.run.options import RunOptions
 from indexer.run.selection import Selection
 from indexer.sources.reading import open_rendered_texts, to_captures
@@ -36,7 +39,12 @@ def access_for(options: RunOptions) -> Access:
 def documents_of(
     records: Iterable[Record], shard: Shard, reading: Reading, tally: Tally
 ) -> Iterator[Document]:
-    with open_rendered_texts(shard, reading.access) as texts:
+    def extracted(captures: Iterable[Capture], tally: Tally) -> Iterator[Document]:
+        return extract(captures, reading.extraction, tally, texts.find)
+
+    with (
+        open_rendered_texts(shard, reading.access) as texts,
+        closing(Conversions(shard, reading.access, extracted)) as conversions,
+    ):
         captures = reading.selection.captures(to_captures(records, texts, tally), tally)
-        documents = extract(captures, reading.extraction, tally, texts.find)
-        yield from reading.selection.documents(documents, tally)
+        yield from reading.selection.documents(conversions.documents(captures, tally), tally)

@@ -13,7 +13,7 @@ from indexer.document.errors import SetupError
 from indexer.document.languages import language_code
 from indexer.document.tally import Skip, Tally
 from indexer.document.wiki import PageType
-from indexer.extract.dates import iso_date
+from indexer.extract.dates import dates_of, iso_date
 from indexer.run.options import RunOptions
 
 SELECTION_FLAGS = (
@@ -74,8 +74,8 @@ class Selection:
             return Skip.URL_EXCLUDED
         if self.since or self.until:
             # ClueWeb09's own dates are impossible, but its servers' are not.
-            date = iso_date(capture.warc_date) or iso_date(capture.http_date)
-            if not date:
+            dates = dates_of(capture)
+            if not (date := dates.warc_date or dates.date):
                 return Skip.UNDATED
             if date < self.since:
                 return Skip.BEFORE_SINCE

@@ -1,10 +1,13 @@
 """Decides which records are pages."""
 
 import re
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import TypeGuard
 
-from indexer.document.capture import HTML, Capture
-from indexer.document.tally import Skip
-from indexer.sources.bodies import decode_body
+from indexer.document.capture import HTML, TEXT, Capture
+from indexer.document.tally import Skip, Tally
+from indexer.sources.bodies import decode_body, lacks_text
 from indexer.sources.http import HeadTooLarge, Response, parse_response
 from indexer.sources.limits import MAX_INFLATED_BYTES
 from indexer.sources.media import SNIFFED_BYTES, page_type, promises_page
@@ -12,6 +15,8 @@ from indexer.sources.record import Record
 from indexer.sources.rendered import RENDERED_TEXT_SCHEMES
 
 _WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
+_FROM_THE_START = re.compile(r"(?:bytes)?[ =]*0-([0-9]{1,19}) ?/ ?([0-9]{1,19})", re.IGNORECASE)
+_REASONS_BY_TYPE = {"revisit": Skip.REVISIT, "continuation": Skip.CONTINUATION}
 
 
 def skip_by_header(record: Record) -> Skip | None:
@@ -19,7 +24,7 @@ def skip_by_header(record: Record) -> Skip | None:
         return None
     # The pages of a WET file are conversions.
     if record.type not in ("response", "resource", "conversion"):
-        return Skip.REVISIT if record.type == "revisit" else Skip.NOT_A_RESPONSE
+        return _REASONS_BY_TYPE.get(record.type, Skip.NOT_A_RESPONSE)
     if _WEB_ADDRESS.match(record.url):
         return None
     is_rendered = record.url.startswith(RENDERED_TEXT_SCHEMES)
@@ -39,14 +44,19 @@ def to_capture(record: Record) -> Capture | Skip:
     if not promises_page(content_type):
         # Scripts and media make up most of a crawl: a look at their start is enough.
         start = decode_body(response.body[: 32 * SNIFFED_BYTES], response.headers, SNIFFED_BYTES)
-        if not page_type(content_type, start):
+        if not page_type(content_type, start.data):
             return Skip.MEDIA_TYPE
     if record.oversized:
         return Skip.TOO_LARGE
-    body = decode_body(response.body, response.headers, MAX_INFLATED_BYTES)
+    body, flaw = decode_body(response.body, response.headers, MAX_INFLATED_BYTES)
     if len(body) > MAX_INFLATED_BYTES:
         return Skip.TOO_LARGE
     media_type = page_type(content_type, body)
+    # The crawler's word explains the other signs, and a record that is cut off has been reported.
+    flaw = record.flaw or stated_cut(record.fields, response) or flaw
+    is_cut_off = lacks_text(body, record.missing)
+    if flaw and not (media_type and body):
+        return Skip.DAMAGED
     if not media_type:
         return Skip.BINARY
     return Capture(
@@ -61,7 +71,36 @@ def to_capture(record: Record) -> Capture | Skip:
         trec_id=record.trec_id,
         warc_date=record.fields.get("warc-date", ""),
         http_date=response.headers.get("date", ""),
+        truncated=is_cut_off or bool(flaw),
+        flaw="" if is_cut_off else flaw,
+        converts=_original_of(record) if record.type == "conversion" else "",
     )
+
+
+def _original_of(conversion: Record) -> str:
+    return conversion.fields.get("warc-refers-to") or conversion.url
+
+
+def stated_cut(fields: Mapping[str, str], response: Response | None = None) -> str:
+    """How the crawler or the server says that this is only a part of the page."""
+    if (reason := fields.get("warc-truncated")) is not None:
+        return f"the crawler kept only a part of the page (WARC-Truncated: {reason:.40})"
+    if not response or response.status != HTTPStatus.PARTIAL_CONTENT:
+        return ""
+    span = _FROM_THE_START.match(response.headers.get("content-range", ""))
+    is_whole = span and int(span[1]) + 1 >= int(span[2])
+    return "" if is_whole else "the server sent only a part of the page (status 206)"
+
+
+def is_taken(outcome: Capture | Skip, record: Record, tally: Tally) -> TypeGuard[Capture]:
+    """Accounts for a record that is no page, and for what is wrong with a page."""
+    if isinstance(outcome, Capture):
+        tally.report(record.origin, outcome.flaw)
+        return True
+    tally.skip(outcome)
+    if outcome is Skip.DAMAGED and not record.missing:
+        tally.report(record.origin, "the body is corrupt or cut off, and none of it can be read")
+    return False
 
 
 def response_of(record: Record) -> Response:
@@ -75,4 +114,6 @@ def response_of(record: Record) -> Response:
     # HTTP/0.9 had no head, and ClueWeb22 stores bare HTML, in UTF-8, under the label of HTTP.
     if is_http:
         content_type = f"{HTML}; charset=utf-8" if "clueweb22-id" in record.fields else ""
+    elif record.type == "conversion" and content_type == TEXT:  # As WET files have it.
+        content_type = f"{TEXT}; charset=utf-8"
     return Response(200, {"content-type": content_type}, record.block)

@@ -10,11 +10,11 @@ _MAX_SHORTFALL = 4096
 _TELLING_BYTES = 1024
 
 
-def dechunk(body: bytes, declared: bool) -> bytes:
-    """A body that only begins with a number is given back as it is."""
+def dechunk(body: bytes, declared: bool) -> tuple[bytes, bool]:
+    """Also tells whether the chunks break off. A body that only begins with a number stays."""
     line = _FIRST_SIZE.match(body)
     if not line:
-        return body
+        return body, False
     expected = declared or bool(_LAST_CHUNK.search(body[-8:]))
     chunks: list[bytes] = []
     while size := int(line[1], 16):
@@ -26,10 +26,12 @@ def dechunk(body: bytes, declared: bool) -> bytes:
             rest = body[line.end() :]
             telling = len(rest) > _TELLING_BYTES or rest.lstrip().startswith((b"<", b"\x1f"))
             cut_off = end >= len(body) - 4 and declared and telling
-            return b"".join([*chunks, rest]) if chunks or cut_off else body
+            if not (chunks or cut_off):
+                return body, False
+            return b"".join([*chunks, rest]), rest[size:].strip() != b"0"
         chunks.append(body[line.end() : following.start()])
         line = following
-    return b"".join(chunks) if chunks or not body[line.end() :].strip() else body
+    return b"".join(chunks) if chunks or not body[line.end() :].strip() else body, False
 
 
 def _nearest_size(body: bytes, start: int, end: int) -> re.Match[bytes] | None:

@@ -9,6 +9,7 @@ from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.sources.mapfile import mapfile_at_start
 from indexer.sources.record import Record
+from indexer.sources.rendered import PAGE_LIST, listed_texts
 from indexer.sources.streams import stream_after_damage, stream_at_start
 from indexer.sources.wiki.dump import dump_at_start
 from indexer.sources.zipped import ZIP_ERRORS, ZIP_MAGIC, open_member, open_zip, zip_members
@@ -57,9 +58,13 @@ class _Package(NamedTuple):
         assert package
         for member in zip_members(package):
             origin = Origin(f"{name}!{member.filename}", 0)
-            expected = is_named_like_archive(member.filename)
+            is_page_list = PAGE_LIST.fullmatch(member.filename)
+            expected = is_page_list or is_named_like_archive(member.filename)
             try:
                 with open_member(file, package, member) as content:
+                    if is_page_list:
+                        yield from listed_texts(content, origin.file, tally)
+                        continue
                     inner = find_format(content) if expected else format_at_start(content)
                     if isinstance(inner, _Package):
                         too_deep = self.depth == _MAX_PACKAGE_DEPTH

@@ -56,7 +56,6 @@ def _take_whole_member(window: Window, syntax: Syntax, file: str) -> Record | No
         not header
         or header.length != len(data) - size - len(syntax.trailer)
         or not data.endswith(syntax.trailer)
-        or "warc-segment-number" in header.fields
         or not (place := window.take_member())
     ):
         return None
@@ -85,10 +84,8 @@ def _padding_end(window: Window, start: int) -> int:
 def _read_record(window: Window, syntax: Syntax, origin: Origin) -> tuple[Record, str]:
     """Take one record from the window. Returns it, and what is wrong with it."""
     header = _read_header(window, syntax)
-    record = _take_by_length(window, syntax, header, origin)
-    if record:
-        first_segment = record.fields.get("warc-segment-number") == "1"
-        return record, "only the first of the record's segments is read" * first_segment
+    if record := _take_by_length(window, syntax, header, origin):
+        return record, ""
     window.drop(header.size)
     block, size = _take_to_member_end(window, header) or _take_to_next_record(window, syntax)
     at_end = not window.data
@@ -96,13 +93,18 @@ def _read_record(window: Window, syntax: Syntax, origin: Origin) -> tuple[Record
         raise _Unreadable("the record lies in damaged data")
     record = Record(origin, header.fields, block.removesuffix(syntax.trailer), size > len(block))
     if header.length is None:
+        record.missing = int(at_end and window.gap is not None and window.gap.began)
         # ClueWeb22's warcinfo records have none.
         return record, "" if record.type == "warcinfo" else "the record has no length"
     if at_end and size < header.length and not window.ends_with_member:
+        record.missing = header.length - size
         return record, f"the record is cut off after {size} of {header.length} bytes"
     found = size - len(syntax.trailer) if record.oversized else len(record.block)
     if found == header.length:
         return record, ""
+    # A record that is properly closed, and only a little short, has been miscounted.
+    if header.length - found > (_SMALL_ERROR_BYTES if block.endswith(syntax.trailer) else 0):
+        record.missing = max(0, header.length - size)
     return record, f"the record declares {header.length} bytes and has {found}"
 
 

@@ -14,7 +14,7 @@ _HEAD_WITHOUT_STATUS = re.compile(
 )
 _LINE_END = re.compile(rb"\r*\n|\r")
 _HEADER = re.compile(
-    r"\n(content-type|content-encoding|transfer-encoding|date)[ \t]*:(.*(?:\n[ \t].*)*)",
+    r"\n(content-(?:type|encoding|length|range)|transfer-encoding|date)[ \t]*:(.*(?:\n[ \t].*)*)",
     re.IGNORECASE,
 )
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 from indexer.document.tally import Skip, Tally
+from indexer.sources.bodies import BREAKS_OFF
 from indexer.sources.chunks import dechunk
 from indexer.sources.codecs import GZIP
-from indexer.sources.media import is_binary, looks_like_html
+from indexer.sources.media import ends_like_html, is_binary, looks_like_html
 from indexer.sources.record import Record
 from indexer.sources.sequencefile import Pair, SequenceFile, read_header
 
@@ -77,23 +78,28 @@ def _record(pair: Pair) -> Record:
         name.lower(): value.encode(errors="replace").decode().strip()
         for name, value in stored["metadata"].items()
     }
-    return Record(pair.origin, fields, _block(stored["payload"]), uuid=_uuid(pair))
+    block, flaw = _block(stored["payload"])
+    return Record(pair.origin, fields, block, flaw=flaw, uuid=_uuid(pair))
 
 
-def _block(payload: dict[str, Any]) -> bytes:
-    """The HTTP message, put together again."""
+def _block(payload: dict[str, Any]) -> tuple[bytes, str]:
+    """The HTTP message, put together again, and a flaw that no longer shows in it."""
     headers = {name.lower(): value for name, value in payload["headers"].items()}
     status, text = headers.pop(_STATUS.lower(), "HTTP/1.1 200"), payload["body"]
+    flaw = ""
     if payload.get("encoding") == "base64":
         body = base64.b64decode(text)
     elif not (body := _mislabelled_base64(text, headers.get("content-type", ""))):
-        chunked = "chunked" in headers.pop("transfer-encoding", "").lower()
+        if chunked := "chunked" in headers.pop("transfer-encoding", "").lower():
+            headers.pop("content-length", None)
+        body, breaks_off = dechunk(text.encode(errors="replace"), chunked)
+        flaw = BREAKS_OFF if breaks_off and not ends_like_html(body) else ""
         # The mark overrides whatever charset the page declares.
-        body = codecs.BOM_UTF8 + dechunk(text.encode(errors="replace"), chunked)
+        body = codecs.BOM_UTF8 + body
     if not payload["headers"]:
-        return body
+        return body, flaw
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    return f"{status.strip()}\r\n{head}\r\n".encode(errors="replace") + body
+    return f"{status.strip()}\r\n{head}\r\n".encode(errors="replace") + body, flaw
 
 
 def _mislabelled_base64(text: str, content_type: str) -> bytes:

@@ -38,6 +38,10 @@ def looks_like_html(body: bytes) -> bool:
     return bool(_HTML_TAG.search(body, 0, SNIFFED_BYTES))
 
 
+def ends_like_html(body: bytes) -> bool:
+    return body[-64:].rstrip().lower().endswith(b"</html>")
+
+
 def is_binary(body: bytes) -> bool:
     start = body[:SNIFFED_BYTES]
     if start.startswith(_BINARY_MAGIC):

@@ -1,5 +1,6 @@
 """Reads a shard."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from io import BytesIO
@@ -11,12 +12,13 @@ from indexer.document.errors import InputError
 from indexer.document.extras import require_extra
 from indexer.document.shard import MESSAGE_BYTES, Shard
 from indexer.document.tally import Skip, Tally
-from indexer.sources.captures import skip_by_header, to_capture
+from indexer.sources.captures import is_taken, skip_by_header, stated_cut, to_capture
 from indexer.sources.formats import Format, format_at_start, is_named_like_archive
 from indexer.sources.mapfile import MapFile
 from indexer.sources.record import Record
 from indexer.sources.remote import Access, is_path_list, is_url, open_remote
 from indexer.sources.rendered import RenderedTexts
+from indexer.sources.segments import with_whole_segments
 from indexer.sources.splitting import Divisible, span_of
 from indexer.sources.streams import stream_after_damage
 from indexer.sources.tables.table import Table, is_named_like_table, table_at_start
@@ -41,11 +43,14 @@ class Archive:
 
     def _records(self, tally: Tally) -> Iterator[Record]:
         if not self._part:
-            return self.format.records(self._file, self._name, tally)
+            return with_whole_segments(self.format.records(self._file, self._name, tally))
         if not isinstance(self.format, Divisible):
             raise InputError(f"{self._name} has changed during the run. Run the command again.")
-        span = span_of(self._part, self.format, self._file)
-        return self.format.records_in(span, self._file, self._name, tally)
+        span, read = span_of(self._part, self.format, self._file), self.format.records_in
+        return with_whole_segments(
+            read(span, self._file, self._name, tally),
+            lambda: read(range(span.stop, sys.maxsize), self._file, self._name, Tally()),
+        )
 
     def table_columns(self) -> dict[str, str] | None:
         """The column for each role. None if it is no table."""
@@ -124,11 +129,10 @@ def open_rendered_texts(shard: Shard, access: Access) -> Iterator[RenderedTexts]
 def to_captures(records: Iterable[Record], texts: RenderedTexts, tally: Tally) -> Iterator[Capture]:
     for record in records:
         capture = to_capture(record)
-        if isinstance(capture, Capture):
+        if is_taken(capture, record, tally):
             yield capture
-            continue
-        tally.skip(capture)
-        if capture is Skip.RENDERED_TEXT:
+        elif capture is Skip.RENDERED_TEXT:
+            tally.report(record.origin, record.flaw or stated_cut(record.fields))
             texts.add(record)
 
 

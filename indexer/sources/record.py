@@ -29,6 +29,10 @@ class Record:
     block: bytes
     oversized: bool = False
     """Whether `block` is only the start of a record that is too large to hold."""
+    missing: int = 0
+    """The bytes by which `block` falls short, at the least. The reader has reported them."""
+    flaw: str = ""
+    """Another sign that a part is missing, which is damage only if the record is a page."""
     uuid: str = ""
     """Where the archive stores one."""
     capture: Capture | None = None

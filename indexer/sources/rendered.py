@@ -1,16 +1,25 @@
-"""The text that Browsertrix saw in its browser, for pages whose HTML is an empty shell."""
+"""The text that a crawler saw in its browser, for pages whose HTML is an empty shell."""
 
+import json
+import re
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO
 
-from indexer.document.capture import Capture
+from indexer.document.capture import Capture, Origin, Rendered
+from indexer.document.tally import Skip, Tally
+from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record
 
 # The first is taken once the page has loaded, the second after scrolling and clicking.
 RENDERED_TEXT_SCHEMES = ("urn:text:", "urn:textFinal:")
+PAGE_LIST = re.compile(r"(?:.*/)?pages/[^./][^/]*\.jsonl", re.DOTALL)
+"""Its name in a WACZ."""
+
 # Texts within five minutes of a capture count as equally near.
-_NEAREST = """SELECT text FROM texts WHERE url = ?
-ORDER BY CAST(abs(day - julianday(?)) * 24 * 12 AS INTEGER), length(text) DESC LIMIT 1"""
+_NEAREST = """SELECT title, text, truncated FROM texts WHERE url = ?
+ORDER BY CAST(abs(day - julianday(?)) * 24 * 12 AS INTEGER) NULLS LAST, length(text) DESC,
+title DESC LIMIT 1"""
 
 
 class RenderedTexts:
@@ -20,23 +29,64 @@ class RenderedTexts:
         """`elsewhere` gives the records of the files beside the shard, and is seldom needed."""
         self._elsewhere: Callable[[], Iterable[Record]] | None = elsewhere
         self._texts = sqlite3.connect("")
-        self._texts.execute("CREATE TABLE texts (url TEXT, day REAL, text BLOB)")
+        self._texts.execute(
+            "CREATE TABLE texts (url TEXT, day REAL, title TEXT, text BLOB, truncated INTEGER)"
+        )
         self._texts.execute("CREATE INDEX by_url ON texts (url)")
 
     def add(self, record: Record) -> None:
         if record.url.startswith(RENDERED_TEXT_SCHEMES) and not record.oversized:
-            url = record.url.split(":", 2)[2].partition("#")[0]
-            row = url, record.fields.get("warc-date"), record.block
-            self._texts.execute("INSERT INTO texts VALUES (?, julianday(?), ?)", row)
+            url, fields = record.url.split(":", 2)[2].partition("#")[0], record.fields
+            truncated = bool(record.missing or record.flaw or "warc-truncated" in fields)
+            row = url, fields.get("warc-date"), fields.get("title", ""), record.block, truncated
+            self._texts.execute("INSERT INTO texts VALUES (?, julianday(?), ?, ?, ?)", row)
 
-    def find(self, capture: Capture) -> str:
+    def find(self, capture: Capture) -> Rendered:
         """The longest text from the nearest visit. Ask once the whole shard has been read."""
         if self._elsewhere:
             for record in self._elsewhere():
                 self.add(record)
             self._elsewhere = None
         row = self._texts.execute(_NEAREST, (capture.url, capture.warc_date)).fetchone()
-        return str(row[0].decode(errors="replace")) if row else ""
+        return (
+            Rendered(row[0], row[1].decode(errors="replace"), bool(row[2])) if row else Rendered()
+        )
 
     def close(self) -> None:
         self._texts.close()
+
+
+def listed_texts(page_list: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+    """The texts in a WACZ's list of pages, as the records in which Browsertrix keeps them."""
+    origin = Origin(name, 0)
+    while line := page_list.readline(MAX_RECORD_BYTES):
+        if len(line) == MAX_RECORD_BYTES:
+            while (rest := page_list.readline(MAX_RECORD_BYTES)) and not rest.endswith(b"\n"):
+                pass
+            tally.lose(origin, f"the line is over {MAX_RECORD_BYTES} bytes", Skip.TOO_LARGE)
+        elif line.strip():
+            try:
+                record = _listed_text(line, origin)
+            except (ValueError, AttributeError, RecursionError):
+                tally.lose(origin, "the line is no page in JSON")
+            else:
+                tally.records += bool(record)
+                yield from filter(None, [record])
+        origin = Origin(name, page_list.tell())
+
+
+def _listed_text(line: bytes, origin: Origin) -> Record | None:
+    page = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
+    # A text that was cut in the browser may end in half a surrogate pair.
+    url, date, title, text = (
+        str(page.get(name) or "").encode(errors="replace")
+        for name in ("url", "ts", "title", "text")
+    )
+    fields = {
+        "warc-type": "resource",
+        "warc-target-uri": RENDERED_TEXT_SCHEMES[0] + url.decode(),
+        "warc-date": date.decode(),
+        "content-type": "text/plain",
+        "title": title.decode(),
+    }
+    return Record(origin, fields, text) if url and text else None

@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from indexer.extract import tree
 from indexer.extract.limits import MAX_ATTRIBUTES, MAX_ATTRIBUTES_A_TAG, MAX_DEPTH, MAX_TAGS
 from indexer.extract.metadata import MAX_TITLE
 
@@ -18,15 +21,16 @@ def test_open_graph_stands_in_for_what_is_missing(page):
     assert (document.title, document.description) == ("T", "D")
 
 
-def test_overlong_fields_are_cut_at_a_word(page):
+def test_overlong_fields_are_cut_at_a_word(run_extract):
     words = "seventeen " * 500
-    document = page(
+    (document, unspaced), _ = run_extract(
         f"<title>x {words}</title><meta name=description content='x {words}'>"
-        f"<meta name=keywords content='x {words}'>"
+        f"<meta name=keywords content='x {words}'>",
+        f"<title>{'語' * 5000}</title>",
     )
     cut = "x" + " seventeen" * 99
     assert (document.title, document.description, document.keywords) == (cut, cut, [cut])
-    assert page(f"<title>{'語' * 5000}</title>").title == "語" * MAX_TITLE
+    assert unspaced.title == "語" * MAX_TITLE
 
 
 def test_headings_are_the_visible_h1_to_h3(page):
@@ -105,6 +109,8 @@ def test_framesets_and_title_only_pages_are_indexed(page):
         "<span><div></span>" * 100_000,
         "<table>" + "<div>" * 300_000,
         "<template>" + "<div>" * 300_000,
+        "<svg><title>" + "<div>" * 20_000,
+        "<svg><style>" + "<div>" * 20_000,
         "<div>" * (MAX_DEPTH - 10) + "</p>" * 1_000_000,
         "<p>" + "<b><i><u><s><em><tt><big><font>" * 3 + "<p>Text" * 100_000,
     ],
@@ -115,6 +121,8 @@ def test_framesets_and_title_only_pages_are_indexed(page):
         "misnested",
         "in a table",
         "in a template",
+        "in a drawing's title",
+        "in a drawing's style",
         "deep for long",
         "copied formatting",
     ],
@@ -180,3 +188,34 @@ def test_a_tags_surplus_attributes_are_dropped_and_its_text_stays(page, value):
 def test_markup_that_the_parser_would_multiply_costs_no_text(page, opening):
     html = f"<p>{opening}{'<p>Text' * 2000}<b style='display: none'>No</b>"
     assert page(html).full_body == "\n\n".join(["Text"] * 2000)
+
+
+def test_a_script_that_looks_like_formatting_swallows_no_text(page):
+    fonts = "".join(f"<font color={shade}>" for shade in range(1900))
+    assert page(f"{fonts}<script>for (; a <i ;) go()</script>Text").full_body == "Text"
+
+
+@pytest.mark.parametrize(
+    "junk",
+    ["<t{0}></t{0}>", "<br a{0} b{0}=1>", "<font a{0}></font>", "</t{0}>", "<!doctype d{0}>"],
+)
+@pytest.mark.parametrize("around", ["{}", "<svg><title>{}</title></svg>"])
+def test_the_parser_meets_few_names_and_no_text_is_lost(page, monkeypatch, junk, around):
+    parsed, parser = [], tree.LexborHTMLParser
+    monkeypatch.setattr(
+        tree, "LexborHTMLParser", lambda markup, **more: parsed.append(markup) or parser(markup)
+    )
+    document = page(
+        around.format("".join(map(junk.format, range(5000))))
+        + "<title>a<b c</title><meta lang=en name=description content='One two'>"
+        "<script>a<b</script><own-tag own hidden><other>No</other>No</own-tag>"
+        "<nav own=1><a href=/>Menu</a></nav><h1 own>Head</h1><p>Last <own-tag>words"
+    )
+    assert (document.title, document.description) == ("a<b c", "One two")
+    assert (document.full_body, document.headings) == ("Menu\n\nHead\n\nLast words", ["Head"])
+    assert len(set(re.findall(rb"[\w-]+", b" ".join(parsed)))) < 1000
+
+
+def test_a_title_may_follow_on_many_in_drawings(page):
+    drawing = f"<svg>{'<g><title>Icon</title>' * 50}</svg>"
+    assert page(f"<div>{drawing * 3}<title> </title><title>Own</title>").title == "Own"

@@ -3,11 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.document.capture import Origin
-
-RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."
-JAPANESE = "今日は天気が良いので、公園まで散歩に行きました。"
-GERMAN = "Größere Bäume wachsen über die Straße – für 5 €."
+from indexer.document.capture import Origin, TableRows
 
 
 @pytest.mark.parametrize(
@@ -62,35 +58,35 @@ def test_addresses_are_split_even_when_browsers_refuse_them(page, url, parts):
 )
 def test_dates_are_utc_and_left_out_when_impossible(page, written, stored):
     assert page(warc_date=written).warc_date == stored
-    assert page(http_date=written, warc_date="2021-01-01").date == (
-        stored or "2021-01-01T00:00:00Z"
-    )
+    assert page(http_date=written).date == stored
+
+
+CAPTURED = "2024-05-06T07:08:09Z"
 
 
 @pytest.mark.parametrize(
-    ("text", "codec", "header", "head"),
+    ("http_date", "warc_date", "dates"),
     [
-        (RUSSIAN, "utf-8", "", ""),
-        (RUSSIAN, "koi8-r", "text/html; charset=KOI8-R", "<meta charset=utf-8>"),
-        (RUSSIAN, "cp1251", "text/html; charset=nonsense", ""),
-        (RUSSIAN, "utf-16", "text/html; charset=latin1", ""),
-        (JAPANESE, "shift_jis", "", ""),
-        (JAPANESE, "euc_jp", "text/html", "<meta charset=euc-jp>"),
-        (GERMAN, "cp1252", "text/html; charset=iso-8859-1", ""),
-        (GERMAN, "utf-8-sig", "", ""),
+        ("Mon, 06 May 2024 07:08:00 GMT", CAPTURED, ("2024-05-06T07:08:00Z", CAPTURED)),
+        ("Mon, 06 May 2024 21:00:00 GMT", CAPTURED, ("2024-05-06T21:00:00Z", CAPTURED)),
+        ("Thu, 01 Jan 1970 00:04:11 GMT", CAPTURED, (CAPTURED, CAPTURED)),
+        ("Mon, 29 Apr 2024 07:08:09 GMT", CAPTURED, (CAPTURED, CAPTURED)),
+        ("Tue, 06 May 2025 07:08:09 GMT", CAPTURED, (CAPTURED, CAPTURED)),
+        ("soon", CAPTURED, (CAPTURED, CAPTURED)),
+        ("Mon, 06 May 2024 07:08:09 GMT", "1970-01-01T00:00:00Z", (CAPTURED, "")),
+        ("Thu, 01 Jan 1970 00:04:11 GMT", "2009-03-67T08:43:19-0800", ("", "")),
+        ("Fri, 31 Dec 9999 23:59:59 GMT", "", ("", "")),
+        ("", "1114-12-26T20:15:00Z", ("", "")),
     ],
 )
-def test_text_is_the_same_in_any_charset(page, text, codec, header, head):
-    assert page(f"{head}<p>{text}".encode(codec), content_type=header).body == text
+def test_a_wrong_clock_does_not_date_a_page(page, http_date, warc_date, dates):
+    document = page(http_date=http_date, warc_date=warc_date)
+    assert (document.date, document.warc_date) == dates
 
 
-def test_a_byte_order_mark_overrides_the_declared_charset(page):
-    assert page(f"<meta charset=koi8-r><p>{RUSSIAN}").body == RUSSIAN
-
-
-def test_a_byte_that_breaks_the_declared_charset_costs_one_character(page):
-    document = page(b"<title>Caf\xe9 one</title><p>Caf\xe9 two", content_type="a/b; charset=utf-8")
-    assert (document.title, document.body) == ("Caf\ufffd one", "Caf\ufffd two")
+def test_a_tables_row_may_be_older_than_the_web(page):
+    document = page(b"Text", rows=TableRows("", [], {}), http_date="1851-09-18")
+    assert document.date == "1851-09-18T00:00:00Z"
 
 
 def test_plain_text_is_not_read_as_markup(page):
@@ -100,9 +96,9 @@ def test_plain_text_is_not_read_as_markup(page):
 
 
 @pytest.mark.parametrize("media_type", ["text/html", "text/plain"])
-def test_no_surrogate_or_nul_reaches_a_document(page, media_type):
+def test_no_surrogate_or_nul_reaches_a_document(run_extract, media_type):
     bad = "a\udc80\0b"
-    document = page(
+    (document,), _ = run_extract(
         f"<title>{bad}&#xD800;</title><meta name=keywords content={bad}><h1>{bad}&#0;<pre>{bad}",
         media_type=media_type,
         origin=Origin(bad, 0),
@@ -122,12 +118,30 @@ def test_an_error_costs_its_record_alone(run_extract):
     assert [failure.origin.offset for failure in tally.failures] == [1]
 
 
+def test_an_error_leaves_its_traceback_in_the_log(run_extract, caplog):
+    caplog.set_level("DEBUG", "indexer")
+    run_extract("<p>One", None)
+    (logged,) = [each for each in caplog.records if each.exc_info]
+    assert "a.warc at offset 1" in logged.getMessage()
+
+
 def test_copies_share_a_content_hash(page):
     one = page("<nav>Home</nav><p>Café  OPEN</p><p>today</p>")
     other = page("<p>Cafe\u0301 OPEN today</p><footer>Imprint</footer>", url="http://b.example/")
     # The format version fixes this value.
     assert one.content_hash == other.content_hash == "ed55753b02f7b2137d14a6895fed2d64"
     assert page("<p>Café closed today").content_hash != one.content_hash
+
+
+def test_marks_are_hashed_in_their_canonical_order_up_to_the_limit(page):
+    def hashed(marks):
+        return page(f"<p>e{marks} e\u0301").content_hash
+
+    above, below = "\u0301", "\u0316"
+    assert hashed((above + below) * 32) == hashed(below * 32 + above * 32)
+    # Past it, each piece is sorted alone.
+    assert hashed((above + below) * 64) == hashed((below * 32 + above * 32) * 2)
+    assert hashed((above + below) * 64) != hashed(below * 64 + above * 64)
 
 
 def test_pages_without_text_are_hashed_by_title_and_address(page):

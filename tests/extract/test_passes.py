@@ -11,11 +11,12 @@ from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
 from indexer.extract import passes
-from indexer.extract.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_TAGS, TooDeepError
+from indexer.extract.content import html_content
+from indexer.extract.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_NAMES, MAX_TAGS, TooDeepError
 from indexer.extract.main_content import main_blocks
 from indexer.extract.metadata import read_metadata
 from indexer.extract.model import shipped_model
-from indexer.extract.trimming import trim
+from indexer.extract.trimming import trim, with_few_names
 from indexer.extract.walk import walk
 from tests.conftest import REPOSITORY
 
@@ -65,6 +66,7 @@ PIECES = st.one_of(
     ),
     st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\0a1.。語😀", max_size=8).map(str.encode),
     st.binary(max_size=4),
+    st.sampled_from([b"<!DOCTYPE a>", b"<svg><title>", b"<math><style>"]),
 )
 
 
@@ -74,17 +76,29 @@ def test_both_paths_agree_on_any_markup(pieces):
     assert_same(b"".join(pieces), slack=len(pieces))
 
 
-@pytest.mark.slow
-def test_both_paths_agree_on_real_pages(shared_data):
+@pytest.fixture
+def real_pages(shared_data):
     with (shared_data / "extraction" / "pages.warc.gz").open("rb") as stream:
-        for record in ArchiveIterator(stream):
-            assert_same(record.content_stream().read())
+        return [record.content_stream().read() for record in ArchiveIterator(stream)]
+
+
+@pytest.mark.slow
+def test_both_paths_agree_on_real_pages(real_pages):
+    for markup in real_pages:
+        assert_same(markup)
+
+
+@pytest.mark.slow
+def test_real_pages_read_the_same_with_few_names(real_pages):
+    for markup in real_pages[::4]:
+        assert html_content(with_few_names(passes.trim(markup).markup)) == html_content(markup)
 
 
 def test_both_paths_have_the_same_limits():
     for markup in (
         b"<p>" * (MAX_TAGS + 9),
         b"<html a>" * 20,
+        *(b"".join(b"<p a%d>" % n for n in range(MAX_NAMES - spare)) for spare in (0, 1)),
         b"<p a b c d e>" * (MAX_ATTRIBUTES // 4),
     ):
         assert passes.trim(markup) == trim(markup)

@@ -29,6 +29,8 @@ HOME, TARGET = "http://example.org/a/home", "http://example.org/b/target"
         ("<a href=/b/target>0.5</a>", "0.5", True),
         (f"<a href=/b/target>{'word ' * 999}</a>", ("word " * 80).strip(), True),
         ("<a href=/b/target></a>", None, True),
+        (f"<base href=/b/x?{'q' * 99_999}><a href=target>long base</a>", "long base", True),
+        ("".join(f"<t{n}>" for n in range(1500)) + "<a x href=/b/target>names</a>", "names", True),
         ('<a href=/b/target rel="noopener NoFollow">paid</a>', "paid", False),
         ("<a href=/b/target rel=nofollow>x</a><a href=/b/target>x</a>", "x", True),
         ("<a href=/b/target rel=nofollowing>x</a>", "x", True),

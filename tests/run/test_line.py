@@ -8,7 +8,7 @@ from indexer import RunOptions, export_archives, read_documents
 from indexer.document.capture import PDF, Capture, Origin
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
-from tests.archives import gzipped, html, record, response, zipped
+from tests.archives import documents_in, gzipped, html, pdf, record, response, zipped
 
 RENDERED = "The application shows this sentence only after its scripts have run."
 SHELL = record(response(b"<title>App</title><div id=root>Loading</div><script src=a.js></script>"))
@@ -49,19 +49,43 @@ def test_a_page_with_text_of_its_own_keeps_it(tmp_path):
     assert "river" in field(document, "body_lang")
 
 
-def pdf(text):
-    """PDFium rebuilds the table of offsets that is left out here."""
-    return f"""%PDF-1.4
-1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
-2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
-3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents 4 0 R
-/Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>>> endobj
-4 0 obj <</Length {len(text) + 30}>> stream
-BT /F 12 Tf 50 700 Td ({text}) Tj ET
-endstream endobj
-5 0 obj <</Title (A report)>> endobj
-trailer <</Root 1 0 R /Info 5 0 R>>
-%%EOF""".encode()
+def packaged(stored, *lines, name="pages/pages.jsonl"):
+    head = {"format": "json-pages-1.0", "id": "pages"}
+    written = (line if isinstance(line, str) else json.dumps(line) for line in (head, *lines))
+    return zipped({name: "\n".join(written), "archive/a.warc": stored})
+
+
+LISTED = {"url": "http://example.org/#top", "ts": "2024-05-06T07:08:10.5Z", "text": RENDERED}
+
+
+@pytest.mark.parametrize("name", ["pages/pages.jsonl", "pages/extraPages.jsonl"])
+@pytest.mark.parametrize(
+    ("stored", "title"),
+    [(SHELL, "App"), (record(response(b"<frameset><frame src=a>")), "Shown?")],
+    ids=["with a title", "without scripts"],
+)
+def test_an_empty_shell_gets_the_text_that_a_wacz_lists(tmp_path, name, stored, title):
+    other_visit = LISTED | {"ts": "2023-01-01T00:00:00Z", "text": RENDERED * 2}
+    package = packaged(stored, other_visit, LISTED | {"title": "Shown\ud83d"}, name=name)
+    (document,), tally = documents_in(tmp_path / "a.wacz", package)
+    assert (document.title, document.body, document.id) == (title, RENDERED, "<urn:test:page>")
+    assert (tally.skipped, tally.damage) == ({"rendered_text": 2}, [])
+
+
+def test_a_bad_line_in_a_list_of_pages_costs_that_line(tmp_path):
+    package = packaged(SHELL, '{"url": "htt', "", "[1]", LISTED)
+    (document,), tally = documents_in(tmp_path / "a.wacz", package)
+    assert (document.body, tally.skipped["damaged"]) == (RENDERED, 2)
+    assert [each.origin.file.rpartition("!")[2] for each in tally.damage] == [
+        "pages/pages.jsonl"
+    ] * 2
+
+
+def test_a_rendered_text_that_is_cut_truncates_its_page(tmp_path):
+    (document,), tally = documents_in(
+        tmp_path / "a.warc", SHELL + rendered(WARC_Truncated="length")
+    )
+    assert (document.body, len(tally.damage), document.truncated) == (RENDERED, 1, True)
 
 
 def test_a_pdf_is_a_page_whatever_its_label_and_a_broken_one_has_a_reason(tmp_path, scheduler):

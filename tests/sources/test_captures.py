@@ -7,7 +7,7 @@ import pytest
 
 from indexer.sources.codecs import zstd
 from indexer.sources.limits import MAX_INFLATED_BYTES
-from tests.archives import html, page, read, record, response
+from tests.archives import chunked, html, page, read, record, response
 
 BODY = html(1, words=300)
 
@@ -22,11 +22,6 @@ def outcome(tmp_path):
         return result
 
     return of
-
-
-def chunked(body, size=100):
-    pieces = [body[start : start + size] for start in range(0, len(body), size)]
-    return b"".join(b"%x\r\n%s\r\n" % (len(piece), piece) for piece in [*pieces, b""])
 
 
 ENCODED = {

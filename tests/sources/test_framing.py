@@ -162,8 +162,3 @@ def test_in_a_file_compressed_by_record_the_members_settle_a_wrong_length(path):
 def test_a_blank_line_inside_an_address_does_not_end_the_header(path):
     captures, tally = read(path, b"\xef\xbb\xbf" + page(0, url="http://example.org/\n\n") + page(1))
     assert ([capture.body for capture in captures], tally.damage) == ([html(0), html(1)], [])
-
-
-def test_a_record_in_segments_is_reported(path):
-    _, tally = read(path, page(0, WARC_Segment_Number=1))
-    assert "segments" in tally.damage[0].reason
