@@ -12,6 +12,7 @@ from indexer.document.tally import Tally
 from indexer.document.urls import lacks_query, restored_url
 from indexer.run.claims import claimed
 from indexer.run.counts import Summary, add_counts, counts_of
+from indexer.run.enrichment import vectors_in
 from indexer.run.execution import Execution, make_job
 from indexer.run.history import History
 from indexer.run.job import Work
@@ -22,7 +23,7 @@ from indexer.run.progress import OnProgress
 from indexer.run.resume import EXTRACTION, document_settings
 from indexer.run.selection import parse_selection
 from indexer.run.status import status_of
-from indexer.sinks.sink import Sink
+from indexer.sinks.sink import Sink, VectorSink
 from indexer.sources.discovery import is_unchanged
 
 logger = logging.getLogger(__name__)
@@ -71,6 +72,9 @@ def _retry(
     # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
     if changed := account.changes_to(document_settings(job, options, shards)) - {EXTRACTION}:
         raise SetupError(f"Changed since this run: {', '.join(sorted(changed))}. {_START_AGAIN}")
+    if isinstance(sink, VectorSink):
+        sink.expect_vectors(job.pipeline.vectors or vectors_in(shards, job.reading.access))
+    sink.prepare()  # A destination from an earlier release may lack fields.
 
     with stopping_into(summary):
         work = [each for shard in shards if (each := _work(history, shard, summary))]

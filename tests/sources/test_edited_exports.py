@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import replace
+from decimal import Decimal
 
 import pytest
 
+from indexer import read_documents
 from indexer.document.errors import SetupError
 from indexer.document.shard import Columns
 from indexer.document.tally import Tally
@@ -131,3 +133,11 @@ def test_csv_with_a_named_text_is_a_plain_table(saved_as_csv):
         assert archive.table_columns()["text"] == "body"
         assert [record.type for record in archive.records(tally, None)] == ["row", "row"]
     assert list(tally.problems()) == []
+
+
+def test_an_own_column_with_the_name_of_a_later_field_is_kept_whatever_its_type(tmp_path):
+    import pandas
+
+    row = GERMAN.flat() | {"truncated": Decimal("0.5")}
+    pandas.DataFrame([row]).to_parquet(tmp_path / "a.parquet")
+    assert next(read_documents(tmp_path / "a.parquet"))["extra"] == {"truncated": "0.5"}

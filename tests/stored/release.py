@@ -28,6 +28,8 @@ REFUSED = "doc-3"
 
 REMOTE = "http://archive.test/part-0.warc.gz"
 """Fetched through a proxy, so that the address has no port that a test would have to get again."""
+QUERIED = [f"{REMOTE}?key=hunter2", f"{REMOTE.replace('part-0', 'part-1')}?skip=0"]
+"""882d2a2 kept the first query in its names, and took the second for a signature."""
 # A broker would otherwise drop the messages and offsets once they are a week old.
 KAFKA_KEEPS_ALL = "log.retention.ms=-1\noffsets.retention.minutes=2000000000\n"
 
@@ -51,6 +53,11 @@ def run_in(folder, command, servers):
         encoding="utf-8",
         timeout=600,
     )
+
+
+def serve_crawl(web, folder):
+    for path in (folder / "crawl").iterdir():
+        web.files[f"{REMOTE.rpartition('/')[0]}/{path.name}"] = path.read_bytes()
 
 
 class Release:

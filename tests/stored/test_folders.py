@@ -7,8 +7,18 @@ from xml.etree import ElementTree
 import pytest
 
 from indexer import read_documents
+from tests.archives import only_error
 from tests.sources.remote.web_server import WebServer, serving
-from tests.stored.release import FURTHER, PAGES, REFUSED, REMOTE, ids_of, progress
+from tests.stored.release import (
+    FURTHER,
+    HERE,
+    PAGES,
+    REFUSED,
+    REMOTE,
+    ids_of,
+    progress,
+    serve_crawl,
+)
 
 
 def documents_in(folder):
@@ -83,14 +93,41 @@ def test_the_enrichers_cache_keeps_its_hits_and_takes_further_answers(release):
 def test_the_download_cache_spares_the_download_and_takes_further_files(release):
     further = REMOTE.replace("part-0", "part-1")
     with serving(WebServer()) as web:
-        for url in (REMOTE, further):
-            web.files[url] = (release.folder / "crawl" / url.rpartition("/")[2]).read_bytes()
+        serve_crawl(web, release.folder)
         release.servers["proxy"] = web.url
         assert progress(release.again("downloaded")) == (1, 0, 0)
         assert release.again("downloaded", further, "--redo")["indexed"] == 4
         del release.servers["proxy"]
     assert web.sent == len(web.files[further])
     assert len(list(release.folder.glob("downloads/*.data"))) == 2
+
+
+def test_urls_with_a_query_replace_their_files_from_the_cache_and_lose_the_query(release):
+    assert json.loads(release.run("status", "queried", "--json").stdout)["shards_done"] == 2
+    with serving(WebServer()) as web:
+        serve_crawl(web, release.folder)
+        release.servers["proxy"] = web.url
+        assert progress(release.again("queried")) == (0, 2, 4)
+        assert progress(release.again("queried")) == (2, 0, 0)
+        del release.servers["proxy"]
+    documents = documents_in(release.folder / "queried")
+    assert (ids_of(documents), web.sent) == (PAGES[:4], 0)
+    assert "hunter2" not in json.dumps(documents)
+
+
+def test_archives_that_were_closed_or_moved_since_replace_their_files(release):
+    growing = release.folder / "growing"
+    (growing / "a.warc.gz.open").unlink()
+    shutil.copy(release.folder / "crawl/part-0.warc.gz", growing / "a.warc.gz")
+    (growing / "done").mkdir()
+    (growing / "b.warc.gz").rename(growing / "done/b.warc.gz")
+    release.again("renamed", pinned=False)
+    assert ids_of(documents_in(release.folder / "renamed")) == PAGES[:3]
+
+
+def test_forgotten_side_files_are_missed(release):
+    refused = release.run("export", f"{HERE}/crawl", "--to", "jsonl", pinned=False)
+    assert "would lose its spam ranks" in only_error(refused, 2)
 
 
 def test_the_output_of_links_is_current_and_serves_as_side_files(release):

@@ -51,6 +51,12 @@ def test_an_index_of_wiki_pages_keeps_its_fields_and_takes_further_pages(release
         assert count(url, "wiki", {"term": {field: value}}) == 1
 
 
+def test_a_retry_after_an_upgrade_adds_the_new_fields_first(release, url):
+    assert release.summary("retry", "failed-run", "--workers", 1, pinned=False)["indexed"] == 1
+    mapping = client_for(url).indices.get_mapping(index="failed")["failed"]["mappings"]
+    assert ("truncated" in mapping["properties"], count(url, "failed")) == (True, len(PAGES))
+
+
 def test_an_index_that_was_loading_gets_its_other_batches_and_is_finalized(release, url):
     assert settings_of(url, "half")["refresh_interval"] == "-1"
     for number in (2, 3):

@@ -27,10 +27,12 @@ from tests.stored.release import (
     KAFKA_KEEPS_ALL,
     MODEL_FILE,
     PAGES,
+    QUERIED,
     REFUSED,
     RELEASES,
     REMOTE,
     run_in,
+    serve_crawl,
 )
 from tests.vectors import page_at
 
@@ -71,6 +73,8 @@ RUNS = {
     "enriched": f"export {CRAWL} --to {HERE}/enriched {WORDS} {FUSSY} "
     f"--enrich-cache {HERE}/answers",
     "downloaded": f"export {REMOTE} --to {HERE}/downloaded --cache-dir {HERE}/downloads",
+    "queried": f"export {' '.join(QUERIED)} --to {HERE}/queried --cache-dir {HERE}/queries",
+    "renamed": f"export {HERE}/growing --to {HERE}/renamed",
     "links": f"links {CRAWL} --to {HERE}/links",
     "postings": f"postings build {CRAWL} --to {HERE}/postings {SIGNALS}",
     "dot": f"index {CRAWL} --index dot {SIGNALS}",
@@ -78,6 +82,8 @@ RUNS = {
     "urls": f"index {CRAWL} --index urls --id-from url {SIGNALS}",
     "vectors": f"index {HERE}/vectors.jsonl --index vectors",
     "wiki": f"index {HERE}/wiki.xml --index wiki --page-types all",
+    "failed index": f"index {CRAWL} --index failed {FUSSY} --max-failed 50 "
+    f"--run-dir {HERE}/failed-run",
     "half index": f"index {CRAWL} --index half {FIRST_BATCH}",
     "solr": f"index {CRAWL} {HERE}/vectors.jsonl --solr {{solr}} --index crawl {SIGNALS} "
     f"--run-dir {HERE}/solr-run",
@@ -106,6 +112,8 @@ def write_inputs(folder):
             f"crawl/part-{n}.warc.gz": gzipped(map(linked_page, (2 * n, 2 * n + 1)))
             for n in range(len(PAGES) // 2)
         },
+        "growing/a.warc.gz.open": gzipped([linked_page(0)]),
+        "growing/b.warc.gz": gzipped([linked_page(2)]),
         "spamranks.txt": "".join(f"{90 + n} {name}\n" for n, name in enumerate(PAGES)),
         "pageranks.txt": "".join(f"{name} {n + 0.5}\n" for n, name in enumerate(PAGES)),
         "anchortexts.txt": "".join(f"{name} a lantern\n" for name in PAGES),
@@ -119,8 +127,8 @@ def write_inputs(folder):
         "enrichers.py": ENRICHERS,
         "calls.json": json.dumps(CALLS, indent=1),
     }
-    (folder / "crawl").mkdir()
     for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         # Part of a shard's key, and an archive keeps whole seconds exactly.
         os.utime(folder / name, (1_700_000_000, 1_700_000_000))
@@ -141,7 +149,7 @@ def store_everything(program, folder):
             running.callback(server.discard)
             server.start()
         web = running.enter_context(serving(WebServer()))
-        web.files[REMOTE] = (folder / "crawl/part-0.warc.gz").read_bytes()
+        serve_crawl(web, folder)
         servers |= {"solr": solr.url, "kafka": kafka.address}
         running.callback(warcdex, "node", "stop")
         warcdex("node", "start", "--heap", "400m", "--port", free_port())
@@ -151,9 +159,9 @@ def store_everything(program, folder):
             (folder / f"template-{style}.json").write_text(shown)
         for name, arguments in CALLS.items():
             servers.pop("proxy", None)
-            if name == "downloaded":
+            if name in ("downloaded", "queried"):
                 servers["proxy"] = web.url
-            if name == "failed":
+            if name.startswith("failed"):
                 (folder / "refuse").touch()
             warcdex(*arguments)
             (folder / "refuse").unlink(missing_ok=True)

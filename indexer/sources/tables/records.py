@@ -11,7 +11,7 @@ from uuid import UUID
 import orjson
 
 from indexer.document.capture import TEXT, Capture, Origin, TableRows
-from indexer.document.document import FLAT_FIELDS, Document
+from indexer.document.document import FLAT_FIELDS, LATER_FIELDS, Document
 from indexer.document.languages import language_code
 from indexer.document.tally import Skip, Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
@@ -95,7 +95,7 @@ def _field_value(name: str, value: object) -> object:
             return language_code(typed, name)
         case _, float(number) if name in _WHOLE_NUMBERS and number.is_integer():
             return int(number)
-    return value if name in FLAT_FIELDS else storable(value)
+    return value if name in FLAT_FIELDS and name not in LATER_FIELDS else storable(value)
 
 
 def id_of(columns: dict[str, str], row: Row) -> str:
