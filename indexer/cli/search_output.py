@@ -13,13 +13,19 @@ from indexer.search.results import Hit, Ranks, Results
 
 # With the control characters, these are what XML cannot hold in any form.
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+_PARTIAL = "These results are partial: part of the index did not answer."
 
 
 def show_results(
     results: Results, output: str, *, page: int, size: int, mode: str = "keyword"
 ) -> None:
     first_rank = (page - 1) * size + 1
-    head = {"total": results.total, "page": page, "has_next": results.has_next}
+    head = {
+        "total": results.total,
+        "page": page,
+        "has_next": results.has_next,
+        "partial": results.partial,
+    }
     if output == "json":
         show_json(head | {"hits": [_fields(hit) for hit in results.hits]})
     elif output == "xml":
@@ -34,6 +40,8 @@ def show_results(
         for rank, hit in enumerate(results.hits, start=first_rank):
             _show_hit(console, rank, hit)
         console.print(Text(_summary(results, page, first_rank, mode)))
+        if results.partial:
+            console.print(Text(_PARTIAL, "bold"))
 
 
 def _fields(hit: Hit) -> dict[str, Any]:

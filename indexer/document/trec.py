@@ -4,10 +4,12 @@ import csv
 import html
 import io
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
@@ -173,13 +175,21 @@ def _check(topics: Sequence[Topic]) -> None:
         raise _Fault(f"{count} topics have the id {commonest}. Give each its own")
 
 
-def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
-    if path == Path("/dev/stdout"):
-        # Opened by name, a file that the shell appends to would be emptied.
-        return open(1, "wb", closefd=False)
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    """Nothing arrives until all is written, since a run's first topics look like a whole run."""
+    if not (path.is_symlink() or (path.exists() and not path.is_file())):
+        with publishing(path) as file:
+            yield file
+        return
     # A pipe cannot be replaced.
-    is_stream = path.is_symlink() or (path.exists() and not path.is_file())
-    return path.open("wb") if is_stream else publishing(path)
+    with TemporaryFile() as draft:
+        yield draft
+        draft.seek(0)
+        # Opened by name, a file that the shell appends to would be emptied.
+        is_output = path == Path("/dev/stdout")
+        with open(1 if is_output else path, "wb", closefd=not is_output) as stream:
+            shutil.copyfileobj(draft, stream)
 
 
 def write_run(path: Path, rankings: Iterable[tuple[Topic, Ranking]], tag: str = "warcdex") -> int:

@@ -11,6 +11,12 @@ from indexer.engine.connection import reason, refusal
 _PAGE = 5000
 
 
+def is_whole(answer: Mapping[str, Any]) -> bool:
+    """An index shard without a node counts as neither successful nor failed."""
+    shards = answer["_shards"]
+    return not (answer["timed_out"] or shards["failed"] or shards["successful"] < shards["total"])
+
+
 def refresh(client: Elasticsearch, index: str) -> None:
     check_index_shards(client.indices.refresh(index=index).body, f"refresh '{index}'")
 
@@ -56,8 +62,8 @@ def _search(client: Elasticsearch, index: str, **request: Any) -> Any:
         if error.status_code != 503:
             raise
         raise _incomplete(index, refusal(error)) from None
-    shards = answer["_shards"]
-    if answer["timed_out"] or shards["successful"] < shards["total"]:
+    if not is_whole(answer.body):
+        shards = answer["_shards"]
         raise _incomplete(index, f"{shards['successful']} of {shards['total']} answered in full")
     return answer
 

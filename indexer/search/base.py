@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
-from indexer.document.errors import QueryError
+from indexer.document.errors import QueryError, SetupError
 from indexer.document.trec import RUN_DEPTH, Ranking, Topic
 from indexer.document.vectors import VectorSpace
 from indexer.search.clauses import CLAUSE_BUDGET, most_terms
@@ -48,6 +48,8 @@ class Survey:
     space: VectorSpace | None
     """Only if the mode needs vectors."""
     answering: Callable[[Query], Answering]
+    partial: Callable[[], bool]
+    """Whether part of the index has failed to answer any request since the survey began."""
 
 
 class BaseSearcher(ABC):
@@ -98,8 +100,12 @@ class BaseSearcher(ABC):
         answering = survey.answering(parsed)
         view = View(size, size * page, collapse, explain, facets)
         if pool := self._pool(parsed, answering, mode, survey.space, size):
-            return _from_pool(answering, pool, view)
-        return answering.by_keywords(view)
+            results = _from_pool(answering, pool, view)
+        else:
+            results = answering.by_keywords(view)
+        if survey.partial():
+            logger.warning("Part of '%s' did not answer, so hits may be missing.", self._name)
+        return replace(results, partial=survey.partial())
 
     def check(
         self,
@@ -127,7 +133,10 @@ class BaseSearcher(ABC):
         size: int = RUN_DEPTH,
         min_spam_rank: float | None = None,
     ) -> Iterator[tuple[Topic, Ranking]]:
-        """Each topic's `size` best documents, under their TREC ids or else their UUIDs."""
+        """Each topic's `size` best documents, under their TREC ids or else their UUIDs.
+
+        A ranking from part of the index is an error, as it would be scored like a whole one.
+        """
         check_paging(size, 1)
         for topic in topics:
             if most_terms(topic.text) > CLAUSE_BUDGET:
@@ -139,9 +148,12 @@ class BaseSearcher(ABC):
             query = Query.of_topic(topic.text).narrowed(*narrowing)
             answering = survey.answering(query)
             if pool := self._pool(query, answering, mode, survey.space, size):
-                yield topic, _by_trec_id([one for one, _ in pool.ranked(collapse=False)])[:size]
+                ranking: Ranking = _by_trec_id([one for one, _ in pool.ranked(collapse=False)])
             else:
-                yield topic, _distinct(answering, size)
+                ranking = _distinct(answering, size)
+            if survey.partial():
+                raise partly_answered(self._name, f"topic {topic.id} may lack hits")
+            yield topic, ranking[:size]
 
     def _pool(
         self, query: Query, answering: Answering, mode: str, space: VectorSpace | None, size: int
@@ -155,6 +167,8 @@ class BaseSearcher(ABC):
         return Pool(nearest, None if mode == SEMANTIC else answering.matching(depth))
 
     def _warn_of_filters(self, query: Query, survey: Survey) -> None:
+        if survey.partial():
+            return
         for lang in sorted((query.languages or set()) - survey.languages):
             logger.warning("No page in '%s' has the language '%s'.", self._name, lang)
         if query.entities and not survey.has_entities:
@@ -171,6 +185,13 @@ class BaseSearcher(ABC):
                 "meaning. Index them with --enrich embedding --embedding-model %s.",
                 *(f"{with_vectors:,}", f"{pages:,}", self._name, space.model),
             )
+
+
+def partly_answered(name: str, consequence: str) -> SetupError:
+    return SetupError(
+        f"Part of '{name}' did not answer, so {consequence}. An index shard is missing, failed or "
+        "ran out of time. See the server's health, then try again."
+    )
 
 
 def _from_pool(answering: Answering, pool: Pool, view: View) -> Results:

@@ -1,7 +1,6 @@
 """An index on a server, as something that answers search requests."""
 
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from urllib.parse import quote
@@ -11,14 +10,14 @@ from elasticsearch import ApiError, AuthorizationException, TransportError
 from indexer.document.errors import QueryError, SetupError
 from indexer.document.vectors import VectorSpace
 from indexer.engine.connection import Server, describe, reason, session
+from indexer.engine.counting import is_whole
 from indexer.engine.mapping import check_stamp
 from indexer.engine.names import check_index_name
 from indexer.engine.node.paths import data_dir, node_dir
 from indexer.engine.security import Security
 from indexer.engine.vectors import EMBEDDING, PACKED, VectorField, VectorType
+from indexer.search.base import partly_answered
 from indexer.search.ranking import Answers, Request
-
-logger = logging.getLogger(__name__)
 
 
 class RemoteIndex:
@@ -64,14 +63,17 @@ class RemoteIndex:
         path = f"/{quote(self.name, safe='*')}/_field_caps?fields={EMBEDDING},{PACKED}"
         with self._messages():
             found = self._client.perform_request("GET", path)["fields"]
+        exchange = Exchange(self)
         for kind in reversed(VectorType):
             if kind in found.get(kind.field, ()):
                 wanted = {"exists": {"field": kind.field}}
                 request = {"query": wanted, "size": 1, "_source": [EMBEDDING, "embedding_model"]}
-                for hit in self.answers([request])[0]["hits"]["hits"]:
+                for hit in exchange.answers([request])[0]["hits"]["hits"]:
                     model, vector = map(hit["_source"].get, ("embedding_model", EMBEDDING))
                     if model and vector:
                         return VectorField(VectorSpace(model, len(vector)), kind)
+        if exchange.partial:
+            raise partly_answered(self.name, "its vectors could not be found")
         return None
 
     def _mappings(self) -> list[dict[str, Any]]:
@@ -87,8 +89,7 @@ class RemoteIndex:
             check_stamp(name, entry["mappings"], {})
         return [entry["mappings"] for entry in found.body.values()]
 
-    def answers(self, requests: Sequence[Request], **options: Any) -> Answers:
-        """In one exchange with the server. `options` apply to each request."""
+    def multi_search(self, requests: Sequence[Request], options: Mapping[str, Any]) -> Answers:
         if not requests:
             return []
         lines = [line for request in requests for line in (options, request)]
@@ -100,11 +101,6 @@ class RemoteIndex:
                 raise SetupError(f"The search of '{self.name}' failed ({cause}).")
             if not answer["_shards"]["total"]:
                 raise self._missing()
-        if any(
-            one["timed_out"] or one["_shards"]["successful"] < one["_shards"]["total"]
-            for one in answers
-        ):
-            logger.warning("Part of '%s' did not answer, so hits may be missing.", self.name)
         return answers
 
     def _missing(self) -> SetupError:
@@ -120,3 +116,17 @@ class RemoteIndex:
             yield
         except (ApiError, TransportError) as error:
             raise SetupError(describe(error, self._server)) from None
+
+
+class Exchange:
+    """The requests of one search. It is partial if the answer to any of them is."""
+
+    def __init__(self, index: RemoteIndex) -> None:
+        self._index = index
+        self.partial = False
+
+    def answers(self, requests: Sequence[Request], **options: Any) -> Answers:
+        """In one round trip. `options` apply to each request."""
+        answers = self._index.multi_search(requests, options)
+        self.partial = self.partial or not all(map(is_whole, answers))
+        return answers

@@ -66,3 +66,5 @@ class Results:
     has_next: bool = False
     entities: list[tuple[str, int]] = field(default_factory=list)
     """The commonest names, filled like `hosts`."""
+    partial: bool = False
+    """Whether part of the index did not answer, so that hits may be missing and counts too low."""

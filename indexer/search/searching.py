@@ -10,7 +10,7 @@ from indexer.document.languages import field_suffix
 from indexer.document.vectors import VectorSpace
 from indexer.engine.security import Security
 from indexer.engine.vectors import EMBEDDING, PACKED, VectorField
-from indexer.search.base import BaseSearcher, Survey
+from indexer.search.base import BaseSearcher, Survey, partly_answered
 from indexer.search.fusion import KEYWORD, MODES, check_mode
 from indexer.search.hits import hit_requests, read_hits
 from indexer.search.language_weights import counting_requests, weigh_languages
@@ -31,7 +31,7 @@ from indexer.search.ranking import (
     read_facets,
     total,
 )
-from indexer.search.remote_index import RemoteIndex
+from indexer.search.remote_index import Exchange, RemoteIndex
 from indexer.search.results import Hit, Results
 from indexer.search.view import View
 
@@ -67,10 +67,13 @@ class Searcher(BaseSearcher):
         """The stored fields of the page with this id, without its vector."""
         wanted = {"term": {"uuid": uuid.encode(errors="replace").decode()}}
         self._index.check()
-        (answer,) = self._index.answers([{"query": wanted, "size": 1}])
+        exchange = Exchange(self._index)
+        (answer,) = exchange.answers([{"query": wanted, "size": 1}])
         for hit in answer["hits"]["hits"]:
             hidden = (EMBEDDING, PACKED) if "embedding_model" in hit["_source"] else ()
             return {name: value for name, value in hit["_source"].items() if name not in hidden}
+        if exchange.partial:
+            raise partly_answered(self._name, "it may well have this page")
         return None
 
     def _space(self, mode: str) -> VectorSpace | None:
@@ -80,11 +83,14 @@ class Searcher(BaseSearcher):
     def _survey(self, mode: str) -> Survey:
         field = self._vectors(mode)
         self._index.check()
+        exchange = Exchange(self._index)
         # The server keeps these answers until the index changes.
-        profile = Profile.read(self._index.answers(PROFILE_REQUESTS, request_cache=True))
-        answering = partial(_Answering, self._index, profile, field)
+        profile = Profile.read(exchange.answers(PROFILE_REQUESTS, request_cache=True))
+        answering = partial(_Answering, exchange, profile, field)
         space = field.space if field else None
-        return Survey(profile.languages, profile.has_entities, space, answering)
+        return Survey(
+            profile.languages, profile.has_entities, space, answering, lambda: exchange.partial
+        )
 
     def _vectors(self, mode: str) -> VectorField | None:
         """The index's, if the mode needs them."""
@@ -94,16 +100,18 @@ class Searcher(BaseSearcher):
         field = self._index.vectors()
         counted: list[Clause] = [{"exists": {"field": field.type.field}}, {"match_all": {}}]
         counts = [{"query": one, "size": 0, "track_total_hits": True} for one in counted]
-        held, pages = (total([one]) for one in self._index.answers(counts, request_cache=True))
-        self._warn_of_gaps(held, pages, field.space)
+        exchange = Exchange(self._index)
+        held, pages = (total([one]) for one in exchange.answers(counts, request_cache=True))
+        if not exchange.partial:
+            self._warn_of_gaps(held, pages, field.space)
         return field
 
 
 class _Answering:
     def __init__(
-        self, index: RemoteIndex, profile: Profile, field: VectorField | None, query: Query
+        self, exchange: Exchange, profile: Profile, field: VectorField | None, query: Query
     ) -> None:
-        self._index, self._profile, self._field, self._query = index, profile, field, query
+        self._exchange, self._profile, self._field, self._query = exchange, profile, field, query
         self._pages = _pages_in_reach(query, profile)
         self._clauses: list[Clause] | None = None
 
@@ -113,7 +121,7 @@ class _Answering:
         shown = ranked[view.window]
         requests = hit_requests(self._query, shown, self._profile.priors if view.explain else ())
         requests += copy_requests(self._matches(), shown if view.collapse else ())
-        details = self._index.answers(requests)
+        details = self._exchange.answers(requests)
         hits = read_hits(shown, details, bucket_counts(details, "copies"), explain=view.explain)
         return view.results(total(answers), hits, len(ranked), read_facets(answers))
 
@@ -124,18 +132,20 @@ class _Answering:
         assert self._field
         allowed = passing(self._query, self._pages)
         requests = nearest_requests(self._field.type, vector, allowed, depth)
-        return read_nearest(self._index.answers(requests), depth)
+        return read_nearest(self._exchange.answers(requests), depth)
 
     def details(
         self, shown: Sequence[Ranked], copies: Counter[str], counted: Sequence[Ranked]
     ) -> tuple[list[Hit], Facets]:
-        found = self._index.answers(hit_requests(self._query, shown, ()) + facet_requests(counted))
+        found = self._exchange.answers(
+            hit_requests(self._query, shown, ()) + facet_requests(counted)
+        )
         return read_hits(shown, found, copies, explain=False), read_facets(found)
 
     def _matches(self) -> list[Clause]:
         # Python 3.11's cached_property would make the searches of all threads wait for this one.
         if self._clauses is None:
-            counts = self._index.answers(counting_requests(self._query, self._pages))
+            counts = self._exchange.answers(counting_requests(self._query, self._pages))
             self._clauses = matches(self._query, weigh_languages(self._pages, counts))
         return self._clauses
 
@@ -144,7 +154,7 @@ class _Answering:
             self._matches(), self._profile, depth, collapse=collapse, facets=facets
         )
         # With the statistics of all index shards, equal pages have equal scores.
-        return self._index.answers(requests, search_type="dfs_query_then_fetch")
+        return self._exchange.answers(requests, search_type="dfs_query_then_fetch")
 
 
 def _pages_in_reach(query: Query, profile: Profile) -> dict[str, int]:

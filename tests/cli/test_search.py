@@ -40,13 +40,13 @@ def test_json_has_plain_snippets(search):
         "lang": "de",
         "copies": 0,
     }
-    assert result == {"total": 1, "page": 1, "has_next": False, "hits": [hit]}
+    assert result == {"total": 1, "page": 1, "has_next": False, "partial": False, "hits": [hit]}
 
 
 def test_xml_is_well_formed_whatever_the_page_holds(search):
     shown = search("okapi", "--format", "xml", "--explain", env={"PYTHONIOENCODING": "ascii"})
     root = ElementTree.fromstring(shown.stdout)
-    assert root.attrib == {"total": "1", "page": "1", "has_next": "false"}
+    assert root.attrib == {"total": "1", "page": "1", "has_next": "false", "partial": "false"}
     assert root.findtext("hit/title") == "</title>\ufffd\ufffd"
     assert root.findtext("hit/snippet") == "okapi ]]> <a> &amp; \ufffd\ufffd 😀"
     assert float(root.findtext("hit/explanation/spam_rank")) == pytest.approx(1.05)

@@ -93,3 +93,15 @@ def test_a_run_that_fails_keeps_the_earlier_file(tmp_path):
     with pytest.raises(SetupError, match="gone"):
         write_run(tmp_path / "run", rankings())
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "link"])
+def test_a_run_that_fails_gives_no_line_to_a_stream_or_through_a_link(tmp_path, capfd, name):
+    def rankings():
+        yield TOPICS[0], [("a", 1.0)]
+        raise SetupError("The server is gone.")
+
+    (tmp_path / "link").symlink_to(tmp_path / "run")
+    with pytest.raises(SetupError, match="gone"):
+        write_run(tmp_path / name, rankings())
+    assert (capfd.readouterr().out, (tmp_path / "run").exists()) == ("", False)

@@ -65,11 +65,11 @@ def _found(
         **{f"f.{n}.hl.defaultSummary": "true" for n, o in marked.items() if "no_match_size" in o},
         **_HIGHLIGHTING,
     }
-    answer = retrieval.collection.select(asked)
+    answer = retrieval.exchange.select(asked)
     for stored in answer["response"]["docs"]:
         fragments = answer["highlighting"].get(stored["uuid"], {})
         yield {
-            "_index": retrieval.collection.name,
+            "_index": retrieval.exchange.collection.name,
             "_id": stored["uuid"],
             "_source": stored,
             "fields": {title: [stored.get(title, "")]}

@@ -8,9 +8,9 @@ from typing import Any, Self
 import orjson
 
 from indexer.document.languages import field_suffix
-from indexer.engine.solr.collection import Collection
 from indexer.engine.solr.fields import ENTITY_KEYS
 from indexer.search.priors import SPAM, Prior
+from indexer.search.solr.exchange import Exchange
 
 _SAMPLE_SIZE = 1000
 
@@ -35,9 +35,9 @@ class Profile:
     has_entities: bool
 
     @classmethod
-    def of(cls, collection: Collection) -> Self:
-        found = collection.select({"q": "*:*", "rows": 0, "json.facet": orjson.dumps(_FACETS)})
-        facets = found["facets"]
+    def of(cls, exchange: Exchange) -> Self:
+        found = exchange.select({"q": "*:*", "rows": 0, "json.facet": orjson.dumps(_FACETS)})
+        facets = found.get("facets", {})
 
         def count(name: str) -> int:
             return int(facets.get(name, {}).get("count", 0))
@@ -45,7 +45,7 @@ class Profile:
         factors = {"spam_rank": _line(SPAM)} if count("spam_rank") else {}
         if "least" in facets:
             ends = facets["least"], facets["greatest"]
-            if prior := Prior.by_standing("page_rank", _page_ranks(collection), ends):
+            if prior := Prior.by_standing("page_rank", _page_ranks(exchange), ends):
                 factors["page_rank"] = _steps(prior.field, prior.values, prior.factors)
         return cls(
             buckets(facets, "lang"),
@@ -68,10 +68,10 @@ def buckets(facets: Mapping[str, Any], name: str) -> Counter[str]:
     return Counter({one["val"]: one["count"] for one in facets.get(name, {}).get("buckets", ())})
 
 
-def _page_ranks(collection: Collection) -> list[float]:
+def _page_ranks(exchange: Exchange) -> list[float]:
     # Ids are hashes, so the first are a sample, and the same one for every page of results.
     asked = {"q": "page_rank:*", "sort": "uuid asc", "rows": _SAMPLE_SIZE, "fl": "page_rank"}
-    return [one["page_rank"] for one in collection.select(asked)["response"]["docs"]]
+    return [one["page_rank"] for one in exchange.select(asked)["response"]["docs"]]
 
 
 def _line(prior: Prior) -> str:

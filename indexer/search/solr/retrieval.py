@@ -8,7 +8,6 @@ from typing import Any
 
 import orjson
 
-from indexer.engine.solr.collection import Collection
 from indexer.engine.solr.fields import ENTITY_NAMES
 from indexer.engine.solr.schema import EMBEDDING, HOST
 from indexer.engine.solr.server import Parameters
@@ -17,6 +16,7 @@ from indexer.search.matching import matches, passing
 from indexer.search.query import Query
 from indexer.search.ranking import Ranked, in_order, with_cosines
 from indexer.search.solr import syntax
+from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.filters import filter_queries
 from indexer.search.solr.profile import BY_LANGUAGE, Profile, buckets
 from indexer.search.solr.translation import Translator
@@ -27,19 +27,14 @@ _ORDER = "score desc,warc_target_uri asc,uuid asc"
 _RANKED = {"sort": _ORDER, "fl": f"score,uuid,warc_target_uri,warc_trec_id,lang,{_HASH}"}
 _COLLAPSE = f"{{!collapse field={_HASH} nullPolicy=expand sort='{_ORDER}'}}"
 # A value's count is a sum over requests, so each gives more values than are shown.
-_COMMONEST = {"type": "terms", "limit": 200, "refine": True}
-FACETS = {
-    "languages": BY_LANGUAGE,
-    "hosts": _COMMONEST | {"field": HOST},
-    "entities": _COMMONEST | {"field": ENTITY_NAMES},
-}
+_COMMONEST = {"type": "terms", "limit": 200}
 
 
 class Retrieval:
-    def __init__(self, collection: Collection, profile: Profile, query: Query) -> None:
-        self.collection, self.profile, self.query = collection, profile, query
+    def __init__(self, exchange: Exchange, profile: Profile, query: Query) -> None:
+        self.exchange, self.profile, self.query = exchange, profile, query
         self._pages = profile.pages(query.languages)
-        self.translator = Translator(collection, self._pages)
+        self.translator = Translator(exchange.collection, self._pages)
         self._filters = filter_queries(query)
         self._text = replace(query, filters=(), excluded_filters=())
 
@@ -61,7 +56,16 @@ class Retrieval:
 
     def count(self, facets: Mapping[str, Any]) -> tuple[int, dict[str, Counter[str]]]:
         """All pages that match the keywords, and their facets."""
-        return count(self.collection, self._matches, self._filters, facets)
+        return count(self.exchange, self._matches, self._filters, facets)
+
+    def facets(self) -> dict[str, Any]:
+        # Solr fails a request that refines counts while an index shard is missing.
+        commonest = _COMMONEST | {"refine": not self.exchange.partial}
+        return {
+            "languages": BY_LANGUAGE,
+            "hosts": commonest | {"field": HOST},
+            "entities": commonest | {"field": ENTITY_NAMES},
+        }
 
     @cached_property
     def _matches(self) -> list[str]:
@@ -82,7 +86,7 @@ class Retrieval:
         if not facets:
             return []
         asked = {"q": syntax.EVERYTHING, "rows": 0, "json.facet": orjson.dumps(facets)}
-        found = self.collection.select(asked)["facets"]
+        found = self.exchange.select(asked).get("facets", {})
         counts = (buckets(found.get(word, {}), "lang").items() for word in facets)
         by_word = ([{"key": lang, "doc_count": pages} for lang, pages in one] for one in counts)
         return [{"aggregations": {"lang": {"buckets": one}}} for one in by_word]
@@ -109,12 +113,12 @@ class Retrieval:
                 score=one["score"],
                 url=one.get("warc_target_uri", ""),
                 uuid=one["uuid"],
-                index=self.collection.name,
+                index=self.exchange.collection.name,
                 lang=one.get("lang", ""),
                 content_hash=one.get(_HASH),
                 trec_id=one.get("warc_trec_id"),
             )
-            for one in self.collection.select({**parameters, **_RANKED})["response"]["docs"]
+            for one in self.exchange.select({**parameters, **_RANKED})["response"]["docs"]
         ]
 
 
@@ -127,13 +131,13 @@ def copy_facets(shown: Iterable[Ranked]) -> dict[str, Any]:
 
 
 def count(
-    collection: Collection, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]
+    exchange: Exchange, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]
 ) -> tuple[int, dict[str, Counter[str]]]:
     total, counts = 0, {name: Counter[str]() for name in facets}
     for query in queries:
         asked = {"q": query, "fq": filters, "rows": 0, "json.facet": orjson.dumps(facets)}
-        answer = collection.select(asked)
+        answer = exchange.select(asked)
         total += answer["response"]["numFound"]
         for name in facets:
-            counts[name] += buckets(answer["facets"], name)
+            counts[name] += buckets(answer.get("facets", {}), name)
     return total, counts

@@ -13,9 +13,10 @@ from indexer.search.fusion import KEYWORD, check_mode
 from indexer.search.ranking import Facets, Ranked
 from indexer.search.results import Hit, Results
 from indexer.search.solr import syntax
+from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.hits import fetch_hits
 from indexer.search.solr.profile import Profile
-from indexer.search.solr.retrieval import FACETS, Retrieval, copy_facets, count
+from indexer.search.solr.retrieval import Retrieval, copy_facets, count
 from indexer.search.view import View
 
 
@@ -39,18 +40,22 @@ class SolrSearcher(BaseSearcher):
 
     def _survey(self, mode: str) -> Survey:
         space = self._space(mode)
-        profile = Profile.of(self._collection)
-        if space:
+        exchange = Exchange(self._collection)
+        profile = Profile.of(exchange)
+        if space and not exchange.partial:
             self._warn_of_gaps(profile.with_vectors, profile.languages.total(), space)
-        answering = partial(_Answering, self._collection, profile)
-        return Survey(frozenset(profile.languages), profile.has_entities, space, answering)
+        answering = partial(_Answering, exchange, profile)
+        languages = frozenset(profile.languages)
+        return Survey(languages, profile.has_entities, space, answering, lambda: exchange.partial)
 
 
 class _Answering(Retrieval):
     def by_keywords(self, view: View) -> Results:
         ranked = self.matching(view.depth, collapse=view.collapse)
         shown = ranked[view.window]
-        wanted = (FACETS if view.facets else {}) | copy_facets(shown if view.collapse else ())
+        wanted = (self.facets() if view.facets else {}) | copy_facets(
+            shown if view.collapse else ()
+        )
         total, counts = self.count(wanted)
         hits = fetch_hits(self, shown, counts.get("copies", Counter()), explain=view.explain)
         return view.results(total, hits, len(ranked), counts)
@@ -60,4 +65,4 @@ class _Answering(Retrieval):
     ) -> tuple[list[Hit], Facets]:
         hits = fetch_hits(self, shown, copies, explain=False)
         pages = [syntax.among("uuid", [one.uuid for one in counted])] if counted else []
-        return hits, count(self.collection, pages, [], FACETS)[1]
+        return hits, count(self.exchange, pages, [], self.facets())[1]

@@ -89,6 +89,9 @@ class Results(BaseModel):
     total: int = Field(description="Matching pages, copies included.")
     hits: list[Hit]
     has_next: bool = Field(description="Whether the next page has hits.")
+    partial: bool = Field(
+        description="Whether part of the index did not answer, so that hits may be missing."
+    )
     languages: list[Count] = Field(description="The commonest among the matching pages.")
     hosts: list[Count] = Field(description="The commonest among the matching pages.")
     entities: list[Count] = Field(description="The commonest among the matching pages.")
@@ -99,6 +102,7 @@ class Results(BaseModel):
             total=found.total,
             hits=[Hit.model_validate(hit, from_attributes=True) for hit in found.hits],
             has_next=found.has_next,
+            partial=found.partial,
             languages=[Count(value=value, count=count) for value, count in found.languages],
             hosts=[Count(value=value, count=count) for value, count in found.hosts],
             entities=[Count(value=value, count=count) for value, count in found.entities],

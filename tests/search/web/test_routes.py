@@ -123,6 +123,7 @@ def test_the_api_gives_hits_with_signals_and_counts(site):
         "entities": [],
         "total": 1,
         "has_next": False,
+        "partial": False,
         "languages": [{"value": "en", "count": 1}],
         "hosts": [{"value": "example.org", "count": 1}],
     }

@@ -1,0 +1,20 @@
+"""The requests of one search to a collection."""
+
+from typing import Any
+
+from indexer.engine.solr.collection import Collection
+from indexer.engine.solr.server import Parameters
+
+
+class Exchange:
+    """It is partial if the answer to any of them is."""
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+        self.partial = False
+
+    def select(self, parameters: Parameters) -> Any:
+        # Like the other servers, Solr then answers from the index shards that it has.
+        answer = self.collection.select({**parameters, "shards.tolerant": "true"})
+        self.partial = self.partial or bool(answer["responseHeader"].get("partialResults"))
+        return answer
