@@ -11,8 +11,9 @@ from indexer.document.vectors import VectorSpace
 from indexer.engine.security import Security
 from indexer.engine.vectors import EMBEDDING, PACKED, VectorField
 from indexer.search.base import BaseSearcher, Survey, partly_answered
+from indexer.search.contents import fetch_contents
 from indexer.search.fusion import KEYWORD, MODES, check_mode
-from indexer.search.hits import hit_requests, read_hits
+from indexer.search.hits import fetch_hits
 from indexer.search.language_weights import counting_requests, weigh_languages
 from indexer.search.matching import matches, passing
 from indexer.search.nearest import nearest_requests, read_nearest
@@ -119,10 +120,10 @@ class _Answering:
         answers = self._rank(view.depth, collapse=view.collapse, facets=view.facets)
         ranked = merge_ranked(answers, collapse=view.collapse)
         shown = ranked[view.window]
-        requests = hit_requests(self._query, shown, self._profile.priors if view.explain else ())
-        requests += copy_requests(self._matches(), shown if view.collapse else ())
-        details = self._exchange.answers(requests)
-        hits = read_hits(shown, details, bucket_counts(details, "copies"), explain=view.explain)
+        copies = self._exchange.answers(
+            copy_requests(self._matches(), shown if view.collapse else ())
+        )
+        hits = self._hits(shown, bucket_counts(copies, "copies"), explain=view.explain)
         return view.results(total(answers), hits, len(ranked), read_facets(answers))
 
     def matching(self, depth: int) -> list[Ranked]:
@@ -137,10 +138,12 @@ class _Answering:
     def details(
         self, shown: Sequence[Ranked], copies: Counter[str], counted: Sequence[Ranked]
     ) -> tuple[list[Hit], Facets]:
-        found = self._exchange.answers(
-            hit_requests(self._query, shown, ()) + facet_requests(counted)
-        )
-        return read_hits(shown, found, copies, explain=False), read_facets(found)
+        facets = read_facets(self._exchange.answers(facet_requests(counted)))
+        return self._hits(shown, copies, explain=False), facets
+
+    def _hits(self, shown: Sequence[Ranked], copies: Counter[str], *, explain: bool) -> list[Hit]:
+        fetch = partial(fetch_contents, self._exchange, self._profile.priors if explain else ())
+        return fetch_hits(fetch, self._query, shown, copies, explain=explain)
 
     def _matches(self) -> list[Clause]:
         # Python 3.11's cached_property would make the searches of all threads wait for this one.

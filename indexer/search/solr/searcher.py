@@ -10,11 +10,12 @@ from indexer.engine.solr.collection import Collection
 from indexer.engine.solr.server import SolrServer
 from indexer.search.base import BaseSearcher, Survey
 from indexer.search.fusion import KEYWORD, check_mode
+from indexer.search.hits import fetch_hits
 from indexer.search.ranking import Facets, Ranked
 from indexer.search.results import Hit, Results
 from indexer.search.solr import syntax
+from indexer.search.solr.contents import fetch_contents
 from indexer.search.solr.exchange import Exchange
-from indexer.search.solr.hits import fetch_hits
 from indexer.search.solr.profile import Profile
 from indexer.search.solr.retrieval import Retrieval, copy_facets, count
 from indexer.search.view import View
@@ -57,12 +58,16 @@ class _Answering(Retrieval):
             shown if view.collapse else ()
         )
         total, counts = self.count(wanted)
-        hits = fetch_hits(self, shown, counts.get("copies", Counter()), explain=view.explain)
+        hits = self._hits(shown, counts.get("copies", Counter()), explain=view.explain)
         return view.results(total, hits, len(ranked), counts)
 
     def details(
         self, shown: Sequence[Ranked], copies: Counter[str], counted: Sequence[Ranked]
     ) -> tuple[list[Hit], Facets]:
-        hits = fetch_hits(self, shown, copies, explain=False)
+        hits = self._hits(shown, copies, explain=False)
         pages = [syntax.among("uuid", [one.uuid for one in counted])] if counted else []
         return hits, count(self.exchange, pages, [], self.facets())[1]
+
+    def _hits(self, shown: Sequence[Ranked], copies: Counter[str], *, explain: bool) -> list[Hit]:
+        fetch = partial(fetch_contents, self, self.profile.factors if explain else {})
+        return fetch_hits(fetch, self.query, shown, copies, explain=explain)

@@ -43,6 +43,8 @@ class Translator:
                 return syntax.term("lang", code)
             case {"terms": {"lang": codes}}:
                 return syntax.among("lang", codes)
+            case {"range": {"body_length": {"gt": length}}}:
+                return f"body_length:{{{length} TO *]"
             case {"match_all": _}:
                 return syntax.EVERYTHING
         raise NotImplementedError(clause)
