@@ -15,7 +15,7 @@ from cpython.unicode cimport (
 )
 from libc.math cimport INFINITY, logf, rint, sqrtf
 from libc.stdlib cimport calloc, free, malloc
-from libc.stdint cimport uint64_t, uintptr_t
+from libc.stdint cimport uint32_t, uint64_t, uintptr_t
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
@@ -59,16 +59,20 @@ cdef enum:
 cdef enum:
     FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8, VOID = 16, FOREIGN = 32
 cdef enum:
-    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 2048, KNOWN_NAMES = 1024
+    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 512, NAME_SLOTS = 2048, KNOWN_NAMES = 1024
 cdef enum:
     SOFT_HYPHEN = 0xAD, TRAIT = 1
 
 
 # Words in any case, known by a 64-bit hash.
 
+cdef struct Word:
+    uint64_t key
+    int value
+
+
 cdef struct Words:
-    uint64_t keys[SLOTS]
-    int values[SLOTS]
+    Word slots[SLOTS]
 
 
 cdef inline uint64_t key_of(Bytes word, Py_ssize_t length) noexcept:
@@ -80,13 +84,16 @@ cdef inline uint64_t key_of(Bytes word, Py_ssize_t length) noexcept:
 
 
 cdef inline int *slot(Words *words, Bytes word, Py_ssize_t length, bint add) noexcept:
-    cdef uint64_t key = key_of(word, length)
-    cdef Py_ssize_t i = (key >> 20) % SLOTS
-    while words.keys[i] and words.keys[i] != key:
+    return slot_of_key(words, key_of(word, length), add)
+
+
+cdef inline int *slot_of_key(Words *words, uint64_t key, bint add) noexcept:
+    cdef size_t i = (key >> 20) % SLOTS
+    while words.slots[i].key and words.slots[i].key != key:
         i = (i + 1) % SLOTS
     if add:
-        words.keys[i] = key
-    return &words.values[i]
+        words.slots[i].key = key
+    return &words.slots[i].value
 
 
 cdef void add_words(Words *words, names, int bits):
@@ -104,6 +111,27 @@ cdef inline bint is_letter(unsigned char c) noexcept:
 
 cdef inline bint is_space(unsigned char c) noexcept:
     return c == 32 or 9 <= c <= 13
+
+
+cdef enum:
+    SPACE = 1, SLASH = 2, TAG_END = 4, EQUALS = 8
+cdef unsigned char delimiters[256]
+
+for characters, bits in ((b" \t\n\v\f\r", SPACE), (b"/", SLASH), (b">", TAG_END), (b"=", EQUALS)):
+    for number in characters:
+        delimiters[number] = bits
+
+
+cdef inline Bytes up_to(Bytes at, Bytes end, int kinds) noexcept:
+    while at < end and not delimiters[at[0]] & kinds:
+        at += 1
+    return at
+
+
+cdef inline Bytes past(Bytes at, Bytes end, int kinds) noexcept:
+    while at < end and delimiters[at[0]] & kinds:
+        at += 1
+    return at
 
 
 cdef inline bint starts(Bytes at, Bytes end, const char *word, Py_ssize_t length) noexcept:
@@ -129,7 +157,7 @@ cdef int ANCESTORS = layout.ANCESTORS, LINEAGE = layout.LINEAGE, FURNITURE = mar
 cdef int MAX_DEPTH = limits.MAX_DEPTH, MAX_TAGS = limits.MAX_TAGS
 cdef int MAX_ATTRIBUTES = limits.MAX_ATTRIBUTES, MAX_ATTRIBUTES_A_TAG = limits.MAX_ATTRIBUTES_A_TAG
 cdef int MAX_ROOT_TAGS = limits.MAX_ROOT_TAGS, NODE_BYTES = trimming.NODE_BYTES
-cdef int MAX_NAMES = min(limits.MAX_NAMES, SLOTS // 2)
+cdef int MAX_NAMES = min(limits.MAX_NAMES, NAME_SLOTS // 2)
 cdef unsigned int FIRST_WIDE = layout.FIRST_WIDE
 
 add_words(&tag_names, trimming.FORMATTING, FORMATTING)
@@ -152,55 +180,46 @@ for stop in layout.STOPS:
 cdef inline uint64_t exact_key(Bytes at, Bytes end) noexcept:
     """Quicker than `key_of`, since case counts."""
     cdef uint64_t key = (end - at) * 0xCBF29CE484222325ULL, piece = 0
+    cdef uint32_t first, second
     while end - at > 8:
         memcpy(&piece, at, 8)
         key = (key ^ piece) * 0x9E3779B97F4A7C15ULL
         key, at = key ^ key >> 32, at + 8
-    piece = 0
-    while at < end:
-        piece, at = piece << 8 | at[0], at + 1
+    # Loads that overlap take the rest without a loop.
+    if end - at >= 4:
+        memcpy(&first, at, 4)
+        memcpy(&second, end - 4, 4)
+        piece = <uint64_t> first << 32 | second
+    elif at < end:
+        piece = at[0] << 16 | at[(end - at) >> 1] << 8 | (end - 1)[0]
     return (key ^ piece) * 0x9E3779B97F4A7C15ULL
 
 
 cdef struct Names:
-    uint64_t keys[SLOTS]
+    uint64_t keys[NAME_SLOTS]
     int count
 
 
-cdef inline void count_name(Names *names, Bytes at, Bytes end) noexcept:
+cdef inline void count_name(Names *names, uint64_t key) noexcept:
     if names.count > MAX_NAMES:
         return
-    cdef uint64_t key = exact_key(at, end)
-    cdef size_t i = (key >> 40) % SLOTS
+    cdef size_t i = (key >> 40) % NAME_SLOTS
     while names.keys[i] != key:
         if not names.keys[i]:
             names.keys[i], names.count = key, names.count + 1
             return
-        i = (i + 1) % SLOTS
-
-
-cdef inline Bytes past_name(Bytes at, Bytes end) noexcept:
-    at += 1
-    while at < end and not (is_space(at[0]) or at[0] in b"/>="):
-        at += 1
-    return at
+        i = (i + 1) % NAME_SLOTS
 
 
 cdef inline Bytes past_value(Bytes name_end, Bytes end) noexcept:
-    cdef Bytes at = name_end
-    while at < end and is_space(at[0]):
-        at += 1
+    cdef Bytes at = past(name_end, end, SPACE)
     if at == end or at[0] != b"=":
         return name_end
-    at += 1
-    while at < end and is_space(at[0]):
-        at += 1
+    at = past(at + 1, end, SPACE)
     if at < end and at[0] in b"\"'":
         at = find(at + 1, end, at[0])
         return at + (at < end)
-    while at < end and not (is_space(at[0]) or at[0] == b">"):
-        at += 1
-    return at
+    return up_to(at, end, SPACE | TAG_END)
 
 
 cdef Bytes past_comment(Bytes opening, Bytes end) noexcept:
@@ -224,10 +243,11 @@ def trim(bytes markup not None):
     cdef Bytes at = markup, kept_to = markup, last = at + len(markup), end = last
     cdef Bytes opening, name, name_end, allowed_end, attributes_end, text_end
     cdef long long tags = 0, attributes = 0, depth = 0, unclosed = 0, nesting = 0, copies = 0
-    cdef long long roots = 0, heaviest = 0, drawings = 0
+    cdef long long roots = 0, heaviest = 0, drawings = 0, links = 0
     cdef Py_ssize_t length, own
     cdef bint slash, is_doubtful = False
     cdef int sort
+    cdef uint64_t key
     cdef Names names
     memset(&names, 0, sizeof(names))
     cdef array.array stack = array.clone(array.array("Q"), min(MAX_TAGS, len(markup)), False)
@@ -246,7 +266,8 @@ def trim(bytes markup not None):
         if tags == MAX_TAGS or attributes >= MAX_ATTRIBUTES:
             end = opening
             break
-        tags, nesting, copies = tags + 1, nesting + depth, copies + unclosed * heaviest
+        tags, nesting = tags + 1, nesting + depth
+        copies += (unclosed + (links > 0)) * heaviest
         slash = at[0] == b"/"
         name = at = at + slash
         if at == end or not is_letter(at[0]):
@@ -255,27 +276,26 @@ def trim(bytes markup not None):
             else:
                 at = find(at, end, b">")
                 if starts(opening, at, b"<!doctype", 9):
-                    count_name(&names, opening, at)
+                    count_name(&names, exact_key(opening, at))
             continue
-        while at < end and not (is_space(at[0]) or at[0] in b"/>"):
-            at += 1
+        at = up_to(at, end, SPACE | SLASH | TAG_END)
         length, own = at - name, 0
-        count_name(&names, name, at)
+        key = key_of(name, length)
+        count_name(&names, key)
         allowed_end = attributes_end = at
         while True:
-            while at < end and (is_space(at[0]) or at[0] == b"/"):
-                at += 1
+            at = past(at, end, SPACE | SLASH)
             if at == end or at[0] == b">":
                 break
-            name_end = past_name(at, end)
+            name_end = up_to(at + 1, end, SPACE | SLASH | TAG_END | EQUALS)
             attributes_end = past_value(name_end, end)
             if own < MAX_ATTRIBUTES_A_TAG:
                 own, allowed_end = own + 1, attributes_end
-                count_name(&names, at, name_end)
+                count_name(&names, exact_key(at, name_end))
             at = attributes_end
         at += at < end
         attributes += own
-        sort = slot(&tag_names, name, length, False)[0]
+        sort = slot_of_key(&tag_names, key, False)[0]
         roots += sort == ROOT
         if (sort == ROOT and roots > MAX_ROOT_TAGS and own) or (
             not slash and sort & HIDING and memcmp(at - 2, b"/>", 2) == 0
@@ -288,12 +308,16 @@ def trim(bytes markup not None):
             kept.append(between(kept_to, allowed_end))
             kept_to = attributes_end
         if sort & FORMATTING:
-            unclosed = max(0, unclosed - 1) if slash else unclosed + 1
-            heaviest = max(heaviest, 1 + own + (at - opening) // NODE_BYTES) if unclosed else 0
-        if slash and depth and opened[depth - 1] == key_of(name, length):
+            if length == 1 and lower(name[0]) == b"a":
+                links = max(0, links + 1 - 2 * slash)
+            else:
+                unclosed = max(0, unclosed + 1 - 2 * slash)
+            heaviest = max(heaviest, 1 + own + (at - opening) // NODE_BYTES)
+            heaviest = heaviest if unclosed or links else 0
+        if slash and depth and opened[depth - 1] == key:
             depth -= 1
         if not slash and not sort & VOID:
-            opened[depth] = key_of(name, length)
+            opened[depth] = key
             depth += 1
         if sort & FOREIGN:
             drawings = max(0, drawings - 1) if slash else drawings + (memcmp(at - 2, b"/>", 2) != 0)
@@ -374,6 +398,14 @@ cdef bint hides(Bytes style, Bytes end) noexcept:
                 return True
         at += 1
     return False
+
+
+cdef inline bint is_plain_ascii(Bytes text, size_t length) noexcept:
+    cdef unsigned char other = 0
+    cdef size_t i
+    for i in range(length):
+        other |= (<unsigned char> (text[i] - 32) > 94) & (<unsigned char> (text[i] - 9) > 4)
+    return not other
 
 
 cdef inline int is_stop(unsigned int c) noexcept:
@@ -471,6 +503,8 @@ cdef class Walk:
                 self.gap = 32
         if skipped == length:
             return 0
+        if not style & PREFORMATTED and is_plain_ascii(encoded + skipped, length - skipped):
+            return self.add_ascii(encoded + skipped, length - skipped, style)
         cdef str text = PyUnicode_DecodeUTF8(
             <const char *> encoded + skipped, length - skipped, "replace"
         )
@@ -482,7 +516,7 @@ cdef class Walk:
         cdef unsigned int c
         for i in range(len(text)):
             c = PyUnicode_READ(width, data, i)
-            if 32 < c < 127 or not Py_UNICODE_ISSPACE(c):
+            if 32 < c < 127 or (c != 32 and not Py_UNICODE_ISSPACE(c)):
                 first, last = i if first < 0 else first, i
             elif not style & PREFORMATTED:
                 gap = gap or 32
@@ -497,10 +531,31 @@ cdef class Walk:
             out[size] = c
             size += 1
         self.characters.size, self.gap = size, gap
-        self.linked += last + 1 - first if style & LINKED else 0
-        self.stressed += last + 1 - first if style & STRESSED else 0
-        self.marked += last + 1 - first if style & MARKED else 0
+        self.count_styled(last + 1 - first, style)
         return 0
+
+    cdef int add_ascii(self, Bytes text, Py_ssize_t length, int style) except -1:
+        """The usual text, which begins with no space, without decoding or a branch for each word."""
+        cdef int *out = self.characters.reserve(length + 1)
+        cdef Py_ssize_t i, size = 0, end = length
+        cdef bint shows, showed = True
+        while text[end - 1] <= 32:
+            end -= 1
+        if self.gap and self.characters.size:
+            out[0], size = self.gap, 1
+        for i in range(end):
+            shows = text[i] > 32
+            out[size] = max(text[i], 32)
+            size, showed = size + (shows | showed), shows
+        self.characters.size += size
+        self.gap = 32 if end < length else 0
+        self.count_styled(end, style)
+        return 0
+
+    cdef inline void count_styled(self, Py_ssize_t length, int style) noexcept:
+        self.linked += length if style & LINKED else 0
+        self.stressed += length if style & STRESSED else 0
+        self.marked += length if style & MARKED else 0
 
     cdef int end_block(self) except -1:
         cdef int *text = self.characters.data
@@ -514,9 +569,11 @@ cdef class Walk:
         if length:
             self.blocks.append(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text, length))
             for i in range(length):
+                wide += <unsigned int> text[i] >= FIRST_WIDE
+                digits += <unsigned int> (text[i] - 48) < 10
+            # Apart, so that the compiler can vectorize the loop above.
+            for i in range(length):
                 c = text[i]
-                wide += c >= FIRST_WIDE
-                digits += c - 48 < 10
                 stopped += is_stop(c)
             row[:] = [
                 length, min(self.linked, length), min(self.stressed, length),

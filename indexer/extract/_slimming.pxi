@@ -21,12 +21,18 @@ add_words(&slimmed_tags, b"annotation-xml input".split(), WHOLE_TAG)
 add_words(&slimmed_tags, [b"meta"], META)
 add_words(&slimmed_tags, [b"plaintext"], ENDS_MARKUP)
 add_words(&slimmed_tags, b"article div h1 h2 h3 h4 li nav ol p section ul".split(), OPENS_BLOCK)
+add_words(&slimmed_tags, b"aside dd dl dt figure footer h5 h6 header main".split(), OPENS_BLOCK)
 add_words(&slimmed_tags, b"listing pre".split(), KEEPS_SPACES)
 add_words(&slimmed_tags, b"link meta".split(), UNSEEN_VOID)
 for word in " \t\n\f\r/>":
     name_ends[ord(word)] = True
 for number, word in enumerate(b"class id role itemprop style hidden href".split()):
     add_words(&read_names, [word], 1 << number)
+
+# The shortest word for each mark, so that no tag grows by more than a separator for each word.
+cdef list mark_words = [b""] * len(marks.MARKS)
+for word in sorted(marks.WORD_MARKS, key=len, reverse=True):
+    mark_words[marks.WORD_MARKS[word].bit_length() - 1] = word.encode()
 
 
 cdef inline unsigned char *put(unsigned char *out, Bytes start, Bytes end) noexcept:
@@ -52,17 +58,30 @@ cdef bint is_read(Bytes meta, Bytes end) noexcept:
     return False
 
 
-cdef inline bint matters(int which, Bytes value, Bytes end) noexcept:
-    """The parser replaces entities and NULs, so a value with one is kept."""
-    if which == HIDDEN or (hides(value, end) if which == STYLE else known_marks(value, end)):
-        return True
+cdef inline bint is_changed_by_parser(Bytes value, Bytes end) noexcept:
+    """It replaces entities and NULs."""
     return find(value, end, b"&") < end or find(value, end, 0) < end
 
 
+cdef inline unsigned char *put_marks(unsigned char *out, int found) noexcept:
+    """Writes a value that has just these marks."""
+    cdef unsigned char separator = b"="
+    cdef Py_ssize_t mark = 0
+    cdef Bytes word
+    while found:
+        if found & 1:
+            word = <bytes> mark_words[mark]
+            out[0], separator = separator, b"-"
+            out = put(out + 1, word, word + strlen(<const char *> word))
+        found, mark = found >> 1, mark + 1
+    return out
+
+
 cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hide) noexcept:
-    """Writes those that the walk reads, and the tag's end. NULL if the tag has none."""
+    """Writes what the walk reads of them, and the tag's end. NULL if the tag has none."""
     cdef Bytes name, name_end, value, value_end, attributes_end = at
-    cdef int which, seen = 0
+    cdef Bytes marked = NULL, marked_end = NULL
+    cdef int which, seen = 0, found = 0, own
     cdef bint has_written = False
     while True:
         while at < end and at[0] != b">" and ends_name(at[0]):
@@ -95,12 +114,25 @@ cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hi
         if name_end - name <= 8 and lower(name[0]) in b"chirs":
             which = slot(&read_names, name, name_end - name, False)[0]
         # Of two with one name, the first counts.
-        if which & ~seen and (which == HREF or matters(which, value, value_end)):
+        which, seen = which & ~seen, seen | which
+        if not which:
+            continue
+        if (
+            which & (HREF | HIDDEN) or (which == STYLE and hides(value, value_end))
+            or is_changed_by_parser(value, value_end)
+        ):
             out[0][0] = b" "
             out[0] = put(out[0] + 1, name, name_end if which == HREF else attributes_end)
             has_written = True
             may_hide[0] |= which & (STYLE | HIDDEN) != 0
-        seen |= which
+        elif which & NAMING:
+            own = known_marks(value, value_end)
+            if own:
+                found, marked, marked_end = found | own, name, name_end
+    # One short attribute stands for all classes, ids and roles.
+    if found:
+        out[0][0], has_written = b" ", True
+        out[0] = put_marks(put(out[0] + 1, marked, marked_end), found)
     if at > attributes_end and (at - 1)[0] == b"/":
         out[0][0], out[0][has_written] = b" ", b"/"
         out[0] += 1 + has_written
@@ -201,6 +233,12 @@ cdef unsigned char *put_slimmed(Bytes at, Bytes end, unsigned char *out) noexcep
         elif sort & UNSEEN_VOID and is_plain and leads_to_tag(tag_end, end):
             at, out = tag_end, tag
             continue
+        elif sort & UNSEEN_TEXT and is_plain and not slash:
+            text_end = end_of_raw_text(tag_end, end, name, length)
+            text_end = text_end + length + 2 if text_end else NULL
+            if text_end and text_end[0] == b">" and leads_to_tag(text_end + 1, end):
+                at, out = text_end + 1, tag
+                continue
         at, begins_block = tag_end, False
         if sort & OTHER_RULES:
             opened[length] = max(0, opened[length] - 1) if slash else opened[length] + 1
@@ -228,7 +266,7 @@ cdef unsigned char *put_slimmed(Bytes at, Bytes end, unsigned char *out) noexcep
 
 def slim(bytes markup not None):
     cdef Bytes start = markup
-    # A tag grows by at most a space for each attribute, and one before its slash.
+    # A tag grows by at most a space for each attribute and word, and one before its slash.
     cdef unsigned char *out = <unsigned char *> malloc(2 * len(markup) + 16)
     if not out:
         raise MemoryError

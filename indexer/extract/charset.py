@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from w3lib.encoding import (
@@ -30,6 +31,9 @@ _MOST_REPLACED_SHARE = 0.001
 _MOST_STRAY_SHARE = 0.2
 
 
+_charset_in_header = lru_cache(256)(http_content_type_encoding)
+
+
 class Decoded(NamedTuple):
     markup: bytes
     """UTF-8, in which a flawed sequence stands for U+FFFD."""
@@ -48,7 +52,7 @@ def _declared(capture: Capture) -> list[str]:
     """The charsets that the page may be in by its labels, the browsers' choice first."""
     if marked := read_bom(capture.body)[0]:
         return [marked]
-    labels = [http_content_type_encoding(capture.content_type)]
+    labels = [_charset_in_header(capture.content_type)]
     if labels[0] in _NO_CHARSETS or labels[0] in _SERVER_DEFAULTS:
         labels.append(html_body_declared_encoding(capture.body))
     known = [label for label in labels if label and label not in _NO_CHARSETS]

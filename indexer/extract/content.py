@@ -97,5 +97,7 @@ def visible_layout(tree: LexborHTMLParser) -> Layout:
 
 
 def _heading(blocks: list[str], start: int, end: int) -> str:
+    if end - start == 1:
+        return squeeze(cut_at_word(blocks[start], _HEADING_BLOCK_CHARACTERS))
     first = blocks[start : min(end, start + _HEADING_BLOCKS)]
     return squeeze(" ".join([cut_at_word(block, _HEADING_BLOCK_CHARACTERS) for block in first]))

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from indexer.document.capture import Capture
@@ -38,6 +39,8 @@ def iso_date(text: str) -> str:
     return _written(_moment(text))
 
 
+# A crawler fetches many pages in a second.
+@lru_cache(64)
 def _moment(text: str) -> datetime | None:
     for parse in (datetime.fromisoformat, parsedate_to_datetime) if text else ():
         try:

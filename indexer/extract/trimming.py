@@ -67,23 +67,27 @@ class Trimmed(NamedTuple):
 def trim(markup: bytes) -> Trimmed:
     kept = []
     kept_to = tags = attributes = unclosed = nesting = copies = 0
-    roots = heaviest = 0
+    roots = heaviest = links = 0
     opened: list[bytes] = []
     names: set[bytes] = set()
+    tag_names: set[bytes] = set()
     end = len(markup)
     for token, name, hides_rest in _tokens(markup):
         if tags == MAX_TAGS or attributes >= MAX_ATTRIBUTES:
             end = token.start()
             break
-        tags, nesting, copies = tags + 1, nesting + len(opened), copies + unclosed * heaviest
+        tags, nesting = tags + 1, nesting + len(opened)
+        # A link ends the one before it, so only one is ever copied.
+        copies += (unclosed + (links > 0)) * heaviest
         if not name:
             if _DOCTYPE.match(token[0]):
                 names.add(token[0])
             continue
-        slash, written, allowed, surplus = token.groups()
+        slash, _, allowed, surplus = token.groups()
         own = _ATTRIBUTE_NAME.findall(allowed) if allowed else []
-        if len(names) <= MAX_NAMES:
-            names.update((written, *own))
+        if len(names) + len(tag_names) <= MAX_NAMES:
+            tag_names.add(name)
+            names.update(own)
         attributes += len(own)
         roots += name in ROOTS
         if hides_rest or (name in ROOTS and roots > MAX_ROOT_TAGS and own):
@@ -94,14 +98,19 @@ def trim(markup: bytes) -> Trimmed:
             kept.append(markup[kept_to : token.start(4)])
             kept_to = token.end(4)
         if name in FORMATTING:
-            unclosed = max(0, unclosed - 1) if slash else unclosed + 1
-            heaviest = max(heaviest, 1 + len(own) + len(token[0]) // NODE_BYTES) if unclosed else 0
+            if name == b"a":
+                links = max(0, links - 1) if slash else links + 1
+            else:
+                unclosed = max(0, unclosed - 1) if slash else unclosed + 1
+            weight = 1 + len(own) + len(token[0]) // NODE_BYTES
+            heaviest = max(heaviest, weight) if unclosed or links else 0
         if slash and opened and opened[-1] == name:
             opened.pop()
         if not slash and name not in VOID:
             opened.append(name)
     trimmed = b"".join([*kept, markup[kept_to:end]])
-    return Trimmed(trimmed, nesting, copies, end < len(markup), len(names) > MAX_NAMES)
+    has_many_names = len(names) + len(tag_names) > MAX_NAMES
+    return Trimmed(trimmed, nesting, copies, end < len(markup), has_many_names)
 
 
 def _tokens(markup: bytes) -> Iterator[tuple[re.Match[bytes], bytes, bool]]:

@@ -44,13 +44,14 @@ def assert_same(markup, slack=0):
 
 TAGS = (
     "a b body br button div h1 h2 iframe img li nav noscript p pre script SCRIPT svg td time "
-    "title x-y meta style textarea select table input math font plaintext template"
+    "title x-y meta style textarea select table input math font plaintext template dd main"
 )
 ATTRIBUTES = [
     *("", " href", " hidden", " hidden=until-found", " role=dialog", " a='>' b = \"<\"", " ="),
     *(" class='has-sidebar mainNAV'", " class='Tag-ads no_x\tADBox'", " id=é-menu2", " x=/"),
     *(" style='a:b;DISPLAY :\nnone'", " style=xdisplay:none", " xlink:href=a", " class"),
     *(" name=description content='A b'", " class=a class=nav", " class=n&#97;v", " type=hidden"),
+    *(" id=navAd class='post x'", " class=a&amp;nav id=footer role=main"),
     " a" * 300,
 ]
 PIECES = st.one_of(
@@ -66,7 +67,7 @@ PIECES = st.one_of(
     ),
     st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\0a1.。語😀", max_size=8).map(str.encode),
     st.binary(max_size=4),
-    st.sampled_from([b"<!DOCTYPE a>", b"<svg><title>", b"<math><style>"]),
+    st.sampled_from([b"<!DOCTYPE a>", b"<svg><title>", b"<math><style>", b"<style>a</style>"]),
 )
 
 
