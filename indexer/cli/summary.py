@@ -7,7 +7,7 @@ import typer
 
 from indexer.cli.console import printable, show_error, show_json
 from indexer.document.tally import Skip
-from indexer.run.counts import COPY, Counts, Summary
+from indexer.run.counts import Counts, Summary
 
 _REASONS: dict[str, str] = {
     Skip.NOT_A_RESPONSE: "requests, metadata and the like",
@@ -21,7 +21,9 @@ _REASONS: dict[str, str] = {
     Skip.SUPERSEDED: "a newer capture of the address is in the index",
     Skip.PAGE_TYPE: "a wiki's other pages; see --page-types",
     Skip.EXPIRED: "Kafka deleted them before they were read",
-    COPY: "the export has these pages from another file",
+    Skip.CONTINUATION: "later segments of a record",
+    Skip.CONVERTED: "the page or its conversion gave the document",
+    Skip.ARCHIVE_COPY: "the export has these pages from another file",
     Skip.BINARY: "labelled as pages, but not text",
 }
 _ERRORS_SHOWN = 20

@@ -37,6 +37,7 @@ class Skip(StrEnum):
     PAGE_TYPE = "page_type"
     LIMIT = "limit"
     SUPERSEDED = "superseded"
+    ARCHIVE_COPY = "archive_copy"
     EXPIRED = "expired"
     TOMBSTONE = "tombstone"
 

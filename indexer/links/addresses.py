@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
-from unicodedata import normalize
 
 from ada_url import join_url, normalize_url
 from xxhash import xxh3_64_intdigest
 
+from indexer.document.composing import composed
 from indexer.extract.text import storable
 from indexer.signals.kinds import page_names
 
@@ -33,7 +33,7 @@ class Page(NamedTuple):
 
 def page_at(recorded_url: str, page_id: str) -> Page:
     # Spellings that the join takes for one must be one node, or it would add their ranks up.
-    url = normalize("NFC", storable(recorded_url).strip("<>")).strip()
+    url = composed(storable(recorded_url).strip("<>")).strip()
     try:
         address = _address(normalize_url(url).partition("#")[0])
     except ValueError:  # Crawlers fetch what browsers refuse.

@@ -5,6 +5,8 @@ import unicodedata
 
 import numpy as np
 
+from indexer.document.composing import composed
+
 _UNSEEN, _SEPARATOR, _IGNORED, _MARK, _LETTER, _UNSPACED = range(6)
 _SPACE = ord(" ")
 _UNSPACED_SCRIPTS = (
@@ -30,7 +32,7 @@ def words_in(text: str) -> list[str]:
     if text.isascii():
         return text.translate(_ASCII).split()
     # NFKC would join the letters of ™ to the name before it.
-    folded = unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()
+    folded = composed(text.replace("™", " "), "NFKC").casefold()
     codes = np.frombuffer(folded.encode("utf-32-le", "replace"), "<u4")
     kinds = _KINDS.take(codes)
     if not kinds.all():

@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from indexer.document.shard import Shard, file_in_name
-from indexer.run.counts import COPY, Summary
+from indexer.document.tally import Skip
+from indexer.run.counts import Summary
 from indexer.run.ledger import Entry
 from indexer.run.losses import lost_documents, lost_values
 from indexer.run.resume import Account
@@ -22,6 +23,7 @@ from indexer.sources.remote import is_url
 logger = logging.getLogger(__name__)
 
 _FILES_NAMED = 5
+_COPY = Skip.ARCHIVE_COPY.value
 # What crawlers and downloaders call a file while they write it.
 _UNFINISHED = re.compile(r"\.(?:open|tmp|part|partial|crdownload)\Z")
 
@@ -124,7 +126,7 @@ def drop_copies(account: Account, corpus: list[Shard], summary: Summary) -> None
             account.retire(file.entries)
         if just_now := sum(e.documents for e in file.entries if e.started == account.started):
             summary.indexed -= just_now
-            summary.skipped[COPY] = summary.skipped.get(COPY, 0) + just_now
+            summary.skipped[_COPY] = summary.skipped.get(_COPY, 0) + just_now
 
 
 def _surplus(
@@ -175,6 +177,6 @@ def _loses_nothing(account: Account, file: _File) -> bool:
 
 def _as_copy(entry: Entry) -> Entry:
     assert entry.counts
-    skipped = entry.counts.skipped | {COPY: entry.counts.indexed + entry.counts.failed}
+    skipped = entry.counts.skipped | {_COPY: entry.counts.indexed + entry.counts.failed}
     counts = replace(entry.counts, indexed=0, failed=0, matched={}, skipped=skipped)
     return replace(entry, counts=counts, retried=())

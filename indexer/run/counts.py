@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 from indexer.document.tally import Skip, Tally
 
-COPY = "archive_copy"
-
 
 @dataclass(kw_only=True)
 class Counts:
@@ -64,5 +62,7 @@ def add_counts(total: Counts, counts: Counts) -> None:
 
 def pages_in(counts: Counts) -> int:
     """Those that reached the sink, or were meant to."""
-    held_otherwise = sum(counts.skipped.get(reason, 0) for reason in (Skip.SUPERSEDED, COPY))
+    held_otherwise = sum(
+        counts.skipped.get(reason, 0) for reason in (Skip.SUPERSEDED, Skip.ARCHIVE_COPY)
+    )
     return counts.indexed + counts.failed + held_otherwise

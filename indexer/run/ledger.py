@@ -12,7 +12,8 @@ from pathlib import Path
 
 import orjson
 
-from indexer.run.counts import COPY, Counts
+from indexer.document.tally import Skip
+from indexer.run.counts import Counts
 from indexer.run.digests import Content
 
 
@@ -48,7 +49,9 @@ class Entry:
 
     @property
     def is_copy(self) -> bool:
-        return bool(self.counts and not self.counts.indexed and COPY in self.counts.skipped)
+        return bool(
+            self.counts and not self.counts.indexed and Skip.ARCHIVE_COPY in self.counts.skipped
+        )
 
     @property
     def outputs(self) -> Sequence[str]:

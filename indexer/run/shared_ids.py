@@ -1,16 +1,20 @@
 """Keeps apart the rows of tables that give one id to different texts, as row numbers do.
 
-Each table's ids are listed, sorted, in the scratch folder, and compared a slice at a time. A table
-that clashes with an earlier one gets a scope for its UUIDs, which the run folder remembers.
+Each table's ids are listed, sorted, in the scratch folder, and compared a slice at a time. Where
+tables share ids, their rows are compared likewise. A table that clashes with an earlier one gets a
+scope for its UUIDs, which the run folder remembers.
 """
 
 import logging
 from bisect import bisect_left
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, repeat
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from indexer.document.errors import InputError
@@ -23,6 +27,7 @@ from indexer.run.pool import Pool, Stage
 from indexer.run.resume import Account
 from indexer.sources.formats import is_named_like_archive
 from indexer.sources.reading import open_archive
+from indexer.sources.record import Record
 
 logger = logging.getLogger(__name__)
 
@@ -50,15 +55,18 @@ def keep_tables_apart(
         tables.pop()
     if len(tables) < 2 or wanted.isdisjoint(tables):
         return {}
-    stage = Stage(
-        "Comparing tables' ids", list_ids, attrgetter("length"), attrgetter("source_file")
-    )
-    unlisted = [table for table in tables if not _ids_path(job, table).exists()]
-    unreadable = {table: error for table, error in pool.map(stage, unlisted) if error}
-    tables = [table for table in tables if table not in unreadable]
     tables.sort(key=lambda table: table in wanted or not account.entry(table))
+    unreadable: dict[Shard, InputError] = {}
+    for with_rows in (False, True):
+        lists = [_List(table, with_rows, _list_path(job, table, with_rows)) for table in tables]
+        outcomes = pool.map(_LISTING, [each for each in lists if not each.path.exists()])
+        unreadable |= {each.table: error for each, error in outcomes if error}
+        lists = [each for each in lists if each.table not in unreadable]
+        tables = [each.table for each in lists]
+        clashing = [tables[number] for number in _clashing([each.path for each in lists])]
+        if wanted.isdisjoint(clashing):
+            break
     names = Counter(map(_file_name, corpus))
-    clashing = [tables[number] for number in _clashing([_ids_path(job, t) for t in tables])]
     for number, table in enumerate(table for table in clashing if table in wanted):
         scope = _file_name(table) if names[_file_name(table)] == 1 else table.source_file
         publish_once(_scope_path(table, run_dir), scope.encode())
@@ -71,26 +79,42 @@ def keep_tables_apart(
     return {table: error for table, error in unreadable.items() if table in wanted}
 
 
-def list_ids(job: Job, table: Shard, beacon: Beacon) -> None:
-    import numpy as np
+class _List(NamedTuple):
+    table: Shard
+    with_rows: bool
+    path: Path
 
+
+def list_ids(job: Job, wanted: _List, beacon: Beacon) -> None:
+    """Each id's hash, with a hash of its rows or else of the table."""
     rows = bytearray()
-    with open_archive(table, job.reading.access) as archive:
-        for record in archive.records(Tally(), beacon.reached):
-            if not ((capture := record.capture) and capture.rows):
-                break
-            beside_text = repr((capture.url, capture.rows)).encode(errors="replace")
-            rows += xxh3_128_digest(capture.id.encode(errors="replace"))
-            rows += xxh3_64_digest(beside_text + capture.body)
+    with open_archive(wanted.table, job.reading.access) as archive:
+        pairs = (
+            _contents(archive.records(Tally(), beacon.reached))
+            if wanted.with_rows
+            else zip(archive.table_ids(), repeat(wanted.table.key.encode()))
+        )
+        for row_id, content in pairs:
+            rows += xxh3_128_digest(row_id.encode(errors="replace")) + xxh3_64_digest(content)
     listed = np.frombuffer(rows, "<u8").reshape(-1, 3)
-    with publishing(_ids_path(job, table)) as file:
-        file.write(listed[np.argsort(listed[:, 0], kind="stable")].tobytes())
+    with publishing(wanted.path) as file:
+        file.write(listed[np.argsort(listed[:, 0])].tobytes())
+
+
+_LISTING = Stage[_List, None](
+    "Comparing tables' ids", list_ids, attrgetter("table.length"), attrgetter("table.source_file")
+)
+
+
+def _contents(records: Iterable[Record]) -> Iterator[tuple[str, bytes]]:
+    for record in records:
+        if not ((capture := record.capture) and capture.rows):
+            return
+        yield capture.id, repr((capture.url, capture.rows)).encode(errors="replace") + capture.body
 
 
 def _clashing(paths: list[Path]) -> list[int]:
-    """The numbers of the lists in which an id has another text than in the first that has it."""
-    import numpy as np
-
+    """The numbers of the lists in which an id has another content than in the first that has it."""
     sizes = [path.stat().st_size // _ROW_BYTES for path in paths]
     slices, found = -(-sum(sizes) // SLICE_IDS), set[int]()
     for low, high in pairwise(2**64 * number // slices for number in range(slices + 1) if slices):
@@ -120,8 +144,8 @@ def _file_name(shard: Shard) -> str:
     return shard.source_file.rpartition("/")[2]
 
 
-def _ids_path(job: Job, table: Shard) -> Path:
-    return job.join.scratch / "table-ids-1" / table.key
+def _list_path(job: Job, table: Shard, with_rows: bool) -> Path:
+    return job.join.scratch / "table-ids-1" / f"{table.key}.{'rows' if with_rows else 'ids'}"
 
 
 def _scope_path(table: Shard, run_dir: Path) -> Path:

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from unicodedata import normalize
 
 from ada_url import idna_to_ascii
 from xxhash import xxh3_128_digest
 
+from indexer.document.composing import composed
 from indexer.document.document import uuid_bytes
 from indexer.document.shard import Shard
 
@@ -77,7 +77,7 @@ def is_address(name: str) -> bool:
 def key_of(name: str, uuid_prefix: str) -> bytes:
     """An id's key is its Webis UUID, which is all that a MapFile's keys tell of a page."""
     if is_address(name):
-        return xxh3_128_digest(normalize("NFC", name.strip("<>")).encode(errors="replace"))
+        return xxh3_128_digest(composed(name.strip("<>")).encode(errors="replace"))
     if name.startswith("urn:"):  # Side files often leave a record id's brackets out.
         name = f"<{name}>"
     return uuid_bytes(f"{uuid_prefix}:{name}".encode(errors="replace"))

@@ -59,6 +59,12 @@ class Archive:
         with _reading(self._name):
             return self.format.columns(self._file, self._name)
 
+    def table_ids(self) -> Iterator[str]:
+        """Far quicker than its records. None unless it is a table with ids of its own."""
+        if isinstance(self.format, Table):
+            with _reading(self._name):
+                yield from self.format.ids(self._file, self._name)
+
     def stored_uuids(self) -> Iterator[str]:
         if isinstance(self.format, MapFile):
             with _reading(self._name):

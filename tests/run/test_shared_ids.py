@@ -54,6 +54,13 @@ def test_only_a_table_that_clashes_gets_other_uuids(export, tmp_path):
     assert [each["uuid"] for each in documents] == [webis_uuid("warcdex", n) for n in names]
 
 
+def test_the_rows_of_tables_with_ids_of_their_own_are_not_compared(export, tmp_path):
+    write(tmp_path / "a.csv", {1: "mills"})
+    write(tmp_path / "b.csv", {2: "rivers"})
+    export(tmp_path / "*.csv")
+    assert [path.suffix for path in tmp_path.glob("out/**/table-ids-1/*")] == [".ids"] * 2
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_no_uuid_stands_for_two_texts(export, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(shared_ids, "SLICE_IDS", 7)

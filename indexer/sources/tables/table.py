@@ -56,6 +56,12 @@ class Table(NamedTuple):
             return {"id": "uuid"}
         return self._choose(names, partial(self._reread, file, name), name)
 
+    def ids(self, file: BinaryIO, name: str) -> Iterator[str]:
+        """Of its rows, unless it holds finished documents."""
+        columns = self.columns(file, name)
+        if "text" in columns and (column := columns.get("id") or columns.get("url")):
+            yield from filter(None, map(partial(id_of, columns), self._reread(file, name, column)))
+
     def _choose(self, names: list[str], reread: Reread, name: str) -> dict[str, str]:
         if self.description != _JSON_LINES:
             return choose_columns(names, self.given, name)
