@@ -8,7 +8,7 @@ _WEB_URL = re.compile(r"(https?://)([^/?#]*@)?([^/?#]*)([^?#]*)\??([^#]*).*", re
 # These change while the file stays the same. A name that is missing here costs a second reading,
 # and one too many would let two files take each other's place.
 _CREDENTIAL = re.compile(
-    r"x-amz-.*|x-goog-.*|.*(?:signature|secret|password|credential|api[_-]?key)|pass|pwd|hmac|jwt"
+    r"x-amz-.*|x-goog-.*|.*(?:signature|secret|password|credential|api[_-]?key)|pwd|hmac|jwt"
     r"|auth|sig|expires|key-pair-id|awsaccesskeyid|ossaccesskeyid|googleaccessid"
     r"|(?:access|auth|private|security|session)[_-]?token",
     re.IGNORECASE,

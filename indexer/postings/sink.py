@@ -70,6 +70,9 @@ class PostingsSink:
         for name in names:
             self._path(name).unlink(missing_ok=True)
 
+    def rename(self, old: str, new: str) -> None:
+        self._path(old).replace(self._path(new))
+
     def holds(self, name: str) -> bool:
         return self._path(name).exists()
 

@@ -55,10 +55,11 @@ def claimed(target: Target, run: RunFolder, shards: list[Shard]) -> Iterator[Non
 
 def _rival(own: Path, names: set[str]) -> str | None:
     for path in set(own.parent.glob("[!.]*.json")) - {own}:
-        with suppress(FileNotFoundError), path.open("rb") as file:
+        with suppress(FileNotFoundError, PermissionError), path.open("rb") as file:
             host, pid, theirs = json.load(file)
-            if not names.isdisjoint(theirs) and is_alive(
-                host, pid, os.fstat(file.fileno()).st_mtime
-            ):
+            if not is_alive(host, pid, os.fstat(file.fileno()).st_mtime):
+                if not is_alive(host, pid, time.time()):  # Not merely silent, as when suspended.
+                    path.unlink()
+            elif not names.isdisjoint(theirs):
                 return f"process {pid} on {host}"
     return None

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Worker
 from distributed.comm import inproc
 from distributed.comm.addressing import get_address_host_port
 from distributed.comm.core import FatalCommClosedError, connect
@@ -61,6 +61,12 @@ class Cluster(NamedTuple):
     """A sentence that says where to see why workers do not arrive."""
     check: Callable[[], None] = lambda: None
     """Called while there is no worker. Raises SetupError once none can be expected."""
+
+
+class _LocalWorker(Worker):
+    def start_http_server(self, routes: Any, *_: Any, **__: Any) -> None:
+        """Dask's own would listen on every interface until it is stopped."""
+        super().start_http_server(routes, "127.0.0.1:0")  # type: ignore[no-untyped-call]
 
 
 def check_cluster_options(options: RunOptions) -> None:
@@ -134,6 +140,7 @@ def _local(workers: int) -> Iterator[LocalCluster]:
                 processes=False,
                 protocol="inproc://",
                 memory_limit=MEMORY_LIMIT,
+                worker_class=_LocalWorker,
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
                 local_directory=folder,

@@ -5,174 +5,140 @@ neither the original nor a second reading.
 """
 
 import logging
-import os
-import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from pathlib import Path
 
 from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Skip
 from indexer.run.counts import Summary
 from indexer.run.ledger import Entry
 from indexer.run.losses import lost_documents, lost_values
+from indexer.run.predecessors import is_gone
 from indexer.run.resume import Account
-from indexer.sources.remote import is_url
 
 logger = logging.getLogger(__name__)
 
 _FILES_NAMED = 5
 _COPY = Skip.ARCHIVE_COPY.value
-# What crawlers and downloaders call a file while they write it.
-_UNFINISHED = re.compile(r"\.(?:open|tmp|part|partial|crdownload)\Z")
+_OUTDATED = "outdated"
+"""A key that no shard has."""
 
 
 @dataclass
 class _File:
-    """One whose shards are all done."""
+    """One whose shards are all done, and whose outputs are there."""
 
     entries: list[Entry]
+    digest: int
 
     @property
     def first(self) -> Entry:
         return self.entries[0]
 
-    @cached_property
-    def digest(self) -> tuple[int, int] | None:
-        """The same however the file was divided. Version 1 of the ledger has none."""
-        contents = [entry.content for entry in self.entries if entry.content]
-        return (
-            (sum(int(each.digest, 16) for each in contents) % 2**128, self.records)
-            if contents
-            else None
-        )
-
-    @property
-    def records(self) -> int:
-        return sum(entry.counts.records for entry in self.entries if entry.counts)
-
     @property
     def documents(self) -> int:
         return sum(entry.documents for entry in self.entries)
 
-    @property
-    def is_copy(self) -> bool:
-        return self.first.is_copy
-
-    @cached_property
-    def is_gone(self) -> bool:
-        return not (is_url(self.first.file) or os.path.exists(self.first.file))  # noqa: PTH110
-
-    @property
     def rank(self) -> tuple[object, ...]:
         """The lowest stays. Batches that end at once agree on it, so one always does."""
-        return self.is_gone, -self.documents, self.first.started, self.first.file
+        is_stale = self.first.key == _OUTDATED or is_gone(self.first.file)
+        return -self.documents, is_stale, self.first.started, self.first.file
 
 
-def _finished_files(account: Account) -> list[_File]:
+def _finished_files(account: Account) -> dict[int, list[_File]]:
+    """By digest, which is the same however a file was divided."""
     parts = defaultdict(list)
     for entry in account.folder.ledger.entries(account.destination):
         if entry.key:
             parts[file_in_name(entry.shard)].append(entry)
-    files = [_File(sorted(entries, key=lambda entry: entry.shard)) for entries in parts.values()]
-    return [file for file in files if _is_whole(file.entries)]
-
-
-def _is_whole(entries: list[Entry]) -> bool:
-    if not all(entry.counts and not entry.trial for entry in entries):
-        return False
-    contents = [entry.content for entry in entries if entry.content]
-    is_uniform = len({entry.settings for entry in entries}) == 1
-    return is_uniform and {each.size for each in contents} <= {sum(c.length for c in contents)}
+    files = defaultdict(list)
+    for entries in parts.values():
+        contents = [e.content for e in entries if e.content and not e.trial and account.is_whole(e)]
+        is_uniform = len(contents) == len(entries) and len({e.settings for e in entries}) == 1
+        if is_uniform and {each.size for each in contents} == {sum(c.length for c in contents)}:
+            digest = sum(int(each.digest, 16) for each in contents) % 2**128
+            files[digest].append(_File(sorted(entries, key=lambda entry: entry.shard), digest))
+    return files
 
 
 def orphaned_copies(account: Account, shards: list[Shard], pending: list[Shard]) -> list[Entry]:
     """Those among `shards` whose original is no longer in the export, or is about to change."""
-    changing = {file_in_name(shard.name) for shard in pending}
-    files, own = _finished_files(account), {shard.name for shard in shards}
-    staying = {
-        (file.digest, file.first.settings)
-        for file in files
-        if not file.is_copy and file_in_name(file.first.shard) not in changing
-    }
-    backed = {
-        entry.shard
-        for file in files
-        if (file.digest, file.first.settings) in staying
-        for entry in file.entries
-    }
+    own, changing = {s.name for s in shards}, {file_in_name(s.name) for s in pending}
+    backed = set[str]()
+    for twins in _finished_files(account).values():
+        staying = [f for f in twins if f.documents and file_in_name(f.first.shard) not in changing]
+        settings = {file.first.settings for file in staying}
+        backed.update(e.shard for file in twins for e in file.entries if e.settings in settings)
     entries = account.folder.ledger.entries(account.destination)
     return [e for e in entries if e.is_copy and e.shard in own and e.shard not in backed]
 
 
-def drop_copies(account: Account, corpus: list[Shard], summary: Summary) -> None:
-    files = [file for file in _finished_files(account) if file.documents]
-    dropped = {id(file): (file, kept) for file, kept in _surplus(account, files, corpus)}
-    for number, (file, kept) in enumerate(dropped.values()):
-        if number < _FILES_NAMED:
-            logger.info(
-                "%s is the same archive as %s. Its pages are in the export once.",
-                *(file.first.file, kept.first.file),
-            )
-        if (
-            file.digest == kept.digest
-            and file.first.settings == kept.first.settings
-            and not file.is_gone
-        ):
-            account.discard_outputs(file.entries)
-            account.folder.ledger.append(map(_as_copy, file.entries))
-        else:
-            account.retire(file.entries)
-        if just_now := sum(e.documents for e in file.entries if e.started == account.started):
-            summary.indexed -= just_now
-            summary.skipped[_COPY] = summary.skipped.get(_COPY, 0) + just_now
+def hand_over_to_copies(account: Account, shards: list[Shard]) -> None:
+    """An original that has changed leaves its output to a copy that still has the old pages."""
+    heirs = defaultdict(list)
+    for copy in account.folder.ledger.entries(account.destination):
+        if copy.is_copy and copy.content:
+            heirs[copy.content.digest].append(copy)
+    for shard in shards if heirs else ():
+        entry = account.entry(shard)
+        if entry and entry.content and entry.key != shard.key and account.has_documents_of(entry):
+            unchanged = (e for e in heirs[entry.content.digest] if not _is_link_to(e.file, shard))
+            if heir := min(unchanged, key=lambda each: each.file, default=None):
+                # Its documents name the original, so the copy is read again when it is an input.
+                account.move(entry, replace(entry, shard=heir.shard, file=heir.file, key=_OUTDATED))
 
 
-def _surplus(
-    account: Account, files: list[_File], corpus: list[Shard]
-) -> Iterator[tuple[_File, _File]]:
-    """Each file whose documents another one holds too, with that one."""
-    current = sorted(
-        (f for f in files if f.first.settings == account.settings), key=lambda f: f.rank
-    )
-    by_digest = {file.digest: file for file in reversed(current) if file.digest}
-    by_name = defaultdict(list)
-    for file in current:
-        by_name[_file_name(file.first.file)].append(file)
-    shards = {shard.name: shard for shard in corpus}
-    for file in files:
-        name = _file_name(_UNFINISHED.sub("", file.first.file))
-        namesakes = by_name[name] if not file.digest or _UNFINISHED.search(file.first.file) else ()
-        kept = by_digest.get(file.digest) if file.digest else None
-        if kept is None or kept is file:
-            kept = next((each for each in namesakes if _has_become(file, each, shards)), None)
-        if kept and kept.documents >= file.documents and _loses_nothing(account, file):
-            yield file, kept
-
-
-def _file_name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _has_become(earlier: _File, later: _File, shards: dict[str, Shard]) -> bool:
-    """Whether it has lost an ending such as .open, or was moved before digests were kept."""
-    old, new = earlier.first, later.first
-    if old.file == new.file or later.is_gone or not earlier.is_gone:
+def _is_link_to(path: str, original: Shard) -> bool:
+    try:
+        return Path(path).samefile(original.path)
+    except OSError:
         return False
-    if old.content and new.content:
-        return old.content.first_page == new.content.first_page
-    shard = shards.get(new.shard)
-    has_its_size_and_time = shard and replace(shard, path=old.file).key == old.key
-    return bool(has_its_size_and_time) or _UNFINISHED.sub("", old.file) == new.file
 
 
-def _loses_nothing(account: Account, file: _File) -> bool:
-    if file.first.settings == account.settings:
+def drop_copies(account: Account, redo: bool, summary: Summary) -> None:
+    named = 0
+    for twins in _finished_files(account).values():
+        current = [file for file in twins if file.first.settings == account.settings]
+        if len(twins) < 2 or not current:
+            continue
+        kept = min(current, key=_File.rank)
+        for file in twins:
+            if file is kept or not (file.documents and _is_surplus(file, kept, account, redo)):
+                continue
+            if (named := named + 1) <= _FILES_NAMED:
+                logger.info(
+                    "%s is the same archive as %s. Its pages are in the export once.",
+                    *(file.first.file, kept.first.file),
+                )
+            _drop(file, account, summary)
+
+
+def _is_surplus(file: _File, kept: _File, account: Account, redo: bool) -> bool:
+    changes = account.changes_since(file.first)
+    if not changes:
+        return True
+    if "--uuid-prefix" in changes or file.first.started >= account.started:
+        return False
+    if redo and is_gone(file.first.file):
         return True
     both = account.folder.settings(file.first.settings), account.folder.settings(account.settings)
-    is_earlier = file.first.started < account.started
-    return is_earlier and not any((*lost_values(*both), *lost_documents(*both)))
+    return kept.documents >= file.documents and not any(
+        (*lost_values(*both), *lost_documents(*both))
+    )
+
+
+def _drop(file: _File, account: Account, summary: Summary) -> None:
+    if account.changes_since(file.first) or is_gone(file.first.file):
+        account.retire(file.entries)
+    else:
+        account.discard_outputs(entry.shard for entry in file.entries)
+        account.folder.ledger.append(map(_as_copy, file.entries))
+    for counts in (e.counts for e in file.entries if e.counts and e.started == account.started):
+        summary.indexed -= counts.indexed
+        summary.skipped[_COPY] = summary.skipped.get(_COPY, 0) + counts.indexed
+        for kind, pages in counts.matched.items():
+            summary.matched[kind] -= pages
 
 
 def _as_copy(entry: Entry) -> Entry:

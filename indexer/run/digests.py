@@ -19,7 +19,7 @@ class Content:
     digest: str
     """Of its records and their offsets. Those of a file's parts add up to that of the whole."""
     first_page: str
-    """Stays the same while a crawler adds to the file."""
+    """Tells a file that has changed from another one."""
 
 
 @dataclass
@@ -28,7 +28,9 @@ class ShardTally(Tally):
     first_page: str = ""
 
     def content(self, shard: Shard) -> Content:
-        return Content(shard.size, shard.length, f"{self.digest % 2**128:032x}", self.first_page)
+        # Rendered texts beside a file give it other documents.
+        digest = (self.digest + sum(each.size + 1 for each in shard.companions)) % 2**128
+        return Content(shard.size, shard.length, f"{digest:032x}", self.first_page)
 
 
 def digested(records: Iterable[Record], tally: ShardTally) -> Iterator[Record]:

@@ -10,21 +10,23 @@ from indexer.document.storage import user_path
 from indexer.document.tally import Skip
 from indexer.run.calls import recording_call
 from indexer.run.claims import claimed
-from indexer.run.copies import drop_copies, orphaned_copies
+from indexer.run.copies import drop_copies, hand_over_to_copies, orphaned_copies
 from indexer.run.counts import Counts, Summary, counts_of, pages_in
 from indexer.run.enrichment import vectors_in
 from indexer.run.execution import Execution, make_job
 from indexer.run.feeds import Feeds
 from indexer.run.folder import RunFolder
-from indexer.run.job import Replaced, Work
+from indexer.run.job import Work
 from indexer.run.log import log_detail
 from indexer.run.options import RunOptions
 from indexer.run.outcome import GO_ON, counted, finish, stopping_into, too_many_failed
 from indexer.run.plan import Plan
 from indexer.run.progress import OnProgress
+from indexer.run.replacing import reopen, replaced_by, retire_former_shards
 from indexer.run.resume import Account, document_settings
 from indexer.run.safeguards import check_changes
 from indexer.run.selection import SELECTION_REASONS
+from indexer.run.shared_ids import tables_to_compare
 from indexer.run.targets import ExportTarget, Target
 from indexer.run.verification import reopen_short
 from indexer.sinks.sink import CountingSink, FileSink, Sink, VectorSink
@@ -54,7 +56,7 @@ def _run(
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
     model = folder.language_model(options.language_model, options.redo)
     job = make_job(plan, options, folder, model, sink)
-    settings = folder.store_settings(document_settings(job, options, plan.corpus))
+    settings = folder.store_settings(document_settings(job, options, plan.corpus), plan.side_files)
     if isinstance(sink, VectorSink):
         # A topic's oldest messages may be gone.
         latest_first = plan.shards[::-1] if feeds else plan.shards
@@ -87,10 +89,9 @@ def _run(
                 summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
             verified = alone
     finally:
-        done = account.counts_of_done(plan.shards)
-        summary.shards_left = len(plan.shards) - len(done)
-        finish(sink, summary, complete=verified and not summary.shards_left)
-    _settle(account, plan.corpus, target, summary)
+        is_done = all(map(account.counts_if_done, plan.shards))
+        finish(sink, summary, complete=verified and is_done)
+    done = _settle(account, plan, target, options, summary)
     feeds.end(account)
     summary.errors += too_many_failed(done, options.max_failed, folder.path)
     # One batch of many may well have no page, and a topic no new one.
@@ -121,7 +122,7 @@ def prepare(
         with claimed(target, folder, unprepared()):
             pending, account = unprepared(), Account(folder, destination="", settings="")
             with stopping_into(summary):
-                if pending:
+                if pending or tables_to_compare(plan.corpus):
                     execution = Execution(
                         job, options, account, plan.corpus, plan.scope, on_progress
                     )
@@ -155,19 +156,24 @@ def _load(
         Work(
             shard,
             shard.name,
-            replaces=_replaced(account, shard, options),
+            replaces=replaced_by(shard, account, options),
             digests=digests and not shard.is_of_topic,
         )
-        for shard in pending
+        for shard in folder.refused_last(pending)
     ]
     summary.shards_resumed = len(done)
     log_detail(f"Into {account.destination}, with {folder.settings(account.settings)}.")
     summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files if work}
     if (limit := options.limit) is not None:
         limit = max(0, limit - sum(map(pages_in, done)))
-    # Finished shards stay so until there is a cluster, and the side files have proved sound.
-    with closing(execution.load(work, limit, account.reopen)) as outcomes:
-        for each, tally in counted(outcomes, summary):
+
+    def before_writing(shards: list[Shard]) -> None:
+        """Finished shards stay so until there is a cluster, and the side files are read."""
+        hand_over_to_copies(account, shards)
+        reopen(shards, account, options.redo)
+
+    with closing(execution.load(work, limit, before_writing)) as outcomes:
+        for each, tally in counted(outcomes, summary, lambda each: folder.note_refusal(each.shard)):
             shard, counts = each.shard, None if tally.cut_short else counts_of(tally)
             folder.log_failures(shard, tally)
             folder.log_damage(shard, tally)
@@ -181,25 +187,34 @@ def _load(
                 feeds.advance(account)
 
 
-def _replaced(account: Account, shard: Shard, options: RunOptions) -> Replaced | None:
-    if not (shard.name in account.outputs and (entry := account.entry(shard))):
-        return None
-    has_shrunk = entry.content is not None and 0 < shard.size < entry.content.size
-    return Replaced(entry.documents, options.max_failed, has_shrunk and not options.redo)
-
-
-def _settle(account: Account, corpus: list[Shard], target: Target, summary: Summary) -> None:
-    """Takes away what has been replaced. The ledger is read anew, for other batches' work."""
+def _settle(
+    account: Account, plan: Plan, target: Target, options: RunOptions, summary: Summary
+) -> list[Counts]:
+    """Takes away what has been replaced, and returns the counts of the shards that are done."""
+    # The ledger is read anew, for what other batches have done meanwhile.
     account = replace(account, folder=RunFolder(account.folder.path))
-    account.retire_former_shards(corpus)
-    if not isinstance(target, ExportTarget):
-        return
-    drop_copies(account, corpus, summary)
-    files = {file_in_name(shard.name) for shard in corpus}
-    if others := [name for name in replace(account).outputs if file_in_name(name) not in files]:
-        logger.info(
-            "%s also holds %s files that come from none of these inputs, such as %s.*.",
-            *(target.to, f"{len(others):,}", min(others)),
+    retire_former_shards(plan.corpus, account, options, summary)
+    if isinstance(target, ExportTarget):
+        drop_copies(account, options.redo, summary)
+        _warn_of_others(account, plan.corpus, target)
+    done = account.counts_of_done(plan.shards)
+    summary.shards_left = len(plan.shards) - len(done)
+    summary.shards_done = min(summary.shards_done, len(done) - summary.shards_resumed)
+    return done
+
+
+def _warn_of_others(account: Account, corpus: list[Shard], target: Target) -> None:
+    """Without a digest, it is not known whether they are of the same archives."""
+    entries = account.folder.ledger.entries(account.destination)
+    known = {
+        file_in_name(each)
+        for each in (*(s.name for s in corpus), *(e.shard for e in entries if e.started))
+    }
+    if others := [name for name in account.outputs if file_in_name(name) not in known]:
+        logger.warning(
+            "%s files in %s come from none of these inputs, such as %s. If they are of copies of "
+            "these archives, delete them, or their pages are there twice.",
+            *(f"{len(others):,}", target, f"{min(others)}.*"),
         )
 
 

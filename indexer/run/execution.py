@@ -25,7 +25,7 @@ from indexer.run.pool import AnyJob, Pool, Stage, open_pool
 from indexer.run.preparation import prepare_signals
 from indexer.run.progress import OnProgress
 from indexer.run.resume import Account
-from indexer.run.shared_ids import keep_tables_apart, scope_of
+from indexer.run.shared_ids import keep_tables_apart, list_tables, scope_of, tables_to_compare
 from indexer.run.supervisor import Supervision
 from indexer.signals.join import Join
 from indexer.sinks.sink import Sink
@@ -64,7 +64,8 @@ class Execution:
     on_progress: OnProgress | None
 
     def prepare(self, shards: list[Shard]) -> list[InputError]:
-        with self._pool(len(shards)) as pool:
+        with self._pool(max(len(shards), len(tables_to_compare(self.corpus)))) as pool:
+            list_tables(pool, self.job, self.corpus)
             return list(prepare_signals(pool, self.job.join, shards, self.scope).values())
 
     def load(

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from indexer.document.tally import Tally
 from indexer.extract.language import PY3LANGID, LanguageModel, find_language_model
 from indexer.run.ledger import Ledger
 from indexer.run.log import logging_into
+from indexer.signals.kinds import Kind, SideFile
 
 logger = logging.getLogger(__name__)
 
@@ -73,11 +74,27 @@ class RunFolder:
             with publishing(stored) as file:
                 file.write(content)
 
-    def store_settings(self, settings: dict[str, Any]) -> str:
+    def store_settings(self, settings: dict[str, Any], side_files: Sequence[SideFile]) -> str:
         """Returns the fingerprint by which they are found again."""
         key = fingerprint(settings)
         publish_once(self.path / "settings" / f"{key}.json", json.dumps(settings).encode())
+        names = {kind: [s.file.name for s in side_files if s.kind is kind] for kind in Kind}
+        publish_once(self.path / "settings" / f"{key}.sides", json.dumps(names).encode())
         return key
+
+    def side_file_names(self, key: str) -> dict[str, Any]:
+        """By kind. Version 1 kept none."""
+        path = self.path / "settings" / f"{key}.sides"
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def note_refusal(self, shard: Shard) -> None:
+        with publishing(self.path / "refused" / shard.name):
+            pass
+
+    def refused_last(self, shards: list[Shard]) -> list[Shard]:
+        """So that a few forbidden files, which stop a call, cannot hold up those behind them."""
+        times = {path.name: path.stat().st_mtime for path in self.path.glob("refused/[!.]*")}
+        return sorted(shards, key=lambda shard: times.get(shard.name, 0))
 
     def settings(self, key: str) -> dict[str, Any]:
         stored: dict[str, Any] = json.loads((self.path / "settings" / f"{key}.json").read_bytes())

@@ -6,18 +6,20 @@ from itertools import islice
 from typing import NamedTuple, Self
 
 from indexer.document.capture import Origin
-from indexer.document.document import Document, webis_uuid
 from indexer.document.errors import InputError
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.enrich.pipeline import Pipeline, enrich
 from indexer.extract.notice import warn_if_not_compiled
 from indexer.run.beacon import Beacon
+from indexer.run.counts import counts_of
 from indexer.run.digests import ShardTally, digested
 from indexer.run.line import Reading, documents_of
-from indexer.signals.attach import attach_signals
+from indexer.run.scopes import Scope
+from indexer.run.shortfall import Replaced, kept_message
+from indexer.signals.attach import attach_signals, kinds_with_signals
 from indexer.signals.join import Join
-from indexer.sinks.sink import Sink
+from indexer.sinks.sink import FileSink, Sink
 from indexer.sources.reading import Archive, open_archive
 from indexer.sources.record import Record
 from indexer.sources.remote.download import Slot
@@ -38,14 +40,6 @@ class Job:
         return replace(self, reading=replace(self.reading, access=access))
 
 
-class Replaced(NamedTuple):
-    """The finished output that a shard's new one would take the place of."""
-
-    documents: int
-    max_failed: float
-    file_has_shrunk: bool
-
-
 class Work(NamedTuple):
     shard: Shard
     name: str
@@ -53,8 +47,7 @@ class Work(NamedTuple):
     limit: int | None = None
     only: frozenset[Origin] | None = None
     """The records to take, where they are retried."""
-    scope: str = ""
-    """Sets the UUIDs of a table apart from those of others with the same ids."""
+    scope: Scope | None = None
     replaces: Replaced | None = None
     digests: bool = False
     """Whether to note what the shard holds, so that its copies are known."""
@@ -63,11 +56,15 @@ class Work(NamedTuple):
 def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     shard, tally = work.shard, ShardTally()
     warn_if_not_compiled()
+    if work.replaces and (
+        cause := work.replaces.missing_signals(kinds_with_signals(job.join, shard))
+    ):
+        raise InputError(kept_message(shard.source_file, cause))
     with open_archive(shard, job.reading.access) as archive:
         records = beacon.watch(_records(archive, work, beacon, tally), tally)
         documents = documents_of(records, shard, job.reading, tally)
         if work.scope:
-            documents = _scoped(documents, job.reading.extraction.uuid_prefix, work.scope)
+            documents = work.scope.applied(documents, job.reading.extraction.uuid_prefix)
         documents = attach_signals(documents, job.join, shard, tally)
         # In a retry, a page must not fail again for the batch that it was in.
         pipeline = job.pipeline if work.only is None else replace(job.pipeline, batch_documents=1)
@@ -76,8 +73,9 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
             for document in islice(enriched, work.limit):
                 beacon.page_done()
                 write(document)
-            if work.replaces and (flaw := _flaw(work.replaces, beacon.pages, tally)):
-                raise InputError(f"{shard.source_file} keeps its earlier documents, since {flaw}")
+            # A server overwrites page by page, and keeps those that are not sent again.
+            if work.replaces and isinstance(job.sink, FileSink):
+                _check_replacement(work.replaces, shard, beacon.pages, tally)
     if work.only is not None:
         del tally.skipped[Skip.RENDERED_TEXT]
     tally.cut_short = beacon.pages == work.limit
@@ -88,28 +86,10 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     return tally
 
 
-def _flaw(replaced: Replaced, pages: int, tally: Tally) -> str | None:
-    """Why the new output is not whole, if it has fewer documents."""
-    failed = len(tally.failures)
-    if pages >= replaced.documents:
-        return None
-    if failed * 100 > replaced.max_failed * (pages + failed):
-        return (
-            f"{failed:,} of its pages failed this time, more than --max-failed allows. "
-            f"The first: {tally.failures[0].reason.rstrip('.')}."
-        )
-    if replaced.file_has_shrunk and tally.damage:
-        return (
-            f"it is now shorter and damaged: {tally.damage[-1].reason.rstrip('.')}. "
-            "Restore it, or add --redo to take it as it is."
-        )
-    return None
-
-
-def _scoped(documents: Iterable[Document], prefix: str, scope: str) -> Iterator[Document]:
-    for document in documents:
-        document.uuid = webis_uuid(prefix, f"{scope}:{document.id}")
-        yield document
+def _check_replacement(replaced: Replaced, shard: Shard, pages: int, tally: ShardTally) -> None:
+    if cause := replaced.shortfall(replace(counts_of(tally), indexed=pages), tally.first_page):
+        example = next((f" For example: {problem}" for problem in tally.problems()), "")
+        raise InputError(kept_message(shard.source_file, cause) + example)
 
 
 def _records(archive: Archive, work: Work, beacon: Beacon, tally: ShardTally) -> Iterable[Record]:

@@ -37,15 +37,14 @@ class Entry:
     """When the call that did the shard began. Version 1 has none of the fields from here on."""
     trial: bool = False
     content: Content | None = None
-    earlier_documents: int = 0
-    """Those that a reopened shard had given. They stay until it is done again."""
+    earlier: Counts | None = None
+    """What a reopened shard had given, which stays until it is done again."""
 
     @property
     def documents(self) -> int:
         """Of finished work, which a trial's is not."""
-        if self.trial:
-            return 0
-        return self.counts.indexed if self.counts else self.earlier_documents
+        counts = self.counts or self.earlier
+        return counts.indexed if counts and not self.trial else 0
 
     @property
     def is_copy(self) -> bool:
@@ -83,7 +82,7 @@ class Ledger:
         return [entry for entry in self._latest.values() if entry.destination == destination]
 
     def reopen(self, entries: Iterable[Entry]) -> None:
-        self.append(replace(e, counts=None, earlier_documents=e.documents) for e in entries)
+        self.append(replace(e, counts=None, earlier=e.counts or e.earlier) for e in entries)
 
     def append(self, entries: Iterable[Entry]) -> None:
         lines = []
@@ -104,6 +103,7 @@ def _parse(line: bytes) -> Entry | None:
         fields = orjson.loads(line)
     except orjson.JSONDecodeError:
         return None
-    counts, content = fields["counts"], fields.get("content")
-    fields |= {"counts": counts and Counts(**counts), "content": content and Content(**content)}
+    for name, kind in (("counts", Counts), ("earlier", Counts), ("content", Content)):
+        if fields.get(name):
+            fields[name] = kind(**fields[name])
     return Entry(**fields)

@@ -15,9 +15,10 @@ _ENRICHED = {"embedding": "vectors", "entities": "entities"}
 def lost_values(earlier: Settings, now: Settings) -> Iterator[str]:
     """Of documents that stay. Other side files or another model replace values, and lose none."""
     for kind, signals in _SIGNALS.items():
-        had, has = (set(settings.get(f"--{kind}", ())) for settings in (earlier, now))
-        if has < had:
-            yield f"{'some' if has else 'its'} {signals} (--{kind})"
+        # By their keys, which change with their content, and by their names where those are known.
+        listings = [f"--{kind}", *({kind.value} & earlier.keys())]
+        if any(set(now.get(each, ())) < set(earlier.get(each, ())) for each in listings):
+            yield f"{'some' if now.get(f'--{kind}') else 'its'} {signals} (--{kind})"
     staying = {name for name, _ in now.get("--enrich", ())}
     for name, _ in earlier.get("--enrich", ()):
         if name not in staying:

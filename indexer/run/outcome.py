@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -51,14 +51,18 @@ def stopping_into(summary: Summary) -> Iterator[None]:
 
 
 def counted(
-    outcomes: Iterable[tuple[Work, Result | InputError]], summary: Summary
+    outcomes: Iterable[tuple[Work, Result | InputError]],
+    summary: Summary,
+    on_refusal: Callable[[Work], None] = lambda work: None,
 ) -> Iterator[tuple[Work, Result]]:
     """Adds each outcome to the summary, and yields those that have a tally."""
     refusals = 0
     for work, result in outcomes:
         if isinstance(result, InputError):
             summary.errors.append(str(result))
-            refusals += isinstance(result, RefusedError)
+            if isinstance(result, RefusedError):
+                refusals += 1
+                on_refusal(work)
             if refusals == _REFUSALS_IN_A_ROW:
                 raise ClusterError(
                     f"The run has stopped asking, since {refusals} downloads in a row were refused "

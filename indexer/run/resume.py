@@ -1,4 +1,4 @@
-"""Tells the shards that are done from those that are not, and guards finished work."""
+"""Tells the shards that are done from those that are not."""
 
 import json
 import time
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from indexer.document.shard import Shard, file_in_name, shard_in_name
+from indexer.document.shard import Shard, shard_in_name
 from indexer.extract.pages import EXTRACTION_VERSION
 from indexer.run.counts import Counts
 from indexer.run.digests import Content
@@ -69,38 +69,24 @@ class Account:
 
         def is_done(shard: Shard) -> bool:
             entry = self.entry(shard)
-            if not (entry and self.counts_if_done(shard)):
-                return False
-            return not self.files or set(entry.outputs) <= set(self.outputs.get(shard.name, ()))
+            return bool(entry and self.counts_if_done(shard) and self.is_whole(entry))
 
         return [shard for shard in shards if redo or not is_done(shard)]
 
+    def is_whole(self, entry: Entry) -> bool:
+        held = not self.files or set(entry.outputs) <= set(self.outputs.get(entry.shard, ()))
+        return bool(entry.counts) and held
+
+    def has_documents_of(self, entry: Entry) -> bool:
+        return bool(entry.documents) and (not self.files or entry.shard in self.outputs)
+
     @cached_property
     def outputs(self) -> dict[str, list[str]]:
-        """The destination's files by shard, as they were when first asked for."""
+        """The destination's files by shard, without those written since it was first asked."""
         found = defaultdict(list)
         for name in self.files.outputs() if self.files else ():
             found[shard_in_name(name)].append(name)
         return dict(found)
-
-    def earlier_entries(self, shards: list[Shard]) -> list[Entry]:
-        """Of these shards' files, however they were divided and named then."""
-        files = {file_in_name(shard.name) for shard in shards}
-        renamed = {old.name: old for shard in shards if (old := shard.in_version_1())}
-
-        def is_renamed(entry: Entry) -> bool:
-            old = None if entry.started else renamed.get(entry.shard)
-            # Without its query, the name may be that of another file.
-            return bool(old and ("?" in old.source_file or old.key == entry.key))
-
-        entries = self.folder.ledger.entries(self.destination)
-        return [e for e in entries if e.key and (file_in_name(e.shard) in files or is_renamed(e))]
-
-    def reopen(self, shards: list[Shard]) -> None:
-        """If this call is cut off, they are partly overwritten, and the next one goes on."""
-        entries = filter(None, map(self.entry, shards))
-        own = (replace(entry, settings=self.settings, started=self.started) for entry in entries)
-        self.folder.ledger.reopen(own)
 
     def confirm_trials(self, shards: list[Shard]) -> None:
         """What a trial has done is finished work once a run builds on it."""
@@ -113,35 +99,47 @@ class Account:
         """After its output has taken the place of the earlier one. A trial may stop half-way."""
         place = shard.name, shard.source_file, shard.key, self.destination, self.settings
         entry = Entry(*place, counts, started=self.started, trial=trial, content=content)
-        self._discard(
-            set(self.outputs.get(shard.name, ())) - {*(entry.outputs if counts else [shard.name])}
-        )
+        if self.files:
+            written = entry.outputs if counts else [shard.name]
+            self.files.discard(set(self.outputs.get(shard.name, ())) - set(written))
         self.folder.ledger.append([entry])
 
     def record_retry(self, entry: Entry, counts: Counts, outputs: Sequence[str]) -> None:
         self.folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
 
-    def retire_former_shards(self, corpus: list[Shard]) -> None:
-        """A file may now be divided or named otherwise. The old shards go once the new are done."""
-        names = {shard.name for shard in corpus}
-        undone = {file_in_name(s.name) for s in corpus if not self.counts_if_done(s)}
-        whole = [shard for shard in corpus if file_in_name(shard.name) not in undone]
-        self.retire([e for e in self.earlier_entries(whole) if e.shard not in names])
-        files = {file_in_name(shard.name) for shard in whole}
-        unknown = (name for name in self.outputs.keys() - names if file_in_name(name) in files)
-        self._discard([output for name in unknown for output in self.outputs[name]])
+    def move(self, entry: Entry, to: Entry) -> None:
+        """Gives a shard's outputs another name, under which they outlast its next ones."""
+        assert self.files
+        names = {
+            name: to.shard + name.removeprefix(entry.shard) for name in self.outputs[entry.shard]
+        }
+        # In this order, a kill leaves no output that the ledger cannot find.
+        self.folder.ledger.append([replace(to, retried=sorted(names.values()))])
+        for old, new in names.items():
+            self.files.rename(old, new)
+        self.outputs[to.shard] = list(names.values())
+        del self.outputs[entry.shard]
+        self.retire([entry])
 
     def retire(self, entries: list[Entry]) -> None:
         """Other shards hold their documents now. Without a key, an entry is of no input."""
-        self.discard_outputs(entries)
-        self.folder.ledger.append(replace(e, key="", counts=Counts(), retried=()) for e in entries)
+        self.discard_outputs(entry.shard for entry in entries)
+        nothing: dict[str, Any] = {"file": "", "key": "", "counts": Counts(), "retried": ()}
+        self.folder.ledger.append(replace(entry, **nothing) for entry in entries)
 
-    def discard_outputs(self, entries: list[Entry]) -> None:
-        self._discard([name for entry in entries for name in self.outputs.get(entry.shard, ())])
-
-    def _discard(self, outputs: Iterable[str]) -> None:
+    def discard_outputs(self, shards: Iterable[str]) -> None:
         if self.files:
-            self.files.discard(outputs)
+            self.files.discard(name for shard in shards for name in self.outputs.pop(shard, ()))
+
+    def changes_since(self, entry: Entry) -> set[str]:
+        """The names of the settings that differ from the entry's."""
+        if entry.settings not in self._changes:
+            self._changes[entry.settings] = self.changes_to(self.folder.settings(entry.settings))
+        return self._changes[entry.settings]
+
+    @cached_property
+    def _changes(self) -> dict[str, set[str]]:
+        return {}
 
     def changes_to(self, other: dict[str, Any]) -> set[str]:
         """The names of the settings in which `other` differs."""

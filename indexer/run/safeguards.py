@@ -4,6 +4,7 @@ import logging
 import os
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from indexer.document.errors import SetupError
@@ -12,6 +13,7 @@ from indexer.document.storage import fingerprint, publish_once
 from indexer.run.folder import RunFolder
 from indexer.run.losses import Settings, lost_documents, lost_values
 from indexer.run.options import RunOptions
+from indexer.run.predecessors import predecessors
 from indexer.run.resume import Account
 from indexer.run.selection import SELECTION_FLAGS
 from indexer.run.targets import PostingsTarget, Target
@@ -29,10 +31,8 @@ def check_changes(
         raise trial_refused(target)
     if not options.redo:
         _refuse_losses(account, finished, target)
-    keys = {entry.settings for entry in account.earlier_entries(pending) if entry.counts}
-    if changed := {
-        name for key in keys for name in account.changes_to(account.folder.settings(key))
-    }:
+    earlier = chain.from_iterable(predecessors(account, pending).values())
+    if changed := {name for e in earlier if e.counts for name in account.changes_since(e)}:
         _announce(changed, keeps_documents=isinstance(sink, CountingSink), redo=options.redo)
 
 
@@ -47,17 +47,17 @@ def _finished_work(account: Account, shards: list[Shard], target: Target) -> lis
     """The settings with which the destination got its documents of these shards."""
     others = [replace(account, folder=each) for each in _other_folders(account.folder, target)]
     entries = [
-        (e, each.folder) for each in (account, *others) for e in each.earlier_entries(shards)
+        (entry, each)
+        for each in (account, *others)
+        for entry in chain.from_iterable(predecessors(each, shards).values())
     ]
-    latest = {
-        e.shard: (e, folder) for e, folder in sorted(entries, key=lambda pair: pair[0].started)
-    }
+    latest = {e.shard: (e, each) for e, each in sorted(entries, key=lambda pair: pair[0].started)}
     folders = {
-        entry.settings: folder
-        for entry, folder in latest.values()
-        if entry.documents and (not account.files or entry.shard in account.outputs)
+        e.settings: each.folder for e, each in latest.values() if account.has_documents_of(e)
     }
-    return [folders[key].settings(key) for key in sorted(folders)]
+    return [
+        folders[key].settings(key) | folders[key].side_file_names(key) for key in sorted(folders)
+    ]
 
 
 def _other_folders(own: RunFolder, target: Target) -> list[RunFolder]:
@@ -73,7 +73,8 @@ def _other_folders(own: RunFolder, target: Target) -> list[RunFolder]:
 
 
 def _refuse_losses(account: Account, finished: list[Settings], target: Target) -> None:
-    now, losses = account.folder.settings(account.settings), list[str]()
+    folder, losses = account.folder, list[str]()
+    now = folder.settings(account.settings) | folder.side_file_names(account.settings)
     for earlier in finished:
         if isinstance(target, PostingsTarget):  # It keeps nothing that enrichers add.
             earlier.pop("--enrich", None)

@@ -12,6 +12,12 @@ from indexer.signals.join import Join
 from indexer.signals.kinds import Kind
 
 
+def kinds_with_signals(join: Join, shard: Shard) -> set[str]:
+    """Those that the side files have for any of the shard's pages."""
+    packed = msgpack.unpackb(join.signals_path(shard).read_bytes()) if join.side_files else {}
+    return {kind for signals in packed.values() for kind in msgpack.unpackb(signals)}
+
+
 def attach_signals(
     documents: Iterable[Document], join: Join, shard: Shard, tally: Tally
 ) -> Iterator[Document]:

@@ -65,6 +65,10 @@ class ExportSink:
             for name in names:
                 self._path(name).unlink(missing_ok=True)
 
+    def rename(self, old: str, new: str) -> None:
+        with writing_to(self.folder):
+            self._path(old).replace(self._path(new))
+
     def holds(self, name: str) -> bool:
         return self._path(name).exists()
 

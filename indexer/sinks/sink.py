@@ -40,6 +40,7 @@ class FileSink(Protocol):
         """The names that have a file."""
 
     def discard(self, names: Iterable[str]) -> None: ...
+    def rename(self, old: str, new: str) -> None: ...
 
 
 @runtime_checkable

@@ -1,5 +1,11 @@
 """Enrichers that workers can import."""
 
+from indexer import Drop
+
+
+def picky(documents):
+    return [each if each["title"].endswith("1") else Drop("dull") for each in documents]
+
 
 def label(documents):
     return [each | {"extra": {"label": "good"}} for each in documents]

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from indexer import RunOptions, export_archives
+from indexer import RunOptions, WarcdexError, export_archives
 from indexer.sources import splitting
 from tests.archives import exported, gzipped, page
 from tests.run.statuses import run_status
@@ -70,12 +70,47 @@ def test_an_open_file_that_is_closed_replaces_its_output(export, crawl, added):
     assert export(crawl) == list(range(5 + added))
 
 
-def test_another_archive_under_the_name_of_an_open_file_takes_nothing_away(export, crawl):
+def test_an_open_file_of_the_same_name_elsewhere_is_another_archive(export, crawl, tmp_path):
     unfinished = (crawl / "m.warc.gz").rename(crawl / "m.warc.gz.open")
     export(crawl)
     unfinished.unlink()
-    (crawl / "m.warc.gz").write_bytes(gzipped(map(page, range(5, 12))))
-    assert export(crawl) == list(range(12))
+    (tmp_path / "m.warc.gz").write_bytes(gzipped(map(page, [0, *range(5, 12)])))
+    assert export(tmp_path / "m.warc.gz") == [0, *range(12)]
+
+
+def test_a_copy_stays_where_the_originals_output_was_deleted(export, crawl, tmp_path):
+    export(crawl)
+    next(tmp_path.glob("out/*.jsonl")).unlink()
+    assert export(shutil.copy(crawl / "m.warc.gz", crawl / "z.warc.gz")) == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("make", "kept"), [(shutil.copy, range(10)), (os.symlink, range(5, 10))])
+def test_a_copy_inherits_the_pages_of_an_original_that_changes(export, crawl, make, kept):
+    original, copy = crawl / "m.warc.gz", crawl / "z.warc.gz"
+    export(original)
+    make(original, copy)
+    export(copy)
+    os.utime(original, (1, 1))
+    assert export(original) == [0, 1, 2, 3, 4]
+    export(copy)
+    original.write_bytes(gzipped(map(page, range(5, 10))))
+    assert export(original) == export(crawl) == list(kept)
+
+
+def test_another_uuid_prefix_makes_other_documents(export, crawl):
+    export(crawl, uuid_prefix="one")
+    copy = shutil.copy(crawl / "m.warc.gz", crawl / "z.warc.gz")
+    assert export(copy, uuid_prefix="two") == sorted([*range(5)] * 2)
+
+
+def test_a_moved_archive_is_finished_work_still(export, crawl, tmp_path):
+    (tmp_path / "ranks").write_text("doc-1 0.5\n")
+    export(crawl, pageranks=tmp_path / "ranks")
+    moved = crawl.rename(tmp_path / "moved")
+    for flags in ({}, {"limit": 1}):
+        with pytest.raises(WarcdexError, match=r"would (lose its page ranks|replace)"):
+            export(moved, **flags)
+    assert export(moved, redo=True) == [0, 1, 2, 3, 4]
 
 
 def test_files_that_share_records_give_each_their_own(export, crawl):

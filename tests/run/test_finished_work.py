@@ -14,7 +14,7 @@ from tests.archives import exported, gzipped, page, write_crawl
 from tests.pages import count
 from tests.run.statuses import run_status
 
-LABEL, BROKEN = "tests.run.enrichers:label", "tests.run.enrichers:broken"
+LABEL, BROKEN, PICKY = (f"tests.run.enrichers:{name}" for name in ("label", "broken", "picky"))
 
 
 @pytest.fixture
@@ -65,20 +65,58 @@ def test_a_redo_without_its_scheduler_changes_nothing(export, out, monkeypatch):
     assert export().shards_resumed == 2
 
 
-@pytest.mark.parametrize("spoil", [lambda whole: b"<Error/>", lambda whole: whole[:500]])
-def test_an_archive_that_is_spoilt_later_keeps_its_documents(export, crawl, out, spoil):
+SPOILT = {
+    "replaced": lambda whole: b"<Error/>",
+    "cut early": lambda whole: whole[:500],
+    "cut late": lambda whole: whole[:1100],
+    "zeroed": lambda whole: whole[:500].ljust(len(whole), b"\0"),
+}
+
+
+@pytest.mark.parametrize("shard_bytes", [450, 10**6])
+@pytest.mark.parametrize("how", SPOILT)
+def test_an_archive_that_is_spoilt_later_keeps_its_documents(
+    export, crawl, out, monkeypatch, how, shard_bytes
+):
+    def documents():
+        return sorted(exported(out), key=lambda each: each["uuid"])
+
+    monkeypatch.setattr(splitting, "LEAST_SHARD_BYTES", shard_bytes)
     export()
-    before, path = exported(out), crawl / "part-00.warc.gz"
-    path.write_bytes(spoil(path.read_bytes()))
+    before, path = documents(), crawl / "part-00.warc.gz"
+    path.write_bytes(SPOILT[how](whole := path.read_bytes()))
     for _ in range(2):
         summary = export()
-        assert (summary.shards_left, len(summary.errors), exported(out)) == (1, 1, before)
+        assert (bool(summary.shards_left), len(summary.errors), documents()) == (True, 1, before)
+    path.write_bytes(whole)
+    assert (export().errors, documents()) == ([], before)
+
+
+def test_a_file_that_is_now_divided_keeps_its_documents_if_the_new_fail(export, out, monkeypatch):
+    export()
+    before = exported(out)
+    monkeypatch.setattr(splitting, "LEAST_SHARD_BYTES", 500)
+    assert "keeps its earlier documents" in export(enrich=BROKEN).errors[0]
+    assert exported(out) == before
+
+
+def test_an_enricher_that_drops_finished_pages_needs_redo(export, out):
+    export()
+    assert "these flags give 4 fewer" in min(export(enrich=PICKY).errors)
+    assert len(exported(out)) == 10
+    assert (export(enrich=PICKY, redo=True).errors, len(exported(out))) == ([], 1)
+
+
+def test_the_first_command_works_again_after_a_change_that_failed(export, out):
+    export()
+    export(enrich=BROKEN)
+    assert (export().errors, len(exported(out))) == ([], 10)
 
 
 def test_a_cut_off_archive_is_taken_as_it_is_on_request(export, crawl, out):
     export()
     (crawl / "part-00.warc.gz").write_bytes(gzipped([page(0), page(1)]) + gzipped([page(2)])[:30])
-    assert "add --redo" in export().errors[0]
+    assert "Add --redo" in export().errors[0]
     assert (export(redo=True).errors, len(exported(out))) == ([], 7)
 
 
@@ -154,11 +192,15 @@ def test_an_index_keeps_its_signals_whatever_the_run_folder(
     load(run_dirs[0], **sides)
     with pytest.raises(WarcdexError, match="would lose its page ranks"):
         load(run_dirs[1], spamranks=sides["spamranks"])
+    if run_dirs[0] == run_dirs[1]:
+        sides["pageranks"].write_text("another-corpus-1 0.5\n")
+        assert "--pageranks now matches none" in load(None, **sides).errors[0]
     assert count(es_url, index_name, {"exists": {"field": "page_rank"}}) == 10
 
 
 def test_one_of_two_side_files_of_a_kind_is_missed(export, sides, tmp_path):
     export(anchortexts=[sides["anchortexts"], tmp_path / "more"])
+    (tmp_path / "more").write_text("doc-1 weir\ndoc-7 weir\n")
     with pytest.raises(WarcdexError, match="some anchor texts"):
         export(anchortexts=tmp_path / "more")
 

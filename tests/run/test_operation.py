@@ -44,6 +44,7 @@ def test_the_claim_of_a_killed_call_holds_nobody_up(crawl, out, scheduler):
     assert subprocess.run([sys.executable, "-c", killed, crawl, out]).returncode == 9
     assert list((out / ".warcdex/claims").iterdir())
     assert export_archives(crawl, out, options=RunOptions(scheduler=scheduler)).indexed == 15
+    assert not list((out / ".warcdex/claims").iterdir())
 
 
 @pytest.mark.parametrize("room", [50, 1000])

@@ -42,6 +42,19 @@ def test_tables_that_number_their_rows_alike_are_both_in_the_index(
     assert load(tables) == 12
     assert load(tables[0], redo=True) == 12
     assert load(tables, redo=True) == 12
+    moved = (tmp_path / "c").rename(tmp_path / "d") / "t.csv"
+    assert load(moved) == 12
+    assert count(es_url, index_name, {"term": {"source_file": str(moved)}}) == 4
+
+
+def test_a_loaded_table_that_grows_into_anothers_ids_keeps_its_uuids(export, tmp_path):
+    write(tmp_path / "a.csv", {1: "mills"})
+    write(tmp_path / "b.csv", {2: "rivers", 3: "boats"})
+    export(tmp_path / "*.csv")
+    write(tmp_path / "a.csv", {1: "mills", 2: "weirs"})
+    expected = [webis_uuid("warcdex", name) for name in ("1", "a.csv:2", "2", "3")]
+    for redo in (False, True):
+        assert [each["uuid"] for each in export(tmp_path / "*.csv", redo=redo)] == expected
 
 
 def test_only_a_table_that_clashes_gets_other_uuids(export, tmp_path):

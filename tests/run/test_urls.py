@@ -24,7 +24,7 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-@pytest.mark.parametrize("name", ["skip", "key", "st", "sp", "pageToken", "policy"])
+@pytest.mark.parametrize("name", ["skip", "key", "st", "sp", "pageToken", "policy", "pass"])
 def test_a_parameter_that_may_choose_the_file_tells_urls_apart(name):
     assert len({name_of(f"{name}=0"), name_of(f"{name}=20"), name_of("")}) == 3
 
@@ -68,6 +68,26 @@ def test_two_queries_give_two_files_and_no_value_is_stored(web, out, tmp_path, s
     for path in tmp_path.rglob("*"):
         assert "hunter2" not in path.name
         assert path.is_dir() or b"hunter2" not in path.read_bytes(), path
+
+
+def test_another_file_behind_what_looks_like_a_signature_replaces_nothing(web, out, scheduler):
+    for number in (1, 2):
+        url = web.put(f"a.warc.gz?token={number}", gzipped([page(number)]))
+        summary = export_archives(url, out, options=RunOptions(scheduler=scheduler))
+    assert "now gives another file" in summary.errors[0]
+    assert [each["warc_trec_id"] for each in exported(out)] == ["doc-1"]
+
+
+def test_forbidden_files_in_a_row_do_not_hold_up_those_behind_them(web, out, tmp_path):
+    names = [f"{number}.warc.gz" for number in range(9)]
+    for number, name in enumerate(names):
+        web.put(name, gzipped([page(number)]))
+    web.forbidden = {f"/{name}" for name in names[:7]}
+    (tmp_path / "paths").write_text("\n".join(names))
+    options = RunOptions(workers=1, base_url=f"{web.url}/?sig=valid")
+    assert export_archives(tmp_path / "paths", out, options=options).shards_left == 9
+    again = export_archives(tmp_path / "paths", out, options=options)
+    assert (again.shards_left, len(again.errors)) == (7, 7)
 
 
 def test_a_retry_asks_for_the_query_and_never_reads_another_file(web, out, scheduler):

@@ -3,7 +3,15 @@
 from contextlib import closing
 
 from indexer.document.urls import has_credentials
-from indexer.sources.remote.replies import Forbidden, MaybeThrottled, Reply, Request, Throttled
+from indexer.sources.remote.replies import (
+    Failure,
+    Forbidden,
+    MaybeThrottled,
+    Reply,
+    Request,
+    Throttled,
+)
+from indexer.sources.remote.urls import is_s3
 
 _THROTTLING_HOSTS = ("data.commoncrawl.org",)
 
@@ -13,20 +21,24 @@ _last_served: dict[str, str] = {}
 
 def heeding_403(request: Request, url: str, part: range | None, expected: bool = False) -> Reply:
     """`expected` says that the file has been seen, or stands in a list of the server's files."""
-    if has_credentials(url) or not url.lower().startswith("http"):  # They may have expired.
-        return request(url, part)
     host = url.split("/")[2].lower()
+    # Credentials may have expired, which no waiting mends.
+    may_pass = not (has_credentials(url) or is_s3(url))
     try:
         reply = request(url, part)
     except Forbidden as refusal:
         served = _last_served.get(host) if part else None
-        if host in _THROTTLING_HOSTS or (
-            served and (served == url or _is_refused(request, served))
-        ):
+        refuses_all = served and (served == url or _is_refused(request, served))
+        if may_pass and (refuses_all or host in _THROTTLING_HOSTS):
             raise Throttled(refusal.cause) from None
-        if not served:
-            raise (MaybeThrottled(refusal.cause) if expected else refusal) from None
-        reply = request(url, part)  # The throttling may just have ended.
+        if may_pass and expected and not served:
+            raise MaybeThrottled(refusal.cause) from None
+        if refuses_all or not served:
+            raise
+        try:
+            reply = request(url, part)  # The throttling may just have ended.
+        except Forbidden:
+            raise Failure(refusal.cause, refusal.remedy) from None  # It concerns this file alone.
     if part:
         _last_served[host] = url
     return reply

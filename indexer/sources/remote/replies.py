@@ -34,7 +34,7 @@ class Missing(Failure):
 
 
 class Forbidden(Failure):
-    pass
+    """A 403 that may hold for the server's other files too."""
 
 
 class GivenUp(Failure):
