@@ -9,16 +9,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.postings.catalogue import KEY
-from indexer.postings.container import Container
+from indexer.postings.container import Container, Draft
 from indexer.postings.numbers import Numbers
 
 KEYS_AT_ONCE = 2**18
 
-_NUMBERED = np.dtype([*KEY.descr, ("number", "<i8")])
+_NUMBERED = np.dtype([*KEY.descr, ("revision", "<i8"), ("number", "<i8")])
+_REVISION = np.dtype("<i8")
+
+
+def write_revisions(draft: Draft, revisions: Numbers) -> None:
+    """One for each document, and 0 for what is no page of a wiki."""
+    draft["revisions"].write(revisions.astype(_REVISION).tobytes())
+
+
+def revisions_of(run: Container, first: int, count: int) -> Numbers:
+    if not (section := run.section("revisions")).size:  # The first release stored none.
+        return np.zeros(count, _REVISION)
+    size = _REVISION.itemsize
+    return np.frombuffer(section.read(first * size, count * size), _REVISION)
 
 
 def superseded(runs: Sequence[Path], documents: int, scratch: Path) -> Numbers:
-    """Sorted, and counted through all runs. The newest capture stays, and of equals the last."""
+    """Sorted, and counted through all runs.
+
+    The highest revision stays, or else the newest capture, and of equals the last.
+    """
     buckets = documents // KEYS_AT_ONCE + 1
     with TemporaryDirectory(dir=scratch) as folder:
         for keys in _keys(runs):
@@ -41,12 +57,17 @@ def _keys(runs: Sequence[Path]) -> Iterator[NDArray[Any]]:
                 stored = np.frombuffer(section.read(offset, step), KEY)
                 keys = np.empty(len(stored), _NUMBERED)
                 keys[["high", "low", "version"]] = stored
+                keys["revision"] = revisions_of(run, offset // KEY.itemsize, len(stored))
                 keys["number"] = np.arange(first, first := first + len(stored))
                 yield keys
 
 
 def _losers(keys: NDArray[Any]) -> Numbers:
-    keys = keys[np.lexsort([keys[name] for name in ("number", "version", "low", "high")])]
+    keys = keys[np.lexsort([keys["low"], keys["high"]])]
     outdone = (keys["high"][:-1] == keys["high"][1:]) & (keys["low"][:-1] == keys["low"][1:])
-    losers: Numbers = keys["number"][:-1][outdone]
+    ids = np.concatenate([[0], np.cumsum(~outdone)])
+    # Revisions can be compared only if all documents of an id have one.
+    revisions = np.where(np.isin(ids, ids[keys["revision"] == 0]), 0, keys["revision"])
+    order = np.lexsort([keys["number"], keys["version"], revisions, ids])
+    losers: Numbers = keys["number"][order][:-1][outdone]
     return losers

@@ -11,6 +11,7 @@ from indexer.document.document import Document
 from indexer.postings.analysis import NONE, Analysis, stems
 from indexer.postings.catalogue import Record, record_of, write_records
 from indexer.postings.container import Draft
+from indexer.postings.duplicates import write_revisions
 from indexer.postings.lists import Lists, numbered
 from indexer.postings.numbers import Numbers, starts_of, to_gaps
 from indexer.postings.streams import write_lists
@@ -27,6 +28,7 @@ _BREAK = ""
 class Inverter:
     def __init__(self, analysis: Analysis) -> None:
         self.records: list[Record] = []
+        self._revisions: list[int] = []
         self._analysis = analysis
         numbers = count()
         # Words are numbered as they come, so that each distinct one is stemmed only once.
@@ -43,6 +45,7 @@ class Inverter:
     def add(self, document: Document) -> None:
         stemmer = self._analysis.stemmer_for(document.lang)
         self.records.append(record_of(document, stemmer))
+        self._revisions.append(min(max(document.revision_id or 0, 0), 2**63 - 1))
         words: list[str] = []
         for text in self._analysis.texts_of(document):
             words += words_in(text)
@@ -57,6 +60,7 @@ class Inverter:
         lengths = np.bincount(lists.documents, lists.counts, len(self.records)).astype(int).tolist()
         records = (r._replace(length=n) for r, n in zip(self.records, lengths, strict=True))
         with Draft(scratch) as draft:
+            write_revisions(draft, np.array(self._revisions))
             draft.save(to, write_records(draft, records, keys=True) | write_lists(draft, [lists]))
 
     def _inverted(self) -> Lists:

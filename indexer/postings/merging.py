@@ -10,7 +10,7 @@ import numpy as np
 
 from indexer.postings.catalogue import Record, scan_records, write_records
 from indexer.postings.container import Container, Draft, damaged
-from indexer.postings.duplicates import superseded
+from indexer.postings.duplicates import revisions_of, superseded, write_revisions
 from indexer.postings.lists import Lists, merged
 from indexer.postings.numbers import Numbers
 from indexer.postings.streams import scan_lists, write_lists
@@ -93,6 +93,10 @@ def _merge_at_once(
         facts |= write_lists(draft, merged(list(map(stretches, runs, files, firsts))))
         if final:
             _write_norms(draft, facts["documents"])
+        else:
+            for run, file in zip(runs, files, strict=True):
+                revisions = revisions_of(file, 0, file.facts["documents"])
+                write_revisions(draft, np.delete(revisions, run.dropped))
         draft.save(to, facts)
         return facts
 
