@@ -63,6 +63,7 @@ def status(as_json: AsJson = False) -> None:
 
 
 def _show(node: "Node | None", as_json: bool) -> None:
+    from indexer.engine.node.ending import last_death
     from indexer.engine.node.options import format_heap
     from indexer.engine.node.paths import data_dir, node_dir
 
@@ -83,5 +84,7 @@ def _show(node: "Node | None", as_json: bool) -> None:
         print(f"The local node is running at {node.url} (pid {node.pid}, heap {heap}).")
     else:
         print("The local node is not running.")
+        if death := last_death(data_dir()):
+            print(death.message)
     if folder.exists():
         print(printable(f"Its data and log are in {folder}."))

@@ -4,7 +4,8 @@ import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import urlsplit
 
 from elastic_transport import HttpHeaders, NdjsonSerializer, Urllib3HttpNode
 from elasticsearch import (
@@ -21,6 +22,9 @@ from isal import igzip
 from indexer.document.errors import SetupError, WarcdexError
 from indexer.engine.addresses import cloud_address, is_loopback, parse_addresses
 from indexer.engine.security import Security, Trust, authorization
+
+if TYPE_CHECKING:
+    from indexer.engine.node.ending import Death
 
 _OLDEST_ELASTICSEARCH = (7, 10)
 _GREETING_SECONDS = 5
@@ -198,6 +202,8 @@ def describe(error: ApiError | TransportError, server: Server) -> str:
         )
     if isinstance(error, SerializationError):
         return f"{server} sent an answer that is not JSON. Check any proxy in front of it."
+    if death := local_death(server):
+        return death.message
     cause = "does not answer in time" if isinstance(error, ConnectionTimeout) else "is unreachable"
     if server.local:
         return f"The local node at {server} {cause}. See `warcdex node status`."
@@ -205,6 +211,18 @@ def describe(error: ApiError | TransportError, server: Server) -> str:
         f"The search server at {server} {cause}. "
         "Check that it runs, and the address in --es (http or https, host and port)."
     )
+
+
+def local_death(server: Server) -> "Death | None":
+    """If the server is the local node, also when --es names it, and that has died."""
+    if not is_loopback(urlsplit(server.urls[0]).hostname or ""):
+        return None
+    from indexer.engine.node.ending import last_death
+    from indexer.engine.node.paths import data_dir
+
+    death = last_death(data_dir())
+    urls = [url.replace("//localhost:", "//127.0.0.1:") for url in server.urls]
+    return death if death and urls == [death.url] else None
 
 
 def refusal(error: ApiError) -> str:

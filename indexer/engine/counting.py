@@ -1,14 +1,23 @@
 """What an index holds, exactly: an answer from only some of its index shards is an error."""
 
+import logging
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
 
 from indexer.document.errors import IncompleteIndexError, SinkError
+from indexer.engine.backoff import PATIENCE
 from indexer.engine.connection import reason, refusal
 
+logger = logging.getLogger(__name__)
+
 _PAGE = 5000
+_LOOK_SECONDS = 1
+_WITHOUT_NODE = {"no_valid_shard_copy", "deciders_no"}
+# The nodes of a cluster that starts do not all join at once.
+_REJOIN_SECONDS = 15
 
 
 def is_whole(answer: Mapping[str, Any]) -> bool:
@@ -55,21 +64,50 @@ def count_present(client: Elasticsearch, index: str, ids: Sequence[str]) -> int:
     return sum(answer["hits"]["total"]["value"] for answer in answers)
 
 
+def count_all(client: Elasticsearch, index: str) -> int:
+    return int(_search(client, index, track_total_hits=True)["hits"]["total"]["value"])
+
+
 def _search(client: Elasticsearch, index: str, **request: Any) -> Any:
+    """Waits for index shards that are recovering, however long that takes."""
+    since: float | None = None
+    while True:
+        try:
+            answer = client.search(index=index, size=0, **request)
+            if is_whole(answer.body):
+                return answer
+            detail = "{successful} of {total} answered in full".format(**answer["_shards"])
+        except ApiError as error:
+            if error.status_code != 503:
+                raise
+            detail = refusal(error)
+        states = _missing_primaries(client, index)
+        if since is None:
+            logger.info("Waiting for the index shards of '%s' that are not ready.", index)
+        if since is None or "INITIALIZING" in states:
+            since = time.monotonic()
+        is_gone = bool(states) and states <= _WITHOUT_NODE
+        if time.monotonic() - since > (_REJOIN_SECONDS if is_gone else PATIENCE):
+            raise IncompleteIndexError(
+                f"The index '{index}' has missing index shards, so it cannot be counted "
+                f"({detail}). Once their nodes are back and they have recovered, run the same "
+                "command again. The server's _cluster/allocation/explain says what they wait for."
+            )
+        time.sleep(_LOOK_SECONDS)
+
+
+def _missing_primaries(client: Elasticsearch, index: str) -> set[str]:
+    """Their states, or why they have no node. Empty also if the account may not know."""
     try:
-        answer = client.search(index=index, size=0, **request)
-    except ApiError as error:
-        if error.status_code != 503:
-            raise
-        raise _incomplete(index, refusal(error)) from None
-    if not is_whole(answer.body):
-        shards = answer["_shards"]
-        raise _incomplete(index, f"{shards['successful']} of {shards['total']} answered in full")
-    return answer
-
-
-def _incomplete(index: str, detail: str) -> IncompleteIndexError:
-    return IncompleteIndexError(
-        f"The index '{index}' has missing index shards, so it cannot be counted ({detail}). "
-        "Bring their nodes back; if a disk is lost, allocate empty primaries or delete the index."
-    )
+        table = client.cluster.state(metric="routing_table", index=index)["routing_table"]
+    except ApiError:
+        return set()
+    shards = table["indices"].get(index, {}).get("shards", {}).values()
+    return {
+        one["unassigned_info"]["allocation_status"]
+        if one["state"] == "UNASSIGNED"
+        else one["state"]
+        for copies in shards
+        for one in copies
+        if one["primary"] and one["state"] in ("UNASSIGNED", "INITIALIZING")
+    }

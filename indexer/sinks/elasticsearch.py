@@ -13,7 +13,13 @@ from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
 from indexer.engine.connection import Server, session
-from indexer.engine.counting import count_by_source, count_present, refresh, refresh_whole
+from indexer.engine.counting import (
+    count_all,
+    count_by_source,
+    count_present,
+    refresh,
+    refresh_whole,
+)
 from indexer.engine.id_scheme import IdScheme
 from indexer.engine.index import Index, existing_index, find_index, prepare_index
 from indexer.engine.lean_import import blank_instance
@@ -73,7 +79,7 @@ class ElasticsearchSink:
             )
             vectors = self._prepare_vectors(client, index)
             first_load = index.loading or (
-                scheme is IdScheme.URL and not client.count(index=index.name)["count"]
+                scheme is IdScheme.URL and not count_all(client, index.name)
             )
         return self._settle_on(index, first_load, vectors)
 

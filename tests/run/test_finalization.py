@@ -140,8 +140,10 @@ def test_a_refused_call_leaves_the_run_as_it_was(index, run_dir):
 
 
 def test_a_run_of_one_batch_is_not_complete_while_an_index_shard_is_gone(
-    start_node, crawl, run_dir, scheduler
+    start_node, crawl, run_dir, scheduler, monkeypatch
 ):
+    monkeypatch.setattr("indexer.engine.counting._REJOIN_SECONDS", 1)
+
     def index(url):
         options = RunOptions(scheduler=scheduler, run_dir=run_dir)
         return index_archives(crawl, es=url, index_shards=2, options=options)
@@ -153,6 +155,7 @@ def test_a_run_of_one_batch_is_not_complete_while_an_index_shard_is_gone(
     shutil.rmtree(lost)
     (error,) = index(start_node(data_folder=first.data_folder).url).errors
     assert "missing index shards" in error
+    assert "delete" not in error
 
 
 def test_a_missing_pipeline_stops_the_run_and_fails_no_record(

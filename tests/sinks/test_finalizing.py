@@ -88,7 +88,8 @@ def test_a_lone_node_gets_no_replica(es_url, index_name):
     assert settings_of(es_url, index_name)["number_of_replicas"] == "0"
 
 
-def test_a_second_node_gets_a_replica_and_its_loss_is_never_a_low_count(start_node):
+def test_a_second_node_gets_a_replica_and_its_loss_is_never_a_low_count(start_node, monkeypatch):
+    monkeypatch.setattr(counting, "_REJOIN_SECONDS", 1)
     first, second = start_pair(start_node, {}, {})
     sink = prepared_sink(first.url, "split", index_shards=2)
     tally = write_all(sink, [page(n) for n in range(20)])

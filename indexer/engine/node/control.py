@@ -12,7 +12,15 @@ import psutil
 
 from indexer.document.errors import SetupError
 from indexer.engine.node import paths
-from indexer.engine.node.home import HOST, READ_ONLY_BELOW_MB, bound_port, home_dir, make_home
+from indexer.engine.node.ending import last_death, too_little_heap
+from indexer.engine.node.home import (
+    HOST,
+    LOG_NAME,
+    READ_ONLY_BELOW_MB,
+    bound_port,
+    home_dir,
+    make_home,
+)
 from indexer.engine.node.install import ensure_installed
 from indexer.engine.node.locks import taking_turns
 from indexer.engine.node.options import (
@@ -31,8 +39,6 @@ from indexer.engine.node.readiness import (
 )
 
 log = logging.getLogger(__name__)
-
-_LOG_NAME = "node.log"
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Node:
 
     @property
     def log_file(self) -> Path:
-        return self.folder / _LOG_NAME
+        return self.folder / LOG_NAME
 
 
 def ensure_running() -> str:
@@ -139,7 +145,7 @@ def _when_ready(process: psutil.Process, data_folder: Path) -> Node | None:
     if is_alive(process):
         raise SetupError(
             f"The local node has not answered for {START_SECONDS} seconds; its log is "
-            f"{node_dir / _LOG_NAME}. Run `warcdex node stop` and try again."
+            f"{node_dir / LOG_NAME}. Run `warcdex node stop` and try again."
         )
     return None
 
@@ -166,7 +172,13 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
     usual_ports = f"{remembered.port}-{min(remembered.port + 99, 65535)}"
     ports = usual_ports if options.port is None else str(options.port)
     home = make_home(node_dir, install, {"http.port": ports, **options.settings})
-    log_file = node_dir / _LOG_NAME
+    log_file = node_dir / LOG_NAME
+    if not options.heap_mb and (death := last_death(data_folder)) and death.out_of_heap:
+        log.warning(
+            "The local node ran out of its heap of %s last time. If that recurs, stop it and "
+            "start it with a larger --heap.",
+            format_heap(remembered.heap_mb),
+        )
     if log_file.exists():
         log_file.replace(node_dir / "previous.log")
 
@@ -180,6 +192,8 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
             log.info("It runs at %s until `warcdex node stop`.", node.url)
             return node
 
+    if (death := last_death(data_folder)) and death.out_of_heap:
+        raise SetupError(f"The local node has died while starting: {too_little_heap(heap_mb)}")
     cause = cause_of_death(log_file)
     if options.port and "BindException" in cause:
         raise SetupError(

@@ -9,6 +9,7 @@ from indexer.engine.node.account import give_to_node
 from indexer.engine.node.install import Install
 
 HOST = "127.0.0.1"
+LOG_NAME = "node.log"
 READ_ONLY_BELOW_MB = 500
 
 _MODULES = (

@@ -28,12 +28,15 @@ _EXCEPTION = re.compile(
 
 def wait_until_ready(process: psutil.Process, node_dir: Path) -> int | None:
     """The node's port, or None if the node has ended or does not answer in time."""
-    began = last_busy = time.monotonic()
-    while is_alive(process) and time.monotonic() - began < START_SECONDS:
+    last_progress = last_busy = time.monotonic()
+    while is_alive(process) and time.monotonic() - last_progress < START_SECONDS:
         port = bound_port(node_dir)
         health = _ask(port, "GET", "/_cluster/health") if port else None
         if health and health["status"] != "red":
             return port
+        if health and health["initializing_shards"]:
+            # After a crash it replays its last writes, and a restart would begin that anew.
+            last_progress = time.monotonic()
         if not health or health["initializing_shards"] or not health["unassigned_shards"]:
             last_busy = time.monotonic()
         elif time.monotonic() - last_busy > _RED_SECONDS:
