@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,13 +16,14 @@ from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Skip
 from indexer.document.vectors import VectorSpace
 from indexer.engine.backoff import PATIENCE, Backoff
-from indexer.engine.connection import Server, describe, reason, session
+from indexer.engine.connection import Server, describe, local_death, reason, session
 from indexer.engine.index import current_uuid, find_index
 from indexer.engine.vectors import PACKED, VectorField, VectorType, map_vectors, packed
 from indexer.sinks.item import Item
 from indexer.sinks.newest import address_uuid, capture_version, newer_is_stored
 from indexer.sinks.overlap import BULK_BYTES, BULK_DOCS, Sender, stopped
 from indexer.sinks.pacing import Nodes, RequestSize
+from indexer.sinks.turns import taking_turns
 
 # Without `status`, the items that succeeded would vanish, and the positions with them.
 _ANSWER_PARTS = "errors,items.*.status,items.*.error"
@@ -78,6 +79,15 @@ def _may_pass(status: int) -> bool:
     return status in (401, 404, 408, 429) or status >= 500
 
 
+def _conditional(item: Item, stored: Mapping[str, Any]) -> Item | None:
+    action = {"create": {"_id": stored["_id"]}}
+    if stored["found"]:
+        seen = {"if_seq_no": stored["_seq_no"], "if_primary_term": stored["_primary_term"]}
+        action = {"index": action["create"] | seen}
+    lines = orjson.dumps(action) + item.encoded[item.encoded.index(b"\n") :]
+    return item._replace(encoded=lines).over(stored.get("_source", {}).get("revision_id"))
+
+
 class BulkSender(Sender):
     def __init__(self, nodes: Nodes, destination: Destination, limits: BulkLimits) -> None:
         super().__init__(f"index '{destination.index}'")
@@ -86,6 +96,7 @@ class BulkSender(Sender):
         self._vectors = destination.vectors
         self._refused = Backoff(limits.patience, limits.refused_retries, limits.refused_wait)
         self._unanswered = Backoff(limits.patience, limits.unanswered_retries)
+        self._unread = Backoff(limits.patience)
         self._failures_in_a_row = 0
         self._queue: deque[Item] = deque()
         self._size = RequestSize(limits.bytes)
@@ -112,7 +123,10 @@ class BulkSender(Sender):
         fields = document.fields(self._destination.style)
         if document.embedding and self._vectors and self._vectors.type is VectorType.EXACT:
             fields[PACKED] = packed(document.embedding)
-        lines = b'{"index":{"_id":%b%b}}\n%b\n' % (
+        # A revision cannot be the server's version, since stored documents have other versions.
+        is_revised = version is None and document.revision_id is not None
+        lines = b'{"%b":{"_id":%b%b}}\n%b\n' % (
+            b"create" if is_revised else b"index",
             orjson.dumps(fields["uuid"]),
             versioning,
             orjson.dumps(fields),
@@ -148,6 +162,10 @@ class BulkSender(Sender):
             cause = describe(error, self._destination.server)
             if isinstance(error, ApiError) and not _may_pass(error.status_code):
                 raise stopped(cause) from None
+            # With the same heap, it would be of no use to wait for a restart.
+            death = isinstance(error, TransportError) and local_death(self._destination.server)
+            if death and death.out_of_heap:
+                raise stopped(cause) from None
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= len(self._nodes):
                 backoff = self._refused if isinstance(error, ApiError) else self._unanswered
@@ -179,13 +197,18 @@ class BulkSender(Sender):
 
     def _send(self, client: Elasticsearch, items: list[Item]) -> None:
         self._check_index(client)
+        # In place, since these are what is put back if the request fails.
+        items[:] = self._without_superseded(client, items)
+        if not items:
+            return
         body = b"".join(item.encoded for item in items)
         try:
-            answer = client.bulk(
-                index=self._destination.index,
-                operations=body,  # type: ignore[arg-type]
-                filter_path=_ANSWER_PARTS,
-            )
+            with taking_turns(self._destination.server, items, self.abandoned):
+                answer = client.bulk(
+                    index=self._destination.index,
+                    operations=body,  # type: ignore[arg-type]
+                    filter_path=_ANSWER_PARTS,
+                )
         except (ApiError, TransportError) as error:
             if not isinstance(error, ApiError) or error.status_code != _TOO_LARGE:
                 # Size can be behind a 429, a time-out or a dropped connection as well.
@@ -201,6 +224,23 @@ class BulkSender(Sender):
         self._unanswered.reset()
         self._settle(items, self._results(answer.body, len(items)), len(body))
 
+    def _without_superseded(self, client: Elasticsearch, items: list[Item]) -> list[Item]:
+        """A contested item is then written only if the stored one stays as it was seen here."""
+        ids = [self._destination.style.uuid(item.uuid) for item in items if item.contested]
+        if not ids:
+            return items
+        answer = client.mget(index=self._destination.index, ids=ids, source_includes="revision_id")
+        if failed := [one["error"] for one in answer["docs"] if "error" in one]:
+            why = reason(500, failed[0])
+            self._pause(self._unread, f"{self._destination.server} gives no revisions ({why}).")
+            self._put_back(items)
+            return []
+        self._unread.reset()
+        found = iter(answer["docs"])
+        kept = [_conditional(item, next(found)) if item.contested else item for item in items]
+        self.settled.skipped.update(Skip.SUPERSEDED.value for item in kept if item is None)
+        return [item for item in kept if item]
+
     def _results(self, answer: object, count: int) -> list[dict[str, Any]]:
         entries = answer.get("items", ()) if isinstance(answer, dict) else ()
         if len(entries) != count:
@@ -208,14 +248,15 @@ class BulkSender(Sender):
                 f"{self._destination.server} answered for {len(entries)} of {count} documents. "
                 "Check any proxy in front of it."
             )
-        return [entry["index"] for entry in entries]
+        return [entry.get("create") or entry["index"] for entry in entries]
 
     def _settle(self, items: list[Item], results: list[dict[str, Any]], sent_bytes: int) -> None:
         again, refused, cause = [], 0, ""
         for item, result in zip(items, results, strict=True):
             status = result["status"]
             if status in (_CREATED, _REPLACED):
-                self._count(item, status == _REPLACED)
+                first_load = self._destination.first_load
+                self.count_written(item, replaced=status == _REPLACED, first_load=first_load)
                 continue
             why = reason(status, result.get("error"))
             if status == _CONFLICT and item.version is not None:
@@ -224,6 +265,8 @@ class BulkSender(Sender):
                 else:
                     lines = item.encoded.replace(b'"external"', b'"external_gte"', 1)
                     again.append(item._replace(encoded=lines, rewriting=True))
+            elif status == _CONFLICT and item.revision is not None:
+                again.append(item._replace(contested=True))
             elif status == _BAD_REQUEST and not _INDEX_FAULTS.search(why):
                 self._fail(item, why)
             else:
@@ -240,17 +283,6 @@ class BulkSender(Sender):
             self._pause(self._refused, cause)
         else:
             self._size.taken(sent_bytes)
-
-    def _count(self, item: Item, replaced: bool) -> None:
-        self.settled.ids += item.uuid_bytes
-        displaced_older = replaced and item.version is not None and not item.rewriting
-        if displaced_older and self._destination.first_load:
-            # The older capture was counted as indexed when it came. This one takes over that
-            # count, so that the sums do not depend on which of them came first.
-            self.settled.skip(Skip.SUPERSEDED)
-        else:
-            self.settled.indexed += 1
-            self.settled.replaced += replaced
 
     def _fail(self, item: Item, why: str) -> None:
         self.settled.fail(item.origin, item.id, why)

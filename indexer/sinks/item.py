@@ -17,13 +17,29 @@ class Item(NamedTuple):
     uuid_bytes: bytes
     version: int | None = None
     rewriting: bool = False
-    """Whether it may replace a document of the same version, which is the same capture."""
+    """Whether it may replace a document of the same version or revision, which is itself."""
+    revision: int | None = None
+    """Of a wiki's page, if that decides which of the documents with its id stays."""
+    contested: bool = False
+    """Whether the server has a document with its id, whose revision must be looked up."""
+    heavy: bool = False
+    """Whether it takes much of the server's heap."""
 
     @classmethod
     def of(cls, document: Document, encoded: bytes, version: int | None = None) -> Self:
         """Raises ValueError if its uuid is no UUID."""
         uuid = document.uuid
-        return cls(encoded, document.origin, document.id, uuid, UUID(uuid).bytes, version)
+        item = cls(encoded, document.origin, document.id, uuid, UUID(uuid).bytes, version)
+        revised = version is None and document.revision_id is not None
+        return item._replace(revision=document.revision_id) if revised else item
+
+    def over(self, stored_revision: int | None) -> Self | None:
+        """As it replaces a stored document. None if that is of a later revision."""
+        if self.revision is None or stored_revision is None:
+            return self._replace(rewriting=True)
+        if stored_revision > self.revision:
+            return None
+        return self._replace(rewriting=stored_revision == self.revision)
 
 
 def distinct_uuids(ids: bytes) -> list[str]:

@@ -11,10 +11,12 @@ import orjson
 
 from indexer.document.document import Document
 from indexer.document.errors import SinkError
-from indexer.document.tally import Tally
+from indexer.document.tally import Skip, Tally
 from indexer.document.vectors import VectorSpace
 from indexer.sinks.item import Item
 from indexer.sinks.sink import Write
+from indexer.sinks.size_limits import ALWAYS_WHOLE_BYTES, within_limits
+from indexer.sinks.turns import HEAVY_BYTES, HEAVY_WORDS
 from indexer.sinks.vector_checks import vector_fault
 
 BULK_DOCS, BULK_BYTES = 1000, 4 * 2**20
@@ -47,6 +49,17 @@ class Sender(ABC):
     @abstractmethod
     def send(self, items: Sequence[Item]) -> None:
         """Returns when each is counted in `settled`, after as many requests as that takes."""
+
+    def count_written(self, item: Item, *, replaced: bool, first_load: bool) -> None:
+        self.settled.ids += item.uuid_bytes
+        is_ordered = item.version is not None or item.revision is not None
+        if replaced and is_ordered and not item.rewriting and first_load:
+            # The older one was counted as indexed when it came. This one takes over that count,
+            # so that the sums do not depend on which of them came first.
+            self.settled.skip(Skip.SUPERSEDED)
+        else:
+            self.settled.indexed += 1
+            self.settled.replaced += replaced
 
 
 @contextmanager
@@ -84,11 +97,12 @@ class _Writer:
         if isinstance(item, str):
             self._tally.fail(document.origin, document.id, item)
             return
-        if self._bytes + len(item.encoded) > self._most_bytes:
+        # A heavy one goes alone, so that it keeps other workers waiting no longer than it must.
+        if item.heavy or self._bytes + len(item.encoded) > self._most_bytes:
             self._hand_over()
         self._items.append(item)
         self._bytes += len(item.encoded)
-        if len(self._items) >= self._most_docs or self._bytes >= self._most_bytes:
+        if item.heavy or len(self._items) >= self._most_docs or self._bytes >= self._most_bytes:
             self._hand_over()
 
     def flush(self) -> None:
@@ -100,11 +114,20 @@ class _Writer:
         if space and (fault := vector_fault(sender.place, sender.vectors(space), space)):
             return fault
         try:
-            return sender.item(document)
+            return self._item_within_limits(document)
         except orjson.JSONEncodeError as error:
             return f"cannot be written as JSON: {error}"
         except ValueError as error:  # An export may have been edited.
             return f"its date or UUID is not valid: {error}"
+
+    def _item_within_limits(self, document: Document) -> Item:
+        item = self._sender.item(document)
+        if len(item.encoded) <= ALWAYS_WHOLE_BYTES:
+            return item
+        cut, flaw, words = within_limits(document)
+        self._tally.report(document.origin, flaw)
+        item = self._sender.item(cut) if flaw else item
+        return item._replace(heavy=len(item.encoded) > HEAVY_BYTES or words > HEAVY_WORDS)
 
     def _hand_over(self) -> None:
         if self._items:
