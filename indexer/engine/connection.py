@@ -2,7 +2,7 @@
 
 import ssl
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
@@ -144,6 +144,7 @@ def session(
     """A client for a server that has been seen to answer. Its errors come out as messages."""
     with connect(server) as client:
         try:
+            _try_without_credentials(server)
             _greet(client.options(retry_on_status=_BUSY), server)
             # Other batches may be pressing the cluster hard just now.
             yield client.options(
@@ -155,6 +156,15 @@ def session(
             )
         except (ApiError, TransportError) as error:
             raise error_class(describe(error, server)) from None
+
+
+def _try_without_credentials(server: Server) -> None:
+    """Where https was meant, they would cross the network in clear before the request fails."""
+    url = urlsplit(server.urls[0])
+    if server.authorization and url.scheme == "http" and not is_loopback(url.hostname or ""):
+        stranger = replace(server, authorization=None, timeout=server.timeout or _GREETING_SECONDS)
+        with connect(stranger) as client, suppress(ApiError, SerializationError):
+            client.info()
 
 
 def _greet(client: Elasticsearch, server: Server) -> None:

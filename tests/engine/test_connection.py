@@ -1,6 +1,7 @@
 import base64
 import pickle
 import socket
+from contextlib import suppress
 from urllib.parse import quote
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from indexer.document.errors import SetupError
 from indexer.engine.connection import Server, session
-from tests.proxy import proxy
+from tests.proxy import DROP, proxy
 
 
 @pytest.mark.parametrize(
@@ -97,3 +98,22 @@ def test_https_to_a_plain_port_is_explained(local_url):
         session(Server.at([local_url.replace("http", "https")])),
     ):
         pass
+
+
+def test_credentials_go_in_clear_only_to_a_server_that_answers_in_clear(local_url, monkeypatch):
+    monkeypatch.setattr("indexer.engine.connection.is_loopback", lambda host: False)
+    seen = []
+
+    def sent(answer):
+        seen.clear()
+        with (
+            proxy(local_url, lambda request: seen.append(request.authorization) or answer) as url,
+            suppress(SetupError),
+            session(Server.at(url.replace("//", "//ann:secret@"))),
+        ):
+            pass
+        return list(map(bool, seen))
+
+    # A server with TLS hangs up on plain http.
+    assert sent(DROP) == [False]
+    assert sent((401, b"{}")) == [False, True]
