@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from indexer.document.capture import Origin
@@ -18,6 +19,8 @@ from indexer.sinks.sink import Sink
 from indexer.sinks.solr import SolrSink
 
 INDEX = "benchmark-long-pages"
+LONGEST_SECONDS = 60
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 # Through the public function, which every release has.
 TIMED = """
 import json, sys, time
@@ -46,11 +49,12 @@ def prose(characters: int) -> str:
 
 
 CASES = (
-    Case("1 page of 300 kB, no sentence end", 1, "heron", lambda: "heron flies " * 25_000),
-    Case("10 of 90 kB, no sentence end", 10, "stork", lambda: "stork flies " * 7_500),
-    Case("10 of 90 kB, no space", 10, "硬盘", lambda: "硬盘分区安装" * 5_000, "zh"),
-    Case("10 of 300 kB, in sentences", 10, "crane", lambda: "A crane flies. " * 20_000),
     Case("10 of 3 MB, the word at the end", 10, "egret", lambda: prose(3_000_000) + "An egret."),
+    Case("10 of 90 kB, no space", 10, "硬盘", lambda: "硬盘分区安装" * 5_000, "zh"),
+    Case("10 of 90 kB, no sentence end", 10, "stork", lambda: "stork flies " * 7_500),
+    Case("10 of 300 kB, no sentence end", 10, "heron", lambda: "heron flies " * 25_000),
+    Case("1 of 300 kB, in each sentence", 1, "swan", lambda: "A swan flies. " * 21_500),
+    Case("10 of 300 kB, in each sentence", 10, "crane", lambda: "A crane flies. " * 20_000),
 )
 
 
@@ -66,6 +70,14 @@ def load(sink: Sink) -> None:
     sink.finish(True)
 
 
+def timed(python: str, query: str, place: str) -> str:
+    command = [python, "-P", "-c", TIMED, query, place]
+    try:
+        return subprocess.check_output(command, text=True, timeout=LONGEST_SECONDS).strip()
+    except subprocess.TimeoutExpired:
+        return f"given up after {LONGEST_SECONDS} s"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--es", default=(), help="without it or --solr, the local node")
@@ -74,16 +86,21 @@ def main() -> None:
     asked = parser.parse_args()
     place = json.dumps({"es": asked.es, "solr": asked.solr, "index": INDEX})
     server = SolrServer.at(asked.solr) if asked.solr else Server.at(asked.es)
+    if asked.against:
+        # The older install makes the index, since it could not open one of a newer format.
+        flags = ["--solr", asked.solr] if asked.solr else ["--es", asked.es] if asked.es else []
+        creating = [asked.against, "-P", "-m", "indexer", "index", EXAMPLES, "--index", INDEX]
+        subprocess.run([*creating, *flags], check=True, capture_output=True)
     try:
         if isinstance(server, SolrServer):
             load(SolrSink(server, INDEX))
         else:
             load(ElasticsearchSink(server, INDEX))
-        for case in CASES:
-            pythons = filter(None, (sys.executable, asked.against))
-            commands = ([python, "-P", "-c", TIMED, case.word, place] for python in pythons)
-            results = (subprocess.check_output(one, text=True).strip() for one in commands)
-            print(case.name, *results, sep=" | ", flush=True)
+        # In this order, since a server goes on with a search that was given up.
+        for python in filter(None, (sys.executable, asked.against)):
+            print(python)
+            for case in CASES:
+                print(f"  {case.name}: {timed(python, case.word, place)}", flush=True)
     finally:
         if isinstance(server, SolrServer):
             server.get("admin/collections", {"action": "DELETE", "name": INDEX})

@@ -1,7 +1,7 @@
 """The passage of a text that shows best why its page is a hit.
 
-Servers only mark the matches. Their own search for a passage takes quadratic time in a text
-without sentence ends.
+Servers only mark the matches. Their own search for a passage can take quadratic time, as in
+a text with a match in each of many short sentences.
 """
 
 import html

@@ -10,10 +10,11 @@ from tests.solr import collection_name, delete_collection, load_solr, solr_url
 
 FILLER = "Some words of filler. " * 6000
 PAGES = [
-    *(page(f"heron{n}", "heron flies " * 25_000) for n in range(10)),
+    *(page(f"heron{n}", "A heron flies. " * 20_000) for n in range(10)),
+    page("endless", "stork flies " * 25_000),
     page("unspaced", "硬盘分区安装" * 20_000 + "光驱", "zh"),
     page("late", FILLER + "The narwhals <em>swim</em> north."),
-    page("menu", "Short.", full_body="Short.\n\n" + "gnu grazes " * 30_000),
+    page("menu", "Short.", full_body="Short.\n\n" + "A gnu grazes. " * 20_000),
     page("footer", FILLER, full_body=FILLER + "\n\nAsk the okapi\n\nImprint"),
     page("stemmed", "Kurz.", "de", full_body="Kurz.\n\nUnser Haus\n\nImpressum"),
     page("titled", FILLER, title="Tapir"),
@@ -35,8 +36,9 @@ def check(search):
     hits = search("heron").hits
     assert [marks(hit) for hit in hits] == [{"heron"}] * 10
     assert all(150 < len(hit.snippet) < 300 for hit in hits)
-    for query, marked in [("光驱", "光驱"), ("gnu", "gnu"), ("narwhal", "narwhals")]:
-        assert marks(*search(query).hits) == {marked}
+    for query in ("光驱", "gnu", "stork"):
+        assert marks(*search(query).hits) == {query}
+    assert marks(*search("narwhal").hits) == {"narwhals"}
     assert search("narwhal").hits[0].snippet == "The narwhals <em>swim</em> north."
     assert search("okapi").hits[0].snippet == "Ask the okapi"
     assert search("Häuser").hits[0].snippet == "Unser Haus"

@@ -134,6 +134,7 @@ class Document(BaseModel):
         default="", description="The main content, with a blank line between paragraphs."
     )
     full_body: str = Field(default="", description="All visible text.")
+    truncated: bool = Field(default=False, description="Whether text is known to be missing.")
     anchor_texts: _Texts = []
     page_rank: float | None = None
     spam_rank: int | float | None = None

@@ -258,3 +258,9 @@ def test_a_bug_shows_no_traceback(site, monkeypatch):
     answer = site.get(q="zebra")
     assert (answer.status, answer.headers["referrer-policy"]) == (500, "no-referrer")
     assert "division" not in answer.text
+
+
+def test_a_document_that_lacks_text_says_so(es_url, index_name):
+    load(es_url, index_name, pages := [page(1), page(2, truncated=True)])
+    with serving(es_url, index_name) as site:
+        assert [len(site.get(f"/documents/{one.uuid}").all(".notice")) for one in pages] == [0, 1]
