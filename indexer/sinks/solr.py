@@ -8,13 +8,13 @@ from typing import Any
 
 import orjson
 
-from indexer.document.errors import IncompleteIndexError, SetupError
+from indexer.document.errors import SetupError
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
 from indexer.engine.backoff import PATIENCE
-from indexer.engine.solr.collection import NOT_FOUND, Collection
+from indexer.engine.solr.collection import Collection
 from indexer.engine.solr.patience import patiently
-from indexer.engine.solr.server import Parameters, SolrError, SolrServer
+from indexer.engine.solr.server import Parameters, SolrServer
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.overlap import BULK_BYTES, BULK_DOCS, overlapping_writer
 from indexer.sinks.sink import Write
@@ -52,7 +52,8 @@ class SolrSink:
             held = patiently(partial(self._collection.add_vectors, self._expected), self.patience)
             stamp = stamp._replace(vectors=held)
         check_announced(f"collection '{self.collection}'", stamp.vectors, self._expected)
-        self._settled = Destination(self._collection, stamp, self.patience)
+        destination = Destination(self._collection, stamp, self.patience)
+        self._settled = replace(destination, first_load=destination.is_empty())
         return stamp.identity
 
     def attach(self) -> str:
@@ -62,12 +63,6 @@ class SolrSink:
     def holds(self, name: str) -> bool:
         """A collection loses its documents together with its identity."""
         return True
-
-    def discard(self, names: abc.Collection[str]) -> None:
-        """A collection is not divided by shard: a document stays until its id is written again."""
-
-    def others(self, names: abc.Collection[str]) -> list[str]:
-        return []
 
     def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
         limits = self.bulk_docs or BULK_DOCS, self.bulk_bytes or BULK_BYTES
@@ -98,24 +93,11 @@ class SolrSink:
 
     @contextmanager
     def _counting(self) -> abc.Iterator[abc.Callable[[Parameters], Any]]:
-        """Solr fails a search to which an index shard does not answer, so counts are whole."""
-
-        def count(parameters: Parameters) -> Any:
-            try:
-                return self._collection.select({**parameters, "rows": 0})
-            except SolrError as error:
-                if error.status not in (503, *NOT_FOUND):
-                    raise
-                raise IncompleteIndexError(
-                    f"The collection '{self.collection}' has missing index shards, so it cannot be "
-                    f"counted ({error.reason}). Bring their nodes back, or delete the collection."
-                ) from None
-
         with stopping():
-            self._destination.confirm()
-            count({"q": "*:*"})  # A commit would wait for a missing index shard.
+            patiently(self._destination.confirm, self.patience)
+            self._destination.count({"q": "*:*"})  # A commit would wait for a missing index shard.
             self._destination.commit()
-            yield count
+            yield self._destination.count
 
     @property
     def _destination(self) -> Destination:

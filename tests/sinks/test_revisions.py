@@ -40,7 +40,7 @@ class OnSearchServer:
 class OnSolr:
     def __init__(self, url, name, index_shards):
         self.url, self.name, self.index_shards = url, name, index_shards
-        self.counts_races = False
+        self.counts_races = index_shards == 1
 
     def sink(self):
         return prepared_solr_sink(self.url, self.name, index_shards=self.index_shards)
@@ -118,7 +118,7 @@ def test_in_an_index(es_url, index_name, case):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("index_shards", [1, 2])
-@pytest.mark.parametrize("case", CASES[1:])
+@pytest.mark.parametrize("case", CASES)
 def test_in_a_collection(solr, collection, case, index_shards):  # noqa: F811
     case(OnSolr(solr, collection, index_shards))
 

@@ -60,7 +60,7 @@ def test_a_missing_index_shard_is_never_counted_as_a_loss(solr, collection):
     status = ask(solr, "admin/collections", action="CLUSTERSTATUS", **shard)["cluster"]
     (replica,) = status["collections"][collection]["shards"]["shard2"]["replicas"].values()
     ask(solr, "admin/cores", action="UNLOAD", core=replica["core"])
-    with pytest.raises(IncompleteIndexError):
+    with pytest.raises(IncompleteIndexError, match="recovered, run the same command"):
         sink.count_by_source()
     with pytest.raises(SinkError, match="Gave up"):
         write_all(sink, map(page, range(10)))
@@ -76,6 +76,11 @@ def test_a_plain_solr_has_fallbacks_and_keeps_what_it_acknowledged_over_a_kill(r
     with ThreadPoolExecutor(1) as thread:
         restart = thread.submit(server.start)
         assert write_all(sink, [page("during")]).indexed == 1
+        restart.result()
+    server.kill()
+    with ThreadPoolExecutor(1) as thread:
+        restart = thread.submit(server.start)
+        assert sum(sink.count_by_source().values()) == 5
         restart.result()
     sink.finish(True)
     assert len(stored_documents(server.url, "crawl")) == 5
