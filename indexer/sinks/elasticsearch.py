@@ -1,7 +1,7 @@
 """Documents into an index on Elasticsearch or OpenSearch."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -108,12 +108,6 @@ class ElasticsearchSink:
     def holds(self, name: str) -> bool:
         """An index loses its documents together with its identity."""
         return True
-
-    def discard(self, names: Collection[str]) -> None:
-        """An index is not divided by shard: a document stays until its id is written again."""
-
-    def others(self, names: Collection[str]) -> list[str]:
-        return []
 
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -76,12 +76,6 @@ class KafkaSink:
         if not (topic := Admin(self.brokers).topic(self.topic)):
             raise SetupError(f"The topic {self.topic} is gone. Run `warcdex index` again.")
         return topic.identity
-
-    def discard(self, names: Collection[str]) -> None:
-        """A message cannot be taken back. A later one with its key stands for it."""
-
-    def others(self, names: Collection[str]) -> list[str]:
-        return []
 
     def holds(self, name: str) -> bool:
         """That retention removes messages is no reason to send them again."""
