@@ -31,9 +31,16 @@ def shards(folder: Path, count: int) -> None:
     first, *others = find_shards([str(crawl)]).shards[: count - count // 100]
     account = History(out).account
     entry = account.entry(first)
-    assert entry
+    assert entry and entry.content
     account.folder.ledger.append(
-        replace(entry, shard=shard.name, file=shard.source_file, key=shard.key) for shard in others
+        replace(
+            entry,
+            shard=shard.name,
+            file=shard.source_file,
+            key=shard.key,
+            content=replace(entry.content, digest=shard.key),  # Or all would be copies.
+        )
+        for shard in others
     )
     for shard in others:
         (out / f"{shard.name}.jsonl").touch()

@@ -129,6 +129,7 @@ def main() -> None:
     arguments = private_arguments()
     # Dask imports NumPy, whose threads would start on every core and spin for nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # Importing Dask would set off hundreds of collections.
     prepare_streams()
     if text := _help_asked_by(arguments):
         print(text)

@@ -14,6 +14,7 @@ from indexer.document.errors import SetupError
 OWN_FOLDER = ".warcdex"
 """Where we keep our own files, in a folder of results."""
 EXPORT_MANIFEST = f"{OWN_FOLDER}/export.json"
+_BUFFER_BYTES = 2**18
 
 
 def fingerprint(*parts: object) -> str:
@@ -36,7 +37,7 @@ def publishing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     draft = draft_of(path, drafts)
     draft.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with draft.open("wb") as file:
+        with draft.open("wb", _BUFFER_BYTES) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

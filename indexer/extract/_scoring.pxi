@@ -30,6 +30,24 @@ window_starts[:], window_ends[:] = features.WINDOWS[:, :, 0].tolist()
 count_caps[:] = features.COUNT_CAPS[:, 0].tolist()
 
 
+cdef extern from *:
+    """
+    /* Left to itself, the compiler adds these one by one. */
+    typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
+
+    static void weigh_features(
+        float *units, const float *biases, const float *row, const float *weights, int features
+    ) {
+        const four *from = (const four *) biases;
+        four a = from[0], b = from[1], c = from[2], d = from[3], *to = (four *) units;
+        for (from = (const four *) weights; features--; from += 4, row++)
+            a += *row * from[0], b += *row * from[1], c += *row * from[2], d += *row * from[3];
+        to[0] = a, to[1] = b, to[2] = c, to[3] = d;
+    }
+    """
+    void weigh_features(float *, const float *, const float *, const float *, int) noexcept
+
+
 cdef struct Block:
     double before[AMOUNTS]
     double size, links, prose, weight_before
@@ -200,20 +218,14 @@ cdef class Page:
         if network.shape[0] != (FEATURES + 2) * UNITS + 1 or FEATURES > MOST_FEATURES:
             raise ValueError("the model does not fit the compiled module")
         cdef const float *biases = &network[FEATURES * UNITS]
-        cdef const float *weights
         cdef float row[MOST_FEATURES]
         cdef float units[UNITS]
-        cdef float log_odds, value
-        cdef Py_ssize_t i, feature, unit
+        cdef float log_odds
+        cdef Py_ssize_t i, unit
         cdef Block *block
         for i in range(self.count):
             self.put_features(i, row)
-            memcpy(units, biases, sizeof(units))
-            for feature in range(FEATURES):
-                value, weights = row[feature], &network[feature * UNITS]
-                if value:
-                    for unit in range(UNITS):
-                        units[unit] += value * weights[unit]
+            weigh_features(units, biases, row, &network[0], FEATURES)
             log_odds = biases[2 * UNITS]
             for unit in range(UNITS):
                 log_odds += max(units[unit], 0) * biases[UNITS + unit]

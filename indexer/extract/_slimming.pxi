@@ -10,6 +10,7 @@ cdef enum:
 
 cdef Words slimmed_tags, read_names
 cdef unsigned char name_ends[256]
+cdef unsigned char is_no_space[256]
 
 add_words(&slimmed_tags, b"script style".split(), UNSEEN_TEXT)
 add_words(&slimmed_tags, b"iframe noembed noframes textarea title xmp".split(), KEPT_TEXT)
@@ -26,6 +27,7 @@ add_words(&slimmed_tags, b"listing pre".split(), KEEPS_SPACES)
 add_words(&slimmed_tags, b"link meta".split(), UNSEEN_VOID)
 for word in " \t\n\f\r/>":
     name_ends[ord(word)] = True
+is_no_space[:] = [chr(byte) not in " \t\n\r" for byte in range(256)]
 for number, word in enumerate(b"class id role itemprop style hidden href".split()):
     add_words(&read_names, [word], 1 << number)
 
@@ -274,3 +276,21 @@ def slim(bytes markup not None):
         return between(out, put_slimmed(start, start + len(markup), out))
     finally:
         free(out)
+
+
+def without_spaces(bytes text not None):
+    """`bytes.translate` guesses wrongly at every space whether it copies the next byte."""
+    cdef Bytes at = text
+    cdef Bytes end = at + len(text)
+    cdef unsigned char *start = <unsigned char *> malloc(len(text) + 1)
+    cdef unsigned char *out = start
+    if not start:
+        raise MemoryError
+    while at < end:
+        out[0] = at[0]
+        out += is_no_space[at[0]]
+        at += 1
+    try:
+        return between(start, out)
+    finally:
+        free(start)

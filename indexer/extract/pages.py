@@ -28,9 +28,9 @@ from indexer.extract.detection import declared_language, detect_language
 from indexer.extract.language import Classifier, LanguageModel, load_classifier
 from indexer.extract.limits import TooDeepError
 from indexer.extract.metadata import MAX_TITLE
+from indexer.extract.passes import without_spaces
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import cut_at_word, squeeze, storable
-from indexer.extract.wiki import wiki_content
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,6 @@ _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 _MAX_WAITING_SHELLS = 20_000
 _TELLING_CHARACTERS = 200
 _LONG_TITLE = f"the title has over {MAX_TITLE:,} characters, and the rest is left out"
-_SPACES = b" \t\n\r"
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +144,8 @@ def _content(capture: Capture) -> Content:
     if capture.document:
         return plain_content("")
     if capture.wiki:
+        from indexer.extract.wiki import wiki_content  # Its many patterns would slow every start.
+
         return wiki_content(capture, capture.wiki)
     if capture.rows:
         return table_content(capture.body.decode(), capture.rows)
@@ -216,4 +217,4 @@ def _language(capture: Capture, content: Content, classify: Classifier | None) -
 
 def _content_hash(text: str) -> str:
     """The document's format version fixes this algorithm."""
-    return xxh3_128_hexdigest(composed(text).encode().translate(None, _SPACES))
+    return xxh3_128_hexdigest(without_spaces(composed(text).encode()))

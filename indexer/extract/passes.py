@@ -1,7 +1,7 @@
 """The passes over a whole page: compiled where that could be built, and in Python otherwise."""
 
 try:
-    from indexer.extract._native import main_blocks, slim, trim, walk
+    from indexer.extract._native import main_blocks, slim, trim, walk, without_spaces
 except ImportError:
     from indexer.extract.main_content import main_blocks
     from indexer.extract.trimming import trim
@@ -11,7 +11,10 @@ except ImportError:
         """In Python, leaving markup out would cost more than parsing it."""
         return markup
 
+    def without_spaces(text: bytes) -> bytes:
+        return text.translate(None, b" \t\n\r")
 
-__all__ = ["COMPILED", "main_blocks", "slim", "trim", "walk"]
+
+__all__ = ["COMPILED", "main_blocks", "slim", "trim", "walk", "without_spaces"]
 
 COMPILED = walk.__module__.endswith("_native")

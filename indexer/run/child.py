@@ -1,6 +1,7 @@
 """The process in which a worker's tasks run, so that a crash or a hang ends nothing else."""
 
 import ctypes
+import gc
 import logging
 import mmap
 import pickle
@@ -20,6 +21,8 @@ from indexer.run.beacon import BEACON_BYTES, Beacon
 # A driver that was killed never says that its run is over.
 _IDLE_SECONDS = 300
 _PR_SET_PDEATHSIG = 1
+# With Python's 700, imports and every page would set off collections that find nothing.
+_COLLECT_AFTER_OBJECTS = 20_000
 # A bug that strikes every page would fill the log with one traceback.
 _DETAILS_A_TASK, _DETAIL_CHARACTERS = 5, 20_000
 
@@ -67,6 +70,7 @@ def _slot(worker: _Worker) -> Iterator[None]:
 
 def serve(connection: int, beacon_file: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(_COLLECT_AFTER_OBJECTS)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     worker, memory = _Worker(Connection(connection)), mmap.mmap(beacon_file, BEACON_BYTES)

@@ -36,12 +36,13 @@ class ShardTally(Tally):
 def digested(records: Iterable[Record], tally: ShardTally) -> Iterator[Record]:
     for record in records:
         digest = xxh3_128(record.block)
-        described: list[object] = [record.origin[1:], record.fields, record.uuid]
+        place = f"{record.origin.offset} {record.origin.skip} {record.uuid}"
+        described = [place, *record.fields.values()]
         if capture := record.capture:
             digest.update(capture.body)
-            described += capture.warc_date, capture.http_date, capture.rows
-            described.append(capture.document and capture.document.fields())
-        digest.update(repr(described).encode(errors="backslashreplace"))
+            fields = capture.document and capture.document.fields()
+            described += capture.warc_date, capture.http_date, repr((capture.rows, fields))
+        digest.update("\n".join(described).encode(errors="backslashreplace"))
         tally.digest += digest.intdigest()
         # The records before the first page often differ by nothing but their time.
         if not tally.first_page and (capture or record.type in ("response", "resource")):

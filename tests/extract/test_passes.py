@@ -122,3 +122,9 @@ def test_documents_are_the_same_without_the_compiled_module(fasttext_model):
     assert (compiled[0], plain[0]) == ("True", "False")
     assert compiled[1] == plain[1]
     assert "body_lang" in plain[1]
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.binary() | st.text(" \t\n\r\f\v\0aß").map(str.encode))
+def test_both_paths_leave_out_the_same_spaces(text):
+    assert passes.without_spaces(text) == text.translate(None, b" \t\n\r")
