@@ -30,7 +30,6 @@ class _File:
     """One whose shards are all done, and whose outputs are there."""
 
     entries: list[Entry]
-    digest: int
 
     @property
     def first(self) -> Entry:
@@ -58,20 +57,21 @@ def _finished_files(account: Account) -> dict[int, list[_File]]:
         is_uniform = len(contents) == len(entries) and len({e.settings for e in entries}) == 1
         if is_uniform and {each.size for each in contents} == {sum(c.length for c in contents)}:
             digest = sum(int(each.digest, 16) for each in contents) % 2**128
-            files[digest].append(_File(sorted(entries, key=lambda entry: entry.shard), digest))
+            files[digest].append(_File(sorted(entries, key=lambda entry: entry.shard)))
     return files
 
 
 def orphaned_copies(account: Account, shards: list[Shard], pending: list[Shard]) -> list[Entry]:
     """Those among `shards` whose original is no longer in the export, or is about to change."""
     own, changing = {s.name for s in shards}, {file_in_name(s.name) for s in pending}
+    entries = account.folder.ledger.entries(account.destination)
+    copies = [entry for entry in entries if entry.is_copy and entry.shard in own]
     backed = set[str]()
-    for twins in _finished_files(account).values():
+    for twins in _finished_files(account).values() if copies else ():
         staying = [f for f in twins if f.documents and file_in_name(f.first.shard) not in changing]
         settings = {file.first.settings for file in staying}
         backed.update(e.shard for file in twins for e in file.entries if e.settings in settings)
-    entries = account.folder.ledger.entries(account.destination)
-    return [e for e in entries if e.is_copy and e.shard in own and e.shard not in backed]
+    return [entry for entry in copies if entry.shard not in backed]
 
 
 def hand_over_to_copies(account: Account, shards: list[Shard]) -> None:

@@ -191,8 +191,7 @@ def _settle(
     account: Account, plan: Plan, target: Target, options: RunOptions, summary: Summary
 ) -> list[Counts]:
     """Takes away what has been replaced, and returns the counts of the shards that are done."""
-    # The ledger is read anew, for what other batches have done meanwhile.
-    account = replace(account, folder=RunFolder(account.folder.path))
+    account.refresh()
     retire_former_shards(plan.corpus, account, options, summary)
     if isinstance(target, ExportTarget):
         drop_copies(account, options.redo, summary)

@@ -189,8 +189,8 @@ class Feeds:
             self._commit(account)
 
     def end(self, account: Account) -> None:
-        if self._feeds:  # The ledger is read anew, for what other batches have done meanwhile.
-            self._commit(replace(account, folder=RunFolder(account.folder.path)))
+        if self._feeds:
+            self._commit(account)
 
     def _commit(self, account: Account) -> None:
         for feed in self._feeds:

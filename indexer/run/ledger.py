@@ -6,6 +6,7 @@ line. A shard's latest entry counts.
 
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,13 +63,21 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self._own_file = folder / f"{secrets.token_hex(8)}.jsonl"
         self._latest: dict[tuple[str, str], Entry] = {}
+        self._read: dict[Path, int] = {}
         folder.mkdir(parents=True, exist_ok=True)
-        for path in sorted(folder.glob("*.jsonl")):
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Reads what other calls have added."""
+        for path in sorted(set(self._own_file.parent.glob("*.jsonl")) - {self._own_file}):
             with path.open("rb") as lines:
-                for entry in filter(None, map(_parse, lines)):
-                    known = self.latest(entry.destination, entry.shard)
-                    if known is None or known.generation <= entry.generation:
-                        self._latest[entry.destination, entry.shard] = entry
+                lines.seek(self._read.setdefault(path, 0))
+                for line in lines:
+                    self._read[path] += len(line) if line.endswith(b"\n") else 0
+                    if entry := _parse(line):
+                        known = self.latest(entry.destination, entry.shard)
+                        if known is None or known.generation <= entry.generation:
+                            self._latest[entry.destination, entry.shard] = entry
 
     @property
     def has_grown(self) -> bool:
@@ -106,4 +115,6 @@ def _parse(line: bytes) -> Entry | None:
     for name, kind in (("counts", Counts), ("earlier", Counts), ("content", Content)):
         if fields.get(name):
             fields[name] = kind(**fields[name])
+    for name in ("destination", "settings"):  # The same in nearly all.
+        fields[name] = sys.intern(fields[name])
     return Entry(**fields)

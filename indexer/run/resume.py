@@ -88,6 +88,11 @@ class Account:
             found[shard_in_name(name)].append(name)
         return dict(found)
 
+    def refresh(self) -> None:
+        """For what this call has written, and what other batches have done meanwhile."""
+        self.folder.ledger.refresh()
+        vars(self).pop("outputs", None)
+
     def confirm_trials(self, shards: list[Shard]) -> None:
         """What a trial has done is finished work once a run builds on it."""
         entries = (self.entry(shard) for shard in shards if self.counts_if_done(shard))
