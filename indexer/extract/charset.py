@@ -1,5 +1,6 @@
 """A page's bytes as UTF-8."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import lru_cache
@@ -29,6 +30,8 @@ _UNDECLARED = (
 _MOST_REPLACED_SHARE = 0.001
 # Text in another charset is seldom even half valid as UTF-8.
 _MOST_STRAY_SHARE = 0.2
+_DECLARATION = re.compile(rb"charset|encoding", re.IGNORECASE)
+_HEAD_BYTES = 2**13
 
 
 _charset_in_header = lru_cache(256)(http_content_type_encoding)
@@ -42,7 +45,8 @@ class Decoded(NamedTuple):
 
 def decode(capture: Capture) -> Decoded:
     body = capture.body
-    charset = _choose(body, _declared(capture))
+    has_header = _charset_in_header(capture.content_type) not in _NO_CHARSETS
+    charset = _choose(body, _declared(capture), has_header)
     # Most pages are in the parser's own encoding already.
     markup = body if charset in (_UTF_8, "ascii") else to_unicode(body, charset).encode()
     return Decoded(markup.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8), charset)
@@ -59,13 +63,15 @@ def _declared(capture: Capture) -> list[str]:
     return list(dict.fromkeys([*known, _UTF_8])) if known else []
 
 
-def _choose(body: bytes, declared: list[str]) -> str:
+def _choose(body: bytes, declared: list[str], has_header: bool) -> str:
     candidates = declared or _UNDECLARED
     if len(candidates) == 1:
         return candidates[0]
     # Loaded here, since many crawls never leave a choice.
     import chardet
 
+    if has_header:  # It would believe the page's own label, whatever the header and the bytes say.
+        body = _DECLARATION.sub(b"", body[:_HEAD_BYTES]) + body[_HEAD_BYTES:]
     found = chardet.detect(
         body,
         max_bytes=len(body) + 1,

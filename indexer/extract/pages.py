@@ -166,7 +166,8 @@ def _content(capture: Capture) -> Content:
 
 def _cut(content: Content) -> str:
     # A title that is never closed holds the rest of the page.
-    return content.cut or (_LONG_TITLE if content.metadata.is_title_cut else "")
+    is_unclosed = content.metadata.is_title_cut and not content.full_body
+    return content.cut or (_LONG_TITLE if is_unclosed else "")
 
 
 def _document(

@@ -125,6 +125,8 @@ def _keys(record_id: str, url: str) -> tuple[int, int]:
 
 def _reach(document: Document) -> int:
     """The size up to which a conversion adds nothing to this document."""
-    if len(document.full_body) >= SHELL_CHARACTERS:
+    is_shell = len(document.full_body) < SHELL_CHARACTERS
+    if not (is_shell or document.truncated):
         return sys.maxsize
-    return 2 * len(f"{document.title} {document.full_body}".encode())
+    size = len(f"{document.title} {document.full_body}".encode())
+    return 2 * size if is_shell else size + size // 10

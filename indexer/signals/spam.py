@@ -46,7 +46,12 @@ def unless_labels(
     for row in ranks:
         seen.add(row[1])
         yield row
-    if seen == {0, 1} and spam_scale(name) in (_percentile_or_verdict, _percentile_or_answer):
+    scale = spam_scale(name)
+    if name == "spamminess" and seen and min(seen) >= _CLEAN - 1:
+        raise BadLine(first_line, f"no value is above 1, so they may be probabilities; {_ADVICE}")
+    if (seen == {0, 1} and scale is _percentile_or_verdict) or (
+        seen in ({1}, {0, 1}) and name == "spam"
+    ):
         raise BadLine(first_line, f"all values are 0 or 1, so they may be labels; {_ADVICE}")
 
 

@@ -13,7 +13,8 @@ SEPARATORS = ("\t", ";", ",", None)
 URL = re.compile(r"\s*<?(?:https?|ftp)://", re.IGNORECASE)
 PAGE_NAMES = (
     r"(?:warc|trec|record|doc|document|page|target|clueweb\d*)*(?:id|uuid|url|uri|no|number|name)"
-    r"|doc|document|page|key|target|host|hostname|hostrev|domain",
+    r"|doc|document|page|key|target|host|hostname|hostrev",
+    r"domain",
     r"address|link|(?:node|vertex)(?:id)?",
 )
 """The best first."""

@@ -45,7 +45,8 @@ def decode_body(stored: bytes, headers: Mapping[str, str], limit: int) -> Body:
     transfer = headers.get("transfer-encoding", "").lower()
     declared = _NAME.findall(f"{headers.get('content-encoding', '').lower()} {transfer}")
     body, breaks_off = dechunk(stored, declared="chunked" in transfer)
-    flaw = BREAKS_OFF if breaks_off else "" if transfer else _shortness(stored, headers)
+    is_as_sent = transfer.strip() in ("", "identity")
+    flaw = BREAKS_OFF if breaks_off else _shortness(stored, headers) if is_as_sent else ""
     for layer in range(0 if body.startswith(_PLAIN_STARTS) else _MAX_LAYERS):
         if promises_page(headers.get("content-type", "")) and is_binary(body):
             declared = list(_WITHOUT_MAGIC)
@@ -66,7 +67,7 @@ def lacks_text(body: bytes, missing: int) -> bool:
 
 
 def _shortness(body: bytes, headers: Mapping[str, str]) -> str:
-    length = headers.get("content-length", "")
+    length = headers.get("content-length", "").partition(",")[0]  # Proxies may repeat it.
     # The answer to HEAD has a length and no body.
     if not (body and length.isascii() and length.isdigit() and len(length) < 20):
         return ""
@@ -90,7 +91,8 @@ def _inflate(body: bytes, declared: list[str], limit: int) -> _Inflated | None:
             decoded, flaw, has_rest = inflated = decode(body[skipped:], limit)
             if decoded and not (flaw or has_rest):
                 return inflated
-            if decoded and is_binary(body) and looks_like_html(decoded):
+            is_cut_text = flaw == BREAKS_OFF and len(decoded) > len(body) and not is_binary(decoded)
+            if decoded and is_binary(body) and (looks_like_html(decoded) or is_cut_text):
                 return inflated
             if len(decoded) > limit and not is_binary(decoded):
                 return inflated

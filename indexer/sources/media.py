@@ -39,7 +39,10 @@ def looks_like_html(body: bytes) -> bool:
 
 
 def ends_like_html(body: bytes) -> bool:
-    return body[-64:].rstrip().lower().endswith(b"</html>")
+    """Caches add comments after the end."""
+    _, end_tag, rest = body[-SNIFFED_BYTES:].lower().rpartition(b"</html>")
+    rest = rest.strip()
+    return bool(end_tag) and (not rest or (rest.startswith(b"<!--") and rest.endswith(b"-->")))
 
 
 def is_binary(body: bytes) -> bool:

@@ -70,6 +70,13 @@ def test_a_conversion_stands_in_for_a_page_without_text(path, body, content_type
     assert document.body == TEXT
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["after", "before"])
+def test_a_whole_conversion_is_not_dropped_for_a_page_that_is_cut(path, order):
+    cut = record(response(html(1, 100)), name=1, WARC_Truncated="length")
+    documents, _ = documents_in(path, gzipped([cut, conversion(1, TEXT * 20)][::order]))
+    assert TEXT * 20 in [each.body for each in documents]
+
+
 def test_the_conversion_of_another_capture_of_the_address_is_kept(path):
     records = [original(1), conversion(1, WARC_Refers_To="<urn:test:elsewhere>")]
     assert names(documents_in(path, gzipped(records))[0]) == ["1", "text-1"]

@@ -102,6 +102,11 @@ def test_spam_is_0_whatever_the_files_scale(rows, content, ranks):
     assert rows(Kind.SPAM, content) == list(zip(["a-1", "a-2"], ranks, strict=True))
 
 
+def test_a_host_goes_before_its_domain(rows):
+    content = "domain,host,pagerank\nexample.org,a.example.org,0.5\n"
+    assert rows(Kind.PAGE_RANK, content) == [("//a.example.org", 0.5)]
+
+
 def test_percentiles_may_be_sorted(rows):
     content = "".join(f"{number // 200} a-{number}\n" for number in range(401))
     assert rows(Kind.SPAM, content)[-2:] == [("a-399", 1), ("a-400", 2)]
@@ -250,6 +255,8 @@ def test_an_anchor_may_be_a_url_or_a_quotation_and_is_cut_to_length(rows):
         (Kind.SPAM, "a-1 0\na-2 1\n", "line 1: all values are 0 or 1, .* 'is_spam'"),
         (Kind.SPAM, "id,spam\n" + "a,0\n" * 300 + "b,1\n", "line 2: all values are 0 or 1"),
         (Kind.SPAM, "URL,Spam Score\na,30\n", "line 2: '30' does not say which .* 'spamminess'"),
+        (Kind.SPAM, "id,spam\na,1\nb,1\n", "line 2: all values are 0 or 1"),
+        (Kind.SPAM, "id,spamminess\na,0.1\nb,0.97\n", "line 2: no value is above 1"),
         (Kind.SPAM, "id,label\na,1\n", "line 2: '1' does not say which values are spam"),
         (Kind.SPAM, "a true\n", "line 1: 'true' does not say which values are spam"),
         (Kind.SPAM, "a 0.97\n", "line 1: '0.97' is not a percentile, .* 'spam_probability'"),

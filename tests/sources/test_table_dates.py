@@ -140,3 +140,18 @@ def test_parquet_is_read_on_where_it_was_after_a_look_at_all_dates(tmp_path):
     pq.write_table(table, tmp_path / "table.parquet", row_group_size=100)
     captures, _ = read(tmp_path / "table.parquet")
     assert [each.http_date[:10] for each in captures] == list(map(str, days))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ({"publish_date": None, "timestamp": "2020-03-04"}, DAY),
+        ({"published": True, "created": "2020-03-04"}, DAY),
+        ({"published": False, "created": "someone", "year": 3, "timestamp": 12.5}, ""),
+    ],
+)
+def test_a_column_is_the_date_only_if_it_holds_dates(tmp_path, cells, expected):
+    (capture,), tally = read(
+        tmp_path / "a.jsonl", json.dumps({"id": 1, "text": "a"} | cells).encode()
+    )
+    assert (capture.http_date, tally.damage) == (expected, [])

@@ -249,30 +249,35 @@ def test_further_columns_are_kept(path):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_rows_of_an_id_are_one_document_in_any_order(path, seed):
+def test_the_sections_of_an_id_are_one_document_in_any_order(path, seed):
     rng = random.Random(seed)
-    rows = [("id", "text"), *((str(rng.randrange(150)), f"Part {n}.") for n in range(300))]
+    parts = ((str(rng.randrange(150)), f"Part {n}.", "A heading") for n in range(300))
+    rows = [("id", "text", "section"), *parts]
     save = (lambda r: as_csv(r).encode(), as_json_lines, lambda r: as_parquet(as_objects(r)))
     expected = {}
-    for row_id, text in rows[1:]:
+    for row_id, text, _ in rows[1:]:
         expected.setdefault(row_id, []).append(text)
     captures, _ = read(path, save[seed % 3](rows))
     assert sorted(texts(captures)) == sorted((n, "", "\n\n".join(t)) for n, t in expected.items())
 
 
-def test_a_row_that_comes_again_adds_nothing_and_another_title_is_kept(path):
-    captures, _ = read(path, b"id,title,text\n1,A,a\n2,B,b\n1,A,a\n2,C,c\n")
+def test_a_section_that_comes_again_adds_nothing_and_another_title_is_kept(path):
+    captures, _ = read(path, b"id,title,text,section\n1,A,a,\n2,B,b,\n1,A,a,\n2,C,c,\n")
     assert texts(captures) == [("1", "A", "a"), ("2", "B", "b\n\nc")]
     assert [each.rows.extra for each in captures] == [{}, {"title": ["B", "C"]}]
 
 
-def test_a_column_may_first_appear_late_in_json_lines(path):
-    late = {"text": "b", "title": "Late", "url": "http://example.org/", "date": "2020/03/04"}
-    objects = [*({"text": f"a {n}"} for n in range(250)), late, {"text": "z"}, late | {"text": "c"}]
+def test_any_other_row_that_comes_again_is_a_new_version(path):
+    captures, _ = read(path, b"id,title,text\n1,Old,a\n2,B,b\n1,New,c\n")
+    assert texts(captures) == [("1", "Old", "a"), ("2", "B", "b"), ("1", "New", "c")]
+
+
+@pytest.mark.parametrize("late", ["body", "id", "key"])
+def test_a_late_key_is_kept_and_changes_no_role(path, late):
+    objects = [*({"abstract": f"a {n}"} for n in range(250)), {"abstract": "z", late: "x"}]
     captures, _ = read(path, "\n".join(map(json.dumps, objects)).encode())
-    assert len(captures) == 252
-    assert texts(captures[-1:]) == [("http://example.org/", "Late", "b\n\nc")]
-    assert captures[-1].http_date == "2020-03-04T00:00:00Z"
+    assert [each.body.decode() for each in captures] == [each["abstract"] for each in objects]
+    assert captures[-1].rows.extra == {late: "x"}
 
 
 def test_even_the_text_may_first_appear_late(path):

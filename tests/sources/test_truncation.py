@@ -35,6 +35,11 @@ def in_mapfile(body, **headers):
 CUT = {
     "short body": served(HALF, Content_Length=SIZE),
     "short text": served(TEXT, "text/plain", Content_Length=len(TEXT) + 1),
+    "short body, sent as it is": served(HALF, Content_Length=SIZE, Transfer_Encoding="identity"),
+    "short body, length twice": served(HALF, Content_Length=f"{SIZE}, {SIZE}"),
+    "short deflate of a text": served(
+        halved(zlib.compress(BODY[50:-20])), "text/plain", Content_Encoding="deflate"
+    ),
     "short chunk": served(halved(chunked(BODY)), Transfer_Encoding="chunked"),
     "no last chunk": served(chunked(HALF)[:-5], Transfer_Encoding="chunked"),
     "short gzip": served(halved(GZIP), Content_Encoding="gzip"),
@@ -81,6 +86,8 @@ WHOLE = {
     "whole page, no checksum": served(GZIP[:-8], Content_Encoding="gzip"),
     "bytes after gzip": served(gzip.compress(HALF) + b"<!-- 3 ms -->", Content_Encoding="gzip"),
     "206, all": served(BODY, status=PARTIAL, Content_Range=f"bytes 0-{SIZE - 1}/{SIZE}"),
+    "comment after the end": served(BODY + b"\n<!-- cached -->", Content_Length=SIZE + 18),
+    "long title": served(b"<title>" + b"word " * 999 + b"</title><p>Text."),
     "long heading": served(b"<h1>" + b"word " * 999),
     "PDF at the limit": served(pdf("Words", MAX_PDF_PAGES), "application/pdf"),
 }

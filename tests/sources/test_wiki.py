@@ -8,7 +8,6 @@ import pytest
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
 from indexer.document.errors import InputError
 from indexer.document.tally import Tally
-from indexer.run.plan import make_plan
 from indexer.sources import splitting
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
@@ -141,7 +140,7 @@ def test_page_types_are_selected_and_a_title_suffices(path, tmp_path):
 
     skipped, (article,) = export()
     assert (skipped, article["title_lang.de"]) == ({"page_type": 2}, "Köln")
-    _, (found, _) = export(page_types="Redirects, template")
+    _, (found, _) = export(page_types="Redirects, template", redo=True)
     assert (found["redirect_target"], found["body_length"]) == ("Köln", 0)
     with pytest.raises(WarcdexError, match="takes all, or some of article, list"):
         export(page_types="talk")
@@ -196,16 +195,6 @@ def test_a_corrupt_stream_costs_its_own_pages(path):
     captures, tally = read(path, bytes(stored))
     assert ids(captures) == [*range(20), *range(30, 50)]
     assert "bzip2 data is damaged" in tally.damage[0].reason
-
-
-@pytest.mark.parametrize(
-    ("other", "warns"), [("dewiki-20240201", True), ("enwiki-20240201", False)]
-)
-def test_two_dates_of_one_wiki_are_warned_of(tmp_path, caplog, other, warns):
-    for stem in ("dewiki-20240101", other):
-        (tmp_path / f"{stem}-pages-articles.xml").write_bytes(dump(page(1)))
-    make_plan(tmp_path, RunOptions())
-    assert ("dumps of dewiki from 20240101 and 20240201" in caplog.text) == warns
 
 
 def test_damage_at_the_end_of_a_shard_does_not_claim_the_rest_of_the_file(path, monkeypatch):

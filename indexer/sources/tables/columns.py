@@ -47,6 +47,11 @@ def _usual(role: str, names: Sequence[str]) -> list[str]:
     return next(filter(None, ranks), [])
 
 
+def named_like_dates(names: Sequence[str]) -> list[str]:
+    """The best first."""
+    return [n for rule in _USUAL_NAMES["date"] for n in names if re.fullmatch(rule, _plain(n))]
+
+
 def roles_named(names: Sequence[str], given: Columns) -> set[str]:
     """By this a header is told from a title above it, and from data."""
     plain = set(map(_plain, names))
@@ -77,10 +82,10 @@ def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str,
         chosen[role] = fitting[0]
     for role in _USUAL_NAMES:
         fitting = _usual(role, [name for name in names if name not in chosen.values()])
-        if role in chosen or not fitting:
+        # No flag names the date, so its values choose the column.
+        if role in (*chosen, "date") or not fitting:
             continue
-        # No flag names the date, and all such columns are kept in `extra`.
-        if len(fitting) == 1 or role == "date":
+        if len(fitting) == 1:
             chosen[role] = fitting[0]
         elif role in Columns._fields:
             raise unclear(f"has more than one column that could be the {role}", role)

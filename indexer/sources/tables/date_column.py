@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 
 from indexer.document.tally import Damage, Tally
+from indexer.sources.tables.cells import stated_text
+from indexer.sources.tables.columns import named_like_dates
 from indexer.sources.tables.dates import (
     DAY_FIRST,
     MONTH_FIRST,
@@ -20,6 +23,26 @@ from indexer.sources.tables.rows import Row
 MOST_REPORTED = 100
 
 _ZEROS = re.compile(r"0[-0 :./]*")
+
+
+def with_date_column(
+    columns: dict[str, str], names: list[str], sample: list[Row]
+) -> dict[str, str]:
+    """A column such as `published` may as well hold true and false."""
+    candidates = named_like_dates([name for name in names if name not in columns.values()])
+    texts = {c: [t for row in sample if (t := stated_text(row.cells.get(c)))] for c in candidates}
+    dated = (name for name, own in texts.items() if 2 * sum(map(_is_date, own)) > len(own))
+    # What cannot be read in a column that is called the date is reported.
+    unproven = (name for name, own in texts.items() if not own or "date" in name.casefold())
+    chosen = next(chain(dated, unproven), None)
+    return columns | {"date": chosen} if chosen else columns
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return bool(possible_orders(text) or iso_date_in(text))
+    except UnreadableDate:
+        return False
 
 
 class DateColumn:

@@ -1,4 +1,4 @@
-"""Brings the rows of one id together, wherever they stand in a table."""
+"""Brings the sections of one document together, wherever they stand in a table."""
 
 import pickle
 import sqlite3

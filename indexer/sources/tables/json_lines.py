@@ -2,23 +2,17 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from indexer.document.tally import Tally
 from indexer.sources.tables.lines import Line, has_stray_bytes
-from indexer.sources.tables.rows import SAMPLE_ROWS, Row, Rows
-
-_SAMPLE_BYTES = 2**22
+from indexer.sources.tables.rows import Row, Rows, first_rows
 
 
 def json_rows(lines: Iterator[Line], tally: Tally) -> Rows:
     """The names are the keys of the first objects. Later ones may have more."""
     rows = object_rows(lines, tally)
-    sample = []
-    for row in islice(rows, SAMPLE_ROWS):
-        sample.append(row)
-        if row.origin.offset + row.origin.skip > _SAMPLE_BYTES:
-            break
+    sample = first_rows(rows)
     names = dict.fromkeys(name for row in sample for name in row.cells)
     return Rows(list(names), chain(sample, rows))
 

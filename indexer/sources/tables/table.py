@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
 from indexer.document.errors import InputError
@@ -13,15 +13,16 @@ from indexer.document.shard import Columns
 from indexer.document.tally import Tally
 from indexer.sources.record import Record
 from indexer.sources.tables.columns import UnclearColumns, choose_columns
+from indexer.sources.tables.date_column import with_date_column
 from indexer.sources.tables.delimited import delimited_rows
 from indexer.sources.tables.exports import export_at_start, export_rows, is_named_like_xml_export
-from indexer.sources.tables.gathering import Hashes, scattered_ids
+from indexer.sources.tables.gathering import scattered_ids
 from indexer.sources.tables.json_lines import json_rows, object_in
 from indexer.sources.tables.layout import HEADER_LINES, Layout, find_layout
 from indexer.sources.tables.lines import checked_for_utf8, read_lines
 from indexer.sources.tables.parquet import PARQUET_MAGIC, parquet_rows
 from indexer.sources.tables.records import Reread, exported_records, id_of, is_export, table_records
-from indexer.sources.tables.rows import SAMPLE_ROWS, Row, Rows
+from indexer.sources.tables.rows import SAMPLE_ROWS, Row, Rows, first_rows
 
 _PARQUET, _JSON_LINES = "Parquet", "JSON lines"
 _TABLE_NAME = re.compile(
@@ -44,8 +45,13 @@ class Table(NamedTuple):
         names, rows = self._rows(file, name, tally)
         if self._holds_documents(names, name):
             return exported_records(rows, tally, reread)
-        columns, scattered = self._survey(names, reread, name)
-        return table_records(rows, columns, scattered, tally, reread)
+        sample = first_rows(rows)
+        columns = with_date_column(self._choose(names, reread, name), names, sample)
+        # The sections of a document may stand anywhere. Other rows that recur are new versions.
+        id_column = columns.get("id") or columns.get("url")
+        surveyed = reread(id_column) if id_column and "heading" in columns else ()
+        scattered = scattered_ids(surveyed, partial(id_of, columns))
+        return table_records(chain(sample, rows), columns, scattered, tally, reread)
 
     def columns(self, file: BinaryIO, name: str) -> dict[str, str]:
         """The column for each role, as far as the first rows tell."""
@@ -69,22 +75,6 @@ class Table(NamedTuple):
             return choose_columns(names, self.given, name)
         keys = dict.fromkeys(key for row in reread("") for key in row.cells)
         return choose_columns(list(keys), self.given, name)
-
-    def _survey(self, names: list[str], reread: Reread, name: str) -> tuple[dict[str, str], Hashes]:
-        """The last row may bring a new column or more of the first document, so read all first."""
-        columns, keys = self._choose(names, reread, name), dict.fromkeys(names)
-
-        def rows() -> Iterator[Row]:
-            id_column = columns.get("id") or columns.get("url", "")
-            for row in reread(id_column) if id_column or self.description == _JSON_LINES else ():
-                keys.update(dict.fromkeys(row.cells))
-                yield row
-
-        scattered = scattered_ids(rows(), partial(id_of, columns))
-        if (chosen := choose_columns(list(keys), self.given, name)) != columns:
-            columns = chosen
-            scattered = scattered_ids(rows(), partial(id_of, columns))
-        return columns, scattered
 
     def _reread(self, file: BinaryIO, name: str, column: str) -> Iterator[Row]:
         """While another reader is under way. That one reports the bad rows."""
