@@ -119,7 +119,10 @@ def test_the_last_batch_merges_and_changes_are_followed(warcdex, tmp_path):
     next(index.rglob("part-00*.run")).unlink()
     assert "1 shards were reopened" in only_error(warcdex("status", index, "--verify"), 1)
 
-    assert build("--limit", 7, "--redo")["documents"] == 7
+    trial = warcdex("postings", "build", crawl, "--to", index, "--limit", 7, "--redo")
+    assert "would replace finished work" in only_error(trial, 2)
+    index = tmp_path / "trial"
+    assert build("--limit", 7)["documents"] == 7
     assert "built with --limit" in warcdex("postings", "search", index, "page").stderr
     assert build()["documents"] == 16
     assert not warcdex("postings", "search", index, "page").stderr
