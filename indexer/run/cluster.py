@@ -102,6 +102,14 @@ def cores_a_task(options: RunOptions, tasks: int) -> int:
 def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
     """`tasks` is the most that can run at once, which spares a small run idle workers."""
     check_cluster_options(options)
+    # A lost connection reaches users as one sentence, to which Dask would add its tracebacks.
+    # A cluster's own `silence_logs` ends while its connections are still closing.
+    with silence_logging_cmgr(logging.CRITICAL), _open(options, tasks, run_dir) as cluster:
+        yield cluster
+
+
+@contextmanager
+def _open(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
     patience = options.worker_timeout or (_QUEUE_SECONDS if options.slurm else _WORKER_SECONDS)
     if options.slurm:
         folder = run_dir / "slurm"
@@ -113,8 +121,7 @@ def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Clu
             yield Cluster(client, patience, logs, check)
     elif options.scheduler:
         logs = "Start `dask worker` with the scheduler's address, and see the workers' logs."
-        # A lost connection reaches users as one sentence, to which Dask would add its tracebacks.
-        with silence_logging_cmgr(logging.CRITICAL), _connect(options.scheduler) as client:
+        with _connect(options.scheduler) as client:
             yield Cluster(client, patience, logs)
     else:
         workers = min(options.workers or CPU_COUNT, tasks)
@@ -144,7 +151,7 @@ def _local(workers: int) -> Iterator[LocalCluster]:
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
                 local_directory=folder,
-                silence_logs=logging.CRITICAL,
+                silence_logs=False,  # Its default would let warnings through again.
             )
             stack.enter_context(cluster)
             cluster.sync(_stop_web_servers, cluster)

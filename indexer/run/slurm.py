@@ -230,11 +230,7 @@ def _scheduler(interface: str | None, security: Security, arrivals: _Arrivals) -
         settings["host"] = _address_of(interface or configured)
     settings |= {"protocol": "tls", "security": security, "plugins": [arrivals]}
     try:
-        return SpecCluster(
-            scheduler={"cls": Scheduler, "options": settings},
-            security=security,
-            silence_logs=logging.CRITICAL,
-        )
+        return SpecCluster(scheduler={"cls": Scheduler, "options": settings}, security=security)
     except RuntimeError as error:
         raise SetupError(
             f"Cannot listen on {settings['host']}: {error.__cause__ or error}. "

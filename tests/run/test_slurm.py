@@ -1,6 +1,8 @@
 """Both ways onto Slurm, against a real one with one node."""
 
+import io
 import json
+import logging
 import os
 import shutil
 import signal
@@ -15,6 +17,7 @@ from pathlib import Path
 import dask
 import pytest
 from distributed import Client, Security
+from distributed.deploy import Cluster
 
 from indexer import RunOptions
 from indexer.run.cluster import open_cluster
@@ -214,6 +217,23 @@ def test_workers_get_s3_keys_and_a_client_with_another_key_gets_nothing(tmp_path
         assert pause.result() is False
         with pytest.raises(OSError):
             Client(client.scheduler.address, security=Security.temporary(), timeout=2)
+
+
+@pytest.mark.parametrize("way", [{"slurm": True, "slurm_interface": "lo"}, {"workers": 1}])
+def test_dask_stays_silent_about_connections_that_close_late(tmp_path, monkeypatch, way):
+    """A real one is late by a millisecond, and too seldom to wait for."""
+    dask_log, heard, close = logging.getLogger("distributed"), io.StringIO(), Cluster._close
+
+    async def close_with_a_late_connection(cluster):
+        dask_log.error("Batched Comm Closed")
+        await close(cluster)
+
+    monkeypatch.setattr(dask_log, "handlers", [logging.StreamHandler(heard)])
+    monkeypatch.setattr(Cluster, "_close", close_with_a_late_connection)
+    with open_cluster(RunOptions(**way), 1, tmp_path):
+        pass
+    dask_log.error("The program's own cluster")
+    assert heard.getvalue() == "The program's own cluster\n"
 
 
 def test_the_users_own_tls_files_are_used(export, tmp_path, jobs):
