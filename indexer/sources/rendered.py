@@ -6,6 +6,8 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
+from w3lib.url import canonicalize_url
+
 from indexer.document.capture import Capture, Origin, Rendered
 from indexer.document.tally import Skip, Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
@@ -36,7 +38,7 @@ class RenderedTexts:
 
     def add(self, record: Record) -> None:
         if record.url.startswith(RENDERED_TEXT_SCHEMES) and not record.oversized:
-            url, fields = record.url.split(":", 2)[2].partition("#")[0], record.fields
+            url, fields = _as_requested(record.url.split(":", 2)[2]), record.fields
             truncated = bool(record.missing or record.flaw or "warc-truncated" in fields)
             row = url, fields.get("warc-date"), fields.get("title", ""), record.block, truncated
             self._texts.execute("INSERT INTO texts VALUES (?, julianday(?), ?, ?, ?)", row)
@@ -47,13 +49,22 @@ class RenderedTexts:
             for record in self._elsewhere():
                 self.add(record)
             self._elsewhere = None
-        row = self._texts.execute(_NEAREST, (capture.url, capture.warc_date)).fetchone()
+        visit = _as_requested(capture.url), capture.warc_date
+        row = self._texts.execute(_NEAREST, visit).fetchone()
         return (
             Rendered(row[0], row[1].decode(errors="replace"), bool(row[2])) if row else Rendered()
         )
 
     def close(self) -> None:
         self._texts.close()
+
+
+def _as_requested(url: str) -> str:
+    """A crawler lists a seed as it was typed, and archives it as the browser asked for it."""
+    try:
+        return canonicalize_url(url)
+    except ValueError:
+        return url.partition("#")[0]
 
 
 def listed_texts(page_list: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:

@@ -72,6 +72,23 @@ def test_an_empty_shell_gets_the_text_that_a_wacz_lists(tmp_path, name, stored, 
     assert (tally.skipped, tally.damage) == ({"rendered_text": 2}, [])
 
 
+@pytest.mark.parametrize(
+    ("typed", "requested", "matches"),
+    [
+        ("http://example.org", "http://example.org/", True),
+        ("http://Example.org/café au lait", "http://example.org/caf%C3%A9%20au%20lait", True),
+        ("http://bücher.example/", "http://xn--bcher-kva.example/", True),
+        ("http://example.org:port/#top", "http://example.org:port/", True),
+        ("http://example.org/?page=1", "http://example.org/?page=2", False),
+        ("http://example.org/A", "http://example.org/a", False),
+    ],
+)
+def test_a_listed_text_is_found_however_its_address_was_typed(tmp_path, typed, requested, matches):
+    shell = record(response(b"<title>App</title><script src=a.js></script>"), url=requested)
+    (document,), _ = documents_in(tmp_path / "a.wacz", packaged(shell, LISTED | {"url": typed}))
+    assert (document.body == RENDERED) == matches
+
+
 def test_a_bad_line_in_a_list_of_pages_costs_that_line(tmp_path):
     package = packaged(SHELL, '{"url": "htt', "", "[1]", LISTED)
     (document,), tally = documents_in(tmp_path / "a.wacz", package)
