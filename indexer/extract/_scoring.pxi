@@ -32,7 +32,7 @@ count_caps[:] = features.COUNT_CAPS[:, 0].tolist()
 
 cdef extern from *:
     """
-    /* Left to itself, the compiler adds these one by one. */
+    /* Left to itself, the compiler adds these one by one. Four of four make UNITS. */
     typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
 
     static void weigh_features(

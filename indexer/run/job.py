@@ -56,10 +56,8 @@ class Work(NamedTuple):
 def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     shard, tally = work.shard, ShardTally()
     warn_if_not_compiled()
-    if work.replaces and (
-        cause := work.replaces.missing_signals(kinds_with_signals(job.join, shard))
-    ):
-        raise InputError(kept_message(shard.source_file, cause))
+    if work.replaces and work.replaces.flags_have_changed:
+        _check_signals(work.replaces, shard, job.join)
     with open_archive(shard, job.reading.access) as archive:
         records = beacon.watch(_records(archive, work, beacon, tally), tally)
         documents = documents_of(records, shard, job.reading, tally)
@@ -84,6 +82,11 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     if tally.cut_short and waiting:
         tally.skipped[Skip.LIMIT.value] = waiting
     return tally
+
+
+def _check_signals(replaced: Replaced, shard: Shard, join: Join) -> None:
+    if cause := replaced.missing_signals(kinds_with_signals(join, shard)):
+        raise InputError(kept_message(shard.source_file, cause))
 
 
 def _check_replacement(replaced: Replaced, shard: Shard, pages: int, tally: ShardTally) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from dataclasses import replace
+from posixpath import basename
 
 from indexer.document.shard import Shard, file_in_name
 from indexer.run.calls import read_calls, read_corpus
@@ -22,13 +23,11 @@ def predecessors(account: Account, shards: list[Shard]) -> dict[str, list[Entry]
             by_file[file_in_name(entry.shard)].append(entry)
     own = {file_in_name(shard.name): shard for shard in shards}
     found = {name: by_file.pop(name) for name in own.keys() & by_file.keys()}
-    base_names = {
-        _base_name(s.source_file) + end for s in own.values() for end in ("", _UNFINISHED)
-    }
+    base_names = {basename(s.source_file) + end for s in own.values() for end in ("", _UNFINISHED)}
     gone = {
         name
         for name, (entry, *_) in by_file.items()
-        if _base_name(entry.file) in base_names and is_gone(entry.file)
+        if basename(entry.file) in base_names and is_gone(entry.file)
     }
     places = _places(account, gone) if gone else {}
     for name, shard in own.items() if by_file else ():
@@ -46,13 +45,9 @@ def is_gone(path: str) -> bool:
     return not (is_url(path) or os.path.exists(path))  # noqa: PTH110 - Path's may raise.
 
 
-def _base_name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
 def _signs(file: Shard) -> tuple[str, int, str]:
     """What moving a file leaves as it is."""
-    return _base_name(file.source_file), file.size, file.stamp
+    return basename(file.source_file), file.size, file.stamp
 
 
 def _places(account: Account, names: set[str]) -> dict[tuple[str, int, str], set[str]]:

@@ -11,6 +11,7 @@ from indexer.document.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.document.storage import fingerprint, publish_once
 from indexer.run.folder import RunFolder
+from indexer.run.ledger import Entry
 from indexer.run.losses import Settings, lost_documents, lost_values
 from indexer.run.options import RunOptions
 from indexer.run.predecessors import predecessors
@@ -25,13 +26,13 @@ logger = logging.getLogger(__name__)
 def check_changes(
     account: Account, pending: list[Shard], target: Target, sink: Sink, options: RunOptions
 ) -> None:
-    finished = _finished_work(account, pending, target)
+    earlier = _earlier(account, pending)
+    finished = _finished_work(account, earlier, pending, target)
     is_unknown = (s.name in account.outputs and not account.entry(s) for s in pending)
     if options.limit is not None and (finished or any(is_unknown)):
         raise trial_refused(target)
     if not options.redo:
         _refuse_losses(account, finished, target)
-    earlier = chain.from_iterable(predecessors(account, pending).values())
     if changed := {name for e in earlier if e.counts for name in account.changes_since(e)}:
         _announce(changed, keeps_documents=isinstance(sink, CountingSink), redo=options.redo)
 
@@ -43,14 +44,17 @@ def trial_refused(target: Target) -> SetupError:
     )
 
 
-def _finished_work(account: Account, shards: list[Shard], target: Target) -> list[Settings]:
+def _earlier(account: Account, shards: list[Shard]) -> list[Entry]:
+    return list(chain.from_iterable(predecessors(account, shards).values()))
+
+
+def _finished_work(
+    account: Account, own: list[Entry], shards: list[Shard], target: Target
+) -> list[Settings]:
     """The settings with which the destination got its documents of these shards."""
     others = [replace(account, folder=each) for each in _other_folders(account.folder, target)]
-    entries = [
-        (entry, each)
-        for each in (account, *others)
-        for entry in chain.from_iterable(predecessors(each, shards).values())
-    ]
+    entries = [(entry, account) for entry in own]
+    entries += [(entry, other) for other in others for entry in _earlier(other, shards)]
     latest = {e.shard: (e, each) for e, each in sorted(entries, key=lambda pair: pair[0].started)}
     folders = {
         e.settings: each.folder for e, each in latest.values() if account.has_documents_of(e)

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise, repeat
 from operator import attrgetter
 from pathlib import Path
+from posixpath import basename
 from typing import NamedTuple
 
 import numpy as np
@@ -81,20 +82,20 @@ def keep_tables_apart(
     while tables and tables[-1] not in wanted:
         tables.pop()
     unreadable: dict[Shard, InputError] = {}
+    clashing: dict[Shard, list[int]] = {}
     for with_rows in (False, True):
         if len(tables) < 2:
-            return {table: error for table, error in unreadable.items() if table in wanted}
+            break
         paths, errors = _lists(pool, job, tables, with_rows)
         unreadable |= errors
         exact = wanted & {table for table in paths if with_rows and table.name in loaded}
         clashing = _clashing(paths, scopes, exact)
         tables = list(paths) if wanted & clashing.keys() else []
-    names = Counter(map(_file_name, corpus))
-    for number, table in enumerate(
-        table for table in tables if table in wanted and table in clashing
-    ):
-        name = _file_name(table) if names[_file_name(table)] == 1 else table.source_file
-        name, only = scopes.get(table) or Scope(name)
+    to_scope = [table for table in tables if table in wanted and table in clashing]
+    names = Counter(basename(shard.source_file) for shard in corpus)
+    for number, table in enumerate(to_scope):
+        short = basename(table.source_file)
+        name, only = scopes.get(table) or Scope(short if names[short] == 1 else table.source_file)
         stored = [name, sorted({*(only or ()), *clashing[table]}) if table in exact else None]
         with publishing(_scope_path(table.name, run_dir)) as file:
             file.write(json.dumps(stored).encode())
@@ -188,10 +189,6 @@ def _slice(path: Path, low: int, high: int) -> NDArray[np.uint64]:
 
 def _may_be_table(shard: Shard) -> bool:
     return not (shard.part or is_named_like_archive(shard.source_file.partition("#")[0]))
-
-
-def _file_name(shard: Shard) -> str:
-    return shard.source_file.rpartition("/")[2]
 
 
 def _list_path(job: Job, table: Shard, with_rows: bool) -> Path:

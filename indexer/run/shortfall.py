@@ -37,8 +37,8 @@ class Replaced(NamedTuple):
 
     def missing_signals(self, kinds: Collection[str]) -> str | None:
         """`kinds` are those that the side files have for any page of the shard."""
-        for kind in self.counts.matched if self.flags_have_changed else ():
-            if self.counts.matched[kind] and kind not in kinds:
+        for kind, pages in self.counts.matched.items():
+            if pages and kind not in kinds:
                 return f"--{kind} now matches none of them. {_ON_REQUEST}"
         return None
 

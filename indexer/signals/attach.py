@@ -12,10 +12,13 @@ from indexer.signals.join import Join
 from indexer.signals.kinds import Kind
 
 
+def _packed(join: Join, shard: Shard) -> dict[bytes, bytes]:
+    return msgpack.unpackb(join.signals_path(shard).read_bytes()) if join.side_files else {}
+
+
 def kinds_with_signals(join: Join, shard: Shard) -> set[str]:
     """Those that the side files have for any of the shard's pages."""
-    packed = msgpack.unpackb(join.signals_path(shard).read_bytes()) if join.side_files else {}
-    return {kind for signals in packed.values() for kind in msgpack.unpackb(signals)}
+    return {kind for signals in _packed(join, shard).values() for kind in msgpack.unpackb(signals)}
 
 
 def attach_signals(
@@ -24,7 +27,7 @@ def attach_signals(
     if not join.side_files:
         yield from documents
         return
-    packed: dict[bytes, bytes] = msgpack.unpackb(join.signals_path(shard).read_bytes())
+    packed = _packed(join, shard)
     for document in documents:
         signals: dict[str, Any] = {}
         for key in reversed(join.keys(document.id, document.url)):

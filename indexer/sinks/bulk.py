@@ -123,15 +123,15 @@ class BulkSender(Sender):
         fields = document.fields(self._destination.style)
         if document.embedding and self._vectors and self._vectors.type is VectorType.EXACT:
             fields[PACKED] = packed(document.embedding)
+        item = Item.of(document, orjson.dumps(fields), version)
         # A revision cannot be the server's version, since stored documents have other versions.
-        is_revised = version is None and document.revision_id is not None
         lines = b'{"%b":{"_id":%b%b}}\n%b\n' % (
-            b"create" if is_revised else b"index",
+            b"index" if item.revision is None else b"create",
             orjson.dumps(fields["uuid"]),
             versioning,
-            orjson.dumps(fields),
+            item.encoded,
         )
-        return Item.of(document, lines, version)
+        return item._replace(encoded=lines)
 
     def send(self, items: Sequence[Item]) -> None:
         self._queue.extend(items)

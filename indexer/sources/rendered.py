@@ -6,8 +6,6 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
-from w3lib.url import canonicalize_url
-
 from indexer.document.capture import Capture, Origin, Rendered
 from indexer.document.tally import Skip, Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
@@ -61,6 +59,8 @@ class RenderedTexts:
 
 def _as_requested(url: str) -> str:
     """A crawler lists a seed as it was typed, and archives it as the browser asked for it."""
+    from w3lib.url import canonicalize_url  # It would slow every start, and few pages need it.
+
     try:
         return canonicalize_url(url)
     except ValueError:

@@ -19,14 +19,14 @@ FILE = page(0).origin.file
 
 @pytest.fixture
 def sink(es_url, index_name, monkeypatch):
-    monkeypatch.setattr(counting, "_LOOK_SECONDS", 0.05, raising=False)
+    monkeypatch.setattr(counting, "_LOOK_SECONDS", 0.05)
     sink = prepared_sink(es_url, index_name, index_shards=2)
     write_all(sink, map(page, range(20)))
     return sink
 
 
 def test_an_index_shard_that_waits_for_its_turn_is_waited_for(sink, es_url, monkeypatch):
-    monkeypatch.setattr(counting, "_REJOIN_SECONDS", 0, raising=False)
+    monkeypatch.setattr(counting, "_REJOIN_SECONDS", 0)
     with ThreadPoolExecutor(1) as thread:
         with index_shard_away(es_url, sink.index):
             counted = thread.submit(sink.count_by_source)
@@ -35,7 +35,7 @@ def test_an_index_shard_that_waits_for_its_turn_is_waited_for(sink, es_url, monk
 
 
 def test_one_that_stays_away_is_no_reason_to_delete_anything(sink, es_url, monkeypatch):
-    monkeypatch.setattr(counting, "PATIENCE", 0.2, raising=False)
+    monkeypatch.setattr(counting, "PATIENCE", 0.2)
     with index_shard_away(es_url, sink.index), pytest.raises(IncompleteIndexError) as raised:
         sink.count_by_source()
     assert "run the same command again" in str(raised.value)
@@ -44,7 +44,7 @@ def test_one_that_stays_away_is_no_reason_to_delete_anything(sink, es_url, monke
 
 @pytest.mark.slow
 def test_a_killed_node_is_named_and_its_recovery_outlasts_any_patience(start_node, monkeypatch):
-    monkeypatch.setattr(counting, "PATIENCE", 2, raising=False)
+    monkeypatch.setattr(counting, "PATIENCE", 2)
     first = start_node()
     monkeypatch.setenv("WARCDEX_DATA_DIR", str(first.data_folder))
     # The small index shard is back at once, while the other has much to replay.
