@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 import psutil
 from measuring import SAMPLE, cost_of, positive, warcdex
 
-from indexer.engine import node
-from indexer.engine.connection import Server, connect
-from indexer.engine.node.paths import node_dir
-from indexer.engine.template import build_template
+from indexer.servers import local_node as node
+from indexer.servers.elasticsearch.connection import Server, connect
+from indexer.servers.elasticsearch.template import build_template
+from indexer.servers.local_node.paths import node_dir
 
 Body = dict[str, Any]
 SHIPPED = "shipped"

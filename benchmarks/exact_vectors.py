@@ -15,14 +15,14 @@ from indexer.document.capture import Origin
 from indexer.document.document import Document, webis_uuid
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace, unit_vector
-from indexer.engine import node
-from indexer.engine.connection import Server, connect
-from indexer.engine.node.paths import node_dir
-from indexer.engine.vectors import VectorType
-from indexer.search.fusion import FUSION_DEPTH
-from indexer.search.nearest import nearest_requests
-from indexer.search.ranking import RANKED_FIELDS
-from indexer.sinks.elasticsearch import ElasticsearchSink
+from indexer.search.elasticsearch.nearest import nearest_requests
+from indexer.search.ranking.fusion import FUSION_DEPTH
+from indexer.search.ranking.order import RANKED_FIELDS
+from indexer.servers import local_node as node
+from indexer.servers.elasticsearch.connection import Server, connect
+from indexer.servers.elasticsearch.vectors import VectorType
+from indexer.servers.local_node.paths import node_dir
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 
 INDEX = "pages"
 SPACE = VectorSpace("random", 384)

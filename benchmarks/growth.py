@@ -95,12 +95,12 @@ def seconds_of(content: bytes, path: Path) -> Iterator[float]:
     """Of extraction, then of links. Imports come late, so that --python can hide the module."""
     import mmap
 
+    from indexer.cluster.sandbox.beacon import BEACON_BYTES, Beacon
     from indexer.document.tally import Tally
     from indexer.extract.pages import Extraction
-    from indexer.links.collecting import Collection, LinkJob, collect_links
-    from indexer.run.beacon import BEACON_BYTES, Beacon
-    from indexer.run.line import Reading, documents_of
-    from indexer.run.selection import Selection
+    from indexer.passes.links.collecting import Collection, LinkJob, collect_links
+    from indexer.run.reading.documents import Reading, documents_of
+    from indexer.run.reading.selection import Selection
     from indexer.sources.discovery import find_shards
     from indexer.sources.reading import open_archive
     from indexer.sources.remote import Access
@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("--python", action="store_true", help="without the compiled module")
     options = parser.parse_args()
     if options.python:
-        sys.modules["indexer.extract._native"] = None
+        sys.modules["indexer.extract.native._native"] = None
     sizes = 1000 * options.kilobytes, 1000 * options.kilobytes * FACTOR
     print(f"{'':26}{'extraction, ms':>18}{'ratio':>7}{'links, ms':>18}{'ratio':>7}")
     with TemporaryDirectory() as folder:

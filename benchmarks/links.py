@@ -42,8 +42,8 @@ def url_of(page: int) -> str:
 
 def write_link_files(links: int, anchors: float, folder: Path) -> None:
     """What reading the archives would have left."""
-    from indexer.links.addresses import page_at
-    from indexer.links.link_files import ADDRESS, LINK, REDIRECT, Chunk, write_link_file
+    from indexer.passes.links.addresses import page_at
+    from indexer.passes.links.link_files import ADDRESS, LINK, REDIRECT, Chunk, write_link_file
 
     pages = (page_at(url_of(page), "") for page in range(links // LINKS_A_PAGE))
     addresses = np.fromiter((tuple(page.address) for page in pages), ADDRESS)
@@ -68,12 +68,12 @@ def write_link_files(links: int, anchors: float, folder: Path) -> None:
 
 
 def rank_on_dask(folder: Path, workers: int) -> dict[str, float]:
-    from indexer.links.collecting import LinkJob
-    from indexer.links.graph import analyse
-    from indexer.links.link_files import LinkFile
+    from indexer.passes.links.collecting import LinkJob
+    from indexer.passes.links.graph import analyse
+    from indexer.passes.links.link_files import LinkFile
     from indexer.run.execution import start_pool
     from indexer.run.options import RunOptions
-    from indexer.run.selection import Selection
+    from indexer.run.reading.selection import Selection
     from indexer.sources.remote import Access
 
     listed = json.loads((folder / "files.json").read_text())
@@ -89,7 +89,7 @@ def rank_on_dask(folder: Path, workers: int) -> dict[str, float]:
 def rank_in_memory(links: int, folder: Path) -> dict[str, float]:
     from scipy.sparse import csr_array
 
-    from indexer.links.pagerank import DAMPING, TOLERANCE
+    from indexer.passes.links.pagerank import DAMPING, TOLERANCE
 
     pages = links // LINKS_A_PAGE
     runs = [np.array(ends, np.int32)[:, ends[0] != ends[1]] for _, *ends in link_runs(links)]

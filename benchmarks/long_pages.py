@@ -12,11 +12,11 @@ from typing import NamedTuple
 from indexer.document.capture import Origin
 from indexer.document.document import Document, webis_uuid
 from indexer.document.tally import Tally
-from indexer.engine.connection import Server, connect
-from indexer.engine.solr.server import SolrServer
-from indexer.sinks.elasticsearch import ElasticsearchSink
+from indexer.servers.elasticsearch.connection import Server, connect
+from indexer.servers.solr.server import SolrServer
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from indexer.sinks.sink import Sink
-from indexer.sinks.solr import SolrSink
+from indexer.sinks.solr.sink import SolrSink
 
 INDEX = "benchmark-long-pages"
 LONGEST_SECONDS = 60

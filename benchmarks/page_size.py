@@ -8,7 +8,7 @@ from statistics import median
 from labelled_pages import labelled_pages
 from measuring import positive
 
-from indexer.extract.content import html_content
+from indexer.extract.html.content import html_content
 
 FACTOR = 10
 # The sides take turns of so many pages, so that other load on the machine hits them alike.

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from measuring import adopt_orphans, cost_of, positive, warcdex
 
-from indexer.postings.english import STOP_WORDS
+from indexer.postings.text.english import STOP_WORDS
 
 VOCABULARY = 300_000
 MEDIAN_WORDS = 250
@@ -65,9 +65,9 @@ def build_warcdex(texts: Iterator[tuple[str, str]], to: Path) -> None:
     from indexer.document.capture import Origin
     from indexer.document.document import Document, webis_uuid
     from indexer.document.tally import Tally
-    from indexer.postings.analysis import Analysis
-    from indexer.postings.folder import publish_index
-    from indexer.postings.sink import PostingsSink
+    from indexer.postings.building.sink import PostingsSink
+    from indexer.postings.storage.folder import publish_index
+    from indexer.postings.text.analysis import Analysis
 
     sink, names = PostingsSink(to, Analysis("porter", frozenset(STOP_WORDS))), []
     for first in texts:
@@ -80,8 +80,8 @@ def build_warcdex(texts: Iterator[tuple[str, str]], to: Path) -> None:
 
 
 def open_warcdex(folder: Path) -> Search:
-    from indexer.postings.index import Index
-    from indexer.postings.searching import Searcher
+    from indexer.postings.querying.searching import Searcher
+    from indexer.postings.storage.index import Index
 
     searcher = Searcher(Index(folder))
     return lambda query: [record.url for record, _ in searcher.search(query, HITS).hits]

@@ -17,7 +17,7 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
 from train_model import held_out_bodies
 
-from indexer.extract.content import html_content
+from indexer.extract.html.content import html_content
 from indexer.extract.passes import COMPILED
 
 OURS = "warcdex"

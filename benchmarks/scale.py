@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from measuring import SAMPLE, adopt_orphans, cost_of, positive, warcdex, write_pages
 
-from indexer.run.history import History
+from indexer.run.state.history import History
 from indexer.sources.discovery import find_shards
 
 

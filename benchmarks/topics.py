@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     given = parser.parse_args()
 
-    from indexer.engine.kafka import Admin, Brokers
+    from indexer.servers.kafka.brokers import Admin, Brokers
 
     topic, admin = f"benchmark-{secrets.token_hex(4)}", Admin(Brokers.at(given.brokers))
     with TemporaryDirectory() as scratch:

@@ -17,12 +17,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from indexer.extract.content import html_content, visible_layout
-from indexer.extract.features import features
-from indexer.extract.model import MODEL_FILE, Model
-from indexer.extract.survey import survey
+from indexer.extract.html.content import html_content, visible_layout
+from indexer.extract.html.tree import parse
+from indexer.extract.main_content.features import features
+from indexer.extract.main_content.model import MODEL_FILE, Model
+from indexer.extract.main_content.survey import survey
 from indexer.extract.text import squeeze
-from indexer.extract.tree import parse
 
 FOLDS = 5
 HIDDEN_UNITS = 16

@@ -4,27 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from indexer.document.errors import WarcdexError as WarcdexError
-    from indexer.engine.security import Security as Security
+    from indexer.common.errors import WarcdexError as WarcdexError
     from indexer.enrich.enricher import Drop as Drop
-    from indexer.links.driver import link_archives as link_archives
+    from indexer.passes.links.driver import link_archives as link_archives
     from indexer.run.api import export_archives as export_archives
     from indexer.run.api import index_archives as index_archives
     from indexer.run.api import read_documents as read_documents
-    from indexer.run.counts import Summary as Summary
     from indexer.run.options import RunOptions as RunOptions
+    from indexer.run.state.counts import Summary as Summary
     from indexer.search.searching import search_index as search_index
+    from indexer.servers.elasticsearch.security import Security as Security
 
 # Imported on first use, so that `warcdex --help` waits for none of them.
 _HOMES = {
     "Drop": "indexer.enrich.enricher",
     "RunOptions": "indexer.run.options",
-    "Security": "indexer.engine.security",
-    "Summary": "indexer.run.counts",
-    "WarcdexError": "indexer.document.errors",
+    "Security": "indexer.servers.elasticsearch.security",
+    "Summary": "indexer.run.state.counts",
+    "WarcdexError": "indexer.common.errors",
     "export_archives": "indexer.run.api",
     "index_archives": "indexer.run.api",
-    "link_archives": "indexer.links.driver",
+    "link_archives": "indexer.passes.links.driver",
     "read_documents": "indexer.run.api",
     "search_index": "indexer.search.searching",
 }

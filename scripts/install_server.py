@@ -18,7 +18,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-DOWNLOADER = Path(__file__).resolve().parent.parent / "indexer/engine/node/download.py"
+DOWNLOADER = Path(__file__).resolve().parent.parent / "indexer/servers/local_node/download.py"
 
 
 def from_conda(package: str, home: Path, work: Path) -> None:

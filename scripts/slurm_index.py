@@ -23,17 +23,17 @@ import typer
 from typer.core import TyperOption
 
 from indexer.cli.chatnoir import translate
-from indexer.cli.config import read_config
-from indexer.cli.console import prepare_streams, printable, show_error, show_notices
-from indexer.cli.flag_defaults import defaults_for
 from indexer.cli.main import app
-from indexer.document.errors import SetupError, WarcdexError
-from indexer.document.storage import fingerprint, user_path
-from indexer.engine.security import Security
-from indexer.run import sbatch
+from indexer.cli.options.config import read_config
+from indexer.cli.options.flag_defaults import defaults_for
+from indexer.cli.output.console import prepare_streams, printable, show_error, show_notices
+from indexer.cluster.slurm import sbatch
+from indexer.common.errors import SetupError, WarcdexError
+from indexer.common.storage import fingerprint, user_path
 from indexer.run.api import other_target
 from indexer.run.options import RunOptions
 from indexer.run.targets import IndexTarget
+from indexer.servers.elasticsearch.security import Security
 
 ROOT: Any = typer.main.get_command(app)
 COMMANDS: Mapping[str, Any] = ROOT.commands

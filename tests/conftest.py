@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from indexer.engine import node
-from indexer.engine.node.paths import node_dir
+from indexer.servers import local_node as node
+from indexer.servers.local_node.paths import node_dir
 
 REPOSITORY = Path(__file__).parent.parent
 # These start the node a third sooner, and would slow a long run down.

@@ -13,9 +13,9 @@ import psutil
 import pytest
 from elasticsearch import ApiError, TransportError
 
-from indexer.engine.connection import Server, connect
-from indexer.engine.node.account import as_node_user, give_to_node
-from indexer.engine.security import Security
+from indexer.servers.elasticsearch.connection import Server, connect
+from indexer.servers.elasticsearch.security import Security
+from indexer.servers.local_node.account import as_node_user, give_to_node
 from scripts.ports import free_port
 from tests.programs import installed
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import pytest
 
-from indexer.engine import node
-from indexer.engine.node import control
-from indexer.engine.node.account import give_to_node
-from indexer.engine.vectors import VectorType
+from indexer.servers import local_node as node
+from indexer.servers.elasticsearch.vectors import VectorType
+from indexer.servers.local_node import control
+from indexer.servers.local_node.account import give_to_node
 from tests.conftest import QUICK_START, discard_node
 from tests.pages import client_for
 from tests.programs import installed
-from tests.servers import _started
+from tests.server_fixtures import _started
 
 __all__ = ["vector_index", "vector_server"]
 

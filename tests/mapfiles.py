@@ -10,7 +10,7 @@ import cramjam
 import lz4.block
 
 from indexer.document.document import webis_uuid
-from indexer.sources.codecs import zstd
+from indexer.sources.compression.codecs import zstd
 
 SYNC = bytes(range(100, 116))
 MARK = b"\xff" * 4 + SYNC

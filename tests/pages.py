@@ -3,8 +3,8 @@
 from indexer.document.capture import Origin
 from indexer.document.document import Document, webis_uuid
 from indexer.document.tally import Tally
-from indexer.engine.connection import Server, connect
-from indexer.sinks.elasticsearch import ElasticsearchSink
+from indexer.servers.elasticsearch.connection import Server, connect
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 
 
 def page(name, body="Some text.", lang="en", file="/crawl/a.warc.gz", **fields):

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from indexer.engine.connection import Server
+from indexer.servers.elasticsearch.connection import Server
 
 DROP = "drop"
 FORBIDDEN = (403, b'{"error": {"type": "security_exception", "reason": "no permissions"}}')

@@ -17,8 +17,8 @@ import pytest
 import urllib3
 
 from indexer.document.document import FLAT_FIELDS
-from indexer.engine.solr.server import SolrServer
-from indexer.sinks.solr import SolrSink
+from indexer.servers.solr.server import SolrServer
+from indexer.sinks.solr.sink import SolrSink
 from scripts.ports import free_ports
 from tests.kafka import wait_until
 from tests.pages import write_all

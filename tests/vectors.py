@@ -3,8 +3,8 @@
 import math
 
 from indexer.document.vectors import VectorSpace, unit_vector
-from indexer.engine.connection import Server
-from indexer.sinks.elasticsearch import ElasticsearchSink
+from indexer.servers.elasticsearch.connection import Server
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.pages import page, write_all
 
 COMPASS = VectorSpace("compass", 4)

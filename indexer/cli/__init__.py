@@ -1,1 +1,1 @@
-"""One module a command: parse, call the library, print."""
+"""The command line. Only this package prints or names a flag."""

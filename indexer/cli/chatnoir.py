@@ -9,9 +9,9 @@ from typing import Any
 import typer
 from typer.core import TyperOption
 
-from indexer.cli.sections import SectionedCommand
-from indexer.cli.values import byte_size, duration
-from indexer.document.errors import SetupError
+from indexer.cli.options.values import byte_size, duration
+from indexer.cli.output.sections import SectionedCommand
+from indexer.common.errors import SetupError
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from indexer.cli import (
+from indexer.cli.chatnoir import ChatNoirCommand, ServerCommand, with_command
+from indexer.cli.commands import (
     enricher,
     export,
     finalize,
@@ -26,13 +27,12 @@ from indexer.cli import (
     template,
     wikipedia,
 )
-from indexer.cli.chatnoir import ChatNoirCommand, ServerCommand, with_command
-from indexer.cli.config import command_in, commands_in, read_config
-from indexer.cli.console import prepare_streams, show_details, show_error, show_notices
-from indexer.cli.sections import SectionedCommand
-from indexer.cli.typed_secrets import private_arguments
-from indexer.document.errors import WarcdexError
-from indexer.run.log import log_detail
+from indexer.cli.options.config import command_in, commands_in, read_config
+from indexer.cli.options.typed_secrets import private_arguments
+from indexer.cli.output.console import prepare_streams, show_details, show_error, show_notices
+from indexer.cli.output.sections import SectionedCommand
+from indexer.common.errors import WarcdexError
+from indexer.run.state.log import log_detail
 
 app = typer.Typer(
     help="Turn web archives into a search index.",
@@ -113,7 +113,7 @@ def _help_asked_by(arguments: list[str]) -> str | None:
 
 
 def _run(arguments: list[str]) -> None:
-    from indexer.cli.flag_defaults import defaults_for
+    from indexer.cli.options.flag_defaults import defaults_for
 
     root = _root_command()
     config, defaults = read_config(root), {}

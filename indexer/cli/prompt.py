@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 
-from indexer.cli.console import show_error, show_notice
-from indexer.document.errors import QueryError
+from indexer.cli.output.console import show_error, show_notice
+from indexer.common.errors import QueryError
 
 _PROMPT = "search> "
 

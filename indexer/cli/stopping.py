@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from indexer.document.errors import Stopped, WarcdexError
+from indexer.common.errors import Stopped, WarcdexError
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -5,7 +5,7 @@ import re
 from enum import StrEnum
 from uuid import UUID
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 
 
 class FieldStyle(StrEnum):

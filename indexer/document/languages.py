@@ -2,7 +2,7 @@
 
 import re
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 
 UNKNOWN = "unknown"
 

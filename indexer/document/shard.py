@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from indexer.document.storage import fingerprint
-from indexer.document.urls import public_url, url_of_version_1
+from indexer.common.storage import fingerprint
+from indexer.common.urls import public_url, url_of_version_1
 
 TOPIC_SCHEME = "kafka://"
 MESSAGE_BYTES = 8 * 2**10

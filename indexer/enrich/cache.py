@@ -9,9 +9,9 @@ import msgpack
 import orjson
 from xxhash import xxh3_128_digest
 
+from indexer.common.errors import EnricherError
+from indexer.common.storage import fingerprint, open_manifest
 from indexer.document.document import Flat
-from indexer.document.errors import EnricherError
-from indexer.document.storage import fingerprint, open_manifest
 from indexer.enrich.enricher import Description, Drop
 
 FORMAT_VERSION = 1

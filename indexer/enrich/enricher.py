@@ -4,8 +4,8 @@ import logging
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from indexer.common.errors import WarcdexError
 from indexer.document.document import Flat
-from indexer.document.errors import WarcdexError
 from indexer.document.vectors import VectorSpace
 
 logger = logging.getLogger(__name__)

@@ -15,9 +15,9 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from indexer.common.errors import EnricherError, SetupError
+from indexer.common.storage import user_path
 from indexer.document.document import FLAT_FIELDS, Flat
-from indexer.document.errors import EnricherError, SetupError
-from indexer.document.storage import user_path
 from indexer.enrich.enricher import Description, Drop, Outcome
 from indexer.enrich.source_digest import source_digest
 

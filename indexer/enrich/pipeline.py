@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from indexer.common.errors import SetupError
 from indexer.document.capture import Origin
 from indexer.document.document import Document, Flat
-from indexer.document.errors import SetupError
 from indexer.document.tally import Skip, Tally
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.cache import Cache, key_of

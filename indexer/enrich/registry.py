@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from indexer.document.extras import require_extra
+from indexer.common.extras import require_extra
 from indexer.enrich.enricher import Enricher, ServiceAccess
 from indexer.enrich.functions import open_function
 

@@ -9,25 +9,25 @@ from itertools import starmap
 
 from xxhash import xxh3_128_hexdigest
 
+from indexer.common.composing import composed
 from indexer.document.capture import PDF, TEXT, Capture, Rendered
-from indexer.document.composing import composed
 from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
 from indexer.document.tally import Skip, Tally
 from indexer.extract.address import Address, split_address
-from indexer.extract.charset import decode, is_garbled
-from indexer.extract.content import (
+from indexer.extract.dates import dates_of, iso_date
+from indexer.extract.html.charset import decode, is_garbled
+from indexer.extract.html.content import (
     Content,
     converted_content,
     html_content,
     plain_content,
     table_content,
 )
-from indexer.extract.dates import dates_of, iso_date
-from indexer.extract.detection import declared_language, detect_language
-from indexer.extract.language import Classifier, LanguageModel, load_classifier
+from indexer.extract.html.metadata import MAX_TITLE
+from indexer.extract.language.detection import declared_language, detect_language
+from indexer.extract.language.model import Classifier, LanguageModel, load_classifier
 from indexer.extract.limits import TooDeepError
-from indexer.extract.metadata import MAX_TITLE
 from indexer.extract.passes import without_spaces
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import cut_at_word, squeeze, storable

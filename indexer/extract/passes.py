@@ -1,11 +1,11 @@
 """The passes over a whole page: compiled where that could be built, and in Python otherwise."""
 
 try:
-    from indexer.extract._native import main_blocks, slim, trim, walk, without_spaces
+    from indexer.extract.native._native import main_blocks, slim, trim, walk, without_spaces
 except ImportError:
-    from indexer.extract.main_content import main_blocks
-    from indexer.extract.trimming import trim
-    from indexer.extract.walk import walk
+    from indexer.extract.html.trimming import trim
+    from indexer.extract.html.walk import walk
+    from indexer.extract.main_content.choice import main_blocks
 
     def slim(markup: bytes) -> bytes:
         """In Python, leaving markup out would cost more than parsing it."""

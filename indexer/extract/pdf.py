@@ -5,8 +5,8 @@ import threading
 from contextlib import closing, suppress
 from importlib.util import find_spec
 
-from indexer.extract.content import Content, plain_content
-from indexer.extract.metadata import metadata_of
+from indexer.extract.html.content import Content, plain_content
+from indexer.extract.html.metadata import metadata_of
 from indexer.extract.text import squeeze, storable
 
 MAX_PDF_PAGES = 2000

@@ -2,9 +2,9 @@
 
 from indexer.document.capture import WIKITEXT, Capture
 from indexer.document.wiki import PageType, WikiPage
-from indexer.extract.content import Content, plain_content
+from indexer.extract.html.content import Content, plain_content
+from indexer.extract.html.metadata import metadata_of
 from indexer.extract.limits import MAX_WIKI_TARGET
-from indexer.extract.metadata import metadata_of
 from indexer.extract.wikitext import parse_wikitext
 
 

@@ -6,14 +6,14 @@ from itertools import islice
 
 import numpy as np
 
-from indexer.document.errors import SetupError, WarcdexError
-from indexer.postings.catalogue import scan_records
-from indexer.postings.dictionary import scan_terms
-from indexer.postings.index import Index
-from indexer.postings.numbers import Numbers, from_gaps, starts_of
-from indexer.postings.streams import scan_lists
+from indexer.common.errors import SetupError, WarcdexError
+from indexer.postings.storage.catalogue import scan_records
+from indexer.postings.storage.dictionary import scan_terms
+from indexer.postings.storage.index import Index
+from indexer.postings.storage.numbers import Numbers, from_gaps, starts_of
+from indexer.postings.storage.streams import scan_lists
+from indexer.postings.text.words import sought_words
 from indexer.postings.weights import tfidf_weights
-from indexer.postings.words import sought_words
 
 _KEPT_LABELS = 2**18
 

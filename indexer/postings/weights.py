@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from indexer.postings.numbers import Floats, Numbers
+from indexer.postings.storage.numbers import Floats, Numbers
 
 K1, B = 1.2, 0.75
 

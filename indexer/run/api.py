@@ -7,21 +7,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from indexer.document.errors import SetupError
+from indexer.cluster.progress import OnProgress
+from indexer.common.errors import SetupError
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
-from indexer.engine.security import Security
-from indexer.extract.language import find_language_model
-from indexer.extract.notice import warn_if_not_compiled
+from indexer.extract.language.model import find_language_model
+from indexer.extract.native.notice import warn_if_not_compiled
 from indexer.extract.pages import Extraction
-from indexer.run.counts import Summary
 from indexer.run.driver import run
-from indexer.run.line import Reading, documents_of
 from indexer.run.options import Paths, RunOptions, names_in
-from indexer.run.plan import make_plan
-from indexer.run.progress import OnProgress
-from indexer.run.selection import Selection
+from indexer.run.planning.plan import make_plan
+from indexer.run.reading.documents import Reading, documents_of
+from indexer.run.reading.selection import Selection
+from indexer.run.state.counts import Summary
 from indexer.run.targets import ExportTarget, IndexTarget, KafkaTarget, SolrTarget
+from indexer.servers.elasticsearch.security import Security
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access
@@ -72,8 +72,8 @@ def index_archives(
         plan = make_plan(inputs, options)
         return run(plan, other, other.sink(options, **loading), options, on_progress)
 
-    from indexer.engine.connection import Server
-    from indexer.sinks.elasticsearch import BulkLimits
+    from indexer.servers.elasticsearch.connection import Server
+    from indexer.sinks.elasticsearch.sink import BulkLimits
 
     if es_timeout is not None and es_timeout <= 0:
         raise SetupError("A time-out of 0 leaves the server no time. Give one such as 90s.")

@@ -4,31 +4,31 @@ import logging
 from contextlib import closing
 from dataclasses import replace
 
-from indexer.document.errors import IncompleteIndexError, SetupError, SinkError
+from indexer.cluster.progress import OnProgress
+from indexer.common.errors import IncompleteIndexError, SetupError, SinkError
+from indexer.common.storage import user_path
 from indexer.document.shard import Shard, file_in_name
-from indexer.document.storage import user_path
 from indexer.document.tally import Skip
-from indexer.run.calls import recording_call
-from indexer.run.claims import claimed
-from indexer.run.copies import drop_copies, hand_over_to_copies, orphaned_copies
-from indexer.run.counts import Counts, Summary, counts_of, pages_in
 from indexer.run.enrichment import vectors_in
 from indexer.run.execution import Execution, make_job
-from indexer.run.feeds import Feeds
-from indexer.run.folder import RunFolder
-from indexer.run.job import Work
-from indexer.run.log import log_detail
+from indexer.run.operations.verification import reopen_short
 from indexer.run.options import RunOptions
 from indexer.run.outcome import GO_ON, counted, finish, stopping_into, too_many_failed
-from indexer.run.plan import Plan
-from indexer.run.progress import OnProgress
-from indexer.run.replacing import reopen, replaced_by, retire_former_shards
-from indexer.run.resume import Account, document_settings
-from indexer.run.safeguards import check_changes
-from indexer.run.selection import SELECTION_REASONS
-from indexer.run.shared_ids import tables_to_compare
+from indexer.run.planning.plan import Plan
+from indexer.run.planning.shared_ids import tables_to_compare
+from indexer.run.reading.selection import SELECTION_REASONS
+from indexer.run.replacing.copies import drop_copies, hand_over_to_copies, orphaned_copies
+from indexer.run.replacing.safeguards import check_changes
+from indexer.run.replacing.shards import reopen, replaced_by, retire_former_shards
+from indexer.run.shard_task import Work
+from indexer.run.state.call_records import recording_call
+from indexer.run.state.claims import claimed
+from indexer.run.state.counts import Counts, Summary, counts_of, pages_in
+from indexer.run.state.folder import RunFolder
+from indexer.run.state.log import log_detail
+from indexer.run.state.resume import Account, document_settings
 from indexer.run.targets import ExportTarget, Target
-from indexer.run.verification import reopen_short
+from indexer.run.topics.partitions import Feeds
 from indexer.sinks.sink import CountingSink, FileSink, Sink, VectorSink
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace

@@ -5,29 +5,34 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from indexer.document.errors import InputError
+from indexer.cluster.client import cores_a_task, open_cluster
+from indexer.cluster.downloads import download_slots
+from indexer.cluster.pool import AnyJob, Pool, Stage, open_pool
+from indexer.cluster.progress import OnProgress
+from indexer.cluster.sandbox.supervisor import Supervision
+from indexer.common.errors import InputError
+from indexer.common.storage import user_path
 from indexer.document.shard import Shard
-from indexer.document.storage import user_path
 from indexer.document.tally import Tally
-from indexer.extract.language import LanguageModel
+from indexer.extract.language.model import LanguageModel
 from indexer.extract.pages import Extraction
-from indexer.run.cluster import cores_a_task, open_cluster
-from indexer.run.counts import counts_of, pages_in
-from indexer.run.digests import ShardTally
-from indexer.run.downloads import download_slots
+from indexer.passes.join.scheduling import prepare_signals
+from indexer.passes.join.steps import Join
 from indexer.run.enrichment import make_pipeline
-from indexer.run.folder import RunFolder
-from indexer.run.job import Job, Work, load_shard
-from indexer.run.line import Reading, access_for
 from indexer.run.options import RunOptions
-from indexer.run.plan import Plan
-from indexer.run.pool import AnyJob, Pool, Stage, open_pool
-from indexer.run.preparation import prepare_signals
-from indexer.run.progress import OnProgress
-from indexer.run.resume import Account
-from indexer.run.shared_ids import keep_tables_apart, list_tables, scope_of, tables_to_compare
-from indexer.run.supervisor import Supervision
-from indexer.signals.join import Join
+from indexer.run.planning.plan import Plan
+from indexer.run.planning.shared_ids import (
+    keep_tables_apart,
+    list_tables,
+    scope_of,
+    tables_to_compare,
+)
+from indexer.run.reading.documents import Reading, access_for
+from indexer.run.shard_task import Job, Work, load_shard
+from indexer.run.state.counts import counts_of, pages_in
+from indexer.run.state.digests import ShardTally
+from indexer.run.state.folder import RunFolder
+from indexer.run.state.resume import Account
 from indexer.sinks.sink import Sink
 from indexer.sources.remote import DEFAULT_MAX_DOWNLOADS
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike, fsencode, fspath
 
-from indexer.document.storage import user_path
+from indexer.common.storage import user_path
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 """One file, folder or glob, or several."""

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from indexer.document.errors import (
+from indexer.common.errors import (
     ClusterError,
     EnricherError,
     InputError,
@@ -18,7 +18,7 @@ from indexer.document.errors import (
     Stopped,
 )
 from indexer.document.tally import Tally
-from indexer.run.counts import Counts, Summary, add_counts, counts_of, pages_in
+from indexer.run.state.counts import Counts, Summary, add_counts, counts_of, pages_in
 from indexer.sinks.sink import Sink
 
 logger = logging.getLogger(__name__)

@@ -7,18 +7,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from indexer.document.extras import require_extra
+from indexer.common.extras import require_extra
+from indexer.common.storage import OWN_FOLDER, fingerprint, user_path
 from indexer.document.field_style import FieldStyle
-from indexer.document.storage import OWN_FOLDER, fingerprint, user_path
-from indexer.engine.node.paths import data_dir
-from indexer.engine.security import Security
 from indexer.run.options import RunOptions
-from indexer.sinks.exports import export_sink
+from indexer.servers.elasticsearch.security import Security
+from indexer.servers.local_node.paths import data_dir
+from indexer.sinks.files.sink import export_sink
 from indexer.sinks.sink import Sink
 
 if TYPE_CHECKING:
-    from indexer.engine.connection import Server
-    from indexer.sinks.elasticsearch import ElasticsearchSink
+    from indexer.servers.elasticsearch.connection import Server
+    from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class IndexTarget:
     @classmethod
     def named(cls, es: Sequence[str], index: str, security: Security) -> "IndexTarget":
         """Without starting the local node."""
-        from indexer.engine.connection import Server
+        from indexer.servers.elasticsearch.connection import Server
 
         if not (es or security.with_environment().cloud_id):
             return cls([], index)
@@ -78,8 +78,8 @@ class IndexTarget:
         **loading: Any,
     ) -> "ElasticsearchSink":
         # Importing the client takes most of a second, which an export need not pay.
-        from indexer.engine.connection import Server
-        from indexer.sinks.elasticsearch import ElasticsearchSink
+        from indexer.servers.elasticsearch.connection import Server
+        from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 
         return ElasticsearchSink(
             server or Server.at(self.es, security),
@@ -98,7 +98,7 @@ class SolrTarget:
 
     @classmethod
     def named(cls, solr: str, collection: str) -> "SolrTarget":
-        from indexer.engine.solr.server import SolrServer
+        from indexer.servers.solr.server import SolrServer
 
         return cls(SolrServer.at(solr).url, collection)
 
@@ -116,8 +116,8 @@ class SolrTarget:
         **loading: Any,
     ) -> Sink:
         """As `typed`, the address may hold the credentials."""
-        from indexer.engine.solr.server import SolrServer
-        from indexer.sinks.solr import SolrSink
+        from indexer.servers.solr.server import SolrServer
+        from indexer.sinks.solr.sink import SolrSink
 
         return SolrSink(SolrServer.at(typed or self.solr), self.collection, **loading)
 
@@ -130,7 +130,7 @@ class KafkaTarget:
     @classmethod
     def named(cls, brokers: str | Sequence[str], topic: str) -> "KafkaTarget":
         require_extra("kafka", "--kafka")
-        from indexer.engine.kafka import broker_list
+        from indexer.servers.kafka.brokers import broker_list
 
         return cls(broker_list(brokers), topic)
 
@@ -142,8 +142,8 @@ class KafkaTarget:
 
     def sink(self, options: RunOptions, security: Security | None = None, **loading: Any) -> Sink:
         require_extra("kafka", "--kafka")
-        from indexer.engine.kafka import Brokers
-        from indexer.sinks.kafka import KafkaSink
+        from indexer.servers.kafka.brokers import Brokers
+        from indexer.sinks.kafka.sink import KafkaSink
 
         return KafkaSink(Brokers.at(self.brokers, options.kafka_config), self.topic, **loading)
 

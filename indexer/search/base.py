@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
-from indexer.document.errors import QueryError, SetupError
-from indexer.document.trec import RUN_DEPTH, Ranking, Topic
+from indexer.common.errors import QueryError, SetupError
+from indexer.common.trec import RUN_DEPTH, Ranking, Topic
 from indexer.document.vectors import VectorSpace
-from indexer.search.clauses import CLAUSE_BUDGET, most_terms
-from indexer.search.fusion import FUSION_DEPTH, KEYWORD, SEMANTIC
-from indexer.search.pool import Pool
 from indexer.search.query import Query
-from indexer.search.query_vectors import QueryVectors
-from indexer.search.ranking import Facets, Ranked
+from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_terms
+from indexer.search.ranking.fusion import FUSION_DEPTH, KEYWORD, SEMANTIC
+from indexer.search.ranking.order import Facets, Ranked
+from indexer.search.ranking.pool import Pool
+from indexer.search.ranking.query_vectors import QueryVectors
 from indexer.search.results import Hit, Results
 from indexer.search.view import MAX_DEPTH, View, check_paging
 

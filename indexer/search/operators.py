@@ -9,8 +9,8 @@ from typing import Any, Protocol
 
 from ada_url import parse_url
 
+from indexer.common.errors import SetupError
 from indexer.document.document import ENTITY_TYPES
-from indexer.document.errors import SetupError
 from indexer.document.languages import language_code
 from indexer.search.entity_names import named
 

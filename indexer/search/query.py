@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from indexer.document.errors import QueryError, SetupError
+from indexer.common.errors import QueryError, SetupError
 from indexer.document.languages import language_code
 from indexer.search.operators import (
     ENTITY_OPERATORS,

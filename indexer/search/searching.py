@@ -5,22 +5,20 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from indexer.document.errors import QueryError, SetupError
+from indexer.common.errors import QueryError, SetupError
 from indexer.document.languages import field_suffix
 from indexer.document.vectors import VectorSpace
-from indexer.engine.security import Security
-from indexer.engine.vectors import EMBEDDING, PACKED, VectorField
 from indexer.search.base import BaseSearcher, Survey, partly_answered
-from indexer.search.contents import fetch_contents
-from indexer.search.fusion import KEYWORD, MODES, check_mode
-from indexer.search.hits import fetch_hits
-from indexer.search.language_weights import counting_requests, weigh_languages
-from indexer.search.matching import matches, passing
-from indexer.search.nearest import nearest_requests, read_nearest
+from indexer.search.elasticsearch.contents import fetch_contents
+from indexer.search.elasticsearch.nearest import nearest_requests, read_nearest
+from indexer.search.elasticsearch.profile import PROFILE_REQUESTS, Profile
+from indexer.search.elasticsearch.remote_index import Exchange, RemoteIndex
 from indexer.search.operators import Clause
-from indexer.search.profile import PROFILE_REQUESTS, Profile
 from indexer.search.query import Query
-from indexer.search.ranking import (
+from indexer.search.ranking.fusion import KEYWORD, MODES, check_mode
+from indexer.search.ranking.language_weights import counting_requests, weigh_languages
+from indexer.search.ranking.matching import matches, passing
+from indexer.search.ranking.order import (
     Answers,
     Facets,
     Ranked,
@@ -32,9 +30,11 @@ from indexer.search.ranking import (
     read_facets,
     total,
 )
-from indexer.search.remote_index import Exchange, RemoteIndex
 from indexer.search.results import Hit, Results
+from indexer.search.showing.hits import fetch_hits
 from indexer.search.view import View
+from indexer.servers.elasticsearch.security import Security
+from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorField
 
 if TYPE_CHECKING:
     from indexer.search.solr.searcher import SolrSearcher

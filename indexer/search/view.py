@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from indexer.document.errors import QueryError
-from indexer.search.ranking import Facets, commonest
+from indexer.common.errors import QueryError
+from indexer.search.ranking.order import Facets, commonest
 from indexer.search.results import Hit, Results
 
 MAX_DEPTH = 10_000

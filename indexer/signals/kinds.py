@@ -7,7 +7,7 @@ from enum import StrEnum
 from ada_url import idna_to_ascii
 from xxhash import xxh3_128_digest
 
-from indexer.document.composing import composed
+from indexer.common.composing import composed
 from indexer.document.document import uuid_bytes
 from indexer.document.shard import Shard
 

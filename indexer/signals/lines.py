@@ -8,7 +8,7 @@ from pathlib import Path
 from w3lib.encoding import read_bom
 from xopen import xopen
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
 
 MAX_LINE_CHARACTERS = 32 * 2**20

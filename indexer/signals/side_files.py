@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.signals.anchors import read_anchors
 from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.lines import BadLine, read_lines

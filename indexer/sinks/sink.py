@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from indexer.common.errors import SinkError
 from indexer.document.document import Document
-from indexer.document.errors import SinkError
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
 

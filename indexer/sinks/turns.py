@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import gettempdir
 from threading import Event
 
-from indexer.document.storage import fingerprint
+from indexer.common.storage import fingerprint
 from indexer.sinks.item import Item
 
 HEAVY_BYTES, HEAVY_WORDS = 4 * 2**20, 100_000

@@ -2,7 +2,7 @@
 
 import logging
 
-from indexer.document.errors import SetupError, SinkError
+from indexer.common.errors import SetupError, SinkError
 from indexer.document.vectors import VectorSpace
 
 logger = logging.getLogger(__name__)

@@ -7,12 +7,12 @@ from typing import TypeGuard
 
 from indexer.document.capture import HTML, TEXT, Capture
 from indexer.document.tally import Skip, Tally
-from indexer.sources.bodies import decode_body, lacks_text
-from indexer.sources.http import HeadTooLarge, Response, parse_response
 from indexer.sources.limits import MAX_INFLATED_BYTES
 from indexer.sources.media import SNIFFED_BYTES, page_type, promises_page
 from indexer.sources.record import Record
 from indexer.sources.rendered import RENDERED_TEXT_SCHEMES
+from indexer.sources.warc.bodies import decode_body, lacks_text
+from indexer.sources.warc.http import HeadTooLarge, Response, parse_response
 
 _WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 _FROM_THE_START = re.compile(r"(?:bytes)?[ =]*0-([0-9]{1,19}) ?/ ?([0-9]{1,19})", re.IGNORECASE)

@@ -10,16 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
+from indexer.common.storage import EXPORT_MANIFEST, OWN_FOLDER, user_path
 from indexer.document.exports import is_export_file
 from indexer.document.shard import Shard
-from indexer.document.storage import EXPORT_MANIFEST, OWN_FOLDER, user_path
 from indexer.sources.formats import find_format, format_at_start, is_named_like_archive
+from indexer.sources.kafka.topics import is_topic, list_partitions
 from indexer.sources.reading import open_stored
 from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
-from indexer.sources.streams import is_spoilt
 from indexer.sources.tables.table import is_named_like_table
-from indexer.sources.topics import is_topic, list_partitions
+from indexer.sources.warc.streams import is_spoilt
 
 # The parts of a MapFile that hold no pages, though they are SequenceFiles too.
 _MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)

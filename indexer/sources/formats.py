@@ -7,12 +7,18 @@ from typing import BinaryIO, NamedTuple, Protocol
 from indexer.document.capture import Origin
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
-from indexer.sources.mapfile import mapfile_at_start
+from indexer.sources.compression.zipped import (
+    ZIP_ERRORS,
+    ZIP_MAGIC,
+    open_member,
+    open_zip,
+    zip_members,
+)
+from indexer.sources.mapfile.records import mapfile_at_start
 from indexer.sources.record import Record
 from indexer.sources.rendered import PAGE_LIST, listed_texts
-from indexer.sources.streams import stream_after_damage, stream_at_start
+from indexer.sources.warc.streams import stream_after_damage, stream_at_start
 from indexer.sources.wiki.dump import dump_at_start
-from indexer.sources.zipped import ZIP_ERRORS, ZIP_MAGIC, open_member, open_zip, zip_members
 
 _ARCHIVE_NAME = re.compile(
     r"(?:.*/)?(?:[^./][^/]*\.(?:wacz|(?:warc|arc|wet)(?:\.(?:gz|zstd?|lz4|bz2|xz))?)(?:\.open)?"

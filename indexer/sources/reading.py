@@ -7,22 +7,22 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
+from indexer.common.errors import InputError
+from indexer.common.extras import require_extra
 from indexer.document.capture import Capture
-from indexer.document.errors import InputError
-from indexer.document.extras import require_extra
 from indexer.document.shard import MESSAGE_BYTES, Shard
 from indexer.document.tally import Skip, Tally
 from indexer.sources.captures import is_taken, skip_by_header, stated_cut, to_capture
+from indexer.sources.compression.zipped import ZIP_MAGIC
 from indexer.sources.formats import Format, format_at_start, is_named_like_archive
-from indexer.sources.mapfile import MapFile
+from indexer.sources.mapfile.records import MapFile
 from indexer.sources.record import Record
 from indexer.sources.remote import Access, is_path_list, is_url, open_remote
 from indexer.sources.rendered import RenderedTexts
-from indexer.sources.segments import with_whole_segments
 from indexer.sources.splitting import Divisible, span_of
-from indexer.sources.streams import stream_after_damage
 from indexer.sources.tables.table import Table, is_named_like_table, table_at_start
-from indexer.sources.zipped import ZIP_MAGIC
+from indexer.sources.warc.segments import with_whole_segments
+from indexer.sources.warc.streams import stream_after_damage
 
 
 class Archive:
@@ -90,7 +90,7 @@ class _TopicRange(Archive):
 def open_archive(shard: Shard, access: Access) -> Iterator[Archive]:
     if shard.is_of_topic:
         require_extra("kafka", "Reading a topic")
-        from indexer.sources.messages import Messages
+        from indexer.sources.kafka.messages import Messages
 
         with closing(Messages(shard, access)) as messages:
             yield _TopicRange(shard, messages)

@@ -7,7 +7,7 @@ import typer
 from indexer import read_documents
 from indexer.cli.chatnoir import with_command
 from indexer.cli.main import app
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from tests.archives import only_error, summary_of, write_crawl
 from tests.pages import client_for
 from tests.proxy import proxy

@@ -3,10 +3,10 @@
 import pytest
 import typer
 
-from indexer.cli.config import command_in, read_config
-from indexer.cli.flag_defaults import defaults_for
 from indexer.cli.main import app
-from indexer.document.errors import SetupError
+from indexer.cli.options.config import command_in, read_config
+from indexer.cli.options.flag_defaults import defaults_for
+from indexer.common.errors import SetupError
 from tests.archives import exported, summary_of, write_crawl
 
 ROOT = typer.main.get_command(app)

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from indexer import search_index
-from indexer.engine.connection import Server, connect
+from indexer.servers.elasticsearch.connection import Server, connect
 from scripts.ports import free_port
 from tests.archives import exported, only_error, summary_of, write_crawl
 from tests.conftest import REPOSITORY

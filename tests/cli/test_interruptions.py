@@ -10,7 +10,7 @@ import time
 import pytest
 from distributed import LocalCluster
 
-from indexer.engine.connection import Server, connect
+from indexer.servers.elasticsearch.connection import Server, connect
 from tests.archives import exported, summary_of, write_crawl
 from tests.interrupting import ended, under_way
 

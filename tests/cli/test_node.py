@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexer.engine.node.paths import node_dir
+from indexer.servers.local_node.paths import node_dir
 from scripts.ports import free_port
 
 

@@ -11,10 +11,10 @@ import pytest
 import pytrec_eval
 
 from indexer import RunOptions
-from indexer.postings import driver
+from indexer.postings.building import driver
 from tests.archives import gzipped, only_error, page, record, summary_of, write_crawl
 from tests.conftest import REPOSITORY
-from tests.links.crawls import wat, wat_link
+from tests.passes.links.crawls import wat, wat_link
 from tests.postings.indexes import USUAL, RefusingSink
 
 

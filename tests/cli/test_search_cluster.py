@@ -15,7 +15,7 @@ from indexer.document.document import webis_uuid
 from tests.archives import gzipped, only_error, page, summary_of, write_crawl
 from tests.elastic import ADMIN, PASSWORD
 from tests.pages import client_for
-from tests.servers import elastic  # noqa: F401
+from tests.server_fixtures import elastic  # noqa: F401
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from indexer.cli.typed_secrets import masked
+from indexer.cli.options.typed_secrets import masked
 from tests.proxy import proxy
 
 

@@ -9,14 +9,14 @@ import pytest
 import urllib3
 
 from indexer import Drop
+from indexer.cluster.sandbox.beacon import BEACON_BYTES, Beacon
+from indexer.common.errors import EnricherError, SetupError
 from indexer.document.document import FLAT_FIELDS, Document
-from indexer.document.errors import EnricherError, SetupError
 from indexer.document.protobuf import DocumentMessage
 from indexer.document.tally import Tally
 from indexer.enrich.enricher import Description
 from indexer.enrich.functions import FunctionEnricher
 from indexer.enrich.pipeline import Pipeline, Step, enrich
-from indexer.run.beacon import BEACON_BYTES, Beacon
 from scripts.ports import free_port
 from tests.pages import page
 

@@ -2,7 +2,7 @@ import pytest
 
 from indexer.document.capture import Capture, Origin
 from indexer.document.tally import Tally
-from indexer.extract.language import find_language_model
+from indexer.extract.language.model import find_language_model
 from indexer.extract.pages import Extraction, extract
 
 

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from indexer.extract import tree
+from indexer.extract.html import tree
+from indexer.extract.html.metadata import MAX_TITLE
 from indexer.extract.limits import MAX_ATTRIBUTES, MAX_ATTRIBUTES_A_TAG, MAX_DEPTH, MAX_TAGS
-from indexer.extract.metadata import MAX_TITLE
 
 
 def test_the_head_gives_title_description_and_keywords(page):

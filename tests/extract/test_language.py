@@ -9,8 +9,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from indexer.document.errors import SetupError
-from indexer.extract.language import find_language_model
+from indexer.common.errors import SetupError
+from indexer.extract.language.model import find_language_model
 
 ENGLISH = "The library opens at nine, and readers may borrow up to ten books for three weeks. "
 GERMAN = "Die Bücherei öffnet um neun Uhr, und Leser dürfen bis zu zehn Bücher ausleihen. "
@@ -105,7 +105,7 @@ def test_without_the_model_one_warning_announces_py3langid(publisher, caplog, tm
 
 def test_py3langid_starts_no_threads():
     program = (
-        "import psutil; from indexer.extract.language import LanguageModel, load_classifier;"
+        "import psutil; from indexer.extract.language.model import LanguageModel, load_classifier;"
         "load_classifier(LanguageModel())('some words'); print(psutil.Process().num_threads())"
     )
     env = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}

@@ -11,13 +11,13 @@ from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
 from indexer.extract import passes
-from indexer.extract.content import html_content
+from indexer.extract.html.content import html_content
+from indexer.extract.html.metadata import read_metadata
+from indexer.extract.html.trimming import trim, with_few_names
+from indexer.extract.html.walk import walk
 from indexer.extract.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_NAMES, MAX_TAGS, TooDeepError
-from indexer.extract.main_content import main_blocks
-from indexer.extract.metadata import read_metadata
-from indexer.extract.model import shipped_model
-from indexer.extract.trimming import trim, with_few_names
-from indexer.extract.walk import walk
+from indexer.extract.main_content.choice import main_blocks
+from indexer.extract.main_content.model import shipped_model
 from tests.conftest import REPOSITORY
 
 pytestmark = pytest.mark.skipif(
@@ -118,7 +118,10 @@ def test_documents_are_the_same_without_the_compiled_module(fasttext_model):
         command = [sys.executable, "-c", script, REPOSITORY / "examples", fasttext_model]
         return subprocess.check_output(command, text=True).split(" ", 1)
 
-    compiled, plain = documents("pass"), documents("sys.modules['indexer.extract._native'] = None")
+    compiled, plain = (
+        documents("pass"),
+        documents("sys.modules['indexer.extract.native._native'] = None"),
+    )
     assert (compiled[0], plain[0]) == ("True", "False")
     assert compiled[1] == plain[1]
     assert "body_lang" in plain[1]

@@ -6,12 +6,12 @@ from itertools import count
 from indexer.document.capture import Origin
 from indexer.document.document import Document, webis_uuid
 from indexer.document.tally import Tally
-from indexer.postings.analysis import Analysis
-from indexer.postings.folder import publish_index
-from indexer.postings.index import Index
-from indexer.postings.searching import Searcher
-from indexer.postings.sink import PostingsSink
-from indexer.postings.stop_words import stop_words_from
+from indexer.postings.building.sink import PostingsSink
+from indexer.postings.querying.searching import Searcher
+from indexer.postings.storage.folder import publish_index
+from indexer.postings.storage.index import Index
+from indexer.postings.text.analysis import Analysis
+from indexer.postings.text.stop_words import stop_words_from
 
 USUAL = Analysis("auto", stop_words_from(None))
 _OFFSETS = count(0, 100)

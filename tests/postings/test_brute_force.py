@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 import Stemmer
 
-from indexer.postings import dictionary, dumping, duplicates, inverting, merging, streams
-from indexer.postings.analysis import Analysis
-from indexer.postings.numbers import decode, encode
-from indexer.postings.searching import Searcher
+from indexer.postings import dumping
+from indexer.postings.building import duplicates, inverting, merging
+from indexer.postings.querying.searching import Searcher
+from indexer.postings.storage import dictionary, streams
+from indexer.postings.storage.numbers import decode, encode
+from indexer.postings.text.analysis import Analysis
 from tests.postings.indexes import build, document
 
 STOP_WORDS = frozenset({"the", "of"})

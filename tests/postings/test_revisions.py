@@ -2,9 +2,9 @@ from itertools import permutations
 
 import pytest
 
-from indexer.postings import duplicates, inverting
-from indexer.postings.folder import publish_index
-from indexer.postings.index import Index
+from indexer.postings.building import duplicates, inverting
+from indexer.postings.storage.folder import publish_index
+from indexer.postings.storage.index import Index
 from tests.postings.indexes import USUAL, build, document, ids, write_runs
 
 

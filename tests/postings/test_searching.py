@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from indexer.document.errors import QueryError, SetupError
-from indexer.postings.analysis import Analysis, stemmer_named
-from indexer.postings.searching import Searcher, highlights
-from indexer.postings.stop_words import MAX_FILE_BYTES, stop_words_from
-from indexer.postings.words import words_in
+from indexer.common.errors import QueryError, SetupError
+from indexer.postings.querying.searching import Searcher, highlights
+from indexer.postings.text.analysis import Analysis, stemmer_named
+from indexer.postings.text.stop_words import MAX_FILE_BYTES, stop_words_from
+from indexer.postings.text.words import words_in
 from tests.postings.indexes import build, document, ids
 
 

@@ -4,12 +4,13 @@ import tracemalloc
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.tally import Tally
-from indexer.postings import inverting, merging, streams
-from indexer.postings.folder import publish_index
-from indexer.postings.index import Index
-from indexer.postings.sink import PostingsSink
+from indexer.postings.building import inverting, merging
+from indexer.postings.building.sink import PostingsSink
+from indexer.postings.storage import streams
+from indexer.postings.storage.folder import publish_index
+from indexer.postings.storage.index import Index
 from tests.postings.indexes import USUAL, build, document, ids, write_runs
 
 

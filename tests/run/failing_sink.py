@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from indexer.document.errors import SinkError
+from indexer.common.errors import SinkError
 
 
 @dataclass

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from indexer.extract import pages
 from indexer.run.driver import run
-from indexer.run.plan import make_plan
+from indexer.run.planning.plan import make_plan
 from indexer.run.targets import ExportTarget
-from indexer.sinks.exports import ExportSink
+from indexer.sinks.files.sink import ExportSink
 from indexer.sources import reading
 
 HOARD = []

@@ -1,7 +1,7 @@
 """A run's status by its folder, for tests."""
 
-from indexer.run import status
-from indexer.run.history import History
+from indexer.run.operations import status
+from indexer.run.state.history import History
 
 
 def run_status(run_dir, verify=False):

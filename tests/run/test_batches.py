@@ -4,7 +4,7 @@ import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives
 from indexer.document.shard import Part, Shard
-from indexer.run.batches import batch_of
+from indexer.run.planning.batches import batch_of
 from tests import mapfiles
 from tests.archives import exported, html, write_crawl
 

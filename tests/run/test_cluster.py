@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, LocalCluster, Security
 
 from indexer import RunOptions, WarcdexError, export_archives
-from indexer.run import cluster as cluster_module
+from indexer.cluster import client as cluster_module
 from tests.archives import only_error, summary_of, write_crawl
 from tests.run.tls import tls_settings
 from tests.sources.remote.web_server import serving
@@ -15,7 +15,7 @@ from tests.sources.remote.web_server import serving
 LOOK_AT_LOCAL_CLUSTER = """
 import pathlib, sys
 from indexer import RunOptions
-from indexer.run.cluster import open_cluster
+from indexer.cluster.client import open_cluster
 with open_cluster(RunOptions(workers=2), 2, pathlib.Path()) as cluster:
     print(cluster.client.submit(abs, -42).result(), flush=True)
     sys.stdin.read()

@@ -4,8 +4,8 @@ import pytest
 
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction
-from indexer.run.line import Reading, documents_of
-from indexer.run.selection import Selection
+from indexer.run.reading.documents import Reading, documents_of
+from indexer.run.reading.selection import Selection
 from indexer.sources import splitting
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive

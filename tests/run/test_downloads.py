@@ -5,7 +5,7 @@ import dask
 import pytest
 from distributed import Client, KilledWorker, LocalCluster
 
-from indexer.run.downloads import download_slots
+from indexer.cluster.downloads import download_slots
 
 QUICK_LEASES = {
     "distributed.scheduler.locks.lease-timeout": "2s",

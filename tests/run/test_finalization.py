@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 from indexer import RunOptions, WarcdexError, index_archives
-from indexer.engine import node
-from indexer.engine.connection import Server, connect
-from indexer.engine.node.paths import node_dir
-from indexer.engine.security import Security
-from indexer.run.finalization import checked_index
+from indexer.run.operations.finalization import checked_index
+from indexer.servers import local_node as node
+from indexer.servers.elasticsearch.connection import Server, connect
+from indexer.servers.elasticsearch.security import Security
+from indexer.servers.local_node.paths import node_dir
 from tests.archives import gzipped, only_error, page, summary_of, write_crawl, zipped
 from tests.run.statuses import run_status
 
@@ -142,7 +142,7 @@ def test_a_refused_call_leaves_the_run_as_it_was(index, run_dir):
 def test_a_run_of_one_batch_is_not_complete_while_an_index_shard_is_gone(
     start_node, crawl, run_dir, scheduler, monkeypatch
 ):
-    monkeypatch.setattr("indexer.engine.counting._REJOIN_SECONDS", 1)
+    monkeypatch.setattr("indexer.servers.elasticsearch.counting._REJOIN_SECONDS", 1)
 
     def index(url):
         options = RunOptions(scheduler=scheduler, run_dir=run_dir)

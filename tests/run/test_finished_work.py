@@ -3,11 +3,11 @@
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, index_archives
-from indexer.document.errors import Stopped
-from indexer.postings.analysis import Analysis
-from indexer.postings.driver import build_postings
-from indexer.postings.folder import read_manifest
-from indexer.run import cluster
+from indexer.cluster import client as cluster
+from indexer.common.errors import Stopped
+from indexer.postings.building.driver import build_postings
+from indexer.postings.storage.folder import read_manifest
+from indexer.postings.text.analysis import Analysis
 from indexer.sources import splitting
 from scripts.ports import free_port
 from tests.archives import exported, gzipped, page, write_crawl

@@ -83,7 +83,7 @@ def test_a_program_without_logging_set_up_still_sees_warnings(crawl, out):
 
 def test_a_missing_compiled_module_is_named_once(warcdex, crawl, out, tmp_path):
     (tmp_path / "site").mkdir()
-    blocked = 'import sys; sys.modules["indexer.extract._native"] = None'
+    blocked = 'import sys; sys.modules["indexer.extract.native._native"] = None'
     (tmp_path / "site/sitecustomize.py").write_text(blocked)
     result = warcdex("export", crawl, "--to", out, "--json", env={"PYTHONPATH": tmp_path / "site"})
     assert summary_of(result)["indexed"] == 15

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.document.shard import Part, Shard, offsets_in_name
-from indexer.run.batches import batch_numbers
-from indexer.run.ranges import SHARD_MESSAGES, Hints, divide
+from indexer.run.planning.batches import batch_numbers
+from indexer.run.topics.ranges import SHARD_MESSAGES, Hints, divide
 
 NO_HINTS = Hints()
 STEPS = st.integers(0, 3 * SHARD_MESSAGES)

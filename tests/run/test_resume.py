@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
-from indexer.run.history import History
-from indexer.run.retry import retry
+from indexer.run.operations.retry import retry
+from indexer.run.state.history import History
 from tests.archives import exported, gzipped, page, write_crawl
 from tests.run.faults import export_with_faults
 from tests.run.statuses import run_status

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer import RunOptions
-from indexer.document.errors import SetupError
-from indexer.run.cluster import check_cluster_options
-from indexer.run.sbatch import megabytes_in, minutes_in, resources_of
+from indexer.cluster.client import check_cluster_options
+from indexer.cluster.slurm.sbatch import megabytes_in, minutes_in, resources_of
+from indexer.common.errors import SetupError
 from tests.archives import only_error, write_crawl
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from indexer import RunOptions, export_archives, index_archives
 from indexer.document.document import webis_uuid
-from indexer.run import shared_ids
+from indexer.run.planning import shared_ids
 from tests.archives import exported
 from tests.pages import count
 

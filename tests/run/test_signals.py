@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from indexer import RunOptions, export_archives
-from indexer.run import preparation
+from indexer.passes.join import scheduling as preparation
 from tests.archives import exported, gzipped, page, write_crawl
 
 

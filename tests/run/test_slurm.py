@@ -20,7 +20,7 @@ from distributed import Client, Security
 from distributed.deploy import Cluster
 
 from indexer import RunOptions
-from indexer.run.cluster import open_cluster
+from indexer.cluster.client import open_cluster
 from tests.archives import exported, only_error, summary_of, write_crawl
 from tests.conftest import REPOSITORY
 from tests.proxy import DROP, proxy

@@ -12,16 +12,16 @@ import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from indexer import RunOptions, export_archives, index_archives
-from indexer.document.errors import ClusterError, InputError, SetupError
+from indexer.common.errors import ClusterError, InputError, SetupError
 from indexer.document.protobuf import to_message
 from indexer.document.tally import Tally
-from indexer.run import ranges
 from indexer.run.driver import run
-from indexer.run.history import History
-from indexer.run.plan import make_plan
-from indexer.run.retry import retry
-from indexer.run.status import status_of
+from indexer.run.operations.retry import retry
+from indexer.run.operations.status import status_of
+from indexer.run.planning.plan import make_plan
+from indexer.run.state.history import History
 from indexer.run.targets import ExportTarget
+from indexer.run.topics import ranges
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access

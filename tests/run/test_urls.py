@@ -6,8 +6,8 @@ import pytest
 
 from indexer import RunOptions, export_archives
 from indexer.document.shard import Shard
-from indexer.run.history import History
-from indexer.run.retry import retry
+from indexer.run.operations.retry import retry
+from indexer.run.state.history import History
 from tests.archives import exported, gzipped, page
 from tests.run.faults import export_with_faults
 from tests.sources.remote.conftest import web  # noqa: F401

@@ -1,7 +1,7 @@
 import pytest
 
-from indexer.document.errors import QueryError
-from indexer.search.fusion import check_mode, fuse
+from indexer.common.errors import QueryError
+from indexer.search.ranking.fusion import check_mode, fuse
 
 
 def test_a_page_of_both_rankings_passes_the_first_of_one():

@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 import pytrec_eval
 
-from indexer.search.fusion import MODES
+from indexer.search.ranking.fusion import MODES
 from tests.knn import *  # noqa: F403
 from tests.pages import client_for
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from indexer.document.errors import SetupError
-from indexer.document.trec import Topic
-from indexer.search.fusion import MODES
+from indexer.common.errors import SetupError
+from indexer.common.trec import Topic
+from indexer.search.ranking.fusion import MODES
 from indexer.search.searching import Searcher, open_searcher
 from tests.outages import index_shard_away, unload_index_shard
 from tests.pages import client_for

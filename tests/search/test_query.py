@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.document.errors import QueryError
+from indexer.common.errors import QueryError
 from indexer.search.operators import Entity, Language, Period, Site
 from indexer.search.query import Query, is_searchable
 

@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexer.document.errors import QueryError, SetupError
+from indexer.common.errors import QueryError, SetupError
+from indexer.common.trec import Topic
 from indexer.document.field_style import FieldStyle
-from indexer.document.trec import Topic
 from indexer.search.searching import Searcher
 from tests.pages import client_for, load, page
 

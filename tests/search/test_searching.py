@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from indexer.document.errors import QueryError
+from indexer.common.errors import QueryError
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.search.searching import search_index
 from tests.pages import client_for, load, page

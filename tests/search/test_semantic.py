@@ -6,12 +6,12 @@ import unicodedata
 
 import pytest
 
-from indexer.document.errors import QueryError, SetupError
+from indexer.common.errors import QueryError, SetupError
+from indexer.common.trec import Topic
 from indexer.document.field_style import FieldStyle
 from indexer.document.languages import FIELD_LANGUAGES
-from indexer.document.trec import Topic
 from indexer.document.vectors import VectorSpace
-from indexer.search.fusion import MODES
+from indexer.search.ranking.fusion import MODES
 from indexer.search.results import Ranks
 from indexer.search.searching import Searcher, search_index
 from tests.knn import *  # noqa: F403

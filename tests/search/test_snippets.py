@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.search.long_texts import marked_roughly
 from indexer.search.query import Query
-from indexer.search.snippets import main_snippet, marked_by_server
+from indexer.search.showing.long_texts import marked_roughly
+from indexer.search.showing.snippets import main_snippet, marked_by_server
 
 FILLER = "Some words of the filler. " * 100
 

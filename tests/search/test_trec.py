@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import pytrec_eval
 
-from indexer.document.errors import SetupError
-from indexer.document.trec import Topic, read_topics, write_run
+from indexer.common.errors import SetupError
+from indexer.common.trec import Topic, read_topics, write_run
 
 TOPICS = [Topic("51", 'café "au lait" -milk'), Topic("52", "AT&T, history")]
 TSV = '51\tcafé "au lait" -milk\n52\tAT&T, history\n'

@@ -4,11 +4,11 @@ import lzma
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.side_files import read_rows
-from indexer.sources.codecs import zstd
+from indexer.sources.compression.codecs import zstd
 
 
 @pytest.fixture

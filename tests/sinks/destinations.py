@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 from xopen import xopen
 
 from indexer import read_documents
-from indexer.engine.vectors import PACKED
-from indexer.postings.index import Index
+from indexer.postings.storage.index import Index
+from indexer.servers.elasticsearch.vectors import PACKED
 from tests import kafka, solr
 from tests.pages import client_for
 

@@ -10,15 +10,15 @@ from uuid import UUID
 
 import pytest
 
-from indexer.document.errors import SinkError
+from indexer.common.errors import SinkError
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.document.tally import Tally
-from indexer.engine import node
-from indexer.engine.connection import Server
-from indexer.sinks.elasticsearch import BulkLimits, ElasticsearchSink
+from indexer.servers import local_node as node
+from indexer.servers.elasticsearch.connection import Server
+from indexer.sinks.elasticsearch.sink import BulkLimits, ElasticsearchSink
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import DROP, proxy
-from tests.servers import start_pair
+from tests.server_fixtures import start_pair
 
 pytestmark = pytest.mark.slow
 

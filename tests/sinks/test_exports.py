@@ -15,17 +15,17 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from indexer.document import extras
+from indexer.common import extras
+from indexer.common.errors import InputError, SetupError
 from indexer.document.capture import Origin
 from indexer.document.document import ENTITY_TYPES, FLAT_FIELDS, Document
-from indexer.document.errors import InputError, SetupError
 from indexer.document.exports import is_export_file
 from indexer.document.field_style import FieldStyle
 from indexer.document.protobuf import DocumentMessage
 from indexer.document.tally import Tally
 from indexer.document.vectors import unit_vector
-from indexer.sinks import parquet
-from indexer.sinks.exports import export_sink
+from indexer.sinks.files import parquet
+from indexer.sinks.files.sink import export_sink
 from indexer.sources.discovery import find_shards
 from indexer.sources.formats import is_named_like_archive
 from tests.archives import page as warc_record

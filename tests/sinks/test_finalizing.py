@@ -5,13 +5,13 @@ from uuid import uuid4
 
 import pytest
 
-from indexer.document.errors import SetupError, SinkError
+from indexer.common.errors import SetupError, SinkError
 from indexer.document.field_style import FieldStyle
-from indexer.engine import counting
-from indexer.engine.connection import Server
-from indexer.sinks.elasticsearch import ElasticsearchSink
+from indexer.servers.elasticsearch import counting
+from indexer.servers.elasticsearch.connection import Server
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
-from tests.servers import start_pair
+from tests.server_fixtures import start_pair
 
 pytestmark = pytest.mark.slow
 

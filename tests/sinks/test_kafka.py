@@ -6,12 +6,12 @@ from uuid import uuid4
 
 import pytest
 
+from indexer.common.errors import SetupError, SinkError
 from indexer.document.capture import Origin
 from indexer.document.document import Document
-from indexer.document.errors import SetupError, SinkError
 from indexer.document.tally import Tally
-from indexer.engine.kafka import Brokers
-from indexer.sinks.kafka import KafkaSink
+from indexer.servers.kafka.brokers import Brokers
+from indexer.sinks.kafka.sink import KafkaSink
 from scripts.ports import free_port
 from tests.archives import write_crawl
 from tests.kafka import (

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from indexer.common.errors import SetupError
 from indexer.document.document import webis_uuid
-from indexer.document.errors import SetupError
 from indexer.document.field_style import FieldStyle
-from indexer.sinks import bulk
-from indexer.sinks.newest import address_uuid, capture_version
+from indexer.sinks.elasticsearch import bulk
+from indexer.sinks.elasticsearch.newest import address_uuid, capture_version
 from tests.pages import client_for, load, page, prepared_sink, write_all
 
 pytestmark = pytest.mark.slow

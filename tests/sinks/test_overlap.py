@@ -6,9 +6,9 @@ from itertools import count as numbers
 
 import pytest
 
-from indexer.document.errors import SinkError
+from indexer.common.errors import SinkError
 from indexer.document.tally import Skip, Tally
-from indexer.sinks.elasticsearch import BulkLimits
+from indexer.sinks.elasticsearch.sink import BulkLimits
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import FORBIDDEN, proxy
 

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexer.document.errors import IncompleteIndexError, SinkError
-from indexer.engine import counting
-from indexer.engine.connection import Server
-from indexer.sinks.elasticsearch import BulkLimits, ElasticsearchSink
+from indexer.common.errors import IncompleteIndexError, SinkError
+from indexer.servers.elasticsearch import counting
+from indexer.servers.elasticsearch.connection import Server
+from indexer.sinks.elasticsearch.sink import BulkLimits, ElasticsearchSink
 from tests.outages import index_shard_away
 from tests.pages import client_for, page, prepared_sink, write_all
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from indexer.document.errors import SinkError
-from indexer.engine.connection import Server
+from indexer.common.errors import SinkError
 from indexer.search.searching import search_index
+from indexer.servers.elasticsearch.connection import Server
 from indexer.sinks import size_limits
-from indexer.sinks.elasticsearch import ElasticsearchSink
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from indexer.sinks.size_limits import MAX_DISTINCT_WORDS, MAX_TEXT_BYTES, within_limits
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import proxy
@@ -119,7 +119,7 @@ def test_a_small_node_takes_huge_texts_and_its_death_is_named(start_node, warcde
     sink.finish(True)
     assert count(node.url, "huge") == 4
 
-    monkeypatch.setattr("indexer.sinks.overlap.ALWAYS_WHOLE_BYTES", 2**40)
+    monkeypatch.setattr("indexer.sinks.sending.ALWAYS_WHOLE_BYTES", 2**40)
     with pytest.raises(SinkError, match=r"^The local node has died: .* heap of 512m"):
         write_all(sink, [page("whole", han(3_000_000), "zh")])
     assert "--heap 1g" in warcdex("node", "status").stdout

@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import pytest
 
-from indexer.document.errors import SetupError, SinkError
+from indexer.common.errors import SetupError, SinkError
 from indexer.document.vectors import VectorSpace
-from indexer.engine.connection import Server
-from indexer.engine.index import find_index
-from indexer.engine.serving import end_loading
-from indexer.engine.vectors import VectorField, VectorType, map_vectors
 from indexer.search.searching import search_index
-from indexer.sinks.elasticsearch import ElasticsearchSink
+from indexer.servers.elasticsearch.connection import Server
+from indexer.servers.elasticsearch.index import find_index
+from indexer.servers.elasticsearch.serving import end_loading
+from indexer.servers.elasticsearch.vectors import VectorField, VectorType, map_vectors
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.knn import *  # noqa: F403
 from tests.pages import client_for, load, page, prepared_sink, write_all
 from tests.vectors import COMPASS, load_vectors, page_at, pointing, sink_expecting, use_compass

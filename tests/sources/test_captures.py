@@ -5,7 +5,7 @@ import zlib
 import brotli
 import pytest
 
-from indexer.sources.codecs import zstd
+from indexer.sources.compression.codecs import zstd
 from indexer.sources.limits import MAX_INFLATED_BYTES
 from tests.archives import chunked, html, page, read, record, response
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.sources.discovery import find_files, find_shards
 from tests.archives import gzipped, page, write_crawl
 

@@ -7,10 +7,10 @@ from decimal import Decimal
 import pytest
 
 from indexer import read_documents
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.shard import Columns
 from indexer.document.tally import Tally
-from indexer.run.tables import check_tables
+from indexer.run.planning.tables import check_tables
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access

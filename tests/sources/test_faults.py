@@ -6,8 +6,8 @@ import random
 import lz4.frame
 import pytest
 
-from indexer.document.errors import InputError
-from indexer.sources.codecs import zstd
+from indexer.common.errors import InputError
+from indexer.sources.compression.codecs import zstd
 from tests import mapfiles
 from tests.archives import arc_record, gzipped, html, page, read, zipped
 

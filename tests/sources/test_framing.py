@@ -6,8 +6,8 @@ import tracemalloc
 import lz4.frame
 import pytest
 
-from indexer.document.errors import InputError
-from indexer.sources.codecs import zstd
+from indexer.common.errors import InputError
+from indexer.sources.compression.codecs import zstd
 from indexer.sources.limits import MAX_HEADER_BYTES, MAX_RECORD_BYTES
 from tests.archives import gzipped, html, page, read, record, response
 

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from indexer.sources import segments, splitting
+from indexer.sources import splitting
+from indexer.sources.warc import segments
 from tests.archives import documents_in, gzipped, html, page, read, record, response, zipped
 
 BODY = html(1, 400)

@@ -6,7 +6,7 @@ import pytest
 from indexer import RunOptions, export_archives
 from indexer.document.tally import Tally
 from indexer.sources import splitting
-from indexer.sources.codecs import zstd
+from indexer.sources.compression.codecs import zstd
 from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access

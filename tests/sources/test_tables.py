@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from indexer import RunOptions, export_archives, index_archives, read_documents, search_index
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Columns
 from indexer.sources.discovery import find_shards
 from indexer.sources.tables import lines

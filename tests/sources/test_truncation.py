@@ -9,7 +9,7 @@ import pytest
 
 from indexer.extract.limits import MAX_TAGS
 from indexer.extract.pdf import MAX_PDF_PAGES
-from indexer.sources.codecs import zstd
+from indexer.sources.compression.codecs import zstd
 from tests import mapfiles
 from tests.archives import arc_record, chunked, documents_in, gzipped, html, pdf, record, response
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
-from indexer.document.errors import InputError
+from indexer.common.errors import InputError
 from indexer.document.tally import Tally
 from indexer.sources import splitting
 from indexer.sources.discovery import find_shards

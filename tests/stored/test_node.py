@@ -5,7 +5,7 @@ import json
 import pytest
 
 from indexer import search_index
-from indexer.engine import node
+from indexer.servers import local_node as node
 from tests.conftest import QUICK_START, discard_node
 from tests.pages import client_for, count, settings_of
 from tests.stored.release import HERE, PAGES, progress

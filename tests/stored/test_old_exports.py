@@ -13,12 +13,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from indexer import read_documents
+from indexer.common.errors import SetupError
 from indexer.document.document import LATER_FIELDS, Document
-from indexer.document.errors import SetupError
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
-from indexer.sinks import parquet
-from indexer.sinks.exports import export_sink
+from indexer.sinks.files import parquet
+from indexer.sinks.files.sink import export_sink
 from tests.archives import read
 from tests.pages import page
 from tests.stored.release import PAGES

@@ -9,8 +9,8 @@ import pytest
 import urllib3
 
 from indexer import search_index
-from indexer.document.errors import SetupError
-from indexer.engine.solr.schema import build_schema
+from indexer.common.errors import SetupError
+from indexer.servers.solr.schema import build_schema
 from tests.kafka import wait_until
 from tests.pages import page
 from tests.solr import (
@@ -92,7 +92,7 @@ def test_further_fields_need_only_their_place_in_the_schema(restored, monkeypatc
         SubElement(later, "copyField", source="warc_target_hostname", dest="site")
         return later
 
-    monkeypatch.setattr("indexer.engine.solr.collection.build_schema", with_motto)
+    monkeypatch.setattr("indexer.servers.solr.collection.build_schema", with_motto)
     for _ in range(2):
         prepared_solr_sink(url, name)
     document = {"uuid": "1", "motto": "Ulicami", "warc_target_hostname": "www.example.org"}

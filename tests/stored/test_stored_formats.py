@@ -5,7 +5,7 @@ from pathlib import Path
 
 from indexer.document.shard import Part, Shard
 from indexer.postings import dumping
-from indexer.postings.index import Index
+from indexer.postings.storage.index import Index
 from tests.postings.indexes import ids
 from tests.run.statuses import run_status
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from indexer.common.errors import SetupError
 from indexer.document.document import Flat
-from indexer.document.errors import SetupError
 from indexer.enrich.enricher import Description, Enricher, Outcome
 from indexer.enrich.models.embedding import text_of
 from indexer.enrich.models.families import most_tokens

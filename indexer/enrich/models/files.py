@@ -12,8 +12,8 @@ from typing import Any
 
 from xxhash import xxh3_128
 
-from indexer.document.errors import SetupError
-from indexer.document.storage import user_path
+from indexer.common.errors import SetupError
+from indexer.common.storage import user_path
 from indexer.enrich.models import hub
 from indexer.enrich.models.families import is_built_in
 

@@ -10,7 +10,7 @@ from huggingface_hub import constants
 from huggingface_hub.errors import OfflineModeIsEnabled
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.enrich.models.families import most_tokens, size_of
 from indexer.enrich.models.files import MODULES, SAFETENSORS, Model
 from indexer.enrich.models.weights import Floats, Weights

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from indexer.common.errors import EnricherError, SetupError
 from indexer.document.document import Flat
-from indexer.document.errors import EnricherError, SetupError
 from indexer.document.protobuf import to_message
 from indexer.enrich.enricher import Description, Enricher, Outcome, Reject, ServiceAccess
 from indexer.enrich.remote.instance import BrokeOff, Failure, Refused, Unavailable

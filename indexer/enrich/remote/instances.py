@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.enrich.enricher import Description, ServiceAccess
 from indexer.enrich.remote.addresses import joined, split
 from indexer.enrich.remote.consul import Agent, ConsulError, find_agent, service_name

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from indexer.common.errors import SetupError
 from indexer.document.document import FLAT_FIELDS, Flat
-from indexer.document.errors import SetupError
 from indexer.document.protobuf import from_message, message_class, to_message
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.changes import checked

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.enrich.remote.addresses import joined, split
 from indexer.enrich.remote.consul import Agent, ConsulError
 from indexer.enrich.remote.tls import TlsFiles

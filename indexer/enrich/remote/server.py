@@ -9,7 +9,7 @@ import grpc
 from grpc import StatusCode
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from indexer.document.errors import SetupError, WarcdexError
+from indexer.common.errors import SetupError, WarcdexError
 from indexer.enrich.enricher import Enricher
 from indexer.enrich.remote.addresses import joined
 from indexer.enrich.remote.messages import SERVICE, Request, description_message, one_line

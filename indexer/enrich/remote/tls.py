@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import grpc
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 
 
 class TlsFiles(NamedTuple):

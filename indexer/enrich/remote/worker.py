@@ -10,8 +10,8 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
 
+from indexer.common.errors import EnricherError, SetupError, WarcdexError
 from indexer.document.document import Flat
-from indexer.document.errors import EnricherError, SetupError, WarcdexError
 from indexer.document.protobuf import from_message
 from indexer.enrich.enricher import Enricher, Reject, outcomes_of
 from indexer.enrich.remote.messages import Request, Response, result_message

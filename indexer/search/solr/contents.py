@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from indexer.engine.solr.fields import text_field
-from indexer.search.contents import STORED, Content, Contents, Wanted
-from indexer.search.long_texts import LONGEST_ANALYSED
+from indexer.search.elasticsearch.contents import STORED, Content, Contents, Wanted
+from indexer.search.showing.long_texts import LONGEST_ANALYSED
 from indexer.search.solr import syntax
 from indexer.search.solr.retrieval import Retrieval
+from indexer.servers.solr.fields import text_field
 
 _HIGHLIGHTING = {
     "hl": "true",

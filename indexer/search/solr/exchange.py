@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from indexer.engine.solr.collection import Collection
-from indexer.engine.solr.server import Parameters
+from indexer.servers.solr.collection import Collection
+from indexer.servers.solr.server import Parameters
 
 
 class Exchange:

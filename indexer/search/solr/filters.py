@@ -2,12 +2,12 @@
 
 from math import ceil
 
-from indexer.document.errors import QueryError
-from indexer.engine.solr.fields import DATES, ENTITY_KEYS, entity_key
-from indexer.engine.solr.schema import DOMAINS
+from indexer.common.errors import QueryError
 from indexer.search.operators import Entity, Filter, Language, MinSpamRank, Period, Site
 from indexer.search.query import Query
 from indexer.search.solr import syntax
+from indexer.servers.solr.fields import DATES, ENTITY_KEYS, entity_key
+from indexer.servers.solr.schema import DOMAINS
 
 
 def filter_queries(query: Query) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any, Self
 import orjson
 
 from indexer.document.languages import field_suffix
-from indexer.engine.solr.fields import ENTITY_KEYS
-from indexer.search.priors import SPAM, Prior
+from indexer.search.ranking.priors import SPAM, Prior
 from indexer.search.solr.exchange import Exchange
+from indexer.servers.solr.fields import ENTITY_KEYS
 
 _SAMPLE_SIZE = 1000
 

@@ -8,18 +8,18 @@ from typing import Any
 
 import orjson
 
-from indexer.engine.solr.fields import ENTITY_NAMES
-from indexer.engine.solr.schema import EMBEDDING, HOST
-from indexer.engine.solr.server import Parameters
-from indexer.search.language_weights import counting_requests, weigh_languages
-from indexer.search.matching import matches, passing
 from indexer.search.query import Query
-from indexer.search.ranking import Ranked, in_order, with_cosines
+from indexer.search.ranking.language_weights import counting_requests, weigh_languages
+from indexer.search.ranking.matching import matches, passing
+from indexer.search.ranking.order import Ranked, in_order, with_cosines
 from indexer.search.solr import syntax
 from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.filters import filter_queries
 from indexer.search.solr.profile import BY_LANGUAGE, Profile, buckets
 from indexer.search.solr.translation import Translator
+from indexer.servers.solr.fields import ENTITY_NAMES
+from indexer.servers.solr.schema import EMBEDDING, HOST
+from indexer.servers.solr.server import Parameters
 
 _HASH = "content_hash"
 # Equal scores need an order too, or a hit could be on two pages of results.

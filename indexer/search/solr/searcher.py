@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from indexer.document.errors import QueryError
+from indexer.common.errors import QueryError
 from indexer.document.vectors import VectorSpace
-from indexer.engine.solr.collection import Collection
-from indexer.engine.solr.server import SolrServer
 from indexer.search.base import BaseSearcher, Survey
-from indexer.search.fusion import KEYWORD, check_mode
-from indexer.search.hits import fetch_hits
-from indexer.search.ranking import Facets, Ranked
+from indexer.search.ranking.fusion import KEYWORD, check_mode
+from indexer.search.ranking.order import Facets, Ranked
 from indexer.search.results import Hit, Results
+from indexer.search.showing.hits import fetch_hits
 from indexer.search.solr import syntax
 from indexer.search.solr.contents import fetch_contents
 from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.profile import Profile
 from indexer.search.solr.retrieval import Retrieval, copy_facets, count
 from indexer.search.view import View
+from indexer.servers.solr.collection import Collection
+from indexer.servers.solr.server import SolrServer
 
 
 class SolrSearcher(BaseSearcher):

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from indexer.document.languages import UNKNOWN
-from indexer.engine.solr.collection import Collection
-from indexer.engine.solr.schema import ADDRESS_PARTS, ADDRESS_WORDS, words_field, words_type
 from indexer.search.operators import Clause
 from indexer.search.solr import syntax
+from indexer.servers.solr.collection import Collection
+from indexer.servers.solr.schema import ADDRESS_PARTS, ADDRESS_WORDS, words_field, words_type
 
 Places = list[list[str]]
 """The terms at each position of a text. A stemmer may give several."""

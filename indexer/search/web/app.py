@@ -9,12 +9,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from indexer.document.errors import WarcdexError
-from indexer.engine.addresses import is_loopback
+from indexer.common.errors import WarcdexError
 from indexer.search.searching import Searcher
 from indexer.search.web.models import Document, PageParameters, Problem, Results, SearchParameters
 from indexer.search.web.pages import SAFETY_HEADERS, render
 from indexer.search.web.problems import explain_problems
+from indexer.servers.elasticsearch.addresses import is_loopback
 
 _HITS_ON_A_PAGE = 10
 _PROBLEMS: dict[int | str, dict[str, Any]] = {

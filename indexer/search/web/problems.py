@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from indexer.document.errors import QueryError, WarcdexError
+from indexer.common.errors import QueryError, WarcdexError
 from indexer.search.web.models import PageParameters
 from indexer.search.web.pages import SAFETY_HEADERS, render
 

@@ -10,8 +10,8 @@ from typing import Self
 import uvicorn
 from fastapi import FastAPI
 
-from indexer.document.errors import SetupError
-from indexer.engine.addresses import is_loopback
+from indexer.common.errors import SetupError
+from indexer.servers.elasticsearch.addresses import is_loopback
 
 _SECONDS_TO_FINISH = 3
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from indexer.document.errors import InputError, RefusedError
+from indexer.common.errors import InputError, RefusedError
 from indexer.document.shard import Shard
 from indexer.sources.remote.download import Download, Slot
 from indexer.sources.remote.replies import Failure, Forbidden, GivenUp

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from indexer.common.storage import open_manifest, publishing
 from indexer.document.shard import Shard
-from indexer.document.storage import open_manifest, publishing
 from indexer.sources.remote.download import Download
 from indexer.sources.remote.replies import Changed, Version
 from indexer.sources.remote.stores import Spool

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from indexer.document.urls import has_credentials
+from indexer.common.urls import has_credentials
 from indexer.sources.remote.replies import (
     Failure,
     Forbidden,

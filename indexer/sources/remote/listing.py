@@ -3,7 +3,7 @@
 from contextlib import closing
 from functools import partial
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote.forbidden import heeding_403
 from indexer.sources.remote.patience import patiently

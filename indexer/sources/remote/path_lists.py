@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote.urls import is_s3, is_url, request_for, shown
 

@@ -2,8 +2,8 @@
 
 import re
 
-from indexer.document.errors import SetupError
-from indexer.document.extras import require_extra
+from indexer.common.errors import SetupError
+from indexer.common.extras import require_extra
 from indexer.document.shard import Shard
 from indexer.sources.remote.replies import Request
 

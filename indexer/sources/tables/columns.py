@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from indexer.document.errors import InputError
+from indexer.common.errors import InputError
 from indexer.document.shard import Columns
 
 # The usual names, best first. Two columns of the best rank that a table has are a tie.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
-from indexer.document.errors import InputError
+from indexer.common.errors import InputError
 from indexer.document.tally import Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.tables.layout import Layout, cells_of, row_starts

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from indexer.common.errors import SetupError
+from indexer.common.extras import require_extra
+from indexer.common.storage import EXPORT_MANIFEST
 from indexer.document.capture import Origin
-from indexer.document.errors import SetupError
 from indexer.document.exports import format_by_ending, is_export_file
-from indexer.document.extras import require_extra
-from indexer.document.storage import EXPORT_MANIFEST
 from indexer.document.tally import Tally
-from indexer.sources.codecs import codec_at_start
-from indexer.sources.members import start_of
+from indexer.sources.compression.codecs import codec_at_start
+from indexer.sources.compression.members import start_of
 from indexer.sources.tables.json_lines import object_rows
 from indexer.sources.tables.lines import read_lines
 from indexer.sources.tables.parquet import DamagedParquet, parquet_rows

@@ -11,7 +11,7 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.document.errors import InputError
+from indexer.common.errors import InputError
 from indexer.sources.tables.rows import Row
 
 IdOf = Callable[[Row], str]

@@ -10,12 +10,12 @@ from typing import BinaryIO, NamedTuple
 from w3lib.encoding import read_bom
 from xopen import xopen
 
+from indexer.common.errors import InputError, WarcdexError
 from indexer.document.capture import Origin
-from indexer.document.errors import InputError, WarcdexError
 from indexer.document.tally import Skip, Tally
-from indexer.sources.codecs import codec_at_start
+from indexer.sources.compression.codecs import codec_at_start
+from indexer.sources.compression.slices import file_slice
 from indexer.sources.limits import MAX_RECORD_BYTES
-from indexer.sources.slices import file_slice
 from indexer.sources.tables.salvage import up_to_damage
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")

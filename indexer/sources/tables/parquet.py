@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+from indexer.common.errors import InputError, SetupError
+from indexer.common.extras import require_extra
 from indexer.document.capture import Origin
 from indexer.document.document import FORMAT_VERSION
-from indexer.document.errors import InputError, SetupError
 from indexer.document.exports import PARQUET_VERSION_KEY
-from indexer.document.extras import require_extra
 from indexer.sources.tables.rows import Row, Rows
 
 PARQUET_MAGIC = b"PAR1"

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from indexer.document.capture import Origin
 from indexer.document.tally import Tally
-from indexer.sources.codecs import codec_at_start
+from indexer.sources.compression.codecs import codec_at_start
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.tables.rows import Row
 from indexer.sources.tables.salvage import up_to_damage

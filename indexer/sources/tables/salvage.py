@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from indexer.document.capture import Origin
 from indexer.document.tally import Damage, Tally
-from indexer.sources.codecs import codec_at_start
-from indexer.sources.members import Gap, chunks_at
+from indexer.sources.compression.codecs import codec_at_start
+from indexer.sources.compression.members import Gap, chunks_at
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

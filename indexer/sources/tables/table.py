@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
-from indexer.document.errors import InputError
+from indexer.common.errors import InputError
 from indexer.document.exports import FORMATS, format_by_ending
 from indexer.document.shard import Columns
 from indexer.document.tally import Tally

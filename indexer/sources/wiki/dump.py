@@ -17,23 +17,23 @@ from xml.etree.ElementTree import ParseError
 
 from w3lib.encoding import read_bom
 
+from indexer.common.errors import InputError
 from indexer.document.capture import Origin
-from indexer.document.errors import InputError
 from indexer.document.tally import Damage, Skip, Tally
 from indexer.document.wiki import Wiki
-from indexer.sources.codecs import Codec, codec_at_start
-from indexer.sources.limits import MAX_RECORD_BYTES
-from indexer.sources.members import (
+from indexer.sources.compression.codecs import Codec, codec_at_start
+from indexer.sources.compression.members import (
     chunks_at,
     find_member,
     sound_members,
     start_of,
 )
+from indexer.sources.compression.slices import file_slice
+from indexer.sources.compression.window import Window
+from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record
-from indexer.sources.slices import file_slice
 from indexer.sources.wiki.pages import Revision, page_record, revision_of
 from indexer.sources.wiki.site import wiki_of
-from indexer.sources.window import Window
 
 _TAGS = _PAGE, _PAGE_END, _REVISION, _REVISION_END, _END = (
     *("<page>", "</page>", "<revision>", "</revision>", "</mediawiki>"),

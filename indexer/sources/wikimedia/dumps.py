@@ -7,7 +7,7 @@ from contextlib import closing, nullcontext, suppress
 from datetime import date as Date
 from typing import Any, NamedTuple
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import list_remote
 from indexer.sources.remote.download import BLOCK_BYTES, Download

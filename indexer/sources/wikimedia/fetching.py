@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote.download import Download, block_after
 from indexer.sources.remote.replies import Changed, Failure, GivenUp, Missing

@@ -11,7 +11,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file, save_file
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.enrich.models import network
 from indexer.enrich.models.embedding import QueryEncoder, open_embedding
 from tests.enrich.models import tiny

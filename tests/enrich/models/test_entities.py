@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.enrich.models.entities import MAX_TOKENS, Tagger, open_entities
 from indexer.enrich.models.files import find_model
 from indexer.enrich.models.names import MAX_ENTITIES, Tagged, entities_in

@@ -9,7 +9,7 @@ from threading import Thread
 import pytest
 from huggingface_hub import constants, file_download, hf_api
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.enrich.models import hub as client
 from indexer.enrich.models.embedding import QueryEncoder, open_embedding
 from indexer.enrich.models.entities import open_entities

@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from indexer.document.errors import EnricherError, SetupError
+from indexer.common.errors import EnricherError, SetupError
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.enricher import Description, Drop, Reject, ServiceAccess
 from indexer.enrich.remote import client

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 from indexer import RunOptions
-from indexer.document.errors import EnricherError, SetupError
+from indexer.common.errors import EnricherError, SetupError
 from indexer.enrich.enricher import Description
 from indexer.enrich.remote import instances
 from indexer.enrich.remote.consul import find_agent

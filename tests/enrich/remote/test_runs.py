@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from scripts.ports import free_port
 from tests.archives import exported, gzipped, only_error, page, summary_of, write_crawl
 from tests.consul import eventually

@@ -10,7 +10,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from indexer.document.errors import EnricherError, SetupError
+from indexer.common.errors import EnricherError, SetupError
 from indexer.enrich.enricher import Drop, Reject
 from indexer.enrich.remote.messages import Request, Response
 from scripts.ports import free_port

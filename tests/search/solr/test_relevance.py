@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 import pytrec_eval
 
-from indexer.document.trec import Topic
+from indexer.common.trec import Topic
 from indexer.enrich.models.embedding import QueryEncoder
 from indexer.search.solr.searcher import SolrSearcher
 from tests.pages import page

@@ -1,8 +1,8 @@
 import pytest
 
-from indexer.document.errors import QueryError, SetupError
+from indexer.common.errors import QueryError, SetupError
+from indexer.common.trec import Topic
 from indexer.document.languages import FIELD_LANGUAGES
-from indexer.document.trec import Topic
 from indexer.search.solr.searcher import SolrSearcher
 from tests.pages import page
 from tests.solr import collection_name, delete_collection, load_solr

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from indexer.cli.serve import serve
-from indexer.document.errors import SetupError
-from indexer.engine import node
+from indexer.cli.commands.serve import serve
+from indexer.common.errors import SetupError
 from indexer.search.web.server import Listener
+from indexer.servers import local_node as node
 from tests.pages import load
 from tests.search.web.site import RANKED, Site
 

@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN
-from indexer.engine.solr.analyzers import analyzers
-from indexer.engine.solr.server import SolrServer
-from indexer.sinks.solr import SolrSink
+from indexer.servers.solr.analyzers import analyzers
+from indexer.servers.solr.server import SolrServer
+from indexer.sinks.solr.sink import SolrSink
 
 
 @pytest.fixture(autouse=True)
@@ -88,5 +88,5 @@ def test_every_language_has_an_analyzer(with_extras):
 
 
 def test_workers_do_not_import_the_elasticsearch_client():
-    code = "import sys, indexer.sinks.solr; print('elasticsearch' in sys.modules)"
+    code = "import sys, indexer.sinks.solr.sink; print('elasticsearch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

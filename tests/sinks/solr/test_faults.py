@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexer.document.errors import IncompleteIndexError, SetupError, SinkError
+from indexer.common.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.search.solr.searcher import SolrSearcher
 from scripts.ports import free_port
 from tests.elastic import make_certificates

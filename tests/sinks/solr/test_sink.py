@@ -8,12 +8,12 @@ from uuid import UUID
 
 import pytest
 
+from indexer.common.errors import SetupError, SinkError
 from indexer.document.capture import Origin
 from indexer.document.document import FLAT_FIELDS
-from indexer.document.errors import SetupError, SinkError
 from indexer.document.vectors import VectorSpace, unit_vector
-from indexer.engine.solr.server import SolrServer
-from indexer.sinks.solr import SolrSink
+from indexer.servers.solr.server import SolrServer
+from indexer.sinks.solr.sink import SolrSink
 from tests.pages import page, write_all
 from tests.solr import ask, delete_collection, load_solr, prepared_solr_sink, stored_documents
 

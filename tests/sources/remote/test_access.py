@@ -18,7 +18,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import Access, list_remote, open_remote, patience
 from scripts.ports import free_port

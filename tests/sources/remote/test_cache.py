@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import Access, open_remote
 from tests.sources.remote.reads import MB, noise, read_all, shard_of

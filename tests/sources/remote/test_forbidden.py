@@ -2,7 +2,7 @@
 
 import pytest
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import forbidden, patience
 from tests.sources.remote.reads import MB, noise, read_all, shard_of

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.sources.remote import is_path_list, shards_of_list
 from tests.archives import gzipped, page
 

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Shard
 from indexer.sources.remote import list_remote
 from scripts.ports import free_port

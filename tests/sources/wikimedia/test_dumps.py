@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from indexer.document.errors import InputError, SetupError
+from indexer.common.errors import InputError, SetupError
 from indexer.sources.remote import patience
 from indexer.sources.wikimedia.dumps import database_name, find_dump
 from tests.sources.wikimedia.mirror import PARTS

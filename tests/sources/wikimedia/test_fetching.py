@@ -1,7 +1,7 @@
 import pytest
 from filelock import FileLock
 
-from indexer.document.errors import SetupError
+from indexer.common.errors import SetupError
 from indexer.sources.remote import patience
 from indexer.sources.wikimedia.dumps import find_dump
 from indexer.sources.wikimedia.fetching import fetch_files

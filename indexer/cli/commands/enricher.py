@@ -1,0 +1,103 @@
+"""`warcdex enricher`: serve an enricher over gRPC, and print the .proto."""
+
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from indexer.cli.options.flag_kinds import HostOption, PortOption, count_flag, file_flag, model_flag
+from indexer.cli.output.console import printable, show_notice
+from indexer.cli.output.sections import SectionedCommand
+from indexer.cli.stopping import stoppable
+from indexer.common.errors import Stopped
+from indexer.common.storage import user_path
+
+app = typer.Typer(help="Serve an enricher over gRPC, or print the .proto.", no_args_is_help=True)
+
+_RENEWAL_SECONDS = 5
+
+
+@app.command(cls=SectionedCommand)
+def serve(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="embedding, entities or module:function.")
+    ],
+    embedding_model: Annotated[str | None, model_flag("A sentence-transformers model")] = None,
+    entity_model: Annotated[str | None, model_flag("A named-entity model")] = None,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 50051,
+    processes: Annotated[int, count_flag("Copies of the enricher that work at once.")] = 1,
+    threads: Annotated[int | None, count_flag("Cores for each. [default: an equal share]")] = None,
+    cert_file: Annotated[Path | None, file_flag("The server's certificate. Turns TLS on.")] = None,
+    key_file: Annotated[Path | None, file_flag("Its key.")] = None,
+    ca_file: Annotated[
+        Path | None, file_flag("Admit only clients that this CA has signed.")
+    ] = None,
+    register: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Register in Consul under this name.")
+    ] = None,
+    consul: Annotated[
+        str | None, typer.Option(metavar="URL", help="Consul's agent. Or set CONSUL_HTTP_ADDR.")
+    ] = None,
+    advertise: Annotated[
+        str | None,
+        typer.Option(metavar="HOST[:PORT]", help="Its address for others, if not --host."),
+    ] = None,
+) -> None:
+    """Serve an enricher, for --enrich grpc://host:port or consul://name."""
+    from indexer.common.extras import require_extra
+
+    require_extra("grpc", "Serving an enricher")
+    if consul and not register:  # No error, since warcdex.toml may set it for all commands.
+        show_notice("Warning: Without --register NAME, the service is not registered in Consul.")
+    # Ctrl-C is how a server is meant to end.
+    with stoppable(), suppress(Stopped), ExitStack() as stack:
+        from dask.system import CPU_COUNT
+
+        from indexer.enrich.registry import EnricherSettings, open_enricher
+        from indexer.enrich.remote.addresses import joined
+        from indexer.enrich.remote.consul import find_agent, service_name
+        from indexer.enrich.remote.registration import Registration, advertised
+        from indexer.enrich.remote.server import Server
+        from indexer.enrich.remote.tls import TlsFiles
+        from indexer.servers.elasticsearch.addresses import is_loopback
+
+        host = host.strip("[]")
+        tls = TlsFiles(*(str(user_path(f)) if f else None for f in (ca_file, cert_file, key_file)))
+        public_host, public_port = advertised(advertise, host)
+        if register:
+            # A wrong address shows now, and not after the model has loaded.
+            (agent := find_agent(consul)).healthy(service_name(register))
+        enricher = open_enricher(name, EnricherSettings(embedding_model, entity_model))
+        threads = threads or max(1, CPU_COUNT // processes)
+        server = stack.enter_context(Server(enricher, host, port, tls, processes, threads))
+        if not (is_loopback(host) or ca_file):
+            show_notice(
+                f"Warning: Anyone who can reach port {server.port} of this machine can use this "
+                "service. --ca-file admits only your own clients."
+            )
+        server.load()
+        public_port = public_port or server.port
+        where, entry = (
+            f"{'grpcs' if any(tls) else 'grpc'}://{joined(public_host, public_port)}",
+            None,
+        )
+        if register:
+            entry = Registration(agent, register, public_host, public_port, tls)
+            stack.enter_context(entry).await_passing()
+            where += f" and consul://{register}"
+        print(printable(f"Serving {name} at {where} (Ctrl-C stops it)"), flush=True)
+        while True:
+            time.sleep(_RENEWAL_SECONDS)
+            if entry:
+                entry.renew()
+
+
+@app.command(cls=SectionedCommand)
+def proto() -> None:
+    """Print warcdex.proto, from which to build a service in any language."""
+    from importlib.resources import files
+
+    print(files("indexer.document").joinpath("warcdex.proto").read_text("utf-8"), end="")

@@ -1,0 +1,51 @@
+"""`warcdex finalize`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from indexer.cli.options.run_flags import AsJson
+from indexer.cli.options.server_options import EsOption, with_security_flags
+from indexer.cli.output.console import printable, show_json
+from indexer.servers.elasticsearch.security import Security
+
+
+@with_security_flags
+def finalize(
+    security: Security,
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[RUN_DIR]", help="The run folder, which knows server and index."),
+    ] = None,
+    es: EsOption = None,
+    index: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The index. [default: the run's]")
+    ] = None,
+    run_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="As RUN_DIR.")] = None,
+    replicas: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Copies to keep. [default: 1 if the cluster has a node for it]"
+        ),
+    ] = None,
+    force_merge: Annotated[
+        bool, typer.Option("--force-merge", help="Merge each index shard into one segment.")
+    ] = False,
+    alias: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Switch this alias to the index.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Go on without checking that the index is whole.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check that an index is whole, and make it ready to serve. Not for Solr or Kafka."""
+    from indexer.run.operations.finalization import checked_index
+
+    target, sink = checked_index(folder or run_dir, es or (), index, security, force)
+    sink.finalize(replicas=replicas, force_merge=force_merge, alias=alias)
+    if as_json:
+        show_json({"index": target.index, "alias": alias, "verified": not force})
+    else:
+        print(printable(f"Ready to serve: {target}."))

@@ -1,0 +1,204 @@
+"""`warcdex search`: print the best pages for a query, or write a run for a file of topics."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from indexer.cli.chatnoir import ServerCommand
+from indexer.cli.options.server_options import (
+    DEFAULT_INDEX,
+    EsOption,
+    IndexOption,
+    SolrOption,
+    with_security_flags,
+)
+from indexer.cli.output.console import show_json, show_notice
+from indexer.common.errors import SetupError
+from indexer.common.storage import user_path
+from indexer.servers.elasticsearch.security import Security
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from indexer.common.trec import Ranking, Topic
+
+DEFAULT_SIZE = 10
+_STREAM = Path("-")
+# es-hadoop's settings have a dot or a value, which tells them from -Debian.
+_SETTING = re.compile(r"-D(?:$|.*[.=])")
+
+QueryArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[QUERY]", help="What to find. Without it, you are prompted."),
+]
+LangOption = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
+]
+ModeOption = Annotated[
+    Literal["keyword", "semantic", "hybrid"],
+    typer.Option(help="By words, by meaning, or both. The last two need --enrich embedding."),
+]
+EntityOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--entity", metavar="[TYPE:]NAME", help="Only pages that name it: person:'Ada Lovelace'."
+    ),
+]
+QueryModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="Where the model of the index's vectors is, if it moved."),
+]
+FormatOption = Annotated[
+    Literal["table", "json", "xml"] | None,
+    typer.Option("--format", help="How to print the hits. The default is table."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="The same as --format json.")]
+TopicsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Search for each topic of a TSV or TREC topic file."),
+]
+RunOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Where to write the topics' TREC run.")
+]
+
+
+class SearchCommand(ServerCommand):
+    """Takes `-word` as a part of the query, not as a row of one-letter flags."""
+
+    def translated(self, arguments: list[str], takes_value: Mapping[str, bool]) -> list[str]:
+        flags: list[str] = []
+        words: list[str] = []
+        rest = iter(arguments)
+        for argument in rest:
+            if argument == "--":
+                words += rest
+            elif argument.startswith("--") or argument in takes_value or _SETTING.match(argument):
+                wanted = takes_value.get(argument, argument == "-D")
+                value = list(islice(rest, wanted))
+                if wanted and not value:
+                    raise SetupError(f"{argument} lacks its value. Write {argument} VALUE.")
+                flags += [argument, *value]
+            else:
+                words.append(argument)
+        return super().translated([*flags, "--", *words], takes_value)
+
+
+@with_security_flags
+def search(
+    security: Security,
+    query: QueryArgument = None,
+    es: EsOption = None,
+    solr: SolrOption = None,
+    index: IndexOption = DEFAULT_INDEX,
+    mode: ModeOption = "keyword",
+    embedding_model: QueryModelOption = None,
+    lang: LangOption = None,
+    entity: EntityOption = None,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="Hits on a page (10), or for a topic (1,000).")
+    ] = None,
+    page: Annotated[int, typer.Option(metavar="N", help="Which page of hits to show.")] = 1,
+    min_spam_rank: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Leave out pages below this percentile. 0 is spammiest."),
+    ] = None,
+    no_collapse: Annotated[
+        bool, typer.Option("--no-collapse", help="Show every copy of a page.")
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the parts of each score.")
+    ] = False,
+    output: FormatOption = None,
+    as_json: JsonOption = False,
+    topics: TopicsOption = None,
+    run: RunOption = None,
+) -> None:
+    """Search an index, in all its languages.
+
+    A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06,
+    date:2019..2020 and person:"Ada Lovelace". Put such quotes inside the shell's: '"hard disk"'.
+    """
+    style = output_format(output, as_json)
+    topics, run = topic_files(topics, run, size, style)
+    if topics and (query or page != 1 or explain or style == "xml"):
+        raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
+
+    from indexer.cli.output.hits import show_results
+    from indexer.cli.prompt import prompt
+    from indexer.common.trec import RUN_DEPTH, read_topics
+    from indexer.search.searching import open_searcher
+
+    asked = read_topics(topics) if topics else []
+    size = (RUN_DEPTH if run else DEFAULT_SIZE) if size is None else size
+    shared: dict[str, Any] = {
+        "mode": mode,
+        "lang": lang,
+        "entities": entity or (),
+        "size": size,
+        "min_spam_rank": min_spam_rank,
+    }
+    with open_searcher(es or (), solr, index, security, embedding_model) as searcher:
+
+        def answer(text: str) -> None:
+            results = searcher.search(
+                text, page=page, collapse=not no_collapse, explain=explain, **shared
+            )
+            show_results(results, style, page=page, size=size, mode=mode)
+
+        if run:
+            found = searcher.rank_topics(asked, **shared)
+            save_run(run, found, as_json=style == "json")
+        elif query:
+            answer(" ".join(query))
+        else:
+            searcher.check(page=page, **shared)
+            prompt(answer)
+
+
+def output_format(output: str | None, as_json: bool) -> str:
+    if as_json and output not in (None, "json"):
+        raise SetupError(f"--json contradicts --format {output}. Give one of them.")
+    return "json" if as_json else output or "table"
+
+
+def topic_files(
+    topics: Path | None, run: Path | None, size: int | None, style: str
+) -> tuple[Path, Path] | tuple[None, None]:
+    if not (topics or run):
+        return None, None
+    if not (topics and run):
+        raise SetupError("--topics and --run go together. Write --topics FILE --run FILE.")
+    if size is not None and size < 1:
+        raise SetupError("A run needs hits. Give a --size of 1 or more.")
+    if style == "json" and run == _STREAM:
+        raise SetupError("--run - and --json would share the output. Give --run a file.")
+    if _STREAM not in (topics, run) and user_path(topics).resolve() == user_path(run).resolve():
+        raise SetupError("--run would overwrite the topics. Choose another file.")
+    return (
+        Path("/dev/stdin") if topics == _STREAM else user_path(topics),
+        Path("/dev/stdout") if run == _STREAM else user_path(run),
+    )
+
+
+def save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
+    from indexer.common.trec import write_run
+
+    hits: dict[str, int] = {}
+
+    def counted() -> "Iterable[tuple[Topic, Ranking]]":
+        for topic, ranking in rankings:
+            hits[topic.id] = len(ranking)
+            yield topic, ranking
+
+    lines = write_run(path, counted())
+    if empty := [name for name, count in hits.items() if not count]:
+        named = ", ".join(empty[:10]) + (" and more" if len(empty) > 10 else "")
+        show_notice(f"Warning: The run lacks the topics that no page matches: {named}.")
+    if as_json:
+        show_json({"topics": len(hits), "hits": lines, "run": str(path)})
+    else:
+        show_notice(f"Wrote {path}. Topics: {len(hits):,}, hits: {lines:,}.")

@@ -1,0 +1,55 @@
+"""`warcdex serve`: a search page and a JSON API."""
+
+import time
+from contextlib import suppress
+
+from indexer.cli.commands.search import QueryModelOption
+from indexer.cli.options.flag_kinds import HostOption, PortOption
+from indexer.cli.options.server_options import (
+    DEFAULT_INDEX,
+    EsOption,
+    IndexOption,
+    with_security_flags,
+)
+from indexer.cli.output.console import show_notice
+from indexer.cli.stopping import stoppable
+from indexer.common.errors import Stopped, WarcdexError
+from indexer.common.extras import require_extra
+from indexer.servers.elasticsearch.security import Security
+
+
+@with_security_flags
+def serve(
+    security: Security,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8000,
+    es: EsOption = None,
+    index: IndexOption = DEFAULT_INDEX,
+    embedding_model: QueryModelOption = None,
+) -> None:
+    """Serve a search page and a JSON API."""
+    require_extra("web", "The search page")
+    # Ctrl-C is how a server is meant to end.
+    with stoppable(), suppress(Stopped):
+        from indexer.search.searching import Searcher
+        from indexer.search.web.app import create_app
+        from indexer.search.web.server import Listener
+
+        with (
+            Listener(host, port) as listener,
+            Searcher(es or (), index, security, embedding_model) as searcher,
+        ):
+            # A wrong index or account shows here, and not first in a browser.
+            searcher.check(mode="semantic" if embedding_model else "keyword")
+            app = create_app(searcher, public=listener.public, own_name=host)
+            if listener.public:
+                show_notice(
+                    f"Warning: Anyone who can reach port {listener.port} of this machine can read "
+                    f"all of '{index}', with no password and no encryption."
+                )
+            with listener.serving(app) as server:
+                print(f"Serving '{index}' at {listener.url} (Ctrl-C stops it)", flush=True)
+                # Python 3.11 takes a thread for ended once a signal has interrupted `join`.
+                while server.is_alive():
+                    time.sleep(1)
+        raise WarcdexError("The web server ended by itself. The lines above give the cause.")

@@ -1,0 +1,75 @@
+"""`warcdex template`: put the index template on a cluster, or print it."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from indexer.cli.chatnoir import ServerCommand
+from indexer.cli.options.server_options import (
+    DEFAULT_INDEX,
+    EsOption,
+    IdFromOption,
+    with_security_flags,
+)
+from indexer.document.field_style import FieldStyle
+from indexer.servers.elasticsearch.id_scheme import IdScheme
+from indexer.servers.elasticsearch.security import Security
+
+app = typer.Typer(help="Put the index template on a cluster, or print it.", no_args_is_help=True)
+
+PatternOption = Annotated[
+    str,
+    typer.Option(
+        "--index", metavar="NAME", help="The index it applies to, or a pattern such as 'crawl-*'."
+    ),
+]
+StyleOption = Annotated[
+    FieldStyle, typer.Option(help="Name fields body_lang.en, or body_lang_en for chatnoir-web.")
+]
+
+
+@app.command(cls=ServerCommand)
+@with_security_flags
+def install(
+    security: Security,
+    es: EsOption = None,
+    index: PatternOption = DEFAULT_INDEX,
+    field_style: StyleOption = FieldStyle.DOT,
+    id_from: IdFromOption = "record",
+) -> None:
+    """Install the template, for indexes that you create yourself."""
+    from indexer.servers.elasticsearch.connection import Server, session
+    from indexer.servers.elasticsearch.names import check_index_name
+    from indexer.servers.elasticsearch.template import install_template, template_for_cluster
+
+    check_index_name(index, wildcards=True)
+    server = Server.at(es or (), security)
+    with session(server) as client:
+        template = template_for_cluster(client, index, field_style, IdScheme(id_from))
+        name = install_template(client, template)
+    print(f"Installed the template '{name}' on {server}, for new indexes named '{index}'.")
+
+
+@app.command(cls=ServerCommand)
+@with_security_flags
+def show(
+    security: Security,
+    es: Annotated[
+        list[str] | None,
+        typer.Option("--es", metavar="URL", help="Use the analysis plugins of this cluster."),
+    ] = None,
+    index: PatternOption = DEFAULT_INDEX,
+    field_style: StyleOption = FieldStyle.DOT,
+    id_from: IdFromOption = "record",
+) -> None:
+    """Print the template as a body for PUT _index_template."""
+    from indexer.servers.elasticsearch.connection import Server, session
+    from indexer.servers.elasticsearch.template import build_template, template_for_cluster
+
+    if es or security.cloud_id:
+        with session(Server.at(es or (), security)) as client:
+            template = template_for_cluster(client, index, field_style, IdScheme(id_from))
+    else:
+        template = build_template(index, style=field_style, scheme=IdScheme(id_from))
+    print(json.dumps(template, indent=2))

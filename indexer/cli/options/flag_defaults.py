@@ -1,0 +1,67 @@
+"""The values that warcdex.toml gives the flags of one call."""
+
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date, time
+from typing import Any
+
+import typer
+from typer.core import TyperOption
+
+from indexer.cli.options.config import Config, options_of
+from indexer.cli.output.console import show_notice
+from indexer.common.errors import SetupError
+
+# A typed flag of one way sets aside the defaults of the others. A way is its flag, and the
+# beginnings of those that go with it.
+_DESTINATIONS = (
+    ("es", "es-", "id-from", "bulk-retr", "field-style"),
+    ("solr",),
+    ("kafka", "topic"),
+)
+_CLUSTERS = (("workers",), ("scheduler",), ("slurm", "slurm-"))
+_PRINTING = (("json",), ("format",))
+
+
+def defaults_for(config: Config, name: str, command: Any, words: Iterable[str]) -> dict[str, Any]:
+    """As they would be typed, by the names of the command's parameters."""
+    typed = {word.partition("=")[0].removeprefix("--") for word in words if word.startswith("--")}
+    options = options_of(command)
+    values: dict[str, object] = {}
+    # It must arrive at the run folder and the side files of the command that follows it.
+    prepared = ["export" if "to" in typed else "index"] if name == "prepare" else []
+    for table in (name, *prepared, "defaults"):
+        decided = typed | values.keys()
+        left_out = decided | set(_set_aside(decided, options))
+        for flag, value in config.flags.get(table, {}).items():
+            if flag in options and flag not in left_out:
+                where = f"{config.path}, {flag} in [{table.replace(' ', '.')}]"
+                values[flag] = _as_typed(value, options[flag], typer.Context(command), where)
+    if values:
+        show_notice(f"From {config.path}: {', '.join(f'--{flag}' for flag in values)}")
+    return {str(options[flag].name): value for flag, value in values.items()}
+
+
+def _set_aside(typed: Collection[str], flags: Collection[str]) -> Iterator[str]:
+    # An export's --format is no way to print.
+    for ways in (_DESTINATIONS, _CLUSTERS, () if "to" in flags else _PRINTING):
+        if any(way[0] in typed for way in ways):
+            for first, *beginnings in (way for way in ways if way[0] not in typed):
+                yield from (f for f in flags if f == first or f.startswith(tuple(beginnings)))
+
+
+def _as_typed(value: object, option: TyperOption, context: typer.Context, where: str) -> object:
+    if option.is_flag:
+        if not isinstance(value, bool):
+            raise SetupError(f"{where}: write true or false, without quotes.")
+        return value
+    values = value if isinstance(value, list) and option.multiple else [value]
+    if any(isinstance(each, bool | list | dict) for each in values):
+        wanted = "values" if option.multiple else "one value"
+        raise SetupError(f"{where}: it takes {wanted}, as --help shows.")
+    words = [each.isoformat() if isinstance(each, date | time) else str(each) for each in values]
+    typed = words if option.multiple else words[0]
+    try:
+        option.process_value(context, typed)
+    except typer.BadParameter as error:
+        raise SetupError(f"{where}: {error.message}") from None
+    return typed

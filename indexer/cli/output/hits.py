@@ -1,0 +1,119 @@
+"""Hits as a table for people, or as JSON or XML for programs."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+from xml.etree import ElementTree
+
+from rich.console import Console
+from rich.text import Text
+
+from indexer.cli.output.console import printable, show_json
+from indexer.search.results import Hit, Ranks, Results
+
+# With the control characters, these are what XML cannot hold in any form.
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+_PARTIAL = "These results are partial: part of the index did not answer."
+
+
+def show_results(
+    results: Results, output: str, *, page: int, size: int, mode: str = "keyword"
+) -> None:
+    first_rank = (page - 1) * size + 1
+    head = {
+        "total": results.total,
+        "page": page,
+        "has_next": results.has_next,
+        "partial": results.partial,
+    }
+    if output == "json":
+        show_json(head | {"hits": [_fields(hit) for hit in results.hits]})
+    elif output == "xml":
+        hits = enumerate(results.hits, start=first_rank)
+        root = ElementTree.Element("results", {name: _xml(value) for name, value in head.items()})
+        root.extend(_element("hit", _fields(hit), rank=str(rank)) for rank, hit in hits)
+        ElementTree.indent(root)
+        # As ASCII with character references, it is right in every locale.
+        print(ElementTree.tostring(root, encoding="us-ascii").decode())
+    else:
+        console = Console(soft_wrap=True)
+        for rank, hit in enumerate(results.hits, start=first_rank):
+            _show_hit(console, rank, hit)
+        console.print(Text(_summary(results, page, first_rank, mode)))
+        if results.partial:
+            console.print(Text(_PARTIAL, "bold"))
+
+
+def _fields(hit: Hit) -> dict[str, Any]:
+    fields = asdict(hit)
+    del fields["highlights"]
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _element(name: str, value: object, **attributes: str) -> ElementTree.Element:
+    element = ElementTree.Element(name, attributes)
+    if isinstance(value, dict):
+        element.extend(_element(*part) for part in value.items() if part[1] is not None)
+    else:
+        element.text = _xml(value)
+    return element
+
+
+def _xml(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return _NOT_XML.sub("\ufffd", printable(str(value)))
+
+
+def _show_hit(console: Console, rank: int, hit: Hit) -> None:
+    label = f"{rank}. "
+    indent = " " * len(label)
+    copies = f" (+{hit.copies:,} {'copy' if hit.copies == 1 else 'copies'})" if hit.copies else ""
+    console.print(Text.assemble(label, (_one_line(hit.title) or "(no title)", "bold")))
+    console.print(
+        Text.assemble(
+            indent, (_one_line(hit.url or hit.trec_id or hit.uuid), "green"), (copies, "dim")
+        )
+    )
+    snippet = Text(printable(hit.snippet))
+    for start, end in reversed(hit.highlights):
+        if console.is_terminal:
+            snippet.stylize("bold yellow", start, end)
+        else:
+            snippet = Text.assemble(snippet[:start], "*", snippet[start:end], "*", snippet[end:])
+    if snippet:
+        console.print(Text.assemble(indent, snippet))
+    if hit.explanation:
+        console.print(Text.assemble(indent, (_explained(hit), "dim")))
+    console.print()
+
+
+def _explained(hit: Hit) -> str:
+    if isinstance(hit.explanation, Ranks):
+        return f"score {hit.score:.4f}: {hit.explanation}"
+    page_rank, spam_rank = (
+        "none" if value is None else f"{value:.4g}" for value in (hit.page_rank, hit.spam_rank)
+    )
+    return (
+        f"score {hit.score:.3f} = {hit.explanation} "
+        f"(stored: page rank {page_rank}, spam rank {spam_rank})"
+    )
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _summary(results: Results, page: int, first_rank: int, mode: str) -> str:
+    if not results.total:
+        return "No page matches."
+    kind = {"semantic": "nearest", "hybrid": "best"}.get(mode, "matching")
+    pages = f"1 {kind} page" if results.total == 1 else f"{results.total:,} {kind} pages"
+    if not results.hits:
+        return f"{pages}." if page == 1 else f"{pages}, but the hits end before --page {page}."
+    copies = sum(hit.copies for hit in results.hits)
+    if len(results.hits) + copies == results.total:
+        return f"{pages}, with copies shown once." if copies else f"{pages}."
+    last_rank = first_rank + len(results.hits) - 1
+    shown = f"Hits {first_rank} to {last_rank}" if last_rank > first_rank else f"Hit {last_rank}"
+    return f"{shown} of {pages}." + (f" --page {page + 1} has more." if results.has_next else "")

@@ -1,0 +1,228 @@
+"""On the driver: hands tasks to a cluster, a bounded number at a time."""
+
+import logging
+import pickle
+import queue
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+
+from distributed import Future, KilledWorker
+from distributed.client import ClosedClientError
+
+from indexer.cluster.client import Cluster
+from indexer.cluster.progress import Meter, OnProgress
+from indexer.cluster.sandbox.beacon import Beacon
+from indexer.cluster.sandbox.supervisor import (
+    Supervision,
+    Supervisor,
+    TaskFailed,
+    log_topic,
+    supervise,
+)
+from indexer.common.errors import ClusterError, InputError, SetupError
+from indexer.document.tally import Tally
+from indexer.run.state.log import log_detail
+from indexer.sources.remote.download import Slot
+
+logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CENSUS_SECONDS = 1.0
+_NOTICE_SECONDS = 5.0
+# Dask itself has tried a task on several workers before it reports a loss.
+_MAX_LOSSES = 5
+_MAX_DETAILS = 1000
+
+
+class AnyJob(Protocol):
+    """What all tasks of a pool share, and get as their first argument."""
+
+    def with_slot(self, slot: Slot) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Stage(Generic[Item, Result]):
+    title: str
+    task: Callable[[Any, Item, Beacon], Result]
+    size: Callable[[Item], int]
+    """The bytes that a task reads."""
+    subject: Callable[[Item], str] = lambda _: "the side files"
+    reads_pages: bool = False
+    lane: Callable[[Item], str | None] = lambda _: None
+    """Items of one lane run one after another, in their order."""
+
+
+class _Attempt(NamedTuple, Generic[Item]):
+    item: Item
+    losses: int = 0
+
+
+class Pool:
+    def __init__(self, cluster: Cluster, run: str, on_progress: OnProgress | None) -> None:
+        self._cluster, self._run, self._on_progress = cluster, run, on_progress
+        self._meter: Meter | None = None
+        self._threads: int = 0
+        self._next_census = 0.0
+        self._alone_since: float | None = None
+        self._said_waiting = False
+        self._said: set[str] = set()
+
+    def map(
+        self, stage: Stage[Item, Result], items: list[Item]
+    ) -> Iterator[tuple[Item, Result | InputError]]:
+        """Each item with its result, as they finish. Errors that concern all items are raised."""
+        if not items:
+            return
+
+        def size(item: Item) -> int:
+            return stage.size(item) or 1  # Files from a list have no known size, and count alike.
+
+        total = sum(map(size, items))
+        meter = self._meter = Meter(stage.title, total, self._on_progress, stage.reads_pages)
+        first, queued = _by_lane(items, stage.lane)
+        waiting = deque(map(_Attempt, first))
+        running: dict[Future[bytes], _Attempt[Item]] = {}
+        finished: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
+        while waiting or running:
+            with _scheduler_needed():
+                # Enough to keep each worker busy while the driver answers.
+                window = 2 * self._count_threads()
+                while waiting and len(running) < window:
+                    attempt, key = (
+                        waiting.popleft(),
+                        f"{stage.task.__name__}-{secrets.token_hex(8)}",
+                    )
+                    meter.start(key, size(attempt.item))
+                    call = pickle.dumps((stage.task, attempt.item))
+                    future = self._cluster.client.submit(supervise, self._run, key, call, key=key)
+                    running[future] = attempt
+                    future.add_done_callback(finished.put)
+                try:
+                    future = finished.get(timeout=_CENSUS_SECONDS if running else 0.1)
+                except queue.Empty:
+                    continue
+                (item, losses), result = running.pop(future), _result_of(future)
+            if result is _LOST and losses < _MAX_LOSSES:
+                meter.abandon(str(future.key))
+                waiting.appendleft(_Attempt(item, losses + 1))
+                continue
+            if behind := queued.get(stage.lane(item)):
+                waiting.append(_Attempt(behind.popleft()))
+            meter.finish(str(future.key), result.indexed if isinstance(result, Tally) else 0)
+            yield item, _explained(result, stage.subject(item))
+
+    def run_all(self, stage: Stage[Item, None], items: list[Item]) -> None:
+        for _, result in self.map(stage, items):
+            if result is not None:
+                raise ClusterError(str(result))
+
+    def on_event(self, event: tuple[float, tuple[str, int, int]]) -> None:
+        if self._meter:
+            self._meter.report(*event[1])
+
+    def on_log(self, event: tuple[float, tuple[int, str]]) -> None:
+        """What every worker says alike is said once."""
+        level, text = event[1]
+        if text not in self._said and (level >= logging.INFO or len(self._said) < _MAX_DETAILS):
+            self._said.add(text)
+            log_detail(text, level)
+
+    def _count_threads(self) -> int:
+        now = time.monotonic()
+        if now < self._next_census:
+            return self._threads
+        if self._cluster.client.status != "running":
+            raise CancelledError
+        self._next_census = now + _CENSUS_SECONDS
+        self._threads = int(sum(self._cluster.client.nthreads().values()))
+        if self._threads:
+            self._alone_since, self._said_waiting = None, False
+            return self._threads
+        self._cluster.check()
+        self._alone_since = self._alone_since or now
+        if now - self._alone_since >= self._cluster.patience:
+            raise ClusterError(
+                f"No worker has arrived in {self._cluster.patience:g} s (--worker-timeout). "
+                f"{self._cluster.logs}"
+            )
+        if now - self._alone_since >= _NOTICE_SECONDS and not self._said_waiting:
+            logger.info("Waiting for workers. %s", self._cluster.logs)
+            self._said_waiting = True
+        return 0
+
+
+def _by_lane(
+    items: list[Item], lane_of: Callable[[Item], str | None]
+) -> tuple[list[Item], dict[str | None, deque[Item]]]:
+    """Those that may start at once, and by lane those that must wait."""
+    first: list[Item] = []
+    queued: dict[str | None, deque[Item]] = {}
+    for item in items:
+        if (lane := lane_of(item)) is not None and lane in queued:
+            queued[lane].append(item)
+        else:
+            first.append(item)
+            queued.setdefault(lane, deque())
+    return first, queued
+
+
+_LOST = TaskFailed("its workers kept being lost; their time or memory may not suffice for it")
+
+
+def _result_of(future: Future[bytes]) -> Any:
+    try:
+        pickled = future.result()
+    except KilledWorker:
+        return _LOST
+    return pickle.loads(pickled) if pickled else _LOST
+
+
+def _explained(result: Any, subject: str) -> Any:
+    if isinstance(result, TaskFailed):
+        return InputError(f"The task for {subject} was given up: {result}.")
+    if isinstance(result, Exception) and not isinstance(result, InputError):
+        raise result
+    return result
+
+
+@contextmanager
+def _scheduler_needed() -> Iterator[None]:
+    try:
+        yield
+    except (CancelledError, ClosedClientError, OSError) as error:
+        raise ClusterError(
+            "The connection to the Dask scheduler was lost. See its log, and start it again."
+        ) from error
+
+
+@contextmanager
+def open_pool(
+    cluster: Cluster, job: AnyJob, rules: Supervision, on_progress: OnProgress | None
+) -> Iterator[Pool]:
+    client, run = cluster.client, f"warcdex-{secrets.token_hex(8)}"
+    pool = Pool(cluster, run, on_progress)
+    try:
+        with _scheduler_needed():
+            client.register_plugin(Supervisor(pickle.dumps(job), rules), name=run)
+            client.subscribe_topic(run, pool.on_event)
+            client.subscribe_topic(log_topic(run), pool.on_log)
+    except (ImportError, AttributeError) as error:
+        raise SetupError(
+            f"The cluster cannot load the job: {error}. "
+            "Install this version of warcdex on the scheduler and on every worker."
+        ) from error
+    try:
+        yield pool
+    finally:
+        # This ends the tasks that are still running. Without a scheduler they end by themselves.
+        if client.status == "running":
+            with suppress(ClusterError), _scheduler_needed():
+                client.unregister_worker_plugin(run)

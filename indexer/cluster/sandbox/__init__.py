@@ -1,0 +1,1 @@
+"""The supervised child process in which a worker's tasks run."""

@@ -1,0 +1,75 @@
+"""A few bytes of shared memory in which a task shows where it is. They outlive its process."""
+
+import mmap
+import struct
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from indexer.common.storage import fingerprint
+from indexer.document.tally import Tally
+
+if TYPE_CHECKING:
+    from indexer.sources.record import Record
+
+_NUMBER = struct.Struct("q")
+_POSITION, _PAGES, _RECORD = (place * _NUMBER.size for place in range(3))
+BEACON_BYTES = 3 * _NUMBER.size
+_GIVEN_UP = "The record was given up: "
+
+
+class Sighting(NamedTuple):
+    position: int
+    pages: int
+    record: int
+    """The number of the record that is being worked on, from 1. 0 while reading or sending.
+
+    Below 0, it stands for documents that an enricher has.
+    """
+
+
+def look_at(memory: mmap.mmap) -> Sighting:
+    return Sighting(*struct.unpack("3q", memory))
+
+
+class Beacon:
+    def __init__(self, memory: mmap.mmap, poisoned: Mapping[int, str]) -> None:
+        """`poisoned` has the records that ended earlier attempts at this task, with reasons."""
+        self.pages = 0
+        self._memory, self._poisoned = memory, poisoned
+
+    def reached(self, position: int) -> None:
+        _NUMBER.pack_into(self._memory, _POSITION, position)
+
+    def watch(self, records: Iterable["Record"], tally: Tally) -> Iterator["Record"]:
+        for number, record in enumerate(records, 1):
+            if number in self._poisoned:
+                tally.fail(record.origin, record.page_id, _GIVEN_UP + self._poisoned[number])
+                continue
+            _NUMBER.pack_into(self._memory, _RECORD, number)
+            yield record
+            _NUMBER.pack_into(self._memory, _RECORD, 0)
+
+    def page_done(self) -> None:
+        """What follows is the sink's doing, however long it takes."""
+        self.pages += 1
+        _NUMBER.pack_into(self._memory, _PAGES, self.pages)
+        self.rest()
+
+    def rest(self) -> None:
+        """No record is to blame for what follows."""
+        _NUMBER.pack_into(self._memory, _RECORD, 0)
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        _NUMBER.pack_into(self._memory, _RECORD, _number_of(name))
+        yield
+        self.rest()
+
+    def ended_by(self, name: str) -> str | None:
+        """Why an earlier attempt of this name ended its process."""
+        return self._poisoned.get(_number_of(name))
+
+
+def _number_of(name: str) -> int:
+    return -1 - (int(fingerprint(name), 16) >> 2)

@@ -1,0 +1,1 @@
+"""Dask workers in Slurm jobs."""

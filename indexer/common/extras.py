@@ -1,0 +1,24 @@
+"""Features whose libraries the core install lacks."""
+
+from importlib.util import find_spec
+
+from indexer.common.errors import SetupError
+
+_MODULES = {
+    "grpc": ("grpc", "grpc_health", "google.protobuf"),
+    "kafka": ("confluent_kafka", "javaproperties", "google.protobuf"),
+    "models": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"),
+    "parquet": ("pyarrow",),
+    "protobuf": ("google.protobuf",),
+    "s3": ("s3fs",),
+    "web": ("babel", "fastapi", "jinja2", "uvicorn"),
+}
+
+
+def require_extra(extra: str, feature: str) -> None:
+    try:
+        installed = all(map(find_spec, _MODULES[extra]))
+    except ModuleNotFoundError:  # Of a module's parent.
+        installed = False
+    if not installed:
+        raise SetupError(f"{feature} needs an extra. Run: pip install 'warcdex[{extra}]'")

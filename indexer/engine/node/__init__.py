@@ -1,6 +1,0 @@
-"""The local search node: a real OpenSearch that is installed and started on demand."""
-
-from indexer.engine.node.control import Node, ensure_running, find, start, stop
-from indexer.engine.node.options import NodeOptions
-
-__all__ = ["Node", "NodeOptions", "ensure_running", "find", "start", "stop"]

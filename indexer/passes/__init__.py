@@ -1,0 +1,1 @@
+"""Work that needs the whole corpus in view."""

@@ -1,0 +1,1 @@
+"""Gives each shard the signals of its own pages."""

@@ -1,0 +1,106 @@
+"""PageRank by power iteration. A block is a file with the edges into one range of nodes."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.cluster.sandbox.beacon import Beacon
+from indexer.passes.links.link_files import Rows
+from indexer.passes.links.nodes import distinct, starts_of_runs
+from indexer.passes.links.shuffle import PAIR, Layout, edges_of, halves
+
+DAMPING = 0.85
+TOLERANCE = 1e-6
+"""The rounds end when no rank has changed by more than this share of itself."""
+
+
+class Block(NamedTuple):
+    layout: Layout
+    number: int
+
+    @property
+    def nodes(self) -> slice:
+        return slice(*map(self.layout.first_node, (self.number, self.number + 1)))
+
+    def path(self, array: str) -> Path:
+        return self.layout.folder / f"block-{self.number}-{array}.npy"
+
+    def load(self, array: str) -> Rows:
+        return np.asarray(np.load(self.path(array), mmap_mode="r"))
+
+
+class Packing(NamedTuple):
+    block: Block
+    spills: list[int]
+
+
+class Flow(NamedTuple):
+    block: Block
+    shares: Path
+    """What each node gives to each of its targets in this round."""
+
+
+def pack_block(_job: object, packing: Packing, _: Beacon) -> int:
+    """Returns the number of distinct edges."""
+    block, layout = packing.block, packing.block.layout
+    held, room = [np.empty(0, PAIR)], 2 * layout.task_edges
+    for more in edges_of(layout, packing.spills, block.number):
+        held.append(more)
+        if (room := room - len(more)) < 0:  # Repeated captures can bring one edge very often.
+            held = [distinct(np.concatenate(held))]
+            room = max(len(held[0]), layout.task_edges)
+    targets, sources = halves(distinct(np.concatenate(held)))
+    starts = np.flatnonzero(starts_of_runs(targets))
+    np.save(block.path("sources"), sources)
+    np.save(block.path("starts"), starts)
+    np.save(block.path("targets"), targets[starts] - block.nodes.start)
+    return len(sources)
+
+
+def count_degrees(_job: object, layout: Layout, _: Beacon) -> None:
+    degrees = np.zeros(layout.nodes.size, np.uint32)
+    for number in range(layout.blocks):
+        np.add.at(degrees, Block(layout, number).load("sources"), np.uint32(1))
+    np.save(layout.folder / "degrees.npy", degrees)
+
+
+def sum_inflow(_job: object, flow: Flow, _: Beacon | None) -> Rows:
+    """What each of the block's nodes gets through its links."""
+    block, shares = flow.block, np.asarray(np.load(flow.shares, mmap_mode="r"))
+    inflow = np.zeros(block.nodes.stop - block.nodes.start)
+    if len(sources := block.load("sources")):
+        inflow[block.load("targets")] = np.add.reduceat(shares.take(sources), block.load("starts"))
+    return inflow
+
+
+def ranks_path(layout: Layout) -> Path:
+    return layout.folder / "ranks.npy"
+
+
+def iterate(
+    layout: Layout, run_round: Callable[[int, list[Flow]], Iterable[tuple[Flow, Rows]]]
+) -> int:
+    """Stores the ranks, whose mean is 1. Returns the number of rounds."""
+    degrees = np.load(layout.folder / "degrees.npy")
+    ranks, has_links = np.ones(len(degrees)), degrees > 0
+    shares = np.zeros(len(degrees))
+    for number in count(1):
+        # A new name for each round, which no network file system can have cached.
+        path = layout.folder / f"shares-{number}.npy"
+        np.save(path, np.divide(ranks, degrees, out=shares, where=has_links))
+        # A node without links gives its rank to all.
+        evenly = 1 - DAMPING + DAMPING * ranks.sum(where=~has_links) / len(ranks)
+        flows = [Flow(Block(layout, block), path) for block in range(layout.blocks)]
+        change = 0.0
+        for flow, inflow in run_round(number, flows):
+            new = evenly + DAMPING * inflow
+            change = np.abs(ranks[flow.block.nodes] / new - 1).max(initial=change)
+            ranks[flow.block.nodes] = new
+        path.unlink()
+        if change <= TOLERANCE:
+            break
+    np.save(ranks_path(layout), ranks)
+    return number

@@ -1,0 +1,1 @@
+"""The links in each kind of record."""

@@ -1,0 +1,1 @@
+"""Answering queries from an inverted index."""

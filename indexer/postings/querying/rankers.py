@@ -1,0 +1,55 @@
+"""The scores of the documents that match. docs/postings.md has the formulas."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from indexer.postings.querying.matching import Matcher
+from indexer.postings.storage.numbers import Floats, Numbers
+from indexer.postings.weights import bm25_weights, tfidf_weights
+
+
+def bm25(matcher: Matcher, words: Counter[str], matches: Numbers) -> Floats:
+    index = matcher.index
+    scores = np.zeros(index.size)
+    for word, repeats in words.items():
+        for form in matcher.forms(word):
+            lengths = index.lengths[form.documents] / index.mean_length
+            weights = bm25_weights(form.counts, lengths, matcher.df(word), index.size)
+            scores[form.documents] += repeats * weights
+    return scores[matches]
+
+
+def tfidf(matcher: Matcher, words: Counter[str], matches: Numbers) -> Floats:
+    index = matcher.index
+    products = np.zeros(index.size)
+    # Words that are one term in one language may be two in another, so each has its own vector.
+    vectors = [defaultdict[str, float](float) for _ in index.language_codes]
+    for word, repeats in words.items():
+        if df := matcher.df(word):
+            weight = repeats * math.log(index.size / df)
+            for vector, term in zip(vectors, index.terms_of(word), strict=True):
+                vector[term] += weight
+            for form in matcher.forms(word):
+                weights = tfidf_weights(form.counts, form.term.df, index.size)
+                products[form.documents] += weight * weights
+    query_norms = np.array([math.hypot(*vector.values()) for vector in vectors])
+    norms = index.norms[matches] * query_norms[index.languages[matches]]
+    cosines: Floats = np.divide(products[matches], norms, np.zeros(len(norms)), where=norms > 0)
+    return cosines
+
+
+def pagerank(matcher: Matcher, words: Counter[str], matches: Numbers) -> Floats:
+    occurrences = np.zeros(matcher.index.size)
+    for word, repeats in words.items():
+        for form in matcher.forms(word):
+            occurrences[form.documents] += repeats * form.counts
+    scores: Floats = occurrences[matches] * matcher.index.page_ranks[matches]
+    return scores
+
+
+RANKERS: dict[str, Callable[[Matcher, Counter[str], Numbers], Floats]] = {
+    ranker.__name__: ranker for ranker in (bm25, tfidf, pagerank)
+}

@@ -1,0 +1,102 @@
+"""The sorted terms with their frequencies, and the bytes at which their lists lie."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.postings.storage.container import Container, Draft, Sections, packed, unpacked
+from indexer.postings.storage.numbers import Numbers
+
+STREAMS = ("gaps", "counts", "positions")
+"""The sections in which each term has a stretch of bytes."""
+TERMS_A_BLOCK = 128
+
+# A row of the index says where a block begins in each of these. A last row has their ends.
+_INDEXED = ("first_terms", "terms", *STREAMS)
+_ROW = np.dtype(("<i8", len(_INDEXED)))
+_FIGURES = 2 + len(STREAMS)
+
+
+class Entry(NamedTuple):
+    df: int
+    occurrences: int
+    spans: list[slice]
+    """In each of `STREAMS`."""
+
+
+class DictionaryWriter:
+    def __init__(self, draft: Draft) -> None:
+        self.terms = 0
+        self._draft = draft
+        self._waiting: list[str] = []
+        self._figures = np.empty((0, _FIGURES), np.int64)
+        self._offsets = np.zeros(len(STREAMS), np.int64)
+
+    def add(self, terms: list[str], figures: Numbers) -> None:
+        """A term's row has its df, occurrences and bytes in each stream. The last may go on."""
+        if self._waiting[-1:] == terms[:1]:
+            self._figures[-1] += figures[0]
+            terms, figures = terms[1:], figures[1:]
+        self._waiting += terms
+        self._figures = np.concatenate([self._figures, figures])
+        self._write(max(len(self._waiting) - 1, 0) // TERMS_A_BLOCK * TERMS_A_BLOCK)
+
+    def finish(self) -> None:
+        self._write(len(self._waiting))
+        self._write_row()
+
+    def _write(self, count: int) -> None:
+        for start in range(0, count, TERMS_A_BLOCK):
+            block = slice(start, start + TERMS_A_BLOCK)
+            terms, figures = self._waiting[block], self._figures[block]
+            self._write_row()
+            self._draft["first_terms"].write(terms[0].encode())
+            self._draft["terms"].write(packed([terms, *figures.T.tolist()]))
+            self._offsets += figures[:, 2:].sum(axis=0)
+        self.terms += count
+        self._waiting, self._figures = self._waiting[count:], self._figures[count:]
+
+    def _write_row(self) -> None:
+        row = [self._draft["first_terms"].tell(), self._draft["terms"].tell(), *self._offsets]
+        self._draft["term_index"].write(np.array(row, "<i8").tobytes())
+
+
+def scan_terms(sections: Sections, blocks: int) -> Iterator[tuple[list[str], Numbers, Numbers]]:
+    """All terms with their df and occurrences, so many blocks at a time."""
+    index, stored = sections.section("term_index"), sections.section("terms")
+    for first in range(0, index.size // _ROW.itemsize - 1, blocks):
+        rows = np.frombuffer(index.read(first * _ROW.itemsize, (blocks + 1) * _ROW.itemsize), _ROW)
+        columns: list[list[str]] = [[], [], []]
+        for start, end in zip(rows[:-1, 1].tolist(), rows[1:, 1].tolist(), strict=True):
+            for column, more in zip(columns, unpacked(stored.read(start, end - start))):  # noqa: B905
+                column += more
+        yield columns[0], np.array(columns[1], np.int64), np.array(columns[2], np.int64)
+
+
+class Dictionary:
+    """A look-up is a binary search among the blocks' first terms, and unpacks one block."""
+
+    def __init__(self, container: Container) -> None:
+        self._index = container.mapped("term_index", _ROW)
+        self._first_terms = container.mapped("first_terms").data
+        self._terms = container.mapped("terms")
+
+    def find(self, term: str) -> Entry | None:
+        block = bisect_right(range(len(self._index) - 1), term.encode(), key=self._first_term) - 1
+        if block < 0:
+            return None
+        (_, start, *offsets), (_, end, *_) = self._index[block : block + 2].tolist()
+        terms, dfs, occurrences, *streams = unpacked(self._terms[start:end])
+        place = bisect_left(terms, term)
+        if terms[place : place + 1] != [term]:
+            return None
+        spans = [
+            slice(begin := offset + sum(sizes[:place]), begin + sizes[place])
+            for offset, sizes in zip(offsets, streams, strict=True)
+        ]
+        return Entry(dfs[place], occurrences[place], spans)
+
+    def _first_term(self, block: int) -> bytes:
+        return bytes(self._first_terms[self._index.item(block, 0) : self._index.item(block + 1, 0)])

@@ -1,0 +1,1 @@
+"""What is done about a run, before or after it."""

@@ -1,0 +1,153 @@
+"""Does the records in a run's failure log again, and no others."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import starmap
+
+from indexer.cluster.progress import OnProgress
+from indexer.common.errors import InputError, SetupError
+from indexer.common.urls import lacks_query, restored_url
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.run.enrichment import vectors_in
+from indexer.run.execution import Execution, make_job
+from indexer.run.operations.status import status_of
+from indexer.run.options import RunOptions
+from indexer.run.outcome import counted, finish, stopping_into, too_many_failed
+from indexer.run.planning.plan import Plan, find_side_files
+from indexer.run.reading.selection import parse_selection
+from indexer.run.shard_task import Work
+from indexer.run.state.claims import claimed
+from indexer.run.state.counts import Summary, add_counts, counts_of
+from indexer.run.state.history import History
+from indexer.run.state.resume import EXTRACTION, document_settings
+from indexer.sinks.sink import Sink, VectorSink
+from indexer.sources.discovery import is_unchanged
+
+logger = logging.getLogger(__name__)
+
+_START_AGAIN = "Run the command that began this run again."
+
+
+def retry(
+    history: History,
+    sink: Sink,
+    cluster: RunOptions,
+    on_progress: OnProgress | None,
+    urls: Sequence[str] = (),
+) -> Summary:
+    """`cluster` says where to run, and `urls` hold what the run does not store of its inputs'.
+
+    All that shapes documents is taken from the run.
+    """
+    shards = [_with_access(shard, urls) for shard in history.shards()]
+    failing = [shard for shard in shards if history.folder.has_failures(shard.name)]
+    with history.folder.in_use(), claimed(history.target, history.folder, failing):
+        return _retry(
+            history, shards, sink, replace(cluster, **history.latest.options), on_progress
+        )
+
+
+def _with_access(shard: Shard, urls: Sequence[str]) -> Shard:
+    found = filter(None, (restored_url(shard.source_file, url) for url in urls))
+    companions = tuple(_with_access(each, urls) for each in shard.companions)
+    return replace(shard, path=next(found, shard.path), companions=companions)
+
+
+def _retry(
+    history: History,
+    shards: list[Shard],
+    sink: Sink,
+    options: RunOptions,
+    on_progress: OnProgress | None,
+) -> Summary:
+    folder, account = history.folder, history.account
+    summary = Summary(run_dir=str(folder.path))
+    if not history.attach(sink):
+        raise SetupError(f"After this run, {history.target} was made anew. {_START_AGAIN}")
+    plan = Plan(shards, shards, parse_selection(options), find_side_files(options), [])
+    job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
+    # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
+    if changed := account.changes_to(document_settings(job, options, shards)) - {EXTRACTION}:
+        raise SetupError(f"Changed since this run: {', '.join(sorted(changed))}. {_START_AGAIN}")
+    if isinstance(sink, VectorSink):
+        sink.expect_vectors(job.pipeline.vectors or vectors_in(shards, job.reading.access))
+    sink.prepare()  # A destination from an earlier release may lack fields.
+
+    with stopping_into(summary):
+        work = [each for shard in shards if (each := _work(history, shard, summary))]
+        execution = Execution(job, options, account, shards, None, on_progress)
+        with closing(execution.load(work)) as outcomes:
+            for (shard, name, *_), tally in counted(starmap(_with_expired, outcomes), summary):
+                entry, earlier = account.entry(shard), account.counts_if_done(shard)
+                assert entry and earlier
+                outputs = [*entry.outputs, name] if tally.indexed else entry.outputs
+                counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
+                add_counts(counts, replace(counts_of(tally), records=0, matched={}))
+                folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
+                account.record_retry(entry, counts, outputs)
+                folder.log_failures(shard, tally)
+                summary.shards_done += 1
+        summary.shards_left = len(work) - summary.shards_done
+    finish(sink, summary, complete=False)
+    _name_other_failures(history, summary)
+    _warn_of_undone_shards(history)
+    done = account.counts_of_done(shards)
+    summary.errors += too_many_failed(done, options.max_failed, folder.path)
+    return summary
+
+
+def _with_expired(work: Work, result: Tally | InputError) -> tuple[Work, Tally | InputError]:
+    """A topic may have removed a message since it failed."""
+    if work.shard.is_of_topic and work.only and isinstance(result, Tally):
+        from indexer.sources.kafka.messages import count_expired
+
+        if gone := len(work.only) - result.records:
+            count_expired(min(work.only), gone, result)
+    return work, result
+
+
+def _name_other_failures(history: History, summary: Summary) -> None:
+    entries = history.folder.ledger.entries(history.latest.destination)
+    others = [entry for entry in entries if entry.settings != history.latest.settings]
+    if failed := [entry.file for entry in others if entry.counts and entry.counts.failed]:
+        message = (
+            f"Pages of {min(failed)} failed under other settings than the latest call's, and were "
+            "not retried. Run the command for those inputs again, and then `warcdex retry`."
+        )
+        if summary.records:
+            logger.warning("%s", message)
+        else:
+            summary.errors.append(message)
+
+
+def _warn_of_undone_shards(history: History) -> None:
+    """They have no failure log, so a retry's own summary would look complete."""
+    if left := status_of(history).shards_left + history.left_by_earlier_calls():
+        logger.warning(
+            "Shards not done: %s. To do them, run the command for their inputs again.", f"{left:,}"
+        )
+
+
+def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
+    entry, counts = history.account.entry(shard), history.account.counts_if_done(shard)
+    if not (entry and counts and counts.failed):
+        return None
+    if lacks_query(shard.path):
+        summary.errors.append(
+            f"The query of {shard.source_file} is not stored. Give its URL, or the --base-url that "
+            "it had, after the run folder."
+        )
+        return None
+    failed = history.folder.failed_records(shard.name)
+    if len(failed) != counts.failed or not is_unchanged(shard):
+        summary.errors.append(
+            f"{shard.source_file} or its failure log has changed since it was read. "
+            "Run the command that began this run again, with --redo if the file is the same."
+        )
+        return None
+    if shard.is_of_topic:  # Its brokers may have been listed otherwise then.
+        failed = frozenset(origin._replace(file=shard.source_file) for origin in failed)
+    return Work(shard, f"{shard.name}.retry{entry.generation + 1}", only=failed)

@@ -1,0 +1,52 @@
+"""Compares what a destination holds with what the ledger says it was given."""
+
+import logging
+from collections import Counter
+
+from indexer.run.state.folder import RunFolder
+from indexer.run.state.ledger import Entry
+from indexer.sinks.sink import CountingSink, Sink
+
+logger = logging.getLogger(__name__)
+
+_FILES_NAMED = 5
+
+
+def reopen_short(folder: RunFolder, sink: Sink, entries: list[Entry]) -> list[Entry]:
+    """Reopens the shards that have lost documents, and returns their entries."""
+    done = [(entry, entry.counts.indexed) for entry in entries if entry.counts]
+    if isinstance(sink, CountingSink):
+        short = _short_in_index(folder, sink, done) if done else []
+    else:
+        short = [entry for entry, _ in done if not all(map(sink.holds, entry.outputs))]
+    folder.ledger.reopen(short)
+    for file in list(dict.fromkeys(entry.file for entry in short))[:_FILES_NAMED]:
+        logger.warning("The destination has lost documents of %s.", file)
+    return short
+
+
+def _short_in_index(
+    folder: RunFolder, sink: CountingSink, done: list[tuple[Entry, int]]
+) -> list[Entry]:
+    expected: Counter[str] = Counter()
+    for entry, indexed in done:
+        # A capture that took an older one's place is among the ids, and not counted as indexed.
+        expected[entry.file] += max(indexed, folder.count_ids(entry.shard))
+    held = _by_file(sink.count_by_source(), expected)
+    # A count also differs where another file has the same ids, so only the ids can tell.
+    return [
+        entry
+        for entry, indexed in done
+        if held[entry.file] != expected[entry.file]
+        and (folder.count_ids(entry.shard) < indexed or sink.count_missing(folder.ids(entry.shard)))
+    ]
+
+
+def _by_file(counts: dict[str, int], files: Counter[str]) -> Counter[str]:
+    """A member of a package counts for the package."""
+    held: Counter[str] = Counter()
+    for source, count in counts.items():
+        while source not in files and "!" in source:
+            source = source.rpartition("!")[0]
+        held[source] += count
+    return held

@@ -1,0 +1,1 @@
+"""What a call has to do."""

@@ -1,0 +1,77 @@
+"""What a run has to do. Making the plan finds a wrong call before anything is started."""
+
+import re
+from dataclasses import dataclass
+
+from indexer.cluster.client import check_cluster_options
+from indexer.common.errors import InputError, SetupError
+from indexer.document.shard import Shard
+from indexer.run.options import Paths, RunOptions, names_in
+from indexer.run.planning.batches import batch_of
+from indexer.run.planning.tables import check_tables, with_columns
+from indexer.run.reading.documents import access_for
+from indexer.run.reading.selection import Selection, parse_selection
+from indexer.signals.kinds import Kind, SideFile
+from indexer.signals.side_files import read_rows
+from indexer.sources.discovery import find_files, find_shards
+from indexer.sources.remote import is_url
+from indexer.sources.splitting import split
+
+# What Hadoop, file managers and publishers leave beside data.
+_NOT_DATA = re.compile(r"[._].*|readme.*|licen[cs]e.*|.*\.(?:crc|md5|sha\d*)|\w*sums.*", re.I)
+_CHECKED_SIDE_FILES = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    shards: list[Shard]
+    """Of this batch."""
+    corpus: list[Shard]
+    """The shards of all batches."""
+    selection: Selection
+    side_files: tuple[SideFile, ...]
+    passed_over: list[str]
+
+    @property
+    def scope(self) -> str:
+        return "the inputs" if len(self.shards) == len(self.corpus) else "this batch"
+
+
+def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> Plan:
+    check_cluster_options(options)
+    side_files = find_side_files(options)
+    if not options.uuid_prefix.isprintable():
+        raise SetupError(f"--uuid-prefix {options.uuid_prefix!r} is not printable text.")
+    selection = parse_selection(options)
+    corpus, passed_over = find_shards(names_in(inputs), options.base_url, access_for(options))
+    if not corpus:
+        raise InputError(
+            f"The inputs hold no web archive, and so no page (other files: {len(passed_over)}). "
+            "Name archive files or a folder that holds some; a table must be named itself."
+        )
+    corpus = with_columns(corpus, options)
+    if not whole_files:
+        check_tables(corpus, access_for(options))
+        corpus = [shard for file in corpus for shard in split(file)]
+    shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
+    return Plan(shards, corpus, selection, side_files, passed_over)
+
+
+def find_side_files(options: RunOptions) -> tuple[SideFile, ...]:
+    return tuple(side for kind in Kind for side in _side_files(kind, getattr(options, kind)))
+
+
+def _side_files(kind: Kind, paths: Paths) -> list[SideFile]:
+    names = names_in(paths)
+    if any(map(is_url, names)):
+        raise SetupError(f"--{kind} takes local files. Download them first.")
+    side_files = [
+        SideFile(kind, file)
+        for file, named in find_files(names)
+        if named or not _NOT_DATA.fullmatch(file.path.rpartition("/")[2])
+    ]
+    if names and not side_files:
+        raise SetupError(f"--{kind} {' '.join(names)} holds no data file. Check the path.")
+    for side_file in side_files[:_CHECKED_SIDE_FILES]:
+        next(read_rows(side_file), None)
+    return side_files

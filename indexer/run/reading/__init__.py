@@ -1,0 +1,1 @@
+"""From a shard's records to the documents that a run takes."""

@@ -1,0 +1,50 @@
+"""From a shard's records to its documents."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from indexer.common.extras import require_extra
+from indexer.common.storage import user_path
+from indexer.document.capture import Capture
+from indexer.document.document import Document
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.extract.pages import Extraction, extract
+from indexer.run.options import RunOptions
+from indexer.run.reading.conversions import Conversions
+from indexer.run.reading.selection import Selection
+from indexer.sources.reading import open_rendered_texts, to_captures
+from indexer.sources.record import Record
+from indexer.sources.remote import Access
+
+
+@dataclass(frozen=True)
+class Reading:
+    access: Access
+    selection: Selection
+    extraction: Extraction
+
+
+def access_for(options: RunOptions) -> Access:
+    cache = user_path(options.cache_dir).absolute() if options.cache_dir else None
+    if not options.kafka_config:
+        return Access(cache)
+    require_extra("kafka", "--kafka-config")
+    from indexer.servers.kafka.properties import read_properties
+
+    return Access(cache, kafka=read_properties(options.kafka_config))
+
+
+def documents_of(
+    records: Iterable[Record], shard: Shard, reading: Reading, tally: Tally
+) -> Iterator[Document]:
+    def extracted(captures: Iterable[Capture], tally: Tally) -> Iterator[Document]:
+        return extract(captures, reading.extraction, tally, texts.find)
+
+    with (
+        open_rendered_texts(shard, reading.access) as texts,
+        closing(Conversions(shard, reading.access, extracted)) as conversions,
+    ):
+        captures = reading.selection.captures(to_captures(records, texts, tally), tally)
+        yield from reading.selection.documents(conversions.documents(captures, tally), tally)

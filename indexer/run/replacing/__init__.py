@@ -1,0 +1,1 @@
+"""Finished work is replaced only by work that is whole."""

@@ -1,0 +1,152 @@
+"""The run folder. docs/runs.md describes its files."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from indexer.common.errors import SetupError
+from indexer.common.storage import fingerprint, open_manifest, publish_once, publishing
+from indexer.document.capture import Origin
+from indexer.document.shard import Shard
+from indexer.document.tally import Tally
+from indexer.extract.language.model import PY3LANGID, LanguageModel, find_language_model
+from indexer.run.state.ledger import Ledger
+from indexer.run.state.log import logging_into
+from indexer.signals.kinds import Kind, SideFile
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
+_ID_BYTES = 16
+
+
+class RunFolder:
+    def __init__(self, path: Path, *, existing: bool = False) -> None:
+        if existing and not (path / "run.json").exists():
+            raise SetupError(
+                f"{path} is not a run folder. `warcdex index` and `warcdex export` name theirs "
+                "in their summary."
+            )
+        self.path = path
+        self._version = open_manifest(path / "run.json", FORMAT_VERSION)["format_version"]
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """As it is when first asked for, with what this call has added since."""
+        return Ledger(self.path / "ledger")
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Encloses a call that writes to it."""
+        with logging_into(self.path):
+            try:
+                if (
+                    self._version != FORMAT_VERSION
+                ):  # Its files need no change, but get more fields.
+                    with publishing(self.path / "run.json") as file:
+                        file.write(json.dumps({"format_version": FORMAT_VERSION}).encode())
+                yield
+            except OSError as error:
+                raise SetupError(
+                    f"Cannot use {error.filename or self.path}: {error.strerror or error}. The run "
+                    "and scratch folders need free space, and every worker must reach the scratch "
+                    "folder. Then run the same command again."
+                ) from error
+
+    def language_model(self, choice: str | None, redo: bool) -> LanguageModel:
+        """The model that the run began with, unless the user chooses anew."""
+        if choice or redo:
+            return find_language_model(choice)
+        stored = self.path / "language-model"
+        if not stored.exists():
+            content = publish_once(stored, find_language_model(None).fasttext or b"")
+        elif not (content := stored.read_bytes()):
+            logger.info("This run keeps %s, the language detector that it began with.", PY3LANGID)
+        return LanguageModel(content or None)
+
+    def keep_language_model(self, model: LanguageModel) -> None:
+        stored, content = self.path / "language-model", model.fasttext or b""
+        if not stored.exists() or stored.read_bytes() != content:
+            with publishing(stored) as file:
+                file.write(content)
+
+    def store_settings(self, settings: dict[str, Any], side_files: Sequence[SideFile]) -> str:
+        """Returns the fingerprint by which they are found again."""
+        key = fingerprint(settings)
+        publish_once(self.path / "settings" / f"{key}.json", json.dumps(settings).encode())
+        names = {kind: [s.file.name for s in side_files if s.kind is kind] for kind in Kind}
+        publish_once(self.path / "settings" / f"{key}.sides", json.dumps(names).encode())
+        return key
+
+    def side_file_names(self, key: str) -> dict[str, Any]:
+        """By kind. Version 1 kept none."""
+        path = self.path / "settings" / f"{key}.sides"
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def note_refusal(self, shard: Shard) -> None:
+        with publishing(self.path / "refused" / shard.name):
+            pass
+
+    def refused_last(self, shards: list[Shard]) -> list[Shard]:
+        """So that a few forbidden files, which stop a call, cannot hold up those behind them."""
+        times = {path.name: path.stat().st_mtime for path in self.path.glob("refused/[!.]*")}
+        return sorted(shards, key=lambda shard: times.get(shard.name, 0))
+
+    def settings(self, key: str) -> dict[str, Any]:
+        stored: dict[str, Any] = json.loads((self.path / "settings" / f"{key}.json").read_bytes())
+        return stored
+
+    def log_failures(self, shard: Shard, tally: Tally) -> None:
+        failures = [_line(f.origin, id=f.id, reason=f.reason) for f in tally.failures]
+        self._replace_log("failures", shard, failures)
+
+    def log_damage(self, shard: Shard, tally: Tally) -> None:
+        self._replace_log("damage", shard, [_line(d.origin, reason=d.reason) for d in tally.damage])
+
+    def failures(self, name: str) -> list[dict[str, Any]]:
+        try:
+            log = (self.path / "failures" / f"{name}.jsonl").read_bytes()
+        except FileNotFoundError:
+            return []
+        return [json.loads(line) for line in log.splitlines()]
+
+    def has_failures(self, name: str) -> bool:
+        return (self.path / "failures" / f"{name}.jsonl").exists()
+
+    def failed_records(self, name: str) -> frozenset[Origin]:
+        return frozenset(Origin(f["file"], f["offset"], f["skip"]) for f in self.failures(name))
+
+    def store_ids(self, name: str, ids: bytes) -> None:
+        """Not synced: a list that is lost only makes its shard be done again."""
+        path = self.path / "ids" / name
+        if ids:
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(ids)
+        else:
+            path.unlink(missing_ok=True)
+
+    def count_ids(self, name: str) -> int:
+        path = self.path / "ids" / name
+        return path.stat().st_size // _ID_BYTES if path.exists() else 0
+
+    def ids(self, name: str) -> bytes:
+        try:
+            return (self.path / "ids" / name).read_bytes()
+        except FileNotFoundError:
+            return b""
+
+    def _replace_log(self, kind: str, shard: Shard, lines: list[bytes]) -> None:
+        path = self.path / kind / f"{shard.name}.jsonl"
+        if lines:
+            with publishing(path) as file:
+                file.writelines(lines)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _line(origin: Origin, **details: str) -> bytes:
+    return f"{json.dumps(origin._asdict() | details)}\n".encode()

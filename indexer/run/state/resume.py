@@ -1,0 +1,152 @@
+"""Tells the shards that are done from those that are not."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from indexer.document.shard import Shard, shard_in_name
+from indexer.extract.pages import EXTRACTION_VERSION
+from indexer.run.options import RunOptions
+from indexer.run.planning.tables import columns_of
+from indexer.run.shard_task import Job
+from indexer.run.state.counts import Counts
+from indexer.run.state.digests import Content
+from indexer.run.state.folder import RunFolder
+from indexer.run.state.ledger import Entry
+from indexer.signals.kinds import Kind
+from indexer.sinks.sink import FileSink
+
+EXTRACTION = "extraction version"
+
+
+def document_settings(job: Job, options: RunOptions, corpus: list[Shard]) -> dict[str, Any]:
+    """All that shapes documents, under the names that users know. What is unset is left out."""
+    extraction, side_files = job.reading.extraction, job.join.side_files
+    model = extraction.language_model
+    # A topic holds finished documents, so a new extraction is no reason to read it again.
+    extracts = not all(shard.is_of_topic for shard in corpus)
+    settings = {
+        EXTRACTION: EXTRACTION_VERSION if extracts else 1,
+        "--uuid-prefix": extraction.uuid_prefix,
+        "--language-model": model and model.name,
+        "the PDF extra": extraction.reads_pdf,
+        "--enrich": [step.enricher.description[:2] for step in job.pipeline.steps],
+        **job.reading.selection.settings(),
+        **{f"--{role}-column": name for role, name in columns_of(options).items()},
+        **{f"--{kind}": [s.file.key for s in side_files if s.kind is kind] for kind in Kind},
+    }
+    return {name: value for name, value in settings.items() if value}
+
+
+@dataclass(frozen=True)
+class Account:
+    """The ledger as it concerns one destination and one set of settings."""
+
+    folder: RunFolder
+    destination: str
+    settings: str
+    files: FileSink | None = None
+    """The destination, where it has files for each shard."""
+    started: float = field(default_factory=time.time)
+
+    def entry(self, shard: Shard) -> Entry | None:
+        return self.folder.ledger.latest(self.destination, shard.name)
+
+    def counts_if_done(self, shard: Shard) -> Counts | None:
+        entry = self.entry(shard)
+        current = entry and (entry.key, entry.settings) == (shard.key, self.settings)
+        return entry.counts if entry and current else None
+
+    def counts_of_done(self, shards: list[Shard]) -> list[Counts]:
+        return [counts for shard in shards if (counts := self.counts_if_done(shard))]
+
+    def pending(self, shards: list[Shard], redo: bool) -> list[Shard]:
+        """A shard is also done again when one of its files was deleted."""
+
+        def is_done(shard: Shard) -> bool:
+            entry = self.entry(shard)
+            return bool(entry and self.counts_if_done(shard) and self.is_whole(entry))
+
+        return [shard for shard in shards if redo or not is_done(shard)]
+
+    def is_whole(self, entry: Entry) -> bool:
+        held = not self.files or set(entry.outputs) <= set(self.outputs.get(entry.shard, ()))
+        return bool(entry.counts) and held
+
+    def has_documents_of(self, entry: Entry) -> bool:
+        return bool(entry.documents) and (not self.files or entry.shard in self.outputs)
+
+    @cached_property
+    def outputs(self) -> dict[str, list[str]]:
+        """The destination's files by shard, without those written since it was first asked."""
+        found = defaultdict(list)
+        for name in self.files.outputs() if self.files else ():
+            found[shard_in_name(name)].append(name)
+        return dict(found)
+
+    def refresh(self) -> None:
+        """For what this call has written, and what other batches have done meanwhile."""
+        self.folder.ledger.refresh()
+        vars(self).pop("outputs", None)
+
+    def confirm_trials(self, shards: list[Shard]) -> None:
+        """What a trial has done is finished work once a run builds on it."""
+        entries = (self.entry(shard) for shard in shards if self.counts_if_done(shard))
+        self.folder.ledger.append(replace(e, trial=False) for e in entries if e and e.trial)
+
+    def record(
+        self, shard: Shard, counts: Counts | None, content: Content | None, trial: bool
+    ) -> None:
+        """After its output has taken the place of the earlier one. A trial may stop half-way."""
+        place = shard.name, shard.source_file, shard.key, self.destination, self.settings
+        entry = Entry(*place, counts, started=self.started, trial=trial, content=content)
+        if self.files:
+            written = entry.outputs if counts else [shard.name]
+            self.files.discard(set(self.outputs.get(shard.name, ())) - set(written))
+        self.folder.ledger.append([entry])
+
+    def record_retry(self, entry: Entry, counts: Counts, outputs: Sequence[str]) -> None:
+        self.folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
+
+    def move(self, entry: Entry, to: Entry) -> None:
+        """Gives a shard's outputs another name, under which they outlast its next ones."""
+        assert self.files
+        names = {
+            name: to.shard + name.removeprefix(entry.shard) for name in self.outputs[entry.shard]
+        }
+        # In this order, a kill leaves no output that the ledger cannot find.
+        self.folder.ledger.append([replace(to, retried=sorted(names.values()))])
+        for old, new in names.items():
+            self.files.rename(old, new)
+        self.outputs[to.shard] = list(names.values())
+        del self.outputs[entry.shard]
+        self.retire([entry])
+
+    def retire(self, entries: list[Entry]) -> None:
+        """Other shards hold their documents now. Without a key, an entry is of no input."""
+        self.discard_outputs(entry.shard for entry in entries)
+        nothing: dict[str, Any] = {"file": "", "key": "", "counts": Counts(), "retried": ()}
+        self.folder.ledger.append(replace(entry, **nothing) for entry in entries)
+
+    def discard_outputs(self, shards: Iterable[str]) -> None:
+        if self.files:
+            self.files.discard(name for shard in shards for name in self.outputs.pop(shard, ()))
+
+    def changes_since(self, entry: Entry) -> set[str]:
+        """The names of the settings that differ from the entry's."""
+        if entry.settings not in self._changes:
+            self._changes[entry.settings] = self.changes_to(self.folder.settings(entry.settings))
+        return self._changes[entry.settings]
+
+    @cached_property
+    def _changes(self) -> dict[str, set[str]]:
+        return {}
+
+    def changes_to(self, other: dict[str, Any]) -> set[str]:
+        """The names of the settings in which `other` differs."""
+        own, other = self.folder.settings(self.settings), json.loads(json.dumps(other))
+        return {name for name in own.keys() | other.keys() if own.get(name) != other.get(name)}

@@ -1,0 +1,1 @@
+"""Which pages match a query, and in what order."""

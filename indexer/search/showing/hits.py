@@ -1,0 +1,115 @@
+"""The content of the hits that are shown: their fields, snippets and explanations."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from indexer.document.languages import field_suffix
+from indexer.search.elasticsearch.contents import Content, Fetch, Wanted
+from indexer.search.operators import Clause
+from indexer.search.query import Query
+from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_clauses
+from indexer.search.ranking.matching import language_fields, phrase, words
+from indexer.search.ranking.order import Ranked
+from indexer.search.results import Explanation, Hit
+from indexer.search.showing.long_texts import LONGEST_ANALYSED, marked_roughly
+from indexer.search.showing.snippets import line_snippet, main_snippet
+
+_TITLE, _DESCRIPTION, _BODY, _FULL_BODY = "title", "meta_desc", "body", "full_body"
+# An answer holds their whole texts, and lies in the server's heap.
+_PAGES_AT_ONCE = 100
+_SHORT = {"bool": {"must_not": {"range": {"body_length": {"gt": LONGEST_ANALYSED}}}}}
+
+
+def fetch_hits(
+    fetch: Fetch, query: Query, shown: Sequence[Ranked], pages: Counter[str], *, explain: bool
+) -> list[Hit]:
+    """`pages` counts the matching ones by their content's hash."""
+    hits: dict[Ranked, Hit] = {}
+    for start in range(0, len(shown), _PAGES_AT_ONCE):
+        unexplained = []
+        for one, content, body in _with_bodies(fetch, query, shown[start : start + _PAGES_AT_ONCE]):
+            copies = max(pages[one.content_hash or ""] - 1, 0)
+            hits[one] = _hit(one, content, body, copies, explain)
+            if not (hits[one].highlights or content.highlighted.get(_TITLE)):
+                unexplained.append(one)
+        for one, full_body in _matching_full_bodies(fetch, query, unexplained):
+            if (line := line_snippet(full_body, hits[one].title)).highlights:
+                hits[one] = replace(hits[one], snippet=line.text, highlights=line.highlights)
+    return list(hits.values())
+
+
+def _with_bodies(
+    fetch: Fetch, query: Query, pages: Sequence[Ranked]
+) -> Iterator[tuple[Ranked, Content, str]]:
+    """Each with its marked body. A page may have been deleted since it was ranked."""
+    asked = _by_language(query, pages, _TITLE, _DESCRIPTION, _BODY)
+    short = fetch([replace(wanted, only=_SHORT) for wanted in asked])
+    for one in pages:
+        if content := short.get((one.index, one.uuid)):
+            yield one, content, content.marked(_BODY)
+            continue
+        (wanted,) = _by_language(query, [one], _TITLE, _DESCRIPTION)
+        for content in fetch([replace(wanted, plain=[*wanted.plain, _BODY])]).values():
+            yield one, content, marked_roughly(content.plain.get(_BODY, ""), query)
+
+
+def _matching_full_bodies(
+    fetch: Fetch, query: Query, pages: Sequence[Ranked]
+) -> Iterator[tuple[Ranked, str]]:
+    """Marked. No field tells their length, so they are fetched one by one."""
+    asked = _by_language(query, pages, _FULL_BODY) if query.text else []
+    matching = fetch([Wanted(one.pages, one.suffix, one.highlighted[_FULL_BODY]) for one in asked])
+    short = []
+    for one in (one for one in pages if (one.index, one.uuid) in matching):
+        for content in fetch([Wanted([one], field_suffix(one.lang), plain=[_FULL_BODY])]).values():
+            if len(text := content.plain.get(_FULL_BODY, "")) > LONGEST_ANALYSED:
+                yield one, marked_roughly(text, query)
+            else:
+                short.append(one)
+    found = fetch(_by_language(query, short, _FULL_BODY))
+    for one in short:
+        if whole := found.get((one.index, one.uuid)):
+            yield one, whole.marked(_FULL_BODY)
+
+
+def _by_language(query: Query, pages: Iterable[Ranked], *texts: str) -> list[Wanted]:
+    by_suffix: dict[str, list[Ranked]] = {}
+    for one in pages:
+        by_suffix.setdefault(field_suffix(one.lang), []).append(one)
+    return [
+        Wanted(own, suffix, None, texts, {name: _marked(query, name, suffix) for name in texts})
+        for suffix, own in by_suffix.items()
+    ]
+
+
+def _marked(query: Query, name: str, suffix: str) -> Clause:
+    """Not the ranking's query, whose pairs would mark every "of the"."""
+    fields, text = language_fields({f"{name}_lang": 1}, suffix), " ".join(query.words)
+    marked = [words(text, fields), *(phrase(one, fields) for one in (text, *query.phrases))]
+    if most_clauses(marked) > CLAUSE_BUDGET:
+        return words(query.text, fields)
+    return {"bool": {"should": marked}}
+
+
+def _hit(ranked: Ranked, content: Content, body: str, copies: int, explain: bool) -> Hit:
+    stored, title = content.stored, content.plain.get(_TITLE, "")
+    page_rank, spam_rank = (content.factors.get(name, 1.0) for name in ("page_rank", "spam_rank"))
+    snippet = main_snippet([body, content.marked(_DESCRIPTION)], title)
+    text_score = ranked.score / page_rank / spam_rank
+    return Hit(
+        uuid=ranked.uuid,
+        url=stored.get("warc_target_uri", ""),
+        title=title,
+        snippet=snippet.text,
+        score=ranked.score,
+        highlights=snippet.highlights,
+        lang=ranked.lang or None,
+        hostname=stored.get("warc_target_hostname"),
+        date=stored.get("date"),
+        trec_id=ranked.trec_id,
+        page_rank=stored.get("page_rank"),
+        spam_rank=stored.get("spam_rank"),
+        copies=copies,
+        explanation=Explanation(text_score, page_rank, spam_rank) if explain else None,
+    )

@@ -1,0 +1,1 @@
+"""The servers that warcdex talks to."""

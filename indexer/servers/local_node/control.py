@@ -1,0 +1,217 @@
+"""Starts, finds and stops the node of a data folder, by default the user's."""
+
+import logging
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from indexer.common.errors import SetupError
+from indexer.servers.local_node import paths
+from indexer.servers.local_node.ending import last_death, too_little_heap
+from indexer.servers.local_node.home import (
+    HOST,
+    LOG_NAME,
+    READ_ONLY_BELOW_MB,
+    bound_port,
+    home_dir,
+    make_home,
+)
+from indexer.servers.local_node.install import ensure_installed
+from indexer.servers.local_node.locks import taking_turns
+from indexer.servers.local_node.options import (
+    NodeOptions,
+    Remembered,
+    format_heap,
+    recall,
+    remember,
+)
+from indexer.servers.local_node.process import end, find_process, heap_mb_of, is_alive, launch
+from indexer.servers.local_node.readiness import (
+    START_SECONDS,
+    cause_of_death,
+    default_to_no_replicas,
+    wait_until_ready,
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Node:
+    """A running node. `data_folder` is what to pass to `start`, `find` and `stop`."""
+
+    data_folder: Path
+    pid: int
+    port: int
+    heap_mb: int
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    @property
+    def folder(self) -> Path:
+        return paths.node_dir(self.data_folder)
+
+    @property
+    def log_file(self) -> Path:
+        return self.folder / LOG_NAME
+
+
+def ensure_running() -> str:
+    """The URL of the user's node, which is installed and started if need be."""
+    return start().url
+
+
+def start(options: NodeOptions | None = None, data_folder: Path | None = None) -> Node:
+    """Return once the node takes requests, whether it ran before or not."""
+    options = options or NodeOptions()
+    with _working_in(data_folder) as folder:
+        paths.check_is_ours(paths.node_dir(folder))
+        folder.mkdir(parents=True, exist_ok=True)
+        with taking_turns(folder / "node.lock", "starting the local node"):
+            remembered = recall(paths.node_dir(folder))
+            node = _adopt(folder)
+            if node:
+                _check_runs_as_asked(node, options)
+            else:
+                node = _start_afresh(folder, options, remembered)
+            if remembered != Remembered(node.heap_mb, node.port):
+                remember(node.folder, Remembered(node.heap_mb, node.port))
+            _warn_of_full_disk(node.folder)
+            return node
+
+
+def find(data_folder: Path | None = None) -> Node | None:
+    """The node, if it runs and has opened its port."""
+    with _working_in(data_folder) as folder, suppress(psutil.NoSuchProcess):
+        process = find_process(folder)
+        port = process and bound_port(paths.node_dir(folder))
+        if process and port:
+            return Node(folder, process.pid, port, heap_mb_of(process))
+    return None
+
+
+def stop(data_folder: Path | None = None) -> bool:
+    """Stop the node, and say whether one ran. Its data stays."""
+    with _working_in(data_folder) as folder:
+        process = find_process(folder)
+        if process:
+            end(process)
+        return process is not None
+
+
+@contextmanager
+def _working_in(data_folder: Path | None) -> Iterator[Path]:
+    if sys.platform not in ("linux", "darwin"):
+        raise SetupError(
+            "The local node runs on Linux and macOS only. Name a server with --es, or on Windows "
+            "use WSL."
+        )
+    try:
+        yield data_folder.resolve() if data_folder else paths.data_dir()
+    except OSError as error:
+        place = f"use {error.filename}" if error.filename else "be run"
+        raise SetupError(
+            f"The local node cannot {place}: {error.strerror or error}. WARCDEX_DATA_DIR and "
+            "XDG_CACHE_HOME choose other folders for it, and --es another server."
+        ) from error
+
+
+def _adopt(data_folder: Path) -> Node | None:
+    """The node that an earlier command started, if it is still there."""
+    process, node_dir = find_process(data_folder), paths.node_dir(data_folder)
+    if not process:
+        return None
+    if not home_dir(node_dir).exists():
+        log.info("Stopping the local node, whose folder was deleted while it ran.")
+        end(process)
+        return None
+    return _when_ready(process, data_folder)
+
+
+def _when_ready(process: psutil.Process, data_folder: Path) -> Node | None:
+    """None if the process ends first."""
+    node_dir = paths.node_dir(data_folder)
+    port = wait_until_ready(process, node_dir)
+    if port:
+        default_to_no_replicas(port)
+        return Node(data_folder, process.pid, port, heap_mb_of(process))
+    if is_alive(process):
+        raise SetupError(
+            f"The local node has not answered for {START_SECONDS} seconds; its log is "
+            f"{node_dir / LOG_NAME}. Run `warcdex node stop` and try again."
+        )
+    return None
+
+
+def _check_runs_as_asked(node: Node, options: NodeOptions) -> None:
+    if options.heap_mb and options.heap_mb != node.heap_mb:
+        actual = f"with a heap of {format_heap(node.heap_mb)}"
+    elif options.port and options.port != node.port:
+        actual = f"on port {node.port}"
+    else:
+        return
+    raise SetupError(
+        f"The local node is already running {actual}. To change that, run `warcdex node stop` "
+        "and then this command again."
+    )
+
+
+def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembered) -> Node:
+    install = ensure_installed(paths.make_programs_dir())
+    node_dir = paths.make_node_dir(data_folder)
+    # Ahead of the start, so that data never lies there without its format version.
+    remember(node_dir, remembered)
+    # OpenSearch takes the first of these that is free.
+    usual_ports = f"{remembered.port}-{min(remembered.port + 99, 65535)}"
+    ports = usual_ports if options.port is None else str(options.port)
+    home = make_home(node_dir, install, {"http.port": ports, **options.settings})
+    log_file = node_dir / LOG_NAME
+    if not options.heap_mb and (death := last_death(data_folder)) and death.out_of_heap:
+        log.warning(
+            "The local node ran out of its heap of %s last time. If that recurs, stop it and "
+            "start it with a larger --heap.",
+            format_heap(remembered.heap_mb),
+        )
+    if log_file.exists():
+        log_file.replace(node_dir / "previous.log")
+
+    log.info("Starting the local node, with its data in %s.", node_dir)
+    heap_mb = options.heap_mb or remembered.heap_mb
+    with suppress(psutil.NoSuchProcess):
+        process = launch(data_folder, install, home, log_file, heap_mb, options.jvm_options)
+        if node := _when_ready(process, data_folder):
+            if options.port is None and node.port != remembered.port:
+                log.info("Port %d is taken, so it moves to port %d.", remembered.port, node.port)
+            log.info("It runs at %s until `warcdex node stop`.", node.url)
+            return node
+
+    if (death := last_death(data_folder)) and death.out_of_heap:
+        raise SetupError(f"The local node has died while starting: {too_little_heap(heap_mb)}")
+    cause = cause_of_death(log_file)
+    if options.port and "BindException" in cause:
+        raise SetupError(
+            f"The local node cannot have port {options.port} ({cause.rpartition(': ')[2]}). "
+            "Choose another, or leave out --port to get a free one."
+        )
+    raise SetupError(
+        f'The local node ended while starting, and said "{cause}". See {log_file}, or name '
+        "another server with --es."
+    )
+
+
+def _warn_of_full_disk(node_dir: Path) -> None:
+    free_mb = shutil.disk_usage(node_dir).free // 2**20
+    if free_mb < 2 * READ_ONLY_BELOW_MB:
+        log.warning(
+            "Only %d MB are free in %s, and the local node stops taking pages below %d MB.",
+            free_mb,
+            node_dir,
+            READ_ONLY_BELOW_MB,
+        )

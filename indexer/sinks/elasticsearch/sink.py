@@ -1,0 +1,173 @@
+"""Documents into an index on Elasticsearch or OpenSearch."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from elasticsearch import Elasticsearch
+
+from indexer.common.errors import SetupError, SinkError
+from indexer.document.field_style import FieldStyle
+from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
+from indexer.servers.elasticsearch.connection import Server, session
+from indexer.servers.elasticsearch.counting import (
+    count_all,
+    count_by_source,
+    count_present,
+    refresh,
+    refresh_whole,
+)
+from indexer.servers.elasticsearch.id_scheme import IdScheme
+from indexer.servers.elasticsearch.index import Index, existing_index, find_index, prepare_index
+from indexer.servers.elasticsearch.lean_import import blank_instance
+from indexer.servers.elasticsearch.mapping import stamp
+from indexer.servers.elasticsearch.names import check_index_name
+from indexer.servers.elasticsearch.serving import (
+    alias_holders,
+    end_loading,
+    merge_segments,
+    switch_alias,
+)
+from indexer.servers.elasticsearch.vectors import VectorField, map_vectors
+from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, Destination
+from indexer.sinks.elasticsearch.pacing import Nodes
+from indexer.sinks.item import distinct_uuids
+from indexer.sinks.sending import overlapping_writer
+from indexer.sinks.sink import Write
+from indexer.sinks.vector_checks import check_announced
+
+__all__ = ["BulkLimits", "ElasticsearchSink"]
+
+logger = logging.getLogger(__name__)
+
+# One set a process: connections, and what is known of the nodes, outlast a shard.
+_shared_nodes = cache(Nodes)
+
+
+@dataclass
+class ElasticsearchSink:
+    """`prepare` or `attach` settles which index is meant. Send the sink to workers after that."""
+
+    server: Server
+    index: str
+    bulk: BulkLimits = field(default_factory=BulkLimits)
+    index_shards: int | None = None
+    style: FieldStyle = FieldStyle.DOT
+    id_from: str = "record"
+    uuid_prefix: str = "warcdex"
+    _destination: Destination | None = field(default=None, init=False)
+    _expected: VectorSpace | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        check_index_name(self.index)
+        IdScheme.named(self.id_from)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return blank_instance, (type(self).__module__, type(self).__name__), vars(self)
+
+    def expect_vectors(self, space: VectorSpace | None) -> None:
+        self._expected = space
+
+    def prepare(self) -> str:
+        scheme = IdScheme.named(self.id_from)
+        with session(self.server) as client:
+            index = prepare_index(
+                client,
+                self.index,
+                self.style,
+                scheme,
+                self.index_shards,
+                for_vectors=self._expected is not None,
+            )
+            vectors = self._prepare_vectors(client, index)
+            first_load = index.loading or (
+                scheme is IdScheme.URL and not count_all(client, index.name)
+            )
+        return self._settle_on(index, first_load, vectors)
+
+    def _prepare_vectors(self, client: Elasticsearch, index: Index) -> VectorField | None:
+        found = VectorField.of(index.mapping)
+        if self._expected:
+            found = map_vectors(client, index, self._expected)
+        check_announced(f"index '{index.name}'", found.space if found else None, self._expected)
+        return found
+
+    def attach(self) -> str:
+        """For an index that exists, with the field style and id scheme that it has."""
+        with session(self.server) as client:
+            index = existing_index(client, self.index)
+        return self._settle_on(index, index.loading, VectorField.of(index.mapping))
+
+    def _settle_on(self, index: Index, first_load: bool, vectors: VectorField | None) -> str:
+        found = stamp(index.mapping)
+        style = FieldStyle.named(found["field_style"])
+        prefix = self.uuid_prefix if found["id_scheme"] == IdScheme.URL else None
+        self._destination = Destination(
+            self.server, index.name, index.uuid, style, prefix, first_load, vectors
+        )
+        return index.uuid
+
+    def holds(self, name: str) -> bool:
+        """An index loses its documents together with its identity."""
+        return True
+
+    @contextmanager
+    def open(self, name: str, tally: Tally) -> Iterator[Write]:
+        assert self._destination, "prepare() comes first"
+        sender = BulkSender(_shared_nodes(self.server), self._destination, self.bulk)
+        with overlapping_writer(sender, self.bulk.docs, self.bulk.bytes, tally) as write:
+            yield write
+        sender.confirm_index()
+
+    def finish(self, complete: bool) -> None:
+        if self._destination is None:
+            return
+        # The run may have stopped because the server is gone, which must not hold up the exit.
+        with self._session(hurried=not complete) as (client, index):
+            refresh(client, index.name)
+            if complete:
+                end_loading(client, index)
+
+    def finalize(self, *, replicas: int | None, force_merge: bool, alias: str | None) -> None:
+        if replicas is not None and replicas < 0:
+            raise SetupError("--replicas must be 0 or more.")
+        with self._session() as (client, index):
+            if alias is not None:
+                alias_holders(client, alias)  # Refuses a bad name now, and not hours later.
+            refresh(client, index.name)
+            # Before there are replicas, which then copy the result and need not merge too.
+            if force_merge:
+                merge_segments(client, index.name)
+                refresh(client, index.name)
+            changes = end_loading(client, index, replicas)
+            done = " and ".join(changes) or "left its settings as they were"
+            logger.info("Refreshed '%s', %s.", index.name, done)
+            if alias is not None:
+                switch_alias(client, alias, index.name)
+
+    def count_by_source(self) -> dict[str, int]:
+        with self._session() as (client, index):
+            refresh_whole(client, index.name)
+            return count_by_source(client, index.name)
+
+    def count_missing(self, ids: bytes) -> int:
+        """How many distinct UUIDs, of 16 bytes each, the index lacks."""
+        assert self._destination, "prepare() or attach() comes first"
+        wanted = [self._destination.style.uuid(one) for one in distinct_uuids(ids)]
+        with self._session() as (client, index):
+            refresh_whole(client, index.name)
+            return len(wanted) - count_present(client, index.name, wanted)
+
+    @contextmanager
+    def _session(self, hurried: bool = False) -> Iterator[tuple[Elasticsearch, Index]]:
+        assert self._destination, "prepare() or attach() comes first"
+        server = replace(self.server, timeout=None) if hurried else self.server
+        with session(server, SinkError) as client:
+            index = find_index(client, self._destination.index)
+            if index is None or index.uuid != self._destination.uuid:
+                raise self._destination.deleted()
+            patient = self.server.timeout
+            yield client.options(request_timeout=patient) if patient else client, index

@@ -1,0 +1,1 @@
+"""A folder of files as a destination."""

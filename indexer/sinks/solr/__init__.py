@@ -1,0 +1,1 @@
+"""A collection on Solr as a destination."""

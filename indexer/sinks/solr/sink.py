@@ -1,0 +1,105 @@
+"""Documents into a collection on Solr."""
+
+from collections import abc
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import orjson
+
+from indexer.common.backoff import PATIENCE
+from indexer.common.errors import SetupError
+from indexer.document.tally import Tally
+from indexer.document.vectors import VectorSpace
+from indexer.servers.solr.collection import Collection
+from indexer.servers.solr.patience import patiently
+from indexer.servers.solr.server import Parameters, SolrServer
+from indexer.sinks.item import distinct_uuids
+from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, overlapping_writer
+from indexer.sinks.sink import Write
+from indexer.sinks.solr.updates import Destination, SolrSender, stopping
+from indexer.sinks.vector_checks import check_announced
+
+_IDS_A_REQUEST = 5000
+
+
+@dataclass
+class SolrSink:
+    """`prepare` or `attach` settles which collection is meant. Send it to workers after that."""
+
+    server: SolrServer
+    collection: str
+    index_shards: int | None = None
+    bulk_docs: int | None = None
+    bulk_bytes: int | None = None
+    patience: float = PATIENCE
+    _expected: VectorSpace | None = field(default=None, init=False)
+    _settled: Destination | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self._collection = Collection(self.server, self.collection)
+        limits = (self.index_shards, self.bulk_docs, self.bulk_bytes)
+        if any(limit is not None and limit < 1 for limit in limits):
+            raise SetupError("--index-shards, --bulk-docs and --bulk-bytes must be at least 1.")
+
+    def expect_vectors(self, space: VectorSpace | None) -> None:
+        self._expected = space
+
+    def prepare(self) -> str:
+        stamp = self._collection.prepare(self.index_shards)
+        if self._expected:
+            held = patiently(partial(self._collection.add_vectors, self._expected), self.patience)
+            stamp = stamp._replace(vectors=held)
+        check_announced(f"collection '{self.collection}'", stamp.vectors, self._expected)
+        destination = Destination(self._collection, stamp, self.patience)
+        self._settled = replace(destination, first_load=destination.is_empty())
+        return stamp.identity
+
+    def attach(self) -> str:
+        self._settled = Destination(self._collection, self._collection.existing(), self.patience)
+        return self._settled.stamp.identity
+
+    def holds(self, name: str) -> bool:
+        """A collection loses its documents together with its identity."""
+        return True
+
+    def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
+        limits = self.bulk_docs or BULK_DOCS, self.bulk_bytes or BULK_BYTES
+        return overlapping_writer(SolrSender(self._destination), *limits, tally)
+
+    def finish(self, complete: bool) -> None:
+        if self._settled:
+            # The run may have stopped because the server is gone, which must not hold up the exit.
+            with stopping():
+                (self._settled if complete else replace(self._settled, patience=0)).commit()
+
+    def count_by_source(self) -> dict[str, int]:
+        files = {"files": {"type": "terms", "field": "source_file", "limit": -1}}
+        with self._counting() as count:
+            found = count({"q": "*:*", "json.facet": orjson.dumps(files)})["facets"]
+        return {one["val"]: one["count"] for one in found.get("files", {}).get("buckets", ())}
+
+    def count_missing(self, ids: bytes) -> int:
+        """How many distinct UUIDs, of 16 bytes each, the collection lacks."""
+        wanted = distinct_uuids(ids)
+        missing = len(wanted)
+        with self._counting() as count:
+            for at in range(0, len(wanted), _IDS_A_REQUEST):
+                some = ",".join(wanted[at : at + _IDS_A_REQUEST])
+                found = count({"q": f"{{!terms f=uuid cache=false}}{some}"})
+                missing -= found["response"]["numFound"]
+        return missing
+
+    @contextmanager
+    def _counting(self) -> abc.Iterator[abc.Callable[[Parameters], Any]]:
+        with stopping():
+            patiently(self._destination.confirm, self.patience)
+            self._destination.count({"q": "*:*"})  # A commit would wait for a missing index shard.
+            self._destination.commit()
+            yield self._destination.count
+
+    @property
+    def _destination(self) -> Destination:
+        assert self._settled, "prepare() or attach() comes first"
+        return self._settled

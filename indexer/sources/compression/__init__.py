@@ -1,0 +1,1 @@
+"""From the stored bytes of a file to its decoded bytes."""

@@ -1,0 +1,1 @@
+"""Webis MapFiles, which are Hadoop SequenceFiles."""

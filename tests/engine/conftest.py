@@ -1,1 +1,0 @@
-from tests.servers import *  # noqa: F403

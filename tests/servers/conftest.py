@@ -1,0 +1,1 @@
+from tests.server_fixtures import *  # noqa: F403
