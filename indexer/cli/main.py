@@ -29,7 +29,13 @@ from indexer.cli.commands import (
 )
 from indexer.cli.options.config import command_in, commands_in, read_config
 from indexer.cli.options.typed_secrets import private_arguments
-from indexer.cli.output.console import prepare_streams, show_details, show_error, show_notices
+from indexer.cli.output.console import (
+    KNOWN_FLAGS,
+    prepare_streams,
+    show_details,
+    show_error,
+    show_notices,
+)
 from indexer.cli.output.sections import SectionedCommand
 from indexer.common.errors import WarcdexError
 from indexer.run.state.log import log_detail
@@ -95,6 +101,7 @@ def _root_command() -> Any:
     (flag,) = (parameter for parameter in root.params if "--verbose" in parameter.opts)
     for _, command in commands_in(root):
         command.params.append(flag)
+        KNOWN_FLAGS.update(name for parameter in command.params for name in parameter.opts)
     return root
 
 

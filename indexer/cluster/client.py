@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,10 +19,11 @@ from distributed.comm.core import FatalCommClosedError, connect
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
+from indexer.cluster.options import ClusterOptions, SlurmOptions
 from indexer.cluster.slurm import jobs as slurm
 from indexer.cluster.tls import configured_tls, requires_tls
 from indexer.common.errors import SetupError
-from indexer.run.options import RunOptions
+from indexer.common.settings import given_settings
 
 logger = logging.getLogger(__name__)
 
@@ -69,29 +69,26 @@ class _LocalWorker(Worker):
         super().start_http_server(routes, "127.0.0.1:0")  # type: ignore[no-untyped-call]
 
 
-def check_cluster_options(options: RunOptions) -> None:
+def check_cluster_options(options: ClusterOptions) -> None:
     """Refuses what no cluster could be opened with, and starts nothing."""
     if options.record_timeout <= 0:
-        raise SetupError("A --record-timeout of 0 would fail every record. Give one such as 60s.")
+        raise SetupError("A `record_timeout` of 0 would fail every record. Give one such as 60s.")
     if options.workers and options.scheduler and not options.slurm:
-        raise SetupError("--workers sizes a local cluster, so leave it out with --scheduler.")
-    ways = [f"--{name}" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]
+        raise SetupError("`workers` sizes a local cluster, so leave it out with `scheduler`.")
+    ways = [f"`{name}`" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]
     if options.slurm and len(ways) > 1:
         raise SetupError(
-            f"--slurm starts workers of its own, so leave out {ways[1]}. "
-            "--slurm-jobs and --slurm-cores say how many."
+            f"`slurm` starts workers of its own, so leave out {ways[1]}. "
+            "`slurm_jobs` and `slurm_cores` say how many."
         )
     if options.slurm:
         slurm.check_setup(options)
         return
-    for field in fields(options):
-        value = getattr(options, field.name)
-        if field.name.startswith("slurm_") and value and value != field.default:
-            flag = field.name.replace("_", "-")
-            raise SetupError(f"--{flag} has no effect without --slurm. Add that, or leave it out.")
+    for each in given_settings(options, SlurmOptions):
+        raise SetupError(f"`{each.name}` has no effect without `slurm`. Add that, or leave it out.")
 
 
-def cores_a_task(options: RunOptions, tasks: int) -> int:
+def cores_a_task(options: ClusterOptions, tasks: int) -> int:
     """A local cluster with fewer tasks than workers has cores to spare for models."""
     if options.slurm or options.scheduler:
         return 1
@@ -99,7 +96,7 @@ def cores_a_task(options: RunOptions, tasks: int) -> int:
 
 
 @contextmanager
-def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
+def open_cluster(options: ClusterOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
     """`tasks` is the most that can run at once, which spares a small run idle workers."""
     check_cluster_options(options)
     # A lost connection reaches users as one sentence, to which Dask would add its tracebacks.
@@ -109,7 +106,7 @@ def open_cluster(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Clu
 
 
 @contextmanager
-def _open(options: RunOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
+def _open(options: ClusterOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
     patience = options.worker_timeout or (_QUEUE_SECONDS if options.slurm else _WORKER_SECONDS)
     if options.slurm:
         folder = run_dir / "slurm"
@@ -199,7 +196,7 @@ def _connect(typed: str) -> Client:
     except OSError as error:
         raise SetupError(
             f"Cannot reach a Dask scheduler at {address}: {error}. Check the address and whether "
-            "it uses TLS, or leave out --scheduler to run on this machine."
+            "it uses TLS, or leave out `scheduler` to run on this machine."
         ) from error
 
 

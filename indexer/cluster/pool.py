@@ -150,7 +150,7 @@ class Pool:
         self._alone_since = self._alone_since or now
         if now - self._alone_since >= self._cluster.patience:
             raise ClusterError(
-                f"No worker has arrived in {self._cluster.patience:g} s (--worker-timeout). "
+                f"No worker has arrived in {self._cluster.patience:g} s (`worker_timeout`). "
                 f"{self._cluster.logs}"
             )
         if now - self._alone_since >= _NOTICE_SECONDS and not self._said_waiting:

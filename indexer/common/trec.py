@@ -57,7 +57,7 @@ def _content(path: Path) -> bytes:
         with path.open("rb") as stored, xopen(stored, "rb", threads=0) as file:
             content: bytes = file.read(MAX_TOPICS_BYTES + 1)
     except Exception as error:  # Each decompressor has errors of its own.
-        raise _Fault(f"{getattr(error, 'strerror', None) or error}. Check --topics") from None
+        raise _Fault(f"{getattr(error, 'strerror', None) or error}. Check `topics`") from None
     if len(content) > MAX_TOPICS_BYTES:
         raise _Fault(f"it is over {MAX_TOPICS_BYTES >> 20} MiB. Split it")
     return content
@@ -205,5 +205,5 @@ def write_run(path: Path, rankings: Iterable[tuple[Topic, Ranking]], tag: str = 
                     file.write(f"{topic.id} Q0 {document} {rank} {score} {tag}\n".encode())
                 lines += len(ranking)
     except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}. Choose another --run.") from None
+        raise SetupError(f"Cannot write {path}: {error.strerror}. Choose another `run`.") from None
     return lines

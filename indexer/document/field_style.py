@@ -17,7 +17,7 @@ class FieldStyle(StrEnum):
         try:
             return cls(name)
         except ValueError:
-            raise SetupError(f"--field-style is dot or underscore, not {name!r}.") from None
+            raise SetupError(f"`field_style` is dot or underscore, not {name!r}.") from None
 
     def ending(self, suffix: str) -> str:
         """What follows `body_lang` and the like in the name of a language's field."""

@@ -73,7 +73,7 @@ class Tally:
     ids: bytearray = field(default_factory=bytearray)
     """The UUIDs that an index acknowledged, 16 bytes each, by which it is verified later."""
     cut_short: bool = False
-    """Whether `--limit` ended the shard."""
+    """Whether `limit` ended the shard."""
 
     def skip(self, reason: Skip) -> None:
         self.skipped[reason.value] += 1

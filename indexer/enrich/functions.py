@@ -54,7 +54,7 @@ class _Place:
         for name in self.function.split("."):
             function = getattr(function, name, None)
         if not callable(function):
-            raise SetupError(f"{self.module} has no function {self.function}. Check --enrich.")
+            raise SetupError(f"{self.module} has no function {self.function}. Check `enrich`.")
         return function
 
 
@@ -171,7 +171,7 @@ def _place_of(name: str) -> _Place:
 def _in_file(typed: str, function: str) -> _Place:
     path = Path(os.path.abspath(user_path(typed)))  # noqa: PTH100 - It also resolves "..".
     if not (path.is_file() or (path.with_suffix("") / "__init__.py").is_file()):
-        raise SetupError(f"{path} does not exist. Check the path after --enrich.")
+        raise SetupError(f"{path} does not exist. Check the path after `enrich`.")
     root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
     if typed.startswith("/") and _ROOT_MARK in typed:
         root = Path(os.path.abspath(typed.rpartition(_ROOT_MARK)[0] or "/"))  # noqa: PTH100

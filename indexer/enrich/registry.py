@@ -1,4 +1,4 @@
-"""From what users write after --enrich to an enricher."""
+"""From what users write after `enrich` to an enricher."""
 
 from dataclasses import dataclass, field
 
@@ -26,12 +26,12 @@ def open_enricher(name: str, settings: EnricherSettings) -> Enricher:
 
         return open_service(name, settings.services)
     if name == "embedding":
-        require_extra("models", "--enrich embedding")
+        require_extra("models", "`enrich=embedding`")
         from indexer.enrich.models.embedding import open_embedding
 
         return open_embedding(settings.embedding_model)
     if name == "entities":
-        require_extra("models", "--enrich entities")
+        require_extra("models", "`enrich=entities`")
         from indexer.enrich.models.entities import open_entities
 
         return open_entities(settings.entity_model)

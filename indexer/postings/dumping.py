@@ -64,7 +64,7 @@ def postings_of(index: Index, typed: Iterable[str]) -> Iterator[str]:
         if not lists:
             lacking.append(f"{text!r} (a stop word)" if words and not kept else repr(text))
     if lacking:
-        raise WarcdexError(f"The index lacks {', '.join(lacking)}. --vocabulary lists its terms.")
+        raise WarcdexError(f"The index lacks {', '.join(lacking)}. `vocabulary` lists its terms.")
 
 
 class _Postings:

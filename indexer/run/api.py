@@ -9,13 +9,14 @@ from typing import Any
 
 from indexer.cluster.progress import OnProgress
 from indexer.common.errors import SetupError
+from indexer.common.settings import Paths, names_in
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.extract.language.model import find_language_model
 from indexer.extract.native.notice import warn_if_not_compiled
 from indexer.extract.pages import Extraction
 from indexer.run.driver import run
-from indexer.run.options import Paths, RunOptions, names_in
+from indexer.run.options import RunOptions
 from indexer.run.planning.plan import make_plan
 from indexer.run.reading.documents import Reading, documents_of
 from indexer.run.reading.selection import Selection
@@ -54,19 +55,19 @@ def index_archives(
     """Load archives into `es`, `solr` or `kafka`, or else into the local node."""
     if other := other_target(es, solr, kafka, index, topic):
         of_es = {
-            "--id-from url": id_from != "record",
-            "--field-style": options.field_style != _DEFAULTS.field_style,
-            "--bulk-retries": bulk_retries is not None,
-            "--bulk-retry-wait": bulk_retry_wait is not None,
-            "--es-timeout": es_timeout is not None,
-            "--es-retries": es_retries is not None,
-            "An --es-… flag": security not in (None, Security()),
+            "`id_from=url`": id_from != "record",
+            "`field_style`": options.field_style != _DEFAULTS.field_style,
+            "`bulk_retries`": bulk_retries is not None,
+            "`bulk_retry_wait`": bulk_retry_wait is not None,
+            "`es_timeout`": es_timeout is not None,
+            "`es_retries`": es_retries is not None,
+            "An account or a CA for `es`": security not in (None, Security()),
         }
         loading: dict[str, Any] = {"index_shards": index_shards}
         if solr:
             loading |= {"typed": solr, "bulk_docs": bulk_docs, "bulk_bytes": bulk_bytes}
         else:
-            of_es |= {"--bulk-docs": bool(bulk_docs), "--bulk-bytes": bool(bulk_bytes)}
+            of_es |= {"`bulk_docs`": bool(bulk_docs), "`bulk_bytes`": bool(bulk_bytes)}
         for flag in (flag for flag, given in of_es.items() if given):
             raise SetupError(f"{flag} has no meaning for {other}. Leave it out.")
         plan = make_plan(inputs, options)
@@ -101,12 +102,12 @@ def other_target(
 ) -> SolrTarget | KafkaTarget | None:
     """None for Elasticsearch, OpenSearch and the local node."""
     given = [
-        flag for flag, value in {"--es": es, "--solr": solr, "--kafka": kafka}.items() if value
+        flag for flag, value in {"`es`": es, "`solr`": solr, "`kafka`": kafka}.items() if value
     ]
     if len(given) > 1:
         raise SetupError(f"A run has one destination. Leave out {given[0]} or {given[1]}.")
     if bool(topic) != bool(kafka):
-        raise SetupError("--kafka and --topic go together. Write --kafka HOST:PORT --topic NAME.")
+        raise SetupError("`kafka` and `topic` go together. Write `kafka` HOST:PORT `topic` NAME.")
     if topic:
         return KafkaTarget.named(kafka, topic)
     return SolrTarget.named(solr, index) if solr else None
@@ -125,7 +126,7 @@ def export_archives(
     plan, target = make_plan(inputs, options), ExportTarget.at(to, format, compression)
     for path in (Path(shard.path) for shard in plan.corpus if is_export_file(shard.path, format)):
         if path.parent.resolve() == Path(target.to).resolve():
-            raise SetupError(f"The input {path} would lie among the output. Choose another --to.")
+            raise SetupError(f"The input {path} would lie among the output. Choose another `to`.")
     return run(plan, target, target.sink(options), options, on_progress)
 
 

@@ -8,43 +8,42 @@ from pathlib import Path
 from typing import Any
 
 from indexer.common.errors import InputError, SetupError
+from indexer.common.settings import absolute, names_in
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.cache import prepare_cache
 from indexer.enrich.enricher import ServiceAccess
 from indexer.enrich.functions import anchored
+from indexer.enrich.options import EnrichOptions
 from indexer.enrich.pipeline import Pipeline, Step
 from indexer.enrich.registry import EnricherSettings, is_service, open_enricher
-from indexer.run.options import RunOptions, absolute, names_in
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access
 from indexer.sources.tables.table import is_named_like_table
 
 logger = logging.getLogger(__name__)
 
-_FILES = ("enrich_cache", "enrich_ca_file", "enrich_cert_file", "enrich_key_file")
 
-
-def enricher_settings(options: RunOptions) -> EnricherSettings:
+def enricher_settings(options: EnrichOptions) -> EnricherSettings:
     if options.enrich_timeout <= 0:
-        raise SetupError("An --enrich-timeout of 0 would fail every page. Give one such as 5m.")
-    ca, cert, key = (absolute(path) if (path := getattr(options, n)) else None for n in _FILES[1:])
+        raise SetupError("An `enrich_timeout` of 0 would fail every page. Give one such as 5m.")
+    files = options.enrich_ca_file, options.enrich_cert_file, options.enrich_key_file
+    ca, cert, key = (absolute(path) if path else None for path in files)
     services = ServiceAccess(
         options.enrich_timeout, options.enrich_retries, ca, cert, key, options.consul
     )
     return EnricherSettings(options.embedding_model, options.entity_model, services)
 
 
-def make_pipeline(options: RunOptions) -> Pipeline:
+def make_pipeline(options: EnrichOptions) -> Pipeline:
     typed = [options.enrich] if callable(options.enrich) else options.enrich
     if any(map(callable, typed)):
         raise SetupError('Workers import an enricher by its name. Give "module:function".')
     names = list(dict.fromkeys(names_in(options.enrich)))
-    for flag, enricher in {"embedding_model": "embedding", "entity_model": "entities"}.items():
-        if getattr(options, flag) and enricher not in names:
-            flag = flag.replace("_", "-")
-            logger.warning("--%s has no effect without --enrich %s.", flag, enricher)
+    for name, enricher in {"embedding_model": "embedding", "entity_model": "entities"}.items():
+        if getattr(options, name) and enricher not in names:
+            logger.warning("`%s` has no effect without `enrich=%s`.", name, enricher)
     if not names:
         return Pipeline()
     settings = enricher_settings(options)
@@ -58,7 +57,7 @@ def make_pipeline(options: RunOptions) -> Pipeline:
     return Pipeline(tuple(steps))
 
 
-def kept_enrichment(options: RunOptions) -> dict[str, Any]:
+def kept_enrichment(options: EnrichOptions) -> dict[str, Any]:
     """What `retry` needs to make the same pipeline, in any working directory."""
     if not options.enrich:
         return {}
@@ -66,12 +65,11 @@ def kept_enrichment(options: RunOptions) -> dict[str, Any]:
     return {
         "enrich": list(map(anchored, names_in(options.enrich))),
         **{name: absolute(m) if os.path.isdir(m) else m for name, m in models.items() if m},  # noqa: PTH112
-        **{name: absolute(path) for name in _FILES if (path := getattr(options, name))},
         **_kept_consul(options),
     }
 
 
-def _kept_consul(options: RunOptions) -> dict[str, str]:
+def _kept_consul(options: EnrichOptions) -> dict[str, str]:
     """As it is used, so that a retry has TLS whatever its environment says."""
     is_used = any(name.lower().startswith("consul://") for name in names_in(options.enrich))
     if not (options.consul and is_used):

@@ -1,78 +1,86 @@
-"""What users can set for a run."""
+"""What users can set for a run: the settings of all its stages, as one object."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike, fsencode, fspath
 
-from indexer.common.storage import user_path
-
-Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
-"""One file, folder or glob, or several."""
-
-
-def names_in(paths: Paths) -> list[str]:
-    return [fspath(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
-
-
-def absolute(path: str | PathLike[str]) -> str:
-    """As it holds in any working directory, and as JSON can store it."""
-    return fsencode(user_path(path).absolute()).decode(errors="backslashreplace")
+from indexer.cluster.options import ClusterOptions
+from indexer.common.settings import OnePath, Texts, setting
+from indexer.enrich.options import EnrichOptions
+from indexer.signals.options import SignalOptions
+from indexer.sources.options import RemoteOptions, TableOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    """The flags that `index` and `export` share, under the same names."""
+class SelectionOptions:
+    SECTION = "Selection"
 
-    uuid_prefix: str = "warcdex"
-    spamranks: Paths = ()
-    pageranks: Paths = ()
-    anchortexts: Paths = ()
-    field_style: str = "dot"
-    include_url: str | Sequence[str] = ()
-    exclude_url: str | Sequence[str] = ()
-    since: str | None = None
-    until: str | None = None
-    languages: str | Sequence[str] = ()
-    page_types: str | Sequence[str] = ()
-    """Of a wiki's pages. Without any, articles and lists are taken."""
-    id_column: str | None = None
-    text_column: str | None = None
-    title_column: str | None = None
-    url_column: str | None = None
-    limit: int | None = None
-    partitions: int | None = None
-    batches: int = 1
-    batch_num: int | None = None
-    base_url: str | None = None
-    cache_dir: str | PathLike[str] | None = None
-    max_downloads: int | None = None
-    language_model: str | None = None
-    enrich: str | Sequence[str] = ()
-    embedding_model: str | None = None
-    entity_model: str | None = None
-    enrich_cache: str | PathLike[str] | None = None
-    enrich_timeout: float = 300
-    enrich_retries: int | None = None
-    enrich_ca_file: str | PathLike[str] | None = None
-    enrich_cert_file: str | PathLike[str] | None = None
-    enrich_key_file: str | PathLike[str] | None = None
-    consul: str | None = None
-    kafka_config: str | PathLike[str] | None = None
-    workers: int | None = None
-    scheduler: str | None = None
-    slurm: bool = False
-    slurm_queue: str | None = None
-    slurm_jobs: int = 1
-    slurm_cores: int = 4
-    slurm_memory: str | None = None
-    slurm_walltime: str | None = None
-    slurm_option: str | Sequence[str] = ()
-    slurm_interface: str | None = None
-    worker_timeout: float | None = None
-    """In seconds, as are the other times."""
-    record_timeout: float = 60
-    run_dir: str | PathLike[str] | None = None
-    scratch_dir: str | PathLike[str] | None = None
-    max_failed: float = 1.0
-    """In per cent of the pages."""
-    redo: bool = False
+    include_url: Texts = setting((), "REGEX", "Take only URLs that hold a match.", shapes=True)
+    exclude_url: Texts = setting((), "REGEX", "Leave out URLs that hold a match.", shapes=True)
+    since: str | None = setting(
+        None, "DATE", "Take captures from this date on, in UTC.", shapes=True
+    )
+    until: str | None = setting(
+        None, "DATE", "Take captures up to the end of this date.", shapes=True
+    )
+    languages: Texts = setting((), "CODES", "Take only these, as in de,en.", shapes=True)
+    page_types: Texts = setting(
+        (), "TYPES", "Of a wiki's pages, or all.", usual="article,list", shapes=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentOptions:
+    SECTION = "Documents"
+
+    uuid_prefix: str = setting(
+        "warcdex", "NAME", "The corpus name that document ids are made from.", shapes=True
+    )
+    field_style: str = setting(
+        "dot",
+        "",
+        "Field names as in body_lang.en, or as chatnoir-web wants them.",
+        choices=("dot", "underscore"),
+        kept=True,
+    )
+    language_model: str | None = setting(
+        None, "PATH", "A fastText model, or py3langid.", usual="lid.176.ftz", shapes=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchOptions:
+    SECTION = "Batches and resuming"
+
+    partitions: int | None = setting(
+        None, "N", "Group the files into this many parts first.", least=1, kept=True
+    )
+    batches: int = setting(1, "N", "Divide the inputs into this many batches.", least=1, kept=True)
+    batch_num: int | None = setting(
+        None, "N", "Do only this batch, counting from 1.", least=1, kept=True
+    )
+    run_dir: OnePath | None = setting(
+        None, "DIR", "Where the run keeps its ledger and failure log."
+    )
+    max_failed: float = setting(1.0, "PERCENT", "Exit with 1 if more of the pages fail.", kept=True)
+    redo: bool = setting(False, "", "Do finished shards again.")
+
+
+# The help lists these from the last to the first.
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(
+    ClusterOptions,
+    BatchOptions,
+    RemoteOptions,
+    EnrichOptions,
+    TableOptions,
+    SignalOptions,
+    DocumentOptions,
+    SelectionOptions,
+):
+    """The flags that `warcdex index` and `warcdex export` share, under the same names."""
+
+    limit: int | None = setting(
+        None, "N", "Stop after this many documents, for a trial.", least=1, section="Selection"
+    )
+    kafka_config: OnePath | None = setting(
+        None, "FILE", "Kafka client properties, as for TLS.", kept=True, section="Credentials"
+    )

@@ -66,7 +66,7 @@ def counted(
             if refusals == _REFUSALS_IN_A_ROW:
                 raise ClusterError(
                     f"The run has stopped asking, since {refusals} downloads in a row were refused "
-                    "or given up. If the server is throttling, wait, and lower --max-downloads."
+                    "or given up. If the server is throttling, wait, and lower `max_downloads`."
                 )
             if len(summary.errors) == _HOPELESS_ERRORS and not summary.records:
                 raise ClusterError(f"None of the first {_HOPELESS_ERRORS} inputs could be read.")
@@ -95,6 +95,6 @@ def too_many_failed(done: list[Counts], max_failed: float, run_dir: Path) -> lis
     if failed * 100 <= max_failed * pages:
         return []
     return [
-        f"{failed:,} of {pages:,} pages failed, more than the {max_failed:g}% that --max-failed "
+        f"{failed:,} of {pages:,} pages failed, more than the {max_failed:g}% that `max_failed` "
         f"allows. The reasons are in {run_dir}/failures, and `warcdex retry` redoes those pages."
     ]

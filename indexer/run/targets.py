@@ -129,7 +129,7 @@ class KafkaTarget:
 
     @classmethod
     def named(cls, brokers: str | Sequence[str], topic: str) -> "KafkaTarget":
-        require_extra("kafka", "--kafka")
+        require_extra("kafka", "`kafka`")
         from indexer.servers.kafka.brokers import broker_list
 
         return cls(broker_list(brokers), topic)
@@ -141,7 +141,7 @@ class KafkaTarget:
         return _run_dir(self.topic, fingerprint("kafka", self.brokers))
 
     def sink(self, options: RunOptions, security: Security | None = None, **loading: Any) -> Sink:
-        require_extra("kafka", "--kafka")
+        require_extra("kafka", "`kafka`")
         from indexer.servers.kafka.brokers import Brokers
         from indexer.sinks.kafka.sink import KafkaSink
 

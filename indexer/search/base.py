@@ -173,7 +173,7 @@ class BaseSearcher(ABC):
             logger.warning("No page in '%s' has the language '%s'.", self._name, lang)
         if query.entities and not survey.has_entities:
             logger.warning(
-                "No page in '%s' has entities. To filter by them, index with --enrich entities.",
+                "No page in '%s' has entities. To filter by them, index with `enrich=entities`.",
                 self._name,
             )
 
@@ -182,7 +182,7 @@ class BaseSearcher(ABC):
             self._warned_of_gaps = True
             logger.warning(
                 "Only %s of the %s pages in '%s' have a vector, and the others cannot be found by "
-                "meaning. Index them with --enrich embedding --embedding-model %s.",
+                "meaning. Index them with `enrich=embedding` `embedding_model=%s`.",
                 *(f"{with_vectors:,}", f"{pages:,}", self._name, space.model),
             )
 

@@ -113,22 +113,22 @@ class Query:
         added: list[Filter] = []
         if lang is not None:
             try:
-                added.append(Language(language_code(lang, "--lang")))
+                added.append(Language(language_code(lang, "`lang`")))
             except SetupError as error:
                 raise QueryError(str(error)) from None
         if host is not None:
             if not (site := read_site(_clean(host))):
-                raise QueryError(f"--host {host!r} is no host name. Give one such as example.org.")
+                raise QueryError(f"`host` {host!r} is no host name. Give one such as example.org.")
             added.append(site)
         if min_spam_rank is not None:
             if not 0 <= min_spam_rank <= 100:
-                raise QueryError("--min-spam-rank must be a percentile between 0 and 100.")
+                raise QueryError("`min_spam_rank` must be a percentile between 0 and 100.")
             added.append(MinSpamRank(min_spam_rank))
         if len(names := [entities] if isinstance(entities, str) else entities) > MAX_ENTITIES:
-            raise QueryError(f"--entity is given more than {MAX_ENTITIES} times. Give fewer.")
+            raise QueryError(f"`entity` is given more than {MAX_ENTITIES} times. Give fewer.")
         for typed in names:
             if not (entity := read_entity(_clean(typed))):
-                raise QueryError(f"--entity {typed!r} has no name. Give NAME or person:NAME.")
+                raise QueryError(f"`entity` {typed!r} has no name. Give NAME or person:NAME.")
             added.append(entity)
         return replace(self, filters=(*self.filters, *((one,) for one in added)))
 

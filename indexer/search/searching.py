@@ -176,9 +176,11 @@ def open_searcher(
     if solr is None:
         return Searcher(es, index, security, embedding_model)
     if es:
-        raise SetupError("--es and --solr both name a server. Give one of them.")
+        raise SetupError("`es` and `solr` both name a server. Give one of them.")
     if security not in (None, Security()):
-        raise SetupError("The --es-… flags are not for Solr. Put an account into its address.")
+        raise SetupError(
+            "The credentials of `es` are not for Solr. Put an account into its address."
+        )
     from indexer.search.solr.searcher import SolrSearcher
 
     return SolrSearcher(solr, index, embedding_model)

@@ -42,10 +42,10 @@ class View:
 
 def check_paging(size: int, page: int) -> None:
     if not 0 <= size <= MAX_DEPTH:
-        raise QueryError(f"--size must be between 0 and {MAX_DEPTH}.")
+        raise QueryError(f"`size` must be between 0 and {MAX_DEPTH}.")
     if page < 1:
-        raise QueryError("--page must be 1 or more.")
+        raise QueryError("`page` must be 1 or more.")
     if size * page > MAX_DEPTH:
         raise QueryError(
-            f"Only the first {MAX_DEPTH:,} hits can be shown. Lower --page, or narrow the query."
+            f"Only the first {MAX_DEPTH:,} hits can be shown. Lower `page`, or narrow the query."
         )

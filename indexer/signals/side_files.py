@@ -27,5 +27,5 @@ def read_counted_rows(
         number, problem = error.args
         raise SetupError(
             f"{side_file.file.source_file}, line {number}: {problem}. "
-            f"Correct this --{side_file.kind} file and run the command again."
+            f"Correct this `{side_file.kind}` file and run the command again."
         ) from None

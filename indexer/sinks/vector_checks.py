@@ -12,7 +12,7 @@ def check_announced(place: str, held: VectorSpace | None, announced: VectorSpace
     if held and not announced:
         logger.warning(
             "The %s has vectors, and this run announces none. A page that it writes without one "
-            "cannot be found by meaning. Add --enrich embedding --embedding-model %s.",
+            "cannot be found by meaning. Add `enrich=embedding` `embedding_model=%s`.",
             place,
             held.model,
         )
@@ -33,5 +33,5 @@ def _other_model(place: str, held: VectorSpace, offered: VectorSpace) -> str:
     return (
         f"The {place} has vectors of {held.model} ({held.dimensions} dimensions), which "
         f"cannot be compared with those of {offered.model} ({offered.dimensions}). "
-        f"Embed with --embedding-model {held.model}, or choose another --index."
+        f"Embed with `embedding_model={held.model}`, or choose another `index`."
     )

@@ -163,7 +163,7 @@ def _no_archive(shard: Shard, file: BinaryIO) -> str:
     start = file.read(60)
     file.seek(0)
     if start and is_path_list(file):
-        return f"{shard.source_file} is a list of archives. Give --base-url to say where they lie."
+        return f"{shard.source_file} is a list of archives. Give `base_url` to say where they lie."
     if shard.source_file.lower().endswith((".xlsx", ".xls", ".ods")):
         return f"{shard.source_file} is a spreadsheet. Save it as CSV UTF-8 first."
     if start.lstrip().startswith((b"[", b"{")) and ".json" in shard.source_file.lower():

@@ -6,6 +6,7 @@ import sys
 import psutil
 import pytest
 
+import indexer.cli.main  # noqa: F401 - its commands declare the secret flags
 from indexer.cli.options.typed_secrets import masked
 from tests.proxy import proxy
 

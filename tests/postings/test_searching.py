@@ -62,7 +62,7 @@ def test_options_narrow_a_search(index):
     assert ids(index, "kind disk", all_words=True) == ["en"]
     assert ids(index, "kind", lang="DE-at") == ["de"]
     assert sorted(ids(index, "kind debian", min_spam_rank=50)) == ["de", "zh"]
-    with pytest.raises(SetupError, match="Build the index with --pageranks"):
+    with pytest.raises(SetupError, match="Build the index with `pageranks`"):
         Searcher(index, "pagerank")
 
 

@@ -31,7 +31,7 @@ def test_the_remainder_is_spread_over_the_batches():
 
 @pytest.mark.parametrize("number", [0, 4])
 def test_a_batch_that_does_not_exist_is_refused(number):
-    with pytest.raises(WarcdexError, match="between 1 and --batches"):
+    with pytest.raises(WarcdexError, match="between 1 and `batches`"):
         batch_of(shards(1), None, 3, number)
 
 

@@ -174,7 +174,7 @@ def test_a_trial_never_replaces_a_stand_alone_index(crawl, out, scheduler):
 def test_forgotten_side_files_are_named_and_go_only_with_redo(export, out, sides):
     export(**sides)
     before = exported(out)
-    with pytest.raises(WarcdexError, match=r"lose its page ranks \(--pageranks\) and its anchor"):
+    with pytest.raises(WarcdexError, match=r"lose its page ranks \(`pageranks`\) and its anchor"):
         export(spamranks=sides["spamranks"])
     assert exported(out) == before
     export(spamranks=sides["spamranks"], redo=True)

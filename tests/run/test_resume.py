@@ -60,7 +60,7 @@ def test_going_back_to_earlier_settings_gives_their_documents_again(export, out,
     export()
     first = exported(out)
     assert export(uuid_prefix="other") == (3, 0)
-    assert "Changed since the last run: --uuid-prefix." in caplog.text
+    assert "Changed since the last run: `uuid_prefix`." in caplog.text
     assert export() == (3, 0)
     assert exported(out) == first
 

@@ -128,4 +128,4 @@ def test_new_side_files_reuse_the_key_lists(tmp_path, joined, caplog):
     documents, _ = joined(crawl, spamranks="66 doc-1\n")
     assert documents["doc-1"]["spam_rank"] == 66
     assert "read once more" not in caplog.text
-    assert "Changed since the last run: --spamranks." in caplog.text
+    assert "Changed since the last run: `spamranks`." in caplog.text

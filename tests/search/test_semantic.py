@@ -187,8 +187,8 @@ def test_an_index_without_entities_or_vectors_is_searched_as_ever(
     with Searcher(vector_server.url, vector_index) as searcher:
         assert titles(searcher.search("location:home")) == "a"
         assert not searcher.search("now", entities=["home"]).hits
-        assert "index with --enrich entities" in caplog.text
-        with pytest.raises(QueryError, match=r"has no vectors.*--enrich embedding"):
+        assert "index with `enrich=entities`" in caplog.text
+        with pytest.raises(QueryError, match=r"has no vectors.*`enrich=embedding`"):
             searcher.check(mode="hybrid")
     with serving(vector_server.url, vector_index) as site:
         assert not site.get().all("select") + site.get(q="now").all("select")
@@ -247,7 +247,7 @@ def test_the_page_keeps_its_mode_and_entities(searcher, vector_server):
 
 
 def test_solr_and_es_are_not_taken_together():
-    with pytest.raises(SetupError, match="--es and --solr"):
+    with pytest.raises(SetupError, match="`es` and `solr`"):
         search_index("x", es="one", solr="other")
 
 

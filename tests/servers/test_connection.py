@@ -36,7 +36,7 @@ def test_addresses_are_completed(typed, urls):
     ],
 )
 def test_a_bad_address_is_refused_without_being_quoted(typed):
-    with pytest.raises(SetupError, match="--es") as raised:
+    with pytest.raises(SetupError, match="`es`") as raised:
         Server.at([typed])
     assert "secret" not in str(raised.value)
 

@@ -85,7 +85,7 @@ def test_a_run_without_vectors_warns_of_those_in_the_index(place, caplog):
     load_vectors(*place, [page_at(0, "a")])
     assert "announces none" not in caplog.text
     assert load(*place, [page("b")]).indexed == 1
-    assert "--enrich embedding --embedding-model compass" in caplog.text
+    assert "`enrich=embedding` `embedding_model` compass" in caplog.text
 
 
 def test_a_stale_view_of_the_index_undoes_no_mapping(place):

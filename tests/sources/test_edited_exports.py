@@ -122,7 +122,7 @@ def saved_as_csv(tmp_path):
 
 
 def test_csv_is_refused_before_the_run_with_both_remedies(saved_as_csv):
-    with pytest.raises(SetupError, match=r"saved as CSV.*Parquet or JSON lines.*--text-column"):
+    with pytest.raises(SetupError, match=r"saved as CSV.*Parquet or JSON lines.*`text_column`"):
         check_tables(find_shards([saved_as_csv]).shards, Access())
 
 

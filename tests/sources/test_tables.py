@@ -225,7 +225,7 @@ def test_columns_are_named_or_numbered_and_a_change_is_done_again(path, export, 
     assert (named["warc_trec_id"], named["extra"]) == ("7", {"Quelle": "Buch"})
     (changed,) = export(path, id_column="nr", text_column="3")
     assert changed["extra"] == {"Wortlaut": "Der Fluss"}
-    assert "Changed since the last run: --text-column" in caplog.text
+    assert "Changed since the last run: `text_column`" in caplog.text
 
     path.write_text("0\tOne, two, three, four.\n1\tFive.\n")
     bare = export(path, id_column="1", text_column="2")
@@ -235,7 +235,7 @@ def test_columns_are_named_or_numbered_and_a_change_is_done_again(path, export, 
 def test_rows_without_ids_get_them_from_their_texts(path, export, caplog):
     path.write_text("text,label\nThe river runs.,1\nThe mill stands.,0\n")
     assert len({each["uuid"] for each in export(path)}) == 2
-    assert "--id-column names one" in caplog.text
+    assert "`id_column` names one" in caplog.text
 
 
 def test_further_columns_are_kept(path):

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from indexer.cli.options.run_flags import COLUMN_FLAGS, AsJson, Inputs, with_flags
+from indexer.cli.options.run_flags import AsJson, Inputs, with_flags
 from indexer.cli.output.console import printable, show_error, show_json
-from indexer.run.options import RunOptions
+from indexer.run.options import RunOptions, SelectionOptions
+from indexer.sources.options import TableOptions
 
 if TYPE_CHECKING:
     from indexer.run.operations.inspection import Inspection
@@ -17,8 +18,7 @@ _ENTRIES_SHOWN = 12
 
 
 @with_flags(
-    *("include_url", "exclude_url", "since", "until", "languages", "language_model"),
-    *("page_types", *COLUMN_FLAGS, "base_url", "cache_dir", "kafka_config"),
+    SelectionOptions, TableOptions, "language_model", "base_url", "cache_dir", "kafka_config"
 )
 def inspect(options: RunOptions, inputs: Inputs, as_json: AsJson = False) -> None:
     """Show what archives hold, and what would be skipped and why."""

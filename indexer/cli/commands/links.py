@@ -6,25 +6,31 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from indexer.cli.options.run_flags import CLUSTER_FLAGS, AsJson, with_flags
+from indexer.cli.options.run_flags import AsJson, with_flags
 from indexer.cli.options.values import own_command
+from indexer.cluster.options import ClusterOptions
 from indexer.common.errors import SetupError
+from indexer.common.settings import names_in
 from indexer.common.storage import user_path
-from indexer.run.options import RunOptions, names_in
+from indexer.run.options import BatchOptions, RunOptions, SelectionOptions
+from indexer.sources.options import RemoteOptions
 
 if TYPE_CHECKING:
     from indexer.passes.links.driver import LinkSummary
 
 LinksFlag = Annotated[
     bool,
-    typer.Option("--links", help="First make page ranks and anchor texts from the inputs' links."),
+    typer.Option(
+        "--links",
+        help="First make page ranks and anchor texts from the inputs' links.",
+        rich_help_panel="Side files",
+    ),
 ]
 
 
 @with_flags(
-    *("include_url", "exclude_url", "since", "until", "base_url", "cache_dir", "max_downloads"),
-    *("page_types", *CLUSTER_FLAGS),
-    *("record_timeout", "run_dir", "scratch_dir", "max_failed", "redo"),
+    *(SelectionOptions, RemoteOptions, ClusterOptions, BatchOptions, "scratch_dir"),
+    without=["languages", "partitions", "batches", "batch_num"],
 )
 def links(
     options: RunOptions,

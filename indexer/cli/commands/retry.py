@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from indexer.cli.options.run_flags import CLUSTER_FLAGS, AsJson, RunDir, with_flags
+from indexer.cli.options.run_flags import AsJson, RunDir, with_flags
 from indexer.cli.options.server_options import with_security_flags
+from indexer.cluster.options import ClusterOptions
 from indexer.run.options import RunOptions
 from indexer.servers.elasticsearch.security import Security
 
 
-@with_flags(*CLUSTER_FLAGS, "record_timeout", "max_downloads", "enrich_timeout", "enrich_retries")
+@with_flags(ClusterOptions, "max_downloads", "enrich_timeout", "enrich_retries")
 @with_security_flags
 def retry(
     options: RunOptions,

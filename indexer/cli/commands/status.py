@@ -7,7 +7,7 @@ import typer
 
 from indexer.cli.options.run_flags import AsJson, RunDir
 from indexer.cli.options.server_options import with_security_flags
-from indexer.cli.output.console import printable, show_json
+from indexer.cli.output.console import printable, show_json, with_flag_names
 from indexer.common.errors import WarcdexError
 from indexer.servers.elasticsearch.security import Security
 
@@ -59,7 +59,10 @@ def _lines(found: "Status") -> list[str]:
         lines.append("No finished shard was found to have lost documents.")
     if found.failures:
         lines += ["", "Failures, which `warcdex retry` does again:"]
-        lines += ["  {file}, offset {offset}, {id}: {reason}".format(**f) for f in found.failures]
+        lines += [
+            with_flag_names("  {file}, offset {offset}, {id}: {reason}".format(**f))
+            for f in found.failures
+        ]
     return lines
 
 

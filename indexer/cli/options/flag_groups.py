@@ -1,29 +1,93 @@
-"""Flags that several commands share, and that reach them as one object."""
+"""Makes flags of declared settings, and hands them to a command as one object."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import typer
+
+from indexer.cli.options.typed_secrets import SECRET_FLAGS
+from indexer.cli.options.values import byte_size, duration, percent
+from indexer.cli.output.console import flag_of
+from indexer.common.settings import Setting, reworded, settings_of
 
 Command = Callable[..., None]
 
+_PARSERS: dict[tuple[type, str], Callable[[str], object]] = {
+    (float, "TIME"): duration,
+    (float, "PERCENT"): percent,
+    (int, "SIZE"): byte_size,
+}
 
-def flag_group(
-    parameter: str, kind: Callable[..., object], flags: Sequence[inspect.Parameter]
+
+def with_settings(
+    parameter: str,
+    kind: type[Any],
+    *only: str | type[Any],
+    without: Collection[str] = (),
+    prefix: str = "",
 ) -> Callable[[Command], Command]:
-    """Offers `flags` in place of a command's `parameter`, which gets `kind(**those given)`."""
+    """Offers the settings of `kind` as flags, in place of a command's `parameter`.
+
+    `only` names some of them, one by one or by the class that declares them. The parameter gets
+    `kind(**those given)`.
+    """
+    wanted = {each for each in only if isinstance(each, str)}
+    wanted |= {s.name for each in only if isinstance(each, type) for s in settings_of(each)}
+    offered = [
+        each
+        for each in settings_of(kind)
+        if (each.name in wanted or not only) and each.name not in without
+    ]
 
     def decorate(command: Command) -> Command:
         own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
 
         @wraps(command)
         def flagged(**arguments: Any) -> None:
-            given = {f.name: value for f in flags if (value := arguments.pop(f.name)) is not None}
+            typed = {each.name: arguments.pop(prefix + each.name) for each in offered}
+            given = {name: value for name, value in typed.items() if value is not None}
             command(**{parameter: kind(**given)}, **arguments)
 
+        flags = [_flag(each, prefix + each.name) for each in offered]
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags)]
         flagged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         flagged.__annotations__ = {p.name: p.annotation for p in parameters}
         return flagged
 
     return decorate
+
+
+def _flag(declared: Setting, name: str) -> inspect.Parameter:
+    if declared.secret:
+        SECRET_FLAGS.add(flag_of(name))
+    kind, usual = _typed_as(declared), declared.usual or declared.default
+    words = [reworded(declared.help, flag_of), "Repeatable." * declared.is_repeatable]
+    option = typer.Option(
+        flag_of(name),
+        metavar=declared.value or None,
+        help=" ".join(filter(None, [*words, f"[default: {usual}]" if usual else ""])),
+        parser=_PARSERS.get((kind, declared.value)),
+        min=declared.least,
+        show_default=False,
+        rich_help_panel=declared.section or None,
+        # Only warcdex.toml knows the pipelines.
+        callback=_with_pipelines if name == "enrich" else None,
+    )
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, keyword, default=None, annotation=annotation)
+
+
+def _typed_as(declared: Setting) -> Any:
+    if declared.choices:
+        return Literal[tuple(declared.choices)]
+    if declared.is_repeatable:
+        return list[str]
+    return Path if declared.is_path else (get_args(declared.type) or [declared.type])[0]
+
+
+def _with_pipelines(context: typer.Context, names: list[str] | None) -> list[str] | None:
+    return list(context.obj.expanded(names)) if names and context.obj else names

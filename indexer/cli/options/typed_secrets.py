@@ -4,11 +4,12 @@ import os
 import re
 import sys
 
+SECRET_FLAGS: set[str] = set()
+"""Filled as the commands declare their flags."""
 _VARIABLE = "WARCDEX_ES_TYPED_"
 MASK = "***"
-_SECRET_NAME = r"--es-(?:password|api-key)|[\w.-]*\.(?:pass\w*|secret|key|token|authorization)"
+_SECRET_NAME = r"[\w.-]*\.(?:pass\w*|secret|key|token|authorization)"
 _SECRET_SETTING = re.compile(rf"((?:{_SECRET_NAME})[=:\s]).+", re.IGNORECASE | re.DOTALL)
-_SECRET_FLAGS = ("--es-password", "--es-api-key")
 _ADDRESS_FLAGS = ("--es", "--solr")
 _NODES = re.compile(r"((?:--es|--solr|(?:-D)?es\.nodes)=+(?:\w+://)?).*@", re.DOTALL)
 _ACCOUNT_IN_NODES = re.compile(r"(\w+://|).*@", re.DOTALL)
@@ -21,8 +22,12 @@ def masked(arguments: list[str]) -> list[str]:
 
 
 def _mask(before: str, argument: str) -> str:
-    if before in _SECRET_FLAGS:
+    if before in SECRET_FLAGS:
         return MASK
+    if (flag := re.match(r"([\w-]+)[=:\s].", argument, re.DOTALL)) and flag[
+        1
+    ].lower() in SECRET_FLAGS:
+        return flag[0][:-1] + MASK
     setting = _SECRET_SETTING.fullmatch(argument)
     if setting and (before == "-D" or argument.startswith("-")):
         return setting[1] + MASK

@@ -7,6 +7,11 @@ import re
 import sys
 from typing import Any, TextIO
 
+from indexer.common.settings import reworded
+
+KNOWN_FLAGS: set[str] = set()
+"""Of all commands. Other words in backquotes are left as they are."""
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,8 +46,17 @@ def printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub("\ufffd", text)
 
 
+def flag_of(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
+
+
+def with_flag_names(message: str) -> str:
+    """The library's messages name settings as Python does."""
+    return reworded(message, lambda name: flag_of(name) if flag_of(name) in KNOWN_FLAGS else None)
+
+
 def show_notice(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    print(printable(with_flag_names(message)), file=sys.stderr, flush=True)
 
 
 def show_error(message: str) -> None:
@@ -50,6 +64,8 @@ def show_error(message: str) -> None:
 
 
 def show_json(result: object) -> None:
+    if isinstance(result, dict) and "errors" in result:
+        result = result | {"errors": list(map(with_flag_names, result["errors"]))}
     print(json.dumps(result))
 
 

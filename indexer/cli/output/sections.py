@@ -1,23 +1,12 @@
 """Help with its flags in sections, for commands that have many."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from typer.core import TyperCommand
 
 _MANY_FLAGS = 14
-# The first that fits takes a flag. The rest come first in the help, as "Options".
-_SECTIONS = {
-    "Selection": r"(in|ex)clude-url|since|until|languages|page-types|limit",
-    "Documents": r"uuid-prefix|field-style|language-model|id-from|\w+-column",
-    "Side files": r"spamranks|pageranks|anchortexts|links|scratch-dir",
-    "Enrichers": r"enrich.*|\w+-model|consul",
-    "Remote inputs": r"base-url|cache-dir|max-downloads",
-    "Batches and resuming": r"partitions|batch.*|run-dir|redo|max-failed|record-timeout",
-    "Workers": r"worker.*|scheduler|slurm.*",
-    "Loading": r"index-shards|bulk-.*|es-timeout|es-retries",
-    "Credentials": r"es-.*|kafka-config",
-}
 # What the parser says of a value's type and range means nothing to users.
 _RANGE = r"(?:\d+<=)?x[<>]=-?\d+"
 _NOISE = re.compile(rf" <list\[\w+\]>| <(?:str|path)>|  \[{_RANGE}\]|; {_RANGE}")
@@ -30,10 +19,8 @@ class SectionedCommand(TyperCommand):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         parameters = self.get_params(ctx)
-        sections: dict[str, list[tuple[str, str]]] = {
-            title: [] for title in ("Arguments", "Options", *_SECTIONS)
-        }
-        titles = [_section_of(parameter.opts[0]) for parameter in parameters]
+        sections: dict[str, list[tuple[str, str]]] = defaultdict(list, Arguments=[], Options=[])
+        titles = [getattr(parameter, "rich_help_panel", None) for parameter in parameters]
         for parameter, title in zip(parameters, titles, strict=True):
             if len(parameters) <= _MANY_FLAGS or titles.count(title) == 1:
                 title = None
@@ -46,8 +33,3 @@ class SectionedCommand(TyperCommand):
             if records:
                 with formatter.section(title):
                     formatter.write_dl(records)
-
-
-def _section_of(flag: str) -> str | None:
-    fitting = (title for title, names in _SECTIONS.items() if re.fullmatch(f"--(?:{names})", flag))
-    return next(fitting, None)

@@ -132,7 +132,7 @@ class _Child:
             watched, ticks = record, ticks + 1 if record and record == watched else 0
             timeout = rules.enrich_timeout if record < 0 else rules.record_timeout
             if ticks * _TICK_SECONDS >= timeout:
-                flag = "--enrich-timeout" if record < 0 else "--record-timeout"
+                flag = "`enrich_timeout`" if record < 0 else "`record_timeout`"
                 return _Death(record, f"it took longer than {flag}, {timeout:g} s", True)
             if self._size() > max_bytes:
                 return _Death(record, f"it took over {max_bytes / 2**20:,.0f} MB of memory", False)

@@ -22,10 +22,10 @@ import dask
 from distributed import Client, Scheduler, SchedulerPlugin, Security, SpecCluster, WorkerPlugin
 from distributed.utils import get_ip_interface
 
+from indexer.cluster.options import ClusterOptions
 from indexer.cluster.slurm import sbatch
 from indexer.cluster.tls import ALL_ROLES, configured_tls, serves_tls
 from indexer.common.errors import SetupError
-from indexer.run.options import RunOptions
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ _NEVER_STARTS = ("PartitionTimeLimit", "PartitionConfig", "PerJob", "InvalidAcco
 _CLEAN_UP = 'read -r _; keys=$1; shift; "$@"; status=$?; rm -rf -- "$keys"; exit $status'
 
 
-def check_setup(options: RunOptions) -> None:
+def check_setup(options: ClusterOptions) -> None:
     sbatch.resources_of(options)
     _import_extra()
     sbatch.require_slurm()
@@ -58,7 +58,7 @@ def _import_extra() -> None:
         import cryptography  # noqa: F401
         import dask_jobqueue  # noqa: F401
     except ImportError as error:
-        raise SetupError("--slurm needs an extra. Run: pip install 'warcdex[slurm]'") from error
+        raise SetupError("`slurm` needs an extra. Run: pip install 'warcdex[slurm]'") from error
     finally:
         if in_main_thread and on_ctrl_c is not None:
             signal.signal(signal.SIGINT, on_ctrl_c)
@@ -66,7 +66,7 @@ def _import_extra() -> None:
 
 @contextmanager
 def open_slurm(
-    options: RunOptions, tasks: int, logs: Path, worker_settings: Mapping[str, object]
+    options: ClusterOptions, tasks: int, logs: Path, worker_settings: Mapping[str, object]
 ) -> Iterator[tuple[Client, Callable[[], None]]]:
     """The client, and a check that raises SetupError once no worker can be expected."""
     resources = sbatch.resources_of(options)
@@ -190,7 +190,7 @@ class _Jobs:
         if stuck and len(stuck) == len(self._live):
             self._hopeless = (
                 f"Slurm will never start the jobs, for the reason {stuck[0]}. Check "
-                "--slurm-walltime, --slurm-cores and --slurm-memory against the queue's limits."
+                "`slurm_walltime`, `slurm_cores` and `slurm_memory` against the queue's limits."
             )
         elif self._given_up() and not self._live:
             self._hopeless = f"Slurm jobs keep failing. {self._last_failure}"
@@ -205,7 +205,7 @@ class _Jobs:
         else:
             self._note_failure(
                 f"Job {job} ended before a worker connected; see {self._logs}/worker-{job}.log, "
-                "and try --slurm-interface if it could not reach the scheduler."
+                "and try `slurm_interface` if it could not reach the scheduler."
             )
 
     def _note_failure(self, message: str) -> None:
@@ -234,7 +234,7 @@ def _scheduler(interface: str | None, security: Security, arrivals: _Arrivals) -
     except RuntimeError as error:
         raise SetupError(
             f"Cannot listen on {settings['host']}: {error.__cause__ or error}. "
-            "Name a network that the compute nodes share with --slurm-interface."
+            "Name a network that the compute nodes share with `slurm_interface`."
         ) from error
 
 
@@ -245,7 +245,7 @@ def _address_of(interface: str | None) -> str:
     except (ValueError, OSError) as error:
         raise SetupError(
             f"Found no address for jobs to reach this machine by: {error}. "
-            "Name a network that the compute nodes share with --slurm-interface."
+            "Name a network that the compute nodes share with `slurm_interface`."
         ) from error
     return str(address)
 
@@ -255,7 +255,7 @@ def _own_address() -> str:
     if address.startswith("127."):
         logger.warning(
             "This machine's name stands for %s, which jobs on other machines cannot reach. "
-            "Name the cluster's network with --slurm-interface.",
+            "Name the cluster's network with `slurm_interface`.",
             address,
         )
     return address
@@ -321,7 +321,7 @@ def _job_script(
             *configured("job-script-prologue"),
             f"export DASK_INTERNAL_INHERIT_CONFIG={shlex.quote(dask.config.serialize(settings))}",
         ],
-        # Without --slurm-walltime the queue's own limit holds, not dask-jobqueue's half hour.
+        # Without `slurm_walltime` the queue's own limit holds, not dask-jobqueue's half hour.
         job_directives_skip=["#SBATCH -t ", "#SBATCH --mem=", "#SBATCH -J "],
     )
     return str(job.job_script())

@@ -1,4 +1,4 @@
-"""Slurm's commands, and what the `--slurm-*` flags ask of them."""
+"""Slurm's commands, and what the settings ask of them."""
 
 import math
 import os
@@ -9,20 +9,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from indexer.cluster.options import ClusterOptions
 from indexer.common.errors import SetupError
-from indexer.run.options import RunOptions
 
 _USUAL_MB_A_CORE = 2048
 _LEAST_MB_A_CORE = 512
 _SET_BY_FLAG = {
-    "--partition": "--slurm-queue",
-    "-p": "--slurm-queue",
-    "--cpus-per-task": "--slurm-cores",
-    "-c": "--slurm-cores",
-    "--mem": "--slurm-memory",
-    "--mem-per-cpu": "--slurm-memory",
-    "--time": "--slurm-walltime",
-    "-t": "--slurm-walltime",
+    "--partition": "`slurm_queue`",
+    "-p": "`slurm_queue`",
+    "--cpus-per-task": "`slurm_cores`",
+    "-c": "`slurm_cores`",
+    "--mem": "`slurm_memory`",
+    "--mem-per-cpu": "`slurm_memory`",
+    "--time": "`slurm_walltime`",
+    "-t": "`slurm_walltime`",
 }
 # With any of these, a job could not be found again, or would not run what it is given.
 _RESERVED = re.compile(
@@ -52,14 +52,14 @@ class Resources:
         ]
 
 
-def resources_of(options: RunOptions) -> Resources:
+def resources_of(options: ClusterOptions) -> Resources:
     cores, memory, walltime = options.slurm_cores, options.slurm_memory, options.slurm_walltime
     if min(cores, options.slurm_jobs) < 1:
-        raise SetupError("--slurm-jobs and --slurm-cores must be at least 1.")
+        raise SetupError("`slurm_jobs` and `slurm_cores` must be at least 1.")
     megabytes = cores * _USUAL_MB_A_CORE if memory is None else megabytes_in(memory)
     if megabytes < cores * _LEAST_MB_A_CORE:
         raise SetupError(
-            f"--slurm-memory {memory} is {megabytes} MB for a whole job, and each of its {cores} "
+            f"`slurm_memory` {memory} is {megabytes} MB for a whole job, and each of its {cores} "
             f"cores needs {_LEAST_MB_A_CORE} MB at least. Give more, as in {2 * cores}G."
         )
     given = options.slurm_option
@@ -72,7 +72,7 @@ def megabytes_in(text: str) -> int:
     """As in Slurm, units are powers of 1024, and a bare number is megabytes."""
     found = re.fullmatch(r"\s*(\d{1,12}(?:\.\d+)?)\s*(?:([kmgt])(?:i?b)?)?\s*", text.lower())
     if not found:
-        raise SetupError(f"--slurm-memory {text!r} is not a size such as 16G, or 16000 for MB.")
+        raise SetupError(f"`slurm_memory` {text!r} is not a size such as 16G, or 16000 for MB.")
     return math.ceil(float(found[1]) * 1024.0 ** ("kmgt".index(found[2] or "m") - 1))
 
 
@@ -89,7 +89,7 @@ def minutes_in(text: str) -> int:
         seconds += int(found[1] or 0) * 86_400
     if not seconds:
         raise SetupError(
-            f"--slurm-walltime {text!r} is not a time such as 04:00:00, 1-00:00:00, 4h, "
+            f"`slurm_walltime` {text!r} is not a time such as 04:00:00, 1-00:00:00, 4h, "
             "or 90 for minutes."
         )
     return math.ceil(seconds / 60)
@@ -99,12 +99,12 @@ def _as_one_argument(option: str) -> str:
     found = re.fullmatch(r"\s*(--[\w-]+|-[A-Za-z])(?:=|\s*)(.*)", option, re.DOTALL)
     if not found:
         raise SetupError(
-            f"--slurm-option {option!r} is no option of sbatch. "
-            "Write it as in --slurm-option=--account=lab, once for each."
+            f"`slurm_option` {option!r} is no option of sbatch. "
+            "Give one at a time, as in --account=lab."
         )
     name, value = found.groups()
     if name in _SET_BY_FLAG:
-        raise SetupError(f"Use {_SET_BY_FLAG[name]} in place of --slurm-option {name}.")
+        raise SetupError(f"Use {_SET_BY_FLAG[name]} in place of `slurm_option` {name}.")
     if _RESERVED.fullmatch(name):
         raise SetupError(f"warcdex cannot keep track of jobs with {name}. Leave that option out.")
     return f"{name}={value}" if value and name.startswith("--") else name + value
@@ -122,7 +122,7 @@ def require_slurm() -> None:
 def log_arguments(folder: Path, pattern: str) -> list[str]:
     """Creates the folder, without which Slurm would fail the job and tell nobody why."""
     if "\\" in str(folder):
-        raise SetupError(f"Slurm cannot log to {folder}. Give a --run-dir without a backslash.")
+        raise SetupError(f"Slurm cannot log to {folder}. Give a `run_dir` without a backslash.")
     folder.mkdir(parents=True, exist_ok=True)
     path = f"{str(folder).replace('%', '%%')}/{pattern}"
     return [f"--output={path}", f"--error={path}"]
@@ -139,7 +139,7 @@ def submit(
     # A site's wrapper may print lines of its own first.
     ids: list[str] = re.findall(r"^(\d+)(?:;.*)?$", answer, re.MULTILINE)
     if not ids:
-        raise SetupError(f"sbatch named no job, but said {answer!r}. Check each --slurm-option.")
+        raise SetupError(f"sbatch named no job, but said {answer!r}. Check each `slurm_option`.")
     return ids[-1]
 
 
@@ -181,6 +181,6 @@ def _call(
         lines = os.fsdecode(result.stderr).strip().splitlines()
         said = "; ".join(re.sub(r"^\w+: (error: )?", "", line).rstrip(".") for line in lines)
         raise SetupError(
-            f"{command[0]} failed: {said}. Check the --slurm-* flags against what `sinfo` shows."
+            f"{command[0]} failed: {said}. Check Slurm's settings against what `sinfo` shows."
         )
     return os.fsdecode(result.stdout)

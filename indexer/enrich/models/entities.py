@@ -107,6 +107,6 @@ def _labels(model: Model) -> list[str]:
         if kind.endswith("ForTokenClassification") and "O" in labels:
             return labels
     raise SetupError(
-        f"The model {model.name} has no labels for named entities. Give --entity-model a model "
+        f"The model {model.name} has no labels for named entities. Give `entity_model` a model "
         f"for token classification with labels such as O and B-PER, like {DEFAULT_MODEL}."
     )

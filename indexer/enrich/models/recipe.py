@@ -112,7 +112,7 @@ def _module_settings(model: Model, folder: str) -> dict[str, Any]:
 def _no_embedding_model(model: Model, kind: str) -> SetupError:
     return SetupError(
         f"The model {model.name} is a {kind}, which makes no vectors of texts. Give "
-        "--embedding-model a sentence-transformers model."
+        "`embedding_model` a sentence-transformers model."
     )
 
 

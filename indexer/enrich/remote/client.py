@@ -29,7 +29,7 @@ _REQUEST_BYTES = 4_000_000
 _TRIES_ALONE = 2
 # Fewer could be chance.
 _TRIES_TO_SUSPECT = 4
-_CHECK_TLS = "with TLS, and that --enrich-ca-file and --enrich-cert-file fit it"
+_CHECK_TLS = "with TLS, and that `enrich_ca_file` and `enrich_cert_file` fit it"
 _TEST_TEXT = "This page tests whether the service is working."
 _TEST_PAGE = {
     "uuid": "00000000-0000-0000-0000-000000000000",

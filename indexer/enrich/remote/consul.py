@@ -60,7 +60,7 @@ class Agent:
         except OSError as error:
             cause = error.strerror or error
             raise ConsulError(
-                f"Cannot reach Consul at {self}: {cause}. Check --consul or CONSUL_HTTP_ADDR."
+                f"Cannot reach Consul at {self}: {cause}. Check `consul` or CONSUL_HTTP_ADDR."
             ) from None
         except HTTPException:
             raise self._no_consul() from None
@@ -145,6 +145,6 @@ def service_name(typed: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", typed, re.ASCII):
         raise SetupError(
             "A name in Consul has only letters, digits, dots, dashes and underscores. The agent's "
-            "address goes after --consul."
+            "address goes after `consul`."
         )
     return typed

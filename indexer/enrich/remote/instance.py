@@ -118,7 +118,7 @@ class Instance:
         if code in _WRONG_SETUP:
             raise SetupError(f"{self.service} {answered}.")
         if code is StatusCode.DEADLINE_EXCEEDED:
-            return BrokeOff(f"took longer than --enrich-timeout, {self.timeout:g} s")
+            return BrokeOff(f"took longer than `enrich_timeout`, {self.timeout:g} s")
         if code is StatusCode.UNAVAILABLE and _CONNECTING.match(details):
             cause = "it does not use TLS" if _NO_TLS in details else _CONNECTING.sub("", details)
             return Unavailable(f"cannot be reached: {cause}")

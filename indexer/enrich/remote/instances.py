@@ -26,7 +26,7 @@ _REST_PER_SECOND_LOST = 4
 @dataclass(frozen=True)
 class Service:
     name: str
-    """As in --enrich."""
+    """As in `enrich`."""
     place: str
     """Its address, or its name in Consul."""
     agent: Agent | None
@@ -59,7 +59,7 @@ def find_service(name: str, access: ServiceAccess) -> Service:
             return Service(f"{scheme}://{place}", place, None, tls, access.timeout)
     # Not quoted, since it may hold a password.
     raise SetupError(
-        "A service after --enrich is grpc://HOST:PORT, grpcs://HOST:PORT or consul://NAME."
+        "A service after `enrich` is grpc://HOST:PORT, grpcs://HOST:PORT or consul://NAME."
     )
 
 

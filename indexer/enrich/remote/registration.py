@@ -25,7 +25,7 @@ def advertised(typed: str | None, host: str) -> tuple[str, int | None]:
     try:
         return split(typed)
     except ValueError:
-        raise SetupError("--advertise takes HOST or HOST:PORT, with IPv6 in brackets.") from None
+        raise SetupError("`advertise` takes HOST or HOST:PORT, with IPv6 in brackets.") from None
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Registration:
                 raise SetupError(
                     f"Consul's check of {joined(self.host, self.port)} fails: "
                     f"{check.get('Output') or 'no answer'}. Its agent must be able to reach that "
-                    "address; see --host and --advertise."
+                    "address; see `host` and `advertise`."
                 )
             time.sleep(0.1)
 

@@ -85,8 +85,8 @@ class Server:
             return int(self._server.add_insecure_port(address))
         except RuntimeError:
             raise SetupError(
-                f"Cannot listen on {address}. If the port is in use, give another, or --port 0 for "
-                "any free one. --host must be an address of this machine."
+                f"Cannot listen on {address}. If the port is in use, give another, or `port=0` for "
+                "any free one. `host` must be an address of this machine."
             ) from None
 
     def _enrich(self, request: Any, context: Any) -> bytes:

@@ -19,13 +19,13 @@ class TlsFiles(NamedTuple):
 def channel_credentials(files: TlsFiles) -> Any:
     # gRPC's own default is a list inside its package, without the authorities of a site.
     roots = files.ca or ssl.get_default_verify_paths().cafile
-    key, chain = _identity(files, "--enrich-cert-file", "--enrich-key-file") or (None, None)
+    key, chain = _identity(files, "`enrich_cert_file`", "`enrich_key_file`") or (None, None)
     return grpc.ssl_channel_credentials(_authorities(roots) if roots else None, key, chain)
 
 
 def server_credentials(files: TlsFiles) -> Any:
-    if not (identity := _identity(files, "--cert-file", "--key-file")):
-        raise SetupError("--ca-file needs the server's own --cert-file and --key-file.")
+    if not (identity := _identity(files, "`cert_file`", "`key_file`")):
+        raise SetupError("`ca_file` needs the server's own `cert_file` and `key_file`.")
     clients = _authorities(files.ca) if files.ca else None
     return grpc.ssl_server_credentials([identity], clients, require_client_auth=bool(clients))
 

@@ -39,7 +39,7 @@ class LanguageModel:
 
 
 def find_language_model(choice: str | None) -> LanguageModel:
-    """The model that `--language-model` names; without one, lid.176.ftz if it can be had."""
+    """The model that `language_model` names; without one, lid.176.ftz if it can be had."""
     if choice == PY3LANGID:
         return LanguageModel()
     if choice is not None:
@@ -50,7 +50,7 @@ def find_language_model(choice: str | None) -> LanguageModel:
     except OSError as error:
         logger.warning(
             "fastText's language model could not be fetched into %s (%s), so the slower py3langid "
-            "detects languages. To use fastText, give --language-model the path of %s.",
+            "detects languages. To use fastText, give `language_model` the path of %s.",
             folder,
             error.strerror or type(error).__name__,
             _PUBLISHED_MODEL,
@@ -59,7 +59,7 @@ def find_language_model(choice: str | None) -> LanguageModel:
 
 
 def _named_model(path: Path) -> LanguageModel:
-    remedy = f"Give --language-model a file such as {_PUBLISHED_MODEL}, or the word {PY3LANGID}."
+    remedy = f"Give `language_model` a file such as {_PUBLISHED_MODEL}, or the word {PY3LANGID}."
     try:
         data = path.read_bytes()
     except OSError as error:

@@ -55,7 +55,7 @@ def prepare_signals(
         unmatched = [side_file for side_file in join.side_files if side_file not in matched]
         for side_file in unmatched[:_FILES_NAMED] if scope and pending == shards else ():
             logger.warning(
-                "%s (--%s) matches no page of %s. Its ids must be the pages' WARC-TREC-ID, "
+                "%s (`%s`) matches no page of %s. Its ids must be the pages' WARC-TREC-ID, "
                 "their WARC-Record-ID where they have none, or their URL.",
                 *(side_file.file.source_file, side_file.kind, scope),
             )

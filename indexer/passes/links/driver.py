@@ -11,6 +11,7 @@ from typing import get_args
 from indexer.cluster.pool import Pool, Stage
 from indexer.cluster.progress import OnProgress
 from indexer.common.errors import SetupError
+from indexer.common.settings import Paths
 from indexer.common.storage import OWN_FOLDER, fingerprint, user_path
 from indexer.document.shard import Shard
 from indexer.passes.links import NOT_IN_BATCHES
@@ -22,12 +23,12 @@ from indexer.passes.links.output import Output
 from indexer.passes.links.store import Collected, Store
 from indexer.run.driver import no_page
 from indexer.run.execution import start_pool
-from indexer.run.options import Paths, RunOptions
+from indexer.run.options import RunOptions
 from indexer.run.outcome import counted, stopping_into
 from indexer.run.planning.plan import Plan, make_plan
 from indexer.run.reading.documents import access_for
 from indexer.run.state.counts import Counts, Summary, add_counts, counts_of, pages_in
-from indexer.run.state.folder import RunFolder
+from indexer.run.state.folder import RunFolder, as_stored
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def link_archives(
     if options.batch_num is not None:
         raise SetupError(NOT_IN_BATCHES)
     if level not in get_args(Level):
-        raise SetupError(f"--level is page or host, not {level!r}.")
+        raise SetupError(f"`level` is page or host, not {level!r}.")
     plan, output = make_plan(inputs, options), Output(_absolute(to))
     summary = LinkSummary(files_passed_over=len(plan.passed_over))
     output.refuse_foreign_files()
@@ -88,7 +89,7 @@ class _Run:
     def __post_init__(self) -> None:
         scratch = _absolute(self.options.scratch_dir or self.folder.path / "scratch")
         root = scratch / f"links-{FORMAT_VERSION}"
-        selection = fingerprint(self.plan.selection.settings() | {"--languages": ()})
+        selection = fingerprint(as_stored(self.plan.selection.settings() | {"languages": ()}))
         self._store = Store(root / "shards" / selection)
         self._work = root / "work" / fingerprint(str(self.output.path))
         shards = [shard.key for shard in self.plan.shards]
@@ -155,6 +156,6 @@ class _Run:
             return []
         return [
             f"{total.failed:,} of {pages_in(total):,} pages failed, more than the "
-            f"{self.options.max_failed:g}% that --max-failed allows. The reasons are in "
-            f"{self.folder.path}/failures, and --redo reads the inputs again."
+            f"{self.options.max_failed:g}% that `max_failed` allows. The reasons are in "
+            f"{self.folder.path}/failures, and `redo` reads the inputs again."
         ]

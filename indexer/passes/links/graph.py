@@ -75,7 +75,7 @@ def analyse(pool: Pool, files: list[LinkFile], level: Level, work: Path, output:
 
     to_write = [Part(layout, spills, number, output) for number in range(parts)]
     anchored = sum(count for _, count in _run(pool, "Writing side files", write_part, to_write))
-    if not anchored:  # --anchortexts refuses a folder without a file.
+    if not anchored:  # `anchortexts` refuses a folder without a file.
         write_lines(output / ANCHORS_FOLDER, 0, [ANCHORS_HEADER])
     return Figures(
         nodes=nodes.size,

@@ -8,13 +8,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from indexer.cluster.progress import OnProgress, Progress
+from indexer.common.settings import Paths
 from indexer.common.storage import OWN_FOLDER, user_path
 from indexer.document.shard import Shard, file_in_name
 from indexer.postings.building.sink import PostingsSink
 from indexer.postings.storage.folder import manifest_if_made_of, publish_index, read_manifest
 from indexer.postings.text.analysis import Analysis
 from indexer.run.driver import run
-from indexer.run.options import Paths, RunOptions
+from indexer.run.options import RunOptions
 from indexer.run.outcome import stopping_into
 from indexer.run.planning.plan import make_plan
 from indexer.run.replacing.safeguards import trial_refused

@@ -42,10 +42,10 @@ class Searcher:
         if self.ranker == "pagerank" and not self.index.has_page_ranks:
             raise SetupError(
                 f"No document in {self.index.folder} has a page rank. Build the index with "
-                "--pageranks or --links, or choose another --ranker."
+                "`pageranks` or `links`, or choose another `ranker`."
             )
         if self.lang is not None:
-            language_code(self.lang, "--lang")
+            language_code(self.lang, "`lang`")
 
     def search(self, typed: str, size: int = 10, skip: int = 0) -> Found:
         query = parse(typed, self.index.analysis.stop_words, self.all_words)
@@ -67,7 +67,7 @@ class Searcher:
         index, matcher, words = self.index, Matcher(self.index), Counter(scored_words(query))
         matches = np.flatnonzero(matcher.matches(query))
         if self.lang is not None:
-            chosen = [code == language_code(self.lang, "--lang") for code in index.language_codes]
+            chosen = [code == language_code(self.lang, "`lang`") for code in index.language_codes]
             matches = matches[index.in_languages(chosen, matches)]
         if self.min_spam_rank is not None:  # A document without a rank stays.
             matches = matches[~(index.spam_ranks[matches] < self.min_spam_rank)]

@@ -99,7 +99,7 @@ Sections = Draft | Container
 
 def damaged(path: Path) -> SetupError:
     return SetupError(
-        f"{path} is cut off or damaged. Copy it again, or run `warcdex postings build` with --redo."
+        f"{path} is cut off or damaged. Copy it again, or run `warcdex postings build` with `redo`."
     )
 
 

@@ -35,7 +35,7 @@ def no_index(folder: Path) -> SetupError:
         )
     return SetupError(
         f"{folder} holds no inverted index. Give the folder that `warcdex postings build` "
-        "had as --to, and then the query."
+        "had as `to`, and then the query."
     )
 
 

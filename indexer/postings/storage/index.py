@@ -62,7 +62,7 @@ class Index:
                 "or run `warcdex postings build` again."
             ) from None
         if manifest["trial"]:
-            logger.warning("This index was built with --limit, and lacks the other documents.")
+            logger.warning("This index was built with `limit`, and lacks the other documents.")
         if (version := manifest["stemmer_version"]) != stemmer_version():
             logger.warning(
                 "This index was built with PyStemmer %s, which may stem some words otherwise. "

@@ -76,7 +76,7 @@ def stemmer_named(typed: str) -> str:
     name = typed.strip().lower()
     name = PORTER if name == "en" else _SNOWBALL.get(name, name)
     if name not in (known := [AUTO, NONE, *Stemmer.algorithms()]):
-        raise SetupError(f"There is no --stemmer {typed!r}. Give one of {', '.join(known)}.")
+        raise SetupError(f"There is no `stemmer` {typed!r}. Give one of {', '.join(known)}.")
     return name
 
 

@@ -60,7 +60,7 @@ def _text(path: Path) -> str:
             content: bytes = file.read(MAX_FILE_BYTES + 1)
     except Exception as error:  # Each decompressor has errors of its own.
         cause = getattr(error, "strerror", None) or error
-        raise fault(f"{cause}. Give --stop-words a file, or the word none") from None
+        raise fault(f"{cause}. Give `stop_words` a file, or the word none") from None
     if len(content) > MAX_FILE_BYTES:
         raise fault(f"it is over {MAX_FILE_BYTES >> 20} MiB. Give a list of words")
     text = "\n".join(content.decode(read_bom(content)[0] or "utf-8", "replace").splitlines())

@@ -39,14 +39,14 @@ def checked_index(
         return target, sink
     if not (history or target.run_dir().exists()):
         raise SetupError(
-            f"There is no run folder for {target}. Give the --run-dir of its batches, "
-            "or --force to finalize it unchecked."
+            f"There is no run folder for {target}. Give the `run_dir` of its batches, "
+            "or `force` to finalize it unchecked."
         )
     history = history or History(target.run_dir())
     if identity != history.latest.destination:
         raise WarcdexError(
             f"The run in {history.folder.path} did not fill {target}, or the index was made anew "
-            "since. Run `warcdex index` again, or give --force."
+            "since. Run `warcdex index` again, or give `force`."
         )
     _refuse_if_left(history, "The index is not complete")
     if lost := history.verify(sink):
@@ -61,7 +61,7 @@ def checked_index(
 
 def _refuse_if_left(history: History, cause: str) -> None:
     status = status_of(history)
-    remedy = "Run `warcdex index` for them again, or give --force."
+    remedy = "Run `warcdex index` for them again, or give `force`."
     if status.shards_left:
         numbers = [str(batch.batch) for batch in status.batches if batch.shards_left]
         listed = ", ".join(numbers[:_BATCHES_NAMED]) + ", …" * (len(numbers) > _BATCHES_NAMED)

@@ -22,7 +22,7 @@ from indexer.run.shard_task import Work
 from indexer.run.state.claims import claimed
 from indexer.run.state.counts import Summary, add_counts, counts_of
 from indexer.run.state.history import History
-from indexer.run.state.resume import EXTRACTION, document_settings
+from indexer.run.state.resume import EXTRACTION, document_settings, listed
 from indexer.sinks.sink import Sink, VectorSink
 from indexer.sources.discovery import is_unchanged
 
@@ -71,7 +71,7 @@ def _retry(
     job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
     # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
     if changed := account.changes_to(document_settings(job, options, shards)) - {EXTRACTION}:
-        raise SetupError(f"Changed since this run: {', '.join(sorted(changed))}. {_START_AGAIN}")
+        raise SetupError(f"Changed since this run: {listed(changed)}. {_START_AGAIN}")
     if isinstance(sink, VectorSink):
         sink.expect_vectors(job.pipeline.vectors or vectors_in(shards, job.reading.access))
     sink.prepare()  # A destination from an earlier release may lack fields.
@@ -137,7 +137,7 @@ def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
         return None
     if lacks_query(shard.path):
         summary.errors.append(
-            f"The query of {shard.source_file} is not stored. Give its URL, or the --base-url that "
+            f"The query of {shard.source_file} is not stored. Give its URL, or the `base_url` that "
             "it had, after the run folder."
         )
         return None
@@ -145,7 +145,7 @@ def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
     if len(failed) != counts.failed or not is_unchanged(shard):
         summary.errors.append(
             f"{shard.source_file} or its failure log has changed since it was read. "
-            "Run the command that began this run again, with --redo if the file is the same."
+            "Run the command that began this run again, with `redo` if the file is the same."
         )
         return None
     if shard.is_of_topic:  # Its brokers may have been listed otherwise then.

@@ -13,14 +13,14 @@ def batch_of(
     shards: list[Shard], partitions: int | None, batches: int, number: int | None
 ) -> list[Shard]:
     if batches < 1 or (partitions is not None and partitions < 1):
-        raise SetupError("--partitions and --batches must be at least 1.")
+        raise SetupError("`partitions` and `batches` must be at least 1.")
     if number is None:
         if batches > 1:
-            logger.info("Without --batch-num, this call does all %d batches.", batches)
+            logger.info("Without `batch_num`, this call does all %d batches.", batches)
         return shards
     if not 1 <= number <= batches:
         raise SetupError(
-            f"--batch-num must lie between 1 and --batches, which is {batches}, and is {number}."
+            f"`batch_num` must lie between 1 and `batches`, which is {batches}, and is {number}."
         )
     numbers = batch_numbers(shards, partitions, batches)
     return [shard for shard, its in zip(shards, numbers, strict=True) if its == number]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from indexer.cluster.client import check_cluster_options
 from indexer.common.errors import InputError, SetupError
+from indexer.common.settings import Paths, names_in
 from indexer.document.shard import Shard
-from indexer.run.options import Paths, RunOptions, names_in
+from indexer.run.options import RunOptions
 from indexer.run.planning.batches import batch_of
 from indexer.run.planning.tables import check_tables, with_columns
 from indexer.run.reading.documents import access_for
@@ -41,7 +42,7 @@ def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> 
     check_cluster_options(options)
     side_files = find_side_files(options)
     if not options.uuid_prefix.isprintable():
-        raise SetupError(f"--uuid-prefix {options.uuid_prefix!r} is not printable text.")
+        raise SetupError(f"`uuid_prefix` {options.uuid_prefix!r} is not printable text.")
     selection = parse_selection(options)
     corpus, passed_over = find_shards(names_in(inputs), options.base_url, access_for(options))
     if not corpus:
@@ -64,14 +65,14 @@ def find_side_files(options: RunOptions) -> tuple[SideFile, ...]:
 def _side_files(kind: Kind, paths: Paths) -> list[SideFile]:
     names = names_in(paths)
     if any(map(is_url, names)):
-        raise SetupError(f"--{kind} takes local files. Download them first.")
+        raise SetupError(f"`{kind}` takes local files. Download them first.")
     side_files = [
         SideFile(kind, file)
         for file, named in find_files(names)
         if named or not _NOT_DATA.fullmatch(file.path.rpartition("/")[2])
     ]
     if names and not side_files:
-        raise SetupError(f"--{kind} {' '.join(names)} holds no data file. Check the path.")
+        raise SetupError(f"`{kind}` {' '.join(names)} holds no data file. Check the path.")
     for side_file in side_files[:_CHECKED_SIDE_FILES]:
         next(read_rows(side_file), None)
     return side_files

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Columns, Shard
-from indexer.run.options import RunOptions
 from indexer.sources.formats import is_named_like_archive
+from indexer.sources.options import TableOptions
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access, is_url
 from indexer.sources.tables.columns import UnclearColumns
@@ -16,12 +16,12 @@ logger = logging.getLogger(__name__)
 _CHECKED_FILES = 3
 
 
-def columns_of(options: RunOptions) -> Columns:
+def columns_of(options: TableOptions) -> Columns:
     typed = (getattr(options, f"{role}_column") for role in Columns._fields)
     return Columns(*(str(name or "").strip() for name in typed))
 
 
-def with_columns(shards: list[Shard], options: RunOptions) -> list[Shard]:
+def with_columns(shards: list[Shard], options: TableOptions) -> list[Shard]:
     columns = columns_of(options)
     return [replace(shard, columns=columns) for shard in shards] if any(columns) else shards
 
@@ -43,7 +43,7 @@ def check_tables(shards: list[Shard], access: Access) -> None:
             if columns and not columns.keys() & {"id", "url"}:
                 logger.warning(
                     "%s has no column that is named like an id, so its rows get ids from their "
-                    "texts. --id-column names one.",
+                    "texts. `id_column` names one.",
                     shard.source_file,
                 )
     if len(unclear) == len(first):

@@ -30,7 +30,7 @@ def access_for(options: RunOptions) -> Access:
     cache = user_path(options.cache_dir).absolute() if options.cache_dir else None
     if not options.kafka_config:
         return Access(cache)
-    require_extra("kafka", "--kafka-config")
+    require_extra("kafka", "`kafka_config`")
     from indexer.servers.kafka.properties import read_properties
 
     return Access(cache, kafka=read_properties(options.kafka_config))

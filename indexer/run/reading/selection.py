@@ -14,11 +14,8 @@ from indexer.document.languages import language_code
 from indexer.document.tally import Skip, Tally
 from indexer.document.wiki import PageType
 from indexer.extract.dates import dates_of, iso_date
-from indexer.run.options import RunOptions
+from indexer.run.options import SelectionOptions
 
-SELECTION_FLAGS = (
-    *("--include-url", "--exclude-url", "--since", "--until", "--languages", "--page-types"),
-)
 USUAL_PAGE_TYPES = frozenset({PageType.ARTICLE, PageType.LIST})
 SELECTION_REASONS = (
     *(Skip.URL_NOT_INCLUDED, Skip.URL_EXCLUDED),
@@ -43,10 +40,14 @@ class Selection:
     """As asked for. Without any, a dump gives the usual ones, and an export all that it has."""
 
     def settings(self) -> dict[str, object]:
-        patterns = [sorted(each.pattern for each in side) for side in (self.include, self.exclude)]
-        types = sorted(map(str, self.page_types))
-        values = (*patterns, self.since, self.until, self.languages, types)
-        return dict(zip(SELECTION_FLAGS, values, strict=True))
+        return {
+            "include_url": sorted(each.pattern for each in self.include),
+            "exclude_url": sorted(each.pattern for each in self.exclude),
+            "since": self.since,
+            "until": self.until,
+            "languages": self.languages,
+            "page_types": sorted(map(str, self.page_types)),
+        }
 
     def captures(self, captures: Iterable[Capture], tally: Tally) -> Iterator[Capture]:
         for capture in captures:
@@ -84,17 +85,17 @@ class Selection:
         return None
 
 
-def parse_selection(options: RunOptions) -> Selection:
-    since, until = _date("--since", options.since), _date("--until", options.until)
+def parse_selection(options: SelectionOptions) -> Selection:
+    since, until = _date("`since`", options.since), _date("`until`", options.until)
     if since[: len(until)] > until:
-        raise SetupError(f"--since {since} lies after --until {until}. Swap them.")
+        raise SetupError(f"`since` {since} lies after `until` {until}. Swap them.")
     codes = _words(options.languages)
     return Selection(
-        include=tuple(_pattern("--include-url", text) for text in _several(options.include_url)),
-        exclude=tuple(_pattern("--exclude-url", text) for text in _several(options.exclude_url)),
+        include=tuple(_pattern("`include_url`", text) for text in _several(options.include_url)),
+        exclude=tuple(_pattern("`exclude_url`", text) for text in _several(options.exclude_url)),
         since=since,
         until=until,
-        languages=tuple(sorted({language_code(code, "--languages") for code in codes})),
+        languages=tuple(sorted({language_code(code, "`languages`") for code in codes})),
         page_types=frozenset(
             each for word in _words(options.page_types) for each in _page_types(word)
         ),
@@ -109,25 +110,25 @@ def _page_types(typed: str) -> list[PageType]:
     word = typed.lower().replace("ies", "y").removesuffix("s")
     if types := [each for each in PageType if word in ("all", each)]:
         return types
-    raise SetupError(f"--page-types takes all, or some of {', '.join(PageType)}; not {typed!r}.")
+    raise SetupError(f"`page_types` takes all, or some of {', '.join(PageType)}; not {typed!r}.")
 
 
 def _several(values: str | Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
-def _pattern(flag: str, text: str) -> re.Pattern[str]:
+def _pattern(setting: str, text: str) -> re.Pattern[str]:
     try:
         # No regular expression begins with a star, so this can only be meant as a glob.
         return re.compile(f"^{fnmatch.translate(text)}" if text.startswith("*") else text)
     except re.error as error:
         raise SetupError(
-            f"{flag} {text!r} is not a regular expression: {error}. "
+            f"{setting} {text!r} is not a regular expression: {error}. "
             "Put a backslash before a character that is meant as itself."
         ) from None
 
 
-def _date(flag: str, text: str | None) -> str:
+def _date(setting: str, text: str | None) -> str:
     if text is None:
         return ""
     if typed := _DATE.fullmatch(text.strip()):
@@ -139,6 +140,6 @@ def _date(flag: str, text: str | None) -> str:
     elif ":" in text and (with_zone := iso_date(text)):
         return with_zone.removesuffix("Z")
     raise SetupError(
-        f"{flag} {text!r} is not a date. Write the year first: 2020, 2020-03, 2020-03-04 "
+        f"{setting} {text!r} is not a date. Write the year first: 2020, 2020-03, 2020-03-04 "
         "or 2020-03-04T05:06:07."
     )

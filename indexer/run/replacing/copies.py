@@ -118,7 +118,7 @@ def _is_surplus(file: _File, kept: _File, account: Account, redo: bool) -> bool:
     changes = account.changes_since(file.first)
     if not changes:
         return True
-    if "--uuid-prefix" in changes or file.first.started >= account.started:
+    if "uuid_prefix" in changes or file.first.started >= account.started:
         return False
     if redo and is_gone(file.first.file):
         return True

@@ -16,21 +16,21 @@ def lost_values(earlier: Settings, now: Settings) -> Iterator[str]:
     """Of documents that stay. Other side files or another model replace values, and lose none."""
     for kind, signals in _SIGNALS.items():
         # By their keys, which change with their content, and by their names where those are known.
-        listings = [f"--{kind}", *({kind.value} & earlier.keys())]
+        listings = [kind.value, *({f"{kind} files"} & earlier.keys())]
         if any(set(now.get(each, ())) < set(earlier.get(each, ())) for each in listings):
-            yield f"{'some' if now.get(f'--{kind}') else 'its'} {signals} (--{kind})"
-    staying = {name for name, _ in now.get("--enrich", ())}
-    for name, _ in earlier.get("--enrich", ()):
+            yield f"{'some' if now.get(kind) else 'its'} {signals} (`{kind}`)"
+    staying = {name for name, _ in now.get("enrich", ())}
+    for name, _ in earlier.get("enrich", ()):
         if name not in staying:
             added = f"its {_ENRICHED[name]}" if name in _ENRICHED else "what an enricher added"
-            yield f"{added} (--enrich {name})"
+            yield f"{added} (`enrich={name}`)"
 
 
 def lost_documents(earlier: Settings, now: Settings) -> Iterator[str]:
     """Where a shard's new output takes the place of all its earlier documents."""
-    for flag, is_narrower in _NARROWER.items():
-        if is_narrower(earlier.get(flag), now.get(flag)):
-            yield f"the pages that {flag} now leaves out"
+    for name, is_narrower in _NARROWER.items():
+        if is_narrower(earlier.get(name), now.get(name)):
+            yield f"the pages that `{name}` now leaves out"
     if earlier.get("the PDF extra") and not now.get("the PDF extra"):
         yield "its PDFs (the extra pdf is not installed)"
 
@@ -45,12 +45,10 @@ def _end_of(date: str) -> str:
 
 
 _NARROWER: dict[str, Any] = {
-    "--include-url": _allows_fewer,
-    "--exclude-url": lambda had, has: not set(has or ()) <= set(had or ()),
-    "--since": lambda had, has: (has or "") > (had or ""),
-    "--until": lambda had, has: bool(has) and _end_of(has) < _end_of(had or ""),
-    "--languages": _allows_fewer,
-    "--page-types": lambda had, has: (
-        not {*(had or USUAL_PAGE_TYPES)} <= {*(has or USUAL_PAGE_TYPES)}
-    ),
+    "include_url": _allows_fewer,
+    "exclude_url": lambda had, has: not set(has or ()) <= set(had or ()),
+    "since": lambda had, has: (has or "") > (had or ""),
+    "until": lambda had, has: bool(has) and _end_of(has) < _end_of(had or ""),
+    "languages": _allows_fewer,
+    "page_types": lambda had, has: not {*(had or USUAL_PAGE_TYPES)} <= {*(has or USUAL_PAGE_TYPES)},
 }

@@ -11,12 +11,12 @@ from indexer.common.errors import SetupError
 from indexer.common.storage import fingerprint, publish_once
 from indexer.document.shard import Shard
 from indexer.run.options import RunOptions
-from indexer.run.reading.selection import SELECTION_FLAGS
+from indexer.run.reading.selection import Selection
 from indexer.run.replacing.losses import Settings, lost_documents, lost_values
 from indexer.run.replacing.predecessors import predecessors
 from indexer.run.state.folder import RunFolder
 from indexer.run.state.ledger import Entry
-from indexer.run.state.resume import Account
+from indexer.run.state.resume import Account, listed
 from indexer.run.targets import PostingsTarget, Target
 from indexer.sinks.sink import CountingSink, Sink
 
@@ -39,8 +39,8 @@ def check_changes(
 
 def trial_refused(target: Target) -> SetupError:
     return SetupError(
-        f"A trial with --limit would replace finished work in {target}. "
-        "Give the trial another destination, or leave out --limit."
+        f"A trial with `limit` would replace finished work in {target}. "
+        "Give the trial another destination, or leave out `limit`."
     )
 
 
@@ -65,7 +65,7 @@ def _finished_work(
 
 
 def _other_folders(own: RunFolder, target: Target) -> list[RunFolder]:
-    """Each --run-dir leaves a note beside the destination's usual run folder."""
+    """Each `run_dir` leaves a note beside the destination's usual run folder."""
     usual, noted = target.run_dir(), set[Path]()
     notes = usual.with_name(f"{usual.name}.others")
     with suppress(OSError):  # A job may have no home folder that it can write.
@@ -81,26 +81,24 @@ def _refuse_losses(account: Account, finished: list[Settings], target: Target) -
     now = folder.settings(account.settings) | folder.side_file_names(account.settings)
     for earlier in finished:
         if isinstance(target, PostingsTarget):  # It keeps nothing that enrichers add.
-            earlier.pop("--enrich", None)
+            earlier.pop("enrich", None)
         losses += lost_values(earlier, now)
         losses += lost_documents(earlier, now) if account.files else ()
     if losses:
         raise SetupError(
-            f"With these flags, {target} would lose {' and '.join(dict.fromkeys(losses))}. "
-            "Give the earlier flags to keep them, or add --redo if that is what you want."
+            f"With these settings, {target} would lose {' and '.join(dict.fromkeys(losses))}. "
+            "Give the earlier ones to keep them, or add `redo` if that is what you want."
         )
 
 
 def _announce(changed: set[str], keeps_documents: bool, redo: bool) -> None:
-    if keeps_documents and "--uuid-prefix" in changed and not redo:
+    if keeps_documents and "uuid_prefix" in changed and not redo:
         raise SetupError(
-            "These inputs are in the index under another --uuid-prefix, and would be there twice. "
-            "Give the earlier prefix or another --index, or add --redo if that is what you want."
+            "These inputs are in the index under another `uuid_prefix`, and would be there twice. "
+            "Give the earlier prefix or another `index`, or add `redo` if that is what you want."
         )
-    logger.warning(
-        "Changed since the last run: %s. Its shards are done again.", ", ".join(sorted(changed))
-    )
-    if keeps_documents and "--enrich" in changed:
+    logger.warning("Changed since the last run: %s. Its shards are done again.", listed(changed))
+    if keeps_documents and "enrich" in changed:
         logger.warning("A page that is now dropped or fails stays in the index as it was.")
-    if keeps_documents and changed & {"--uuid-prefix", "--id-column", *SELECTION_FLAGS}:
+    if keeps_documents and changed & {"uuid_prefix", "id_column", *Selection().settings()}:
         logger.warning("The index keeps the documents that it got from the earlier run.")

@@ -33,7 +33,7 @@ def reopen(shards: list[Shard], account: Account, redo: bool) -> None:
             continue
         if _is_set_aside(shard, account, redo):
             account.move(entry, replace(entry, shard=f"{entry.shard}{entry.generation:04}"))
-        elif redo:  # The next call then needs no --redo.
+        elif redo:  # The next call then needs no `redo`.
             reopened.append(replace(entry, key=shard.key, settings=account.settings))
         else:
             reopened.append(entry)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from indexer.run.state.counts import Counts, pages_in
 
-_ON_REQUEST = "Add --redo if that is what you want."
+_ON_REQUEST = "Add `redo` if that is what you want."
 
 
 class Replaced(NamedTuple):
-    """Finished work, and what has changed since. With --redo, no change counts."""
+    """Finished work, and what has changed since. With `redo`, no change counts."""
 
     counts: Counts
     max_failed: float
@@ -28,7 +28,7 @@ class Replaced(NamedTuple):
         if lost <= 0:
             return None
         if now.failed * 100 > self.max_failed * pages_in(now):
-            return f"{now.failed:,} of its pages failed this time, more than --max-failed allows."
+            return f"{now.failed:,} of its pages failed this time, more than `max_failed` allows."
         if self.file_has_changed and now.damaged > self.counts.damaged:
             return f"it is now damaged, and gives {lost:,} fewer. Restore it. {_ON_REQUEST}"
         if self.flags_have_changed and lost > now.failed:
@@ -39,7 +39,7 @@ class Replaced(NamedTuple):
         """`kinds` are those that the side files have for any page of the shard."""
         for kind, pages in self.counts.matched.items():
             if pages and kind not in kinds:
-                return f"--{kind} now matches none of them. {_ON_REQUEST}"
+                return f"`{kind}` now matches none of them. {_ON_REQUEST}"
         return None
 
 

@@ -15,20 +15,14 @@ import orjson
 
 from indexer.cluster.progress import OnProgress, Progress
 from indexer.common.errors import SetupError
+from indexer.common.settings import kept_values
 from indexer.common.storage import fingerprint, publish_once, publishing
 from indexer.document.shard import Columns, Part, Shard
 from indexer.run.enrichment import kept_enrichment
-from indexer.run.options import RunOptions, absolute, names_in
+from indexer.run.options import RunOptions
 from indexer.run.state.heartbeat import beating, is_alive
 from indexer.run.state.resume import Account
 from indexer.run.targets import Target
-from indexer.signals.kinds import Kind
-
-_KEPT_OPTIONS = (
-    *("uuid_prefix", "field_style", "include_url", "exclude_url", "since", "until", "languages"),
-    *("page_types", "id_column", "text_column", "title_column", "url_column"),
-    *("partitions", "batches", "batch_num", "max_failed"),
-)
 
 
 @dataclass(kw_only=True)
@@ -83,17 +77,6 @@ def _store_corpus(folder: Path, corpus: list[Shard]) -> str:
     return name
 
 
-def _kept(options: RunOptions) -> dict[str, Any]:
-    """What `retry` and `status` need, with paths that hold in any working directory."""
-    paths = {name: getattr(options, name) for name in ("scratch_dir", "cache_dir", "kafka_config")}
-    return {
-        **{name: getattr(options, name) for name in _KEPT_OPTIONS},
-        **{kind.value: list(map(absolute, names_in(getattr(options, kind)))) for kind in Kind},
-        **{name: absolute(path) for name, path in paths.items() if path},
-        **kept_enrichment(options),
-    }
-
-
 @contextmanager
 def recording_call(
     account: Account,
@@ -109,7 +92,7 @@ def recording_call(
         destination=account.destination,
         settings=account.settings,
         corpus=_store_corpus(folder, corpus),
-        options=_kept(options),
+        options=kept_values(options) | kept_enrichment(options),
     )
     path, stage_started = folder / "calls" / f"{secrets.token_hex(8)}.json", time.monotonic()
 

@@ -24,6 +24,14 @@ FORMAT_VERSION = 2
 _ID_BYTES = 16
 
 
+def as_stored(settings: dict[str, Any]) -> dict[str, Any]:
+    """The format spells a setting's name with dashes, and its fingerprints depend on that."""
+    return {
+        f"--{name.replace('_', '-')}" if name.isidentifier() else name: value
+        for name, value in settings.items()
+    }
+
+
 class RunFolder:
     def __init__(self, path: Path, *, existing: bool = False) -> None:
         if existing and not (path / "run.json").exists():
@@ -76,6 +84,7 @@ class RunFolder:
 
     def store_settings(self, settings: dict[str, Any], side_files: Sequence[SideFile]) -> str:
         """Returns the fingerprint by which they are found again."""
+        settings = as_stored(settings)
         key = fingerprint(settings)
         publish_once(self.path / "settings" / f"{key}.json", json.dumps(settings).encode())
         names = {kind: [s.file.name for s in side_files if s.kind is kind] for kind in Kind}
@@ -85,7 +94,8 @@ class RunFolder:
     def side_file_names(self, key: str) -> dict[str, Any]:
         """By kind. Version 1 kept none."""
         path = self.path / "settings" / f"{key}.sides"
-        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        names = json.loads(path.read_bytes()) if path.exists() else {}
+        return {f"{kind} files": files for kind, files in names.items()}
 
     def note_refusal(self, shard: Shard) -> None:
         with publishing(self.path / "refused" / shard.name):
@@ -98,7 +108,7 @@ class RunFolder:
 
     def settings(self, key: str) -> dict[str, Any]:
         stored: dict[str, Any] = json.loads((self.path / "settings" / f"{key}.json").read_bytes())
-        return stored
+        return {name.removeprefix("--").replace("-", "_"): value for name, value in stored.items()}
 
     def log_failures(self, shard: Shard, tally: Tally) -> None:
         failures = [_line(f.origin, id=f.id, reason=f.reason) for f in tally.failures]

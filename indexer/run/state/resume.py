@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from indexer.common.settings import given_settings
 from indexer.document.shard import Shard, shard_in_name
 from indexer.extract.pages import EXTRACTION_VERSION
 from indexer.run.options import RunOptions
@@ -23,21 +24,29 @@ from indexer.sinks.sink import FileSink
 EXTRACTION = "extraction version"
 
 
+def listed(settings: Iterable[str]) -> str:
+    """For a message."""
+    return ", ".join(f"`{name}`" if name.isidentifier() else name for name in sorted(settings))
+
+
 def document_settings(job: Job, options: RunOptions, corpus: list[Shard]) -> dict[str, Any]:
-    """All that shapes documents, under the names that users know. What is unset is left out."""
+    """All that shapes documents. What is unset is left out."""
     extraction, side_files = job.reading.extraction, job.join.side_files
     model = extraction.language_model
     # A topic holds finished documents, so a new extraction is no reason to read it again.
     extracts = not all(shard.is_of_topic for shard in corpus)
+    shaping = (each for each in given_settings(options) if each.shapes)
     settings = {
+        **{each.name: each.stored(getattr(options, each.name)) for each in shaping},
+        # These count by what they mean, and not as they were typed.
         EXTRACTION: EXTRACTION_VERSION if extracts else 1,
-        "--uuid-prefix": extraction.uuid_prefix,
-        "--language-model": model and model.name,
+        "uuid_prefix": extraction.uuid_prefix,
+        "language_model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
-        "--enrich": [step.enricher.description[:2] for step in job.pipeline.steps],
+        "enrich": [step.enricher.description[:2] for step in job.pipeline.steps],
         **job.reading.selection.settings(),
-        **{f"--{role}-column": name for role, name in columns_of(options).items()},
-        **{f"--{kind}": [s.file.key for s in side_files if s.kind is kind] for kind in Kind},
+        **{f"{role}_column": name for role, name in columns_of(options)._asdict().items()},
+        **{kind.value: [s.file.key for s in side_files if s.kind is kind] for kind in Kind},
     }
     return {name: value for name, value in settings.items() if value}
 

@@ -69,7 +69,7 @@ class _Feed:
             if self.partitions[number].offsets.stop < noted and self._end_now(number) < noted:
                 raise SetupError(
                     f"{self.partitions[number].source_file} now ends before offset {noted:,}, "
-                    "which it had reached. Give a new --run-dir and --redo to read it as it is."
+                    "which it had reached. Give a new `run_dir` and `redo` to read it as it is."
                 )
 
     def _end_now(self, partition: int) -> int:
@@ -100,7 +100,7 @@ class _Feed:
         if self.settled:
             logger.warning(
                 "The group %s has passed %s messages of %s that this run folder has not seen. "
-                "They are left out; --redo reads them.",
+                "They are left out; `redo` reads them.",
                 *(self.group.name, f"{sum(len(s.offsets) for s in self.settled):,}", self.topic),
             )
 
@@ -168,7 +168,7 @@ class Feeds:
         own = set(self.plan.shards)
         for feed in self._feeds:
             if feed.identity == account.destination:
-                raise SetupError(f"{feed.topic} is both input and output. Name another --topic.")
+                raise SetupError(f"{feed.topic} is both input and output. Name another `topic`.")
             if not redo:
                 feed.find_settled(account, sink)
             if account.files:
@@ -179,7 +179,7 @@ class Feeds:
                         raise SetupError(
                             f"The topic {feed.topic} no longer has some pages of {target}, which "
                             "reading it again would drop. Keep the earlier settings without "
-                            f"--redo, choose another --to, or move {shard.name}.* out of there."
+                            f"`redo`, choose another `to`, or move {shard.name}.* out of there."
                         )
             account.folder.ledger.append(e for shard, e in feed.settled.items() if shard in own)
 

@@ -29,7 +29,7 @@ class RemoteIndex:
         if not elsewhere and not node_dir(data_dir()).exists():
             raise SetupError(
                 "Nothing is indexed yet. Run `warcdex index INPUT` first, "
-                "or name a server with --es."
+                "or name a server with `es`."
             )
         self.name, self._server = name, Server.at(es, security)
         self._open = ExitStack()
@@ -49,12 +49,12 @@ class RemoteIndex:
         if len(fields) > 1:
             raise QueryError(
                 f"The indexes behind '{self.name}' do not all have vectors of one model and kind. "
-                "Search one of them, or use --mode keyword."
+                "Search one of them, or use `mode=keyword`."
             )
         if not (field := fields.pop()):
             raise QueryError(
-                f"The index '{self.name}' has no vectors. Use --mode keyword, "
-                "or index its pages again with --enrich embedding."
+                f"The index '{self.name}' has no vectors. Use `mode=keyword`, "
+                "or index its pages again with `enrich=embedding`."
             )
         return field
 
@@ -107,7 +107,7 @@ class RemoteIndex:
         place = "the local node" if self._server.local else self._server
         return SetupError(
             f"There is no open index '{self.name}' on {place}. "
-            "Check --index, or fill it with `warcdex index`."
+            "Check `index`, or fill it with `warcdex index`."
         )
 
     @contextmanager

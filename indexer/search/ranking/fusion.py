@@ -18,7 +18,7 @@ _Page = TypeVar("_Page", bound=Hashable)
 
 def check_mode(mode: str) -> None:
     if mode not in MODES:
-        raise QueryError(f"--mode {mode!r} is unknown. Give keyword, semantic or hybrid.")
+        raise QueryError(f"`mode` {mode!r} is unknown. Give keyword, semantic or hybrid.")
 
 
 def reciprocal_rank(rank: int) -> float:

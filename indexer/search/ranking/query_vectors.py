@@ -43,13 +43,13 @@ class QueryVectors:
                 raise
             raise SetupError(
                 f"The index's vectors are of {space.model}, which cannot be loaded for the query. "
-                f"If it has moved, name its place with --embedding-model. {error}"
+                f"If it has moved, name its place with `embedding_model`. {error}"
             ) from None
         model, dimensions = encoder.space
         if dimensions != space.dimensions:
             raise SetupError(
                 f"{model} gives {dimensions} dimensions, and the index's vectors, of "
-                f"{space.model}, have {space.dimensions}. Give that model as --embedding-model."
+                f"{space.model}, have {space.dimensions}. Give that model as `embedding_model`."
             )
         if PurePath(model).name != PurePath(space.model).name:
             logger.warning(

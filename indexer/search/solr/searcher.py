@@ -34,8 +34,8 @@ class SolrSearcher(BaseSearcher):
         space = self._collection.existing().vectors
         if mode != KEYWORD and not space:
             raise QueryError(
-                f"The collection '{self._collection.name}' has no vectors. Use --mode keyword, "
-                "or index its pages again with --enrich embedding."
+                f"The collection '{self._collection.name}' has no vectors. Use `mode=keyword`, "
+                "or index its pages again with `enrich=embedding`."
             )
         return None if mode == KEYWORD else space
 

@@ -47,7 +47,7 @@ def create_app(searcher: Searcher, *, public: bool = False, own_name: str = "loc
         else:
             response = PlainTextResponse(
                 "This server answers only to localhost. Use that name in the address or the "
-                "proxy's Host header, or start `warcdex serve` with another --host.\n",
+                "proxy's Host header, or start `warcdex serve` with another `host`.\n",
                 400,
             )
         response.headers.update(SAFETY_HEADERS)

@@ -1,7 +1,6 @@
 """Every fault as a helpful page, or under /api as JSON."""
 
 import logging
-import re
 from collections.abc import Mapping
 
 from fastapi import FastAPI, Request, Response
@@ -10,6 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from indexer.common.errors import QueryError, WarcdexError
+from indexer.common.settings import reworded
 from indexer.search.web.models import PageParameters
 from indexer.search.web.pages import SAFETY_HEADERS, render
 
@@ -24,7 +24,6 @@ _ROUTER_DETAILS = {
     "Not Found": "There is nothing at this address. Check it, or start from a search.",
     "Method Not Allowed": "This server only reads. Use GET.",
 }
-_FLAG = re.compile(r"--(lang|host|entity|mode|size|page|min-spam-rank)\b")
 
 
 def problem(
@@ -56,8 +55,7 @@ def explain_problems(app: FastAPI, *, public: bool) -> None:
 
     @app.exception_handler(QueryError)
     async def bad_query(request: Request, error: QueryError) -> Response:
-        # The command line's flags are parameters here.
-        return problem(request, 400, _FLAG.sub(lambda flag: flag[1].replace("-", "_"), str(error)))
+        return problem(request, 400, reworded(str(error), lambda name: name))
 
     @app.exception_handler(WarcdexError)
     async def unavailable(request: Request, error: WarcdexError) -> Response:

@@ -58,7 +58,7 @@ def _listen(host: str, port: int) -> socket.socket:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise SetupError(
-            f"--host {host!r} is no known name or address. Give one such as 127.0.0.1 or 0.0.0.0."
+            f"`host` {host!r} is no known name or address. Give one such as 127.0.0.1 or 0.0.0.0."
         ) from None
     # IPv4 first, since `localhost` may name ::1 on a machine without IPv6.
     family, *_, address = min(found, key=lambda one: one[0] != socket.AF_INET)
@@ -67,10 +67,10 @@ def _listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             cause = (
-                f"Port {port} is in use: give another with --port, or --port 0 for any free one."
+                f"Port {port} is in use: give another with `port`, or `port=0` for any free one."
             )
         elif error.errno == errno.EACCES:
-            cause = f"This account may not listen on port {port}. Give a --port above 1023."
+            cause = f"This account may not listen on port {port}. Give a `port` above 1023."
         else:
-            cause = f"This machine cannot listen on {host}. Give one of its addresses with --host."
+            cause = f"This machine cannot listen on {host}. Give one of its addresses with `host`."
         raise SetupError(cause) from None

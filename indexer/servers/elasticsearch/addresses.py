@@ -24,7 +24,7 @@ def parse_addresses(
     parsed = [_parse(address, usual_scheme) for value in values for address in _split(value)]
     accounts = {account for _, account in parsed if account}
     if len(accounts) > 1:
-        raise SetupError("The --es addresses hold different credentials. Give one account.")
+        raise SetupError("The `es` addresses hold different credentials. Give one account.")
     return tuple(dict.fromkeys(url for url, _ in parsed)), accounts.pop() if accounts else None
 
 
@@ -52,11 +52,11 @@ def is_loopback(host: str) -> bool:
 def _split(value: str) -> list[str]:
     addresses = [address.strip() for address in value.split(",") if address.strip()]
     if not addresses:
-        raise SetupError("--es is empty. Give an address, or leave it out to use the local node.")
+        raise SetupError("`es` is empty. Give an address, or leave it out to use the local node.")
     if "@" in value and "@" not in addresses[0]:
         # The start of a password would be taken for a host, and be shown as one.
         raise SetupError(
-            "--es has a comma before its credentials. Put them on the first address, "
+            "`es` has a comma before its credentials. Put them on the first address, "
             "and write a comma in a password as %2C."
         )
     return addresses
@@ -68,7 +68,7 @@ def _parse(address: str, usual_scheme: str) -> tuple[str, Account | None]:
     scheme = (match["scheme"] or usual_scheme).lower()
     # No message quotes the address: a mistyped one can hold a password in any of its parts.
     invalid = SetupError(
-        "An --es address is not valid. Write HOST, HOST:PORT or "
+        "An `es` address is not valid. Write HOST, HOST:PORT or "
         "http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH]."
     )
     try:

@@ -46,17 +46,17 @@ class Server:
 
     @classmethod
     def at(cls, addresses: str | Sequence[str], security: Security | None = None) -> Self:
-        """The server that `--es` values or a cloud id name, or else the local node, started."""
+        """The server that `es` values or a cloud id name, or else the local node, started."""
         given = security or Security()
         if addresses and given.cloud_id and list(addresses) != [cloud_address(given.cloud_id)]:
-            raise SetupError("--es and --es-cloud-id both name a server. Give one of them.")
+            raise SetupError("`es` and `es_cloud_id` both name a server. Give one of them.")
         if not addresses and (cloud_id := given.with_environment().cloud_id):
             addresses = cloud_address(cloud_id)
         if not addresses:
             if given != Security():
                 raise SetupError(
                     "The local node takes no credentials or certificates. "
-                    "Name the server that they are for with --es."
+                    "Name the server that they are for with `es`."
                 )
             from indexer.servers.local_node import ensure_running
 
@@ -65,11 +65,11 @@ class Server:
         urls, account = parse_addresses(addresses, "https" if trust else "http")
         if trust and not all(url.startswith("https:") for url in urls):
             raise SetupError(
-                "A CA file or fingerprint is set, but an --es address has plain http. Write https."
+                "A CA file or fingerprint is set, but an `es` address has plain http. Write https."
             )
         if account:
             if given.user or (given.password and account[1]):
-                raise SetupError("There are credentials both in --es and beside it. Give one.")
+                raise SetupError("There are credentials both in `es` and beside it. Give one.")
             given = replace(given, user=account[0], password=account[1] or given.password)
         return cls(urls, authorization=authorization(given.with_environment()), trust=trust)
 
@@ -179,7 +179,7 @@ def _greet(client: Elasticsearch, server: Server) -> None:
             raise
         raise SetupError(
             f"{server} answers, but not as Elasticsearch or OpenSearch. "
-            "Check the port and the path in --es."
+            "Check the port and the path in `es`."
         ) from None
     if "distribution" not in version and number < _OLDEST_ELASTICSEARCH:
         raise SetupError(
@@ -208,7 +208,7 @@ def describe(error: ApiError | TransportError, server: Server) -> str:
     if isinstance(error, SSLError):
         return (
             f"No secure connection to {server} could be made ({error.message}). "
-            "Check that it uses https, and name its CA with --es-ca-file or --es-ca-fingerprint."
+            "Check that it uses https, and name its CA with `es_ca_file` or `es_ca_fingerprint`."
         )
     if isinstance(error, SerializationError):
         return f"{server} sent an answer that is not JSON. Check any proxy in front of it."
@@ -219,12 +219,12 @@ def describe(error: ApiError | TransportError, server: Server) -> str:
         return f"The local node at {server} {cause}. See `warcdex node status`."
     return (
         f"The search server at {server} {cause}. "
-        "Check that it runs, and the address in --es (http or https, host and port)."
+        "Check that it runs, and the address in `es` (http or https, host and port)."
     )
 
 
 def local_death(server: Server) -> "Death | None":
-    """If the server is the local node, also when --es names it, and that has died."""
+    """If the server is the local node, also when `es` names it, and that has died."""
     if not is_loopback(urlsplit(server.urls[0]).hostname or ""):
         return None
     from indexer.servers.local_node.ending import last_death

@@ -42,7 +42,7 @@ def add_missing_fields(
     except ApiError as error:
         if error.status_code not in (400, 403):
             raise
-        remedy = "Put that right, or choose another --index."
+        remedy = "Put that right, or choose another `index`."
         if error.error == "security_exception":
             remedy = "Run this command once with an account that has `manage` on the index."
         raise SetupError(

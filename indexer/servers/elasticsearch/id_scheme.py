@@ -12,5 +12,5 @@ class IdScheme(StrEnum):
     @classmethod
     def named(cls, name: str) -> "IdScheme":
         if name not in list(cls):
-            raise SetupError(f"--id-from is record or url, not {name!r}.")
+            raise SetupError(f"`id_from` is record or url, not {name!r}.")
         return cls(name)

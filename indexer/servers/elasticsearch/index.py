@@ -58,7 +58,7 @@ def find_index(client: Elasticsearch, name: str) -> Index | None:
         if not targets:
             raise SetupError(
                 f"'{name}' stands for {len(found)} indexes, and none is its write index. "
-                "Give one of them as --index."
+                "Give one of them as `index`."
             )
     if not targets:
         return None
@@ -97,7 +97,7 @@ def prepare_index(
     )
     if index_shards not in (None, found := int(index.settings["number_of_shards"])):
         logger.warning(
-            "--index-shards has no effect: the index '%s' exists, and keeps its %d.", name, found
+            "`index_shards` has no effect: the index '%s' exists, and keeps its %d.", name, found
         )
     return index
 
@@ -106,7 +106,7 @@ def existing_index(client: Elasticsearch, name: str) -> Index:
     index = find_index(client, name)
     if index is None:
         raise SetupError(
-            f"There is no index '{name}'. Check --es and --index, or fill it with `warcdex index`."
+            f"There is no index '{name}'. Check `es` and `index`, or fill it with `warcdex index`."
         )
     check_stamp(index.name, index.mapping, {})
     _check_open(index)
@@ -115,7 +115,7 @@ def existing_index(client: Elasticsearch, name: str) -> Index:
 
 def _check_open(index: Index) -> None:
     if index.settings.get("verified_before_close") == "true":
-        raise SetupError(f"The index '{index.name}' is closed. Open it, or choose another --index.")
+        raise SetupError(f"The index '{index.name}' is closed. Open it, or choose another `index`.")
 
 
 def _loading_body(

@@ -6,8 +6,8 @@ from typing import Any
 from indexer.common.errors import SetupError
 from indexer.document.document import FORMAT_VERSION
 
-_REMEDY = "Choose another --index, or delete this one."
-_FLAGS = {"field_style": "--field-style", "id_scheme": "--id-from"}
+_REMEDY = "Choose another `index`, or delete this one."
+_FLAGS = {"field_style": "`field_style`", "id_scheme": "`id_from`"}
 
 
 def stamp(owner: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def check_format_version(version: object, subject: str) -> None:
     if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
         raise SetupError(
             f"{subject} has format version {version}, and this warcdex knows those up to "
-            f"{FORMAT_VERSION}. Upgrade warcdex, or choose another --index."
+            f"{FORMAT_VERSION}. Upgrade warcdex, or choose another `index`."
         )
 
 
@@ -34,14 +34,14 @@ def check_stamp(index: str, mapping: Mapping[str, Any], wanted: Mapping[str, Any
     if not found:
         raise SetupError(
             f"The index '{index}' was not made by warcdex or from its template: "
-            "its mapping has no _meta.warcdex. Choose another --index."
+            "its mapping has no _meta.warcdex. Choose another `index`."
         )
     check_format_version(found.get("format_version"), f"The index '{index}'")
     for setting, flag in _FLAGS.items():
         if setting in wanted and (held := found.get(setting)) != wanted[setting]:
             raise SetupError(
                 f"The index '{index}' has {setting} {held!r}, and this call needs "
-                f"{wanted[setting]!r}. Give {flag} {held}, or choose another --index."
+                f"{wanted[setting]!r}. Give {flag} {held}, or choose another `index`."
             )
 
 

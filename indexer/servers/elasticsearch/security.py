@@ -5,9 +5,10 @@ import os
 import re
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from indexer.common.errors import SetupError
+from indexer.common.settings import OnePath, setting
 from indexer.common.storage import user_path
 
 VARIABLE_PREFIX = "WARCDEX_ES_"
@@ -15,16 +16,24 @@ _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTI
 _LARGEST_CA_FILE = 4 * 2**20
 
 
+def _setting(variable: str, value: str, help: str, secret: bool = False) -> Any:
+    return setting(None, value, f"{help} Or set {VARIABLE_PREFIX}{variable}.", secret=secret)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Security:
     """What is unset comes from a variable: `api_key` from WARCDEX_ES_API_KEY, and so on."""
 
-    api_key: str | None = field(default=None, repr=False)
-    user: str | None = None
-    password: str | None = field(default=None, repr=False)
-    ca_file: str | os.PathLike[str] | None = None
-    ca_fingerprint: str | None = None
-    cloud_id: str | None = None
+    SECTION = "Credentials"
+
+    api_key: str | None = _setting("API_KEY", "KEY", "An API key.", secret=True)
+    user: str | None = _setting("USER", "NAME", "An account on the server.")
+    password: str | None = _setting("PASSWORD", "TEXT", "Its password.", secret=True)
+    ca_file: OnePath | None = _setting("CA_FILE", "PATH", "The server's CA.")
+    ca_fingerprint: str | None = _setting("CA_FINGERPRINT", "HEX", "That certificate's SHA-256.")
+    cloud_id: str | None = _setting(
+        "CLOUD_ID", "ID", "An Elastic Cloud deployment, in place of `es`."
+    )
 
     def with_environment(self) -> Self:
         """With the environment's values, except where an alternative to them is set here."""
@@ -54,7 +63,7 @@ def authorization(security: Security) -> str | None:
     if security.user:
         raise SetupError(f"The user has no password. Put it in {VARIABLE_PREFIX}PASSWORD.")
     if security.password:
-        raise SetupError("There is a password but no user. Give --es-user.")
+        raise SetupError("There is a password but no user. Give `es_user`.")
     return None
 
 

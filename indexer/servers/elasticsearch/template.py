@@ -81,7 +81,7 @@ def install_template(client: Elasticsearch, template: dict[str, Any]) -> str:
         if not stamp(earlier):
             raise SetupError(
                 f"The server has a template '{name}' that is not from warcdex. "
-                "Delete it, or choose another --index."
+                "Delete it, or choose another `index`."
             )
         check_format_version(stamp(earlier).get("format_version"), f"The template '{name}'")
     client.indices.put_index_template(name=name, body=template)
@@ -121,7 +121,7 @@ def _covers(template: dict[str, Any], index: str) -> bool:
 
 def _flags(template: dict[str, Any]) -> str:
     found = stamp(template.get("template", {}).get("mappings", {}))
-    return f"--field-style {found.get('field_style')} --id-from {found.get('id_scheme')}"
+    return f"`field_style={found.get('field_style')}` `id_from={found.get('id_scheme')}`"
 
 
 def _template_name(pattern: str) -> str:

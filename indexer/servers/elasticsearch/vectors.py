@@ -76,7 +76,7 @@ def map_vectors(client: Elasticsearch, index: Index, space: VectorSpace) -> Vect
             return VectorField(space, kind)
     raise SetupError(
         f"The index '{index.name}' cannot map a field for vectors ({cause}). "
-        "Choose another --index."
+        "Choose another `index`."
     )
 
 

@@ -46,12 +46,12 @@ def broker_list(brokers: str | Sequence[str]) -> str:
     """The same text, however the same brokers were typed."""
     typed = brokers if isinstance(brokers, str) else ",".join(brokers)
     if "@" in typed:
-        raise SetupError("A broker's address cannot hold an account. Put it into --kafka-config.")
+        raise SetupError("A broker's address cannot hold an account. Put it into `kafka_config`.")
     addresses = set()
     for word in re.findall(r"[^\s,;]+", typed) or [typed]:
         broker = _BROKER.fullmatch(word.lower())
         if not broker or not 0 < (port := int(broker["port"] or 9092)) < 2**16:
-            tls = ", and set security.protocol in --kafka-config" * ("ssl://" in word.lower())
+            tls = ", and set security.protocol in `kafka_config`" * ("ssl://" in word.lower())
             raise SetupError(f"{word!r} is not the address of a broker. Write HOST:PORT{tls}.")
         addresses.add(f"{broker['host']}:{port}")
     return ",".join(sorted(addresses))
@@ -101,7 +101,7 @@ class Brokers:
             reason = self.said(error.args[0])
         except (TypeError, ValueError) as error:
             reason = self._hidden(str(error))
-        raise SetupError(f"Kafka's client refuses --kafka-config: {reason}. Correct the file.")
+        raise SetupError(f"Kafka's client refuses `kafka_config`: {reason}. Correct the file.")
 
     def said(self, error: KafkaError) -> str:
         """Without librdkafka's account of its own state."""
@@ -196,10 +196,10 @@ class Admin:
     def _unreachable(self) -> SetupError:
         causes = [each for each in self._errors if each.code() != KafkaError._ALL_BROKERS_DOWN]
         reason = self.brokers.said(causes[-1]) if causes else "it does not answer"
-        remedy = "Check the address, and --kafka-config if the brokers want TLS or a password."
+        remedy = "Check the address, and `kafka_config` if the brokers want TLS or a password."
         if causes and causes[-1].code() == KafkaError._AUTHENTICATION:
-            remedy = "Check the account and sasl.mechanism in --kafka-config."
+            remedy = "Check the account and sasl.mechanism in `kafka_config`."
         elif "certificate verify failed" in reason:
             reason = "its certificate is not trusted, or is for another name"
-            remedy = "Check ssl.ca.location in --kafka-config."
+            remedy = "Check ssl.ca.location in `kafka_config`."
         return SetupError(f"Cannot reach {self.brokers}: {reason}. {remedy}")

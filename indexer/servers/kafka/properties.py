@@ -1,4 +1,4 @@
-"""The file of --kafka-config, as written for librdkafka or for Kafka's Java tools."""
+"""The file of `kafka_config`, as written for librdkafka or for Kafka's Java tools."""
 
 import json
 import re
@@ -60,9 +60,9 @@ def read_properties(file: str | PathLike[str]) -> dict[str, str]:
                 "it lacks security.protocol. Set it to SSL, SASL_SSL or SASL_PLAINTEXT"
             )
     except OSError as error:
-        raise SetupError(f"Cannot read --kafka-config {path}: {error.strerror}.") from None
+        raise SetupError(f"Cannot read `kafka_config` {path}: {error.strerror}.") from None
     except ValueError as error:
-        raise SetupError(f"Cannot use --kafka-config {path}: {error}.") from None
+        raise SetupError(f"Cannot use `kafka_config` {path}: {error}.") from None
     return found
 
 

@@ -23,7 +23,7 @@ def node_ids() -> tuple[int, int]:
     except KeyError:
         raise SetupError(
             "The local node cannot run as root, and this system has no user 'nobody' to run it "
-            "as. Run warcdex as an ordinary user, or name a server with --es."
+            "as. Run warcdex as an ordinary user, or name a server with `es`."
         ) from None
     return nobody.pw_uid, nobody.pw_gid
 

@@ -110,7 +110,7 @@ def stop(data_folder: Path | None = None) -> bool:
 def _working_in(data_folder: Path | None) -> Iterator[Path]:
     if sys.platform not in ("linux", "darwin"):
         raise SetupError(
-            "The local node runs on Linux and macOS only. Name a server with --es, or on Windows "
+            "The local node runs on Linux and macOS only. Name a server with `es`, or on Windows "
             "use WSL."
         )
     try:
@@ -119,7 +119,7 @@ def _working_in(data_folder: Path | None) -> Iterator[Path]:
         place = f"use {error.filename}" if error.filename else "be run"
         raise SetupError(
             f"The local node cannot {place}: {error.strerror or error}. WARCDEX_DATA_DIR and "
-            "XDG_CACHE_HOME choose other folders for it, and --es another server."
+            "XDG_CACHE_HOME choose other folders for it, and `es` another server."
         ) from error
 
 
@@ -176,7 +176,7 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
     if not options.heap_mb and (death := last_death(data_folder)) and death.out_of_heap:
         log.warning(
             "The local node ran out of its heap of %s last time. If that recurs, stop it and "
-            "start it with a larger --heap.",
+            "start it with a larger `heap`.",
             format_heap(remembered.heap_mb),
         )
     if log_file.exists():
@@ -198,11 +198,11 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
     if options.port and "BindException" in cause:
         raise SetupError(
             f"The local node cannot have port {options.port} ({cause.rpartition(': ')[2]}). "
-            "Choose another, or leave out --port to get a free one."
+            "Choose another, or leave out `port` to get a free one."
         )
     raise SetupError(
         f'The local node ended while starting, and said "{cause}". See {log_file}, or name '
-        "another server with --es."
+        "another server with `es`."
     )
 
 

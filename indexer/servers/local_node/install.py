@@ -59,7 +59,7 @@ def _install(install: Install, cache: Path) -> None:
         raise SetupError(
             f"Installing the local node needs {_NEEDED_MB:,} MB in {cache.parent}, which has "
             f"{free_mb:,} MB free. Make room, set XDG_CACHE_HOME to a folder on another disk, or "
-            "name a server with --es."
+            "name a server with `es`."
         )
     log.info(
         "Downloading OpenSearch %s and Java from conda-forge, this once: about %d MB, which take "
@@ -83,7 +83,7 @@ def _install(install: Install, cache: Path) -> None:
         cause = textwrap.shorten(innermost, 400) or f"exit status {download.returncode}"
         raise SetupError(
             f"Could not install the local node from conda-forge ({cause}). Check the network "
-            "connection and try again, or name a running server with --es."
+            "connection and try again, or name a running server with `es`."
         )
     install.receipt.touch()
     # Only now, so that a second attempt reuses the packages that did arrive.

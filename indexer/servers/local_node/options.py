@@ -39,12 +39,12 @@ def parse_heap(text: str) -> int:
     """The megabytes in a size such as 512m or 1.5g."""
     match = _HEAP.fullmatch(text.strip())
     if not match:
-        raise SetupError(f"--heap takes a size with its unit, such as 512m or 2g, not {text!r}.")
+        raise SetupError(f"`heap` takes a size with its unit, such as 512m or 2g, not {text!r}.")
     heap_mb = round(float(match[1]) * (1024 if match[2] in "gG" else 1))
     memory_mb = psutil.virtual_memory().total // 2**20
     if not _LEAST_HEAP_MB <= heap_mb <= memory_mb:
         raise SetupError(
-            f"--heap must lie between {_LEAST_HEAP_MB}m and this machine's memory, {memory_mb}m, "
+            f"`heap` must lie between {_LEAST_HEAP_MB}m and this machine's memory, {memory_mb}m, "
             f"and {text.strip()} does not."
         )
     return heap_mb

@@ -73,7 +73,7 @@ class Collection:
         if not (stamp := Stamp.read(answer["fields"])):
             raise SetupError(
                 f"The collection '{self.name}' was not made by warcdex: its schema has no field "
-                f"{STAMP_FIELDS[0]}. Choose another --index, which `warcdex index` then creates."
+                f"{STAMP_FIELDS[0]}. Choose another `index`, which `warcdex index` then creates."
             )
         check_format_version(stamp.format_version, f"The collection '{self.name}'")
         return stamp
@@ -83,7 +83,7 @@ class Collection:
             return stamp
         raise SetupError(
             f"There is no collection '{self.name}' on {self.server}. "
-            "Check --index, or fill it with `warcdex index --solr`."
+            "Check `index`, or fill it with `warcdex index --solr`."
         )
 
     def prepare(self, index_shards: int | None) -> Stamp:
@@ -133,7 +133,7 @@ class Collection:
         if conflict := next(conflicts(found, wanted), None):
             raise SetupError(
                 f"The collection '{self.name}' has a conflicting schema: {conflict}. "
-                "Choose another --index."
+                "Choose another `index`."
             )
         if not (commands := additions(found, wanted)):
             return
@@ -145,7 +145,7 @@ class Collection:
             error.may_pass = error.may_pass or "already exists" in error.reason
             if error.may_pass:
                 raise
-            remedy = "Put that right, or choose another --index."
+            remedy = "Put that right, or choose another `index`."
             if error.status in (401, 403):
                 remedy = "Run this command once with an account that has `schema-edit`."
             raise SetupError(

@@ -106,7 +106,7 @@ class SolrServer:
     def not_solr(self) -> SetupError:
         return SetupError(
             f"The server at {self} does not answer as Solr does. "
-            "Give --solr the address of Solr's admin page."
+            "Give `solr` the address of Solr's admin page."
         )
 
     def _unanswered(self, error: urllib3.exceptions.HTTPError) -> SolrError:
@@ -132,7 +132,7 @@ class SolrServer:
         elif status == 403:
             message += " The account lacks a permission, or the collection is read-only."
         elif 300 <= status < 400:
-            message += " Give --solr the address that it redirects to."
+            message += " Give `solr` the address that it redirects to."
         return SolrError(message, status, reason, may_pass=status in (408, 429) or status >= 500)
 
 
@@ -157,7 +157,7 @@ def _url(typed_scheme: str | None, place: str) -> str:
     scheme = (typed_scheme or "http").lower()
     # No message quotes the address: a mistyped one can hold a password in any of its parts.
     invalid = SetupError(
-        "The --solr address is not valid. Write one HOST, HOST:PORT or "
+        "The `solr` address is not valid. Write one HOST, HOST:PORT or "
         "http[s]://[USER:PASSWORD@]HOST[:PORT][/solr]."
     )
     try:
@@ -170,7 +170,7 @@ def _url(typed_scheme: str | None, place: str) -> str:
         raise invalid
     if named := re.search(r"/solr/(?!solr$)([\w.-]+)", path):
         raise SetupError(
-            f"The --solr address names a collection. End it at /solr, and add --index {named[1]}."
+            f"The `solr` address names a collection. End it at /solr, and add `index={named[1]}`."
         )
     if port is None:
         port = _SCHEME_PORTS[scheme] if typed_scheme else _BARE_HOST_PORT

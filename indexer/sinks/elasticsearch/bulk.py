@@ -57,7 +57,7 @@ class BulkLimits:
 
     def __post_init__(self) -> None:
         if self.docs < 1 or self.bytes < 1:
-            raise SetupError("--bulk-docs and --bulk-bytes must be at least 1.")
+            raise SetupError("`bulk_docs` and `bulk_bytes` must be at least 1.")
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ class ElasticsearchSink:
 
     def finalize(self, *, replicas: int | None, force_merge: bool, alias: str | None) -> None:
         if replicas is not None and replicas < 0:
-            raise SetupError("--replicas must be 0 or more.")
+            raise SetupError("`replicas` must be 0 or more.")
         with self._session() as (client, index):
             if alias is not None:
                 alias_holders(client, alias)  # Refuses a bad name now, and not hours later.

@@ -45,7 +45,7 @@ def open_export(folder: Path, format: str, compression: str | None, style: Field
     if (found := manifest.get("field_style", FieldStyle.DOT)) != style:
         raise SetupError(
             f"The export in {folder} has the field style {found}, and this call has "
-            f"{style}. Give --field-style {found}, or choose another folder."
+            f"{style}. Give `field_style={found}`, or choose another folder."
         )
     return str(manifest["id"])
 
@@ -71,6 +71,6 @@ def _later_fields(folder: Path, format: str) -> list[str]:
 
 
 def _flags(format: str, compression: str | None) -> str:
-    return f"--format {format} " + (
-        f"--compression {compression}" if compression else "without --compression"
+    return f"`format={format}` " + (
+        f"`compression={compression}`" if compression else "without `compression`"
     )

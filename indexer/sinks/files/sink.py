@@ -26,16 +26,16 @@ def export_sink(
 ) -> "ExportSink":
     """Refuses what cannot be written, before anything is."""
     if format not in FORMATS:
-        raise SetupError(f"--format is one of {', '.join(FORMATS)}, not {format!r}.")
+        raise SetupError(f"`format` is one of {', '.join(FORMATS)}, not {format!r}.")
     if compression is not None and compression not in COMPRESSIONS:
-        raise SetupError(f"--compression is {' or '.join(COMPRESSIONS)}, not {compression!r}.")
+        raise SetupError(f"`compression` is {' or '.join(COMPRESSIONS)}, not {compression!r}.")
     if format != "jsonl" and style is not FieldStyle.DOT:
         raise SetupError(
-            f"--field-style has no meaning for --format {format}, whose fields are named "
+            f"`field_style` has no meaning for `format={format}`, whose fields are named "
             "without a language. Leave it out."
         )
     if extra := FORMATS[format].extra:
-        require_extra(extra, f"--format {format}")
+        require_extra(extra, f"`format={format}`")
     return ExportSink(folder, style, format, compression or FORMATS[format].inner_compression)
 
 

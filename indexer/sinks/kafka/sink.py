@@ -127,7 +127,7 @@ class KafkaSink:
             admin.answer(asked[self.topic], f"create the topic {self.topic}")
         except Refused as refusal:
             if refusal.code != KafkaError.TOPIC_ALREADY_EXISTS:  # Another batch was first.
-                raise SetupError(f"{refusal} Have it created, or name another --topic.") from None
+                raise SetupError(f"{refusal} Have it created, or name another `topic`.") from None
         # Brokers learn of it a moment after their controller.
         for _ in range(10 * ANSWER_SECONDS):
             if topic := admin.topic(self.topic):

@@ -41,7 +41,7 @@ class SolrSink:
         self._collection = Collection(self.server, self.collection)
         limits = (self.index_shards, self.bulk_docs, self.bulk_bytes)
         if any(limit is not None and limit < 1 for limit in limits):
-            raise SetupError("--index-shards, --bulk-docs and --bulk-bytes must be at least 1.")
+            raise SetupError("`index_shards`, `bulk_docs` and `bulk_bytes` must be at least 1.")
 
     def expect_vectors(self, space: VectorSpace | None) -> None:
         self._expected = space

@@ -145,7 +145,7 @@ class Messages:
         if held.stop < self._end:
             raise InputError(
                 f"{self._shard.source_file} has lost messages from its end, which was at offset "
-                f"{self._end:,}. Give a new --run-dir and --redo to read it as it is."
+                f"{self._end:,}. Give a new `run_dir` and `redo` to read it as it is."
             )
         if (first := min(held.start, self._end)) > self._next:
             count_expired(Origin(self._shard.source_file, self._next, 0), first - self._next, tally)

@@ -68,7 +68,7 @@ def _partitions(name: str, access: Access) -> list[Shard]:
     if not typed or "@" in name:
         raise SetupError(
             "Write a topic as kafka://HOST:PORT/TOPIC, or with ?group=NAME after it. "
-            "An account and other settings go into --kafka-config."
+            "An account and other settings go into `kafka_config`."
         )
     first = Partition(broker_list(typed[1]), typed[2], 0, unquote(typed[3] or ""))
     check_topic_name(first.topic)

@@ -85,5 +85,5 @@ def _explained(shard: Shard, access: Access) -> Iterator[None]:
     except OSError as error:
         raise InputError(
             f"Cannot keep {shard.source_file} in {access.cache_dir or tempfile.gettempdir()}: "
-            f"{error.strerror or error}. Make room there, or choose another --cache-dir."
+            f"{error.strerror or error}. Make room there, or choose another `cache_dir`."
         ) from error

@@ -45,7 +45,7 @@ def shards_of_list(list_file: BinaryIO, name: str, base_url: str) -> list[Shard]
     except _NoList as problem:
         raise SetupError(
             f"{name} is not a list of paths: {problem}. "
-            "With --base-url, give a file such as warc.paths.gz, with one path a line."
+            "With `base_url`, give a file such as warc.paths.gz, with one path a line."
         ) from None
     if not paths:
         raise SetupError(f"{name} lists no files. Write one path a line.")
@@ -55,7 +55,7 @@ def shards_of_list(list_file: BinaryIO, name: str, base_url: str) -> list[Shard]
         base_url = os.path.abspath(os.path.expanduser(base_url))  # noqa: PTH100, PTH111
         if not Path(base_url).is_dir():
             raise SetupError(
-                f"--base-url {base_url.rpartition('@')[2].partition('?')[0]} is neither a folder "
+                f"`base_url` {base_url.rpartition('@')[2].partition('?')[0]} is neither a folder "
                 "nor a URL. A URL begins with https://, http:// or s3://."
             )
     return [_shard(path) for path in dict.fromkeys(_join(base_url, path) for path in paths)]

@@ -57,7 +57,7 @@ class Setback(Failure):
 
 
 class Throttled(Setback):
-    remedy_at_last = "Run the same command again later, or with a lower --max-downloads."
+    remedy_at_last = "Run the same command again later, or with a lower `max_downloads`."
 
 
 class MaybeThrottled(Throttled):
@@ -65,7 +65,7 @@ class MaybeThrottled(Throttled):
 
     remedy_at_last = (
         "Check the address. If it is right, the server is throttling: run the same command again "
-        "later, or with a lower --max-downloads."
+        "later, or with a lower `max_downloads`."
     )
 
 

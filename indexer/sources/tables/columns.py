@@ -66,7 +66,7 @@ def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str,
         shown = ", ".join(repr(name[:40]) for name in names[:_COLUMNS_SHOWN])
         more = ", …" if len(names) > _COLUMNS_SHOWN else ""
         return UnclearColumns(
-            f"{file} {problem}: its columns are {shown}{more}. Name one with --{role}-column, "
+            f"{file} {problem}: its columns are {shown}{more}. Name one with `{role}_column`, "
             "or give its number if the file has no header."
         )
 

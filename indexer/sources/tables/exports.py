@@ -43,7 +43,7 @@ def export_at_start(file: BinaryIO, name: str) -> str | None:
     if found == "xml":
         raise SetupError(
             f"{name} is an XML export, which warcdex does not read. Name the archives that it was "
-            "made from, or export them with --format jsonl, parquet or protobuf."
+            "made from, or export them with `format` jsonl, parquet or protobuf."
         )
     if found == "protobuf":
         require_extra("protobuf", f"Reading {name}")

@@ -93,7 +93,7 @@ class Table(NamedTuple):
         if is_export(names) and not self.given.text:
             raise UnclearColumns(
                 f"{name} is an export saved as {self.description}, which keeps neither lists nor "
-                "numbers. Save it as Parquet or JSON lines, or give --text-column to read it as a "
+                "numbers. Save it as Parquet or JSON lines, or give `text_column` to read it as a "
                 "plain table."
             )
         return False

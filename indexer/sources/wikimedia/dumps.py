@@ -41,19 +41,19 @@ def find_dump(wiki: str, date: str | None, mirror: str) -> Dump:
     """The dump of that date, or else the newest whose articles are finished."""
     wiki, date = database_name(wiki), _compact(date)
     if not re.fullmatch(r"https?://[^/?#\s]+[^?#\s]*", mirror, re.IGNORECASE):
-        raise SetupError("--mirror takes the http:// or https:// address of a folder of wikis.")
+        raise SetupError("`mirror` takes the http:// or https:// address of a folder of wikis.")
     folder = f"{mirror.rstrip('/')}/{wiki}"
     if date:
         return Dump(wiki, date, _files_of_date(folder, wiki, date))
     if not (dates := _dates(folder)):
         raise SetupError(
-            f"{shown(folder)}/ lists no dumps. Check the wiki's name and --mirror, or give --date."
+            f"{shown(folder)}/ lists no dumps. Check the wiki's name and `mirror`, or give `date`."
         )
     for each in dates:
         if files := _finished_files(folder, wiki, each, wait_for_multistream=True):
             return Dump(wiki, each, files)
         logger.info("The dump of %s is not finished.", each)
-    raise InputError(f"No dump of {wiki} is finished. Try again later, or another --mirror.")
+    raise InputError(f"No dump of {wiki} is finished. Try again later, or another `mirror`.")
 
 
 def database_name(wiki: str) -> str:
@@ -80,12 +80,12 @@ def _files_of_date(folder: str, wiki: str, date: str) -> list[DumpFile]:
         others: list[str] = []
         with suppress(SetupError):  # Some mirrors forbid listings.
             others = [each for each in _dates(folder) if each != date]
-        remedy = f"It has {', '.join(others[:8])}." if others else "Check the name and --mirror."
+        remedy = f"It has {', '.join(others[:8])}." if others else "Check the name and `mirror`."
         raise SetupError(f"The mirror has no dump of {wiki} from {date}. {remedy}")
     if not files:
         raise InputError(
             f"The articles of {wiki} from {date} are not finished. "
-            "Try again later, or leave out --date."
+            "Try again later, or leave out `date`."
         )
     return files
 
@@ -107,7 +107,7 @@ def _finished_files(
     except (ValueError, KeyError, TypeError, AttributeError):
         raise SetupError(
             f"{shown(folder)}/dumpstatus.json is not a dump's status file. "
-            "Try another --date or --mirror."
+            "Try another `date` or `mirror`."
         ) from None
 
 

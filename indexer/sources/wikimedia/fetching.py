@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 OnProgress = Callable[[str, int, int], None]
 """Gets the stage, and its bytes done and in all."""
 
-_OTHER_MIRROR = "Run the same command again later, or with another --mirror."
+_OTHER_MIRROR = "Run the same command again later, or with another `mirror`."
 
 
 @dataclass

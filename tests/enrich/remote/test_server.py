@@ -147,7 +147,7 @@ def test_mutual_tls_admits_only_signed_clients(serve, connect, certificates):
     url = serve("--cert-file", cert, "--key-file", key, "--ca-file", ca).url
     assert connect(url, ca_file=ca, **identity(certificates)).enrich(titled("one")) == [DONE]
     for stranger in ({}, identity(certificates / "other")):
-        with pytest.raises(SetupError, match="--enrich-cert-file fit it"):
+        with pytest.raises(SetupError, match="`enrich_cert_file` fit it"):
             connect(url, ca_file=ca, **stranger)
 
 

@@ -219,7 +219,7 @@ def test_the_longest_queries_fit_whatever_the_languages(searcher):
 def test_what_cannot_be_searched_is_refused(searcher, solr):
     with pytest.raises(QueryError, match="has no vectors"):
         searcher.search("disk", mode="semantic")
-    with pytest.raises(QueryError, match="--page"):
+    with pytest.raises(QueryError, match="`page`"):
         searcher.check(page=0)
     with pytest.raises(SetupError, match="There is no collection 'absent'"):
         SolrSearcher(solr, "absent").check()

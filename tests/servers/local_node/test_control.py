@@ -140,12 +140,12 @@ def test_a_complaint_from_java_itself_is_quoted(start_node):
 def test_a_port_that_was_asked_for_and_is_taken_is_named(start_node):
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         port = stranger.getsockname()[1]
-        with pytest.raises(SetupError, match=f"cannot have port {port} .*in use.*--port"):
+        with pytest.raises(SetupError, match=f"cannot have port {port} .*in use.*`port`"):
             start_node(port=port)
 
 
 def test_other_systems_are_told_to_name_a_server(monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(SetupError, match=r"macOS only.*--es"):
+    with monkeypatch.context() as patch, pytest.raises(SetupError, match=r"macOS only.*`es`"):
         patch.setattr(sys, "platform", "win32")
         node.ensure_running()
 

@@ -31,7 +31,7 @@ def test_half_an_install_is_redone_and_without_a_network_the_way_out_is_named(
     half.java.touch()
     caplog.set_level(logging.INFO, "indexer")
 
-    with pytest.raises(SetupError, match=r"conda-forge.*network.*--es") as refusal:
+    with pytest.raises(SetupError, match=r"conda-forge.*network.*`es`") as refusal:
         ensure_installed(tmp_path)
 
     assert "Traceback" not in str(refusal.value)

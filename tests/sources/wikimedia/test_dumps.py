@@ -96,7 +96,7 @@ def test_an_outage_leaves_work_for_later(mirror, monkeypatch):
 
 
 def test_a_mirror_is_a_web_address(tmp_path):
-    with pytest.raises(SetupError, match="--mirror takes"):
+    with pytest.raises(SetupError, match="`mirror` takes"):
         find_dump("en", None, str(tmp_path))
 
 

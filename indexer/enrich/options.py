@@ -1,0 +1,39 @@
+"""The enrichers of a run."""
+
+from dataclasses import dataclass
+
+from indexer.common.settings import OnePath, Texts, setting
+
+_PLACES = "on the Hugging Face hub or in a folder"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnrichOptions:
+    SECTION = "Enrichers"
+
+    enrich: Texts = setting(
+        (),
+        "NAME",
+        "embedding, entities, module:function, grpc://host:port, consul://name, or a pipeline of "
+        "warcdex.toml. They run in order.",
+        shapes=True,
+    )
+    embedding_model: str | None = setting(
+        None, "NAME", f"A sentence-transformers model, {_PLACES}."
+    )
+    entity_model: str | None = setting(None, "NAME", f"A named-entity model, {_PLACES}.")
+    enrich_cache: OnePath | None = setting(
+        None, "DIR", "Keep the enrichers' answers for later runs.", kept=True
+    )
+    enrich_timeout: float = setting(
+        300, "TIME", "How long an enricher may take for a batch.", usual="5m"
+    )
+    enrich_retries: int | None = setting(None, "N", "Retries in a row for a service.", least=0)
+    enrich_ca_file: OnePath | None = setting(
+        None, "FILE", "The services' CA. Turns TLS on.", kept=True
+    )
+    enrich_cert_file: OnePath | None = setting(
+        None, "FILE", "The client's certificate, for mutual TLS.", kept=True
+    )
+    enrich_key_file: OnePath | None = setting(None, "FILE", "Its key.", kept=True)
+    consul: str | None = setting(None, "URL", "Consul's agent. Or set CONSUL_HTTP_ADDR.")
