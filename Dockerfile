@@ -1,4 +1,4 @@
-# One image serves as driver, Dask scheduler and worker. See docs/clusters.md.
+# One image serves as driver, Dask scheduler and worker. See docs/guides/clusters.md.
 # The full image has the compiler that the extraction's native module needs.
 FROM python:3.13 AS build
 WORKDIR /source

@@ -1,4 +1,4 @@
-# A Dask scheduler, workers and Elasticsearch on one machine. See docs/clusters.md.
+# A Dask scheduler, workers and Elasticsearch on one machine. See docs/guides/clusters.md.
 name: warcdex
 
 x-warcdex: &warcdex

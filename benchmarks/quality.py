@@ -93,7 +93,7 @@ def draw(results: dict[str, Result], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=positive, default=3)
-    parser.add_argument("--chart", type=Path, default=HERE.parent / "docs" / "quality.svg")
+    parser.add_argument("--chart", type=Path, default=HERE.parent / "docs/internals/quality.svg")
     options = parser.parse_args()
     pages = labelled_pages()
     results = measure(pages, options.rounds)

@@ -1,4 +1,4 @@
-"""A page as it is stored and searched. docs/documents.md describes each field."""
+"""A page as it is stored and searched. docs/reference/documents.md describes each field."""
 
 import re
 from collections.abc import Callable

@@ -1,1 +1,1 @@
-"""An inverted index that is only files. docs/postings.md describes its use and its format."""
+"""An inverted index that is only files. docs/guides/postings.md describes its use and format."""

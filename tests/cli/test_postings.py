@@ -165,7 +165,7 @@ def test_the_documented_recipe_ranks_wet_pages_by_wat_links(warcdex, tmp_path):
     for kind, records in {"wet": wets, "wat": wats}.items():
         (tmp_path / kind).mkdir()
         (tmp_path / kind / f"0.warc.{kind}.gz").write_bytes(gzipped(records))
-    manual = (REPOSITORY / "docs/postings.md").read_text()
+    manual = (REPOSITORY / "docs/guides/postings.md").read_text()
     recipe = re.search(r"## From WET and WAT.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
     for line in recipe.splitlines():
         result = warcdex(*shlex.split(line, comments=True)[1:], cwd=tmp_path, input="solar\n")

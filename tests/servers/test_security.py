@@ -151,7 +151,7 @@ def test_an_unknown_server_or_account_is_explained(elastic, tmp_path):
 
 
 def documented_role():
-    text = (REPOSITORY / "docs" / "search-cluster.md").read_text()
+    text = (REPOSITORY / "docs/guides/search-cluster.md").read_text()
     return json.loads(text.split("```json")[1].split("```")[0])["role_descriptors"]["warcdex"]
 
 

@@ -1,4 +1,4 @@
-"""The scores of the documents that match. docs/postings.md has the formulas."""
+"""The scores of the documents that match. docs/guides/postings.md has the formulas."""
 
 import math
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""The routes. docs/serve.md lists them, and each is kept in all later releases."""
+"""The routes. docs/guides/serve.md lists them, and each is kept in all later releases."""
 
 import re
 from collections.abc import Awaitable, Callable, Sequence

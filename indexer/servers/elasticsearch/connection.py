@@ -202,7 +202,7 @@ def describe(error: ApiError | TransportError, server: Server) -> str:
         if error.status_code == 403 and error.error == "security_exception":
             return (
                 f"The account may not do this on {server} ({refusal(error)}). "
-                "docs/search-cluster.md lists the privileges that it needs."
+                "docs/guides/search-cluster.md lists the privileges that it needs."
             )
         return f"{server} refused a request ({refusal(error)})."
     if isinstance(error, SSLError):

@@ -1,4 +1,4 @@
-"""An export's file as XML. docs/exports.md shows its shape."""
+"""An export's file as XML. docs/guides/exports.md shows its shape."""
 
 import re
 from contextlib import AbstractContextManager

@@ -18,7 +18,7 @@ from tests.consul import eventually
 
 pytestmark = pytest.mark.slow
 
-MANUAL = Path(__file__).parents[3] / "docs" / "services.md"
+MANUAL = Path(__file__).parents[3] / "docs/guides/services.md"
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
