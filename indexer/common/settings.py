@@ -31,8 +31,11 @@ class Setting:
     value: str
     section: str
     least: int | None
+    most: int | None
     choices: Sequence[str]
     usual: str
+    alias: str
+    off: str
     shapes: bool
     kept: bool
     secret: bool
@@ -63,8 +66,11 @@ def setting(
     *,
     section: str = "",
     least: int | None = None,
+    most: int | None = None,
     choices: Sequence[str] = (),
     usual: str = "",
+    alias: str = "",
+    off: str = "",
     shapes: bool = False,
     kept: bool = False,
     secret: bool = False,
@@ -74,13 +80,16 @@ def setting(
     value: Its placeholder in the help. A number with TIME, SIZE or PERCENT is typed with a unit.
     section: Its heading in the help, if that is not the `SECTION` of its class.
     usual: What the help says of the default, where the value itself says too little.
+    alias: Its name as a flag or a parameter, such as the singular for one that is repeatable.
+    off: For a switch that is on by default, the help of the flag that turns it off.
     shapes: It changes documents, so finished shards are done again when it changes.
     kept: The run folder stores it for `retry` and `status`. All that shapes documents is kept.
     secret: It is never shown or stored, and is taken out of the process list.
     """
-    shown = {"value": value, "help": help, "section": section, "usual": usual, "choices": choices}
-    roles = {"least": least, "shapes": shapes, "kept": kept or shapes, "secret": secret}
-    return field(default=default, repr=not secret, metadata={**shown, **roles})
+    shown = {"value": value, "help": help, "section": section, "usual": usual}
+    taken = {"least": least, "most": most, "choices": choices, "alias": alias, "off": off}
+    roles = {"shapes": shapes, "kept": kept or shapes, "secret": secret}
+    return field(default=default, repr=not secret, metadata={**shown, **taken, **roles})
 
 
 def settings_of(kind: type[Any]) -> Iterator[Setting]:

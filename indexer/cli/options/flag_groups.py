@@ -49,6 +49,7 @@ def with_settings(
         def flagged(**arguments: Any) -> None:
             typed = {each.name: arguments.pop(prefix + each.name) for each in offered}
             given = {name: value for name, value in typed.items() if value is not None}
+            given |= {s.name: not given[s.name] for s in offered if s.off and s.name in given}
             command(**{parameter: kind(**given)}, **arguments)
 
         flags = [_flag(each, prefix + each.name) for each in offered]
@@ -63,14 +64,17 @@ def with_settings(
 def _flag(declared: Setting, name: str) -> inspect.Parameter:
     if declared.secret:
         SECRET_FLAGS.add(flag_of(name))
-    kind, usual = _typed_as(declared), declared.usual or declared.default
-    words = [reworded(declared.help, flag_of), "Repeatable." * declared.is_repeatable]
+    kind = _typed_as(declared)
+    usual = "" if declared.off else declared.usual or declared.default
+    meaning = reworded(declared.off or declared.help, flag_of)
+    words = [meaning, "Repeatable." * declared.is_repeatable]
     option = typer.Option(
-        flag_of(name),
+        flag_of(f"no_{name}" if declared.off else declared.alias or name),
         metavar=declared.value or None,
         help=" ".join(filter(None, [*words, f"[default: {usual}]" if usual else ""])),
         parser=_PARSERS.get((kind, declared.value)),
         min=declared.least,
+        max=declared.most,
         show_default=False,
         rich_help_panel=declared.section or None,
         # Only warcdex.toml knows the pipelines.
