@@ -38,7 +38,7 @@ from indexer.cli.output.console import (
 )
 from indexer.cli.output.sections import SectionedCommand
 from indexer.common.errors import WarcdexError
-from indexer.run.state.log import log_detail
+from indexer.common.log import log_detail
 
 app = typer.Typer(
     help="Turn web archives into a search index.",

@@ -19,11 +19,10 @@ from distributed.comm.core import FatalCommClosedError, connect
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
-from indexer.cluster.options import ClusterOptions, SlurmOptions
+from indexer.cluster.options import ClusterOptions, refuse_conflicts
 from indexer.cluster.slurm import jobs as slurm
 from indexer.cluster.tls import configured_tls, requires_tls
 from indexer.common.errors import SetupError
-from indexer.common.settings import given_settings
 
 logger = logging.getLogger(__name__)
 
@@ -71,21 +70,9 @@ class _LocalWorker(Worker):
 
 def check_cluster_options(options: ClusterOptions) -> None:
     """Refuses what no cluster could be opened with, and starts nothing."""
-    if options.record_timeout <= 0:
-        raise SetupError("A `record_timeout` of 0 would fail every record. Give one such as 60s.")
-    if options.workers and options.scheduler and not options.slurm:
-        raise SetupError("`workers` sizes a local cluster, so leave it out with `scheduler`.")
-    ways = [f"`{name}`" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]
-    if options.slurm and len(ways) > 1:
-        raise SetupError(
-            f"`slurm` starts workers of its own, so leave out {ways[1]}. "
-            "`slurm_jobs` and `slurm_cores` say how many."
-        )
+    refuse_conflicts(options)
     if options.slurm:
         slurm.check_setup(options)
-        return
-    for each in given_settings(options, SlurmOptions):
-        raise SetupError(f"`{each.name}` has no effect without `slurm`. Add that, or leave it out.")
 
 
 def cores_a_task(options: ClusterOptions, tasks: int) -> int:
@@ -96,20 +83,20 @@ def cores_a_task(options: ClusterOptions, tasks: int) -> int:
 
 
 @contextmanager
-def open_cluster(options: ClusterOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
-    """`tasks` is the most that can run at once, which spares a small run idle workers."""
+def open_cluster(options: ClusterOptions, tasks: int, folder: Path) -> Iterator[Cluster]:
+    """Starts no more workers than `tasks` can use. Slurm's logs go below `folder`."""
     check_cluster_options(options)
     # A lost connection reaches users as one sentence, to which Dask would add its tracebacks.
     # A cluster's own `silence_logs` ends while its connections are still closing.
-    with silence_logging_cmgr(logging.CRITICAL), _open(options, tasks, run_dir) as cluster:
+    with silence_logging_cmgr(logging.CRITICAL), _open(options, tasks, folder) as cluster:
         yield cluster
 
 
 @contextmanager
-def _open(options: ClusterOptions, tasks: int, run_dir: Path) -> Iterator[Cluster]:
+def _open(options: ClusterOptions, tasks: int, folder: Path) -> Iterator[Cluster]:
     patience = options.worker_timeout or (_QUEUE_SECONDS if options.slurm else _WORKER_SECONDS)
     if options.slurm:
-        folder = run_dir / "slurm"
+        folder /= "slurm"
         logs = f"`squeue --me` shows why jobs wait, and the logs of those that ran are in {folder}."
         with (
             dask.config.set(_WORKER_SETTINGS),

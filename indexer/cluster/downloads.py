@@ -9,11 +9,13 @@ from weakref import WeakValueDictionary
 
 from distributed import Client, Semaphore, get_worker
 
+Slot = Callable[[], AbstractContextManager[object]]
+
 # Where a slot is taken outside a worker, in the process that asked for it.
 _clients: WeakValueDictionary[str, Client] = WeakValueDictionary()
 
 
-def download_slots(client: Client, limit: int) -> Callable[[], AbstractContextManager[object]]:
+def download_slots(client: Client, limit: int) -> Slot:
     """A slot is a lease, which the scheduler takes back when its worker stops renewing it."""
     slots = _Slots(f"warcdex-downloads-{secrets.token_hex(8)}", limit)
     _clients[slots.name] = client

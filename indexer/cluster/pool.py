@@ -1,4 +1,4 @@
-"""On the driver: hands tasks to a cluster, a bounded number at a time."""
+"""On the driver: hands tasks to Dask, and yields their results as they finish."""
 
 import logging
 import pickle
@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
-from distributed import Future, KilledWorker
+from distributed import Future, KilledWorker, as_completed
 from distributed.client import ClosedClientError
 
 from indexer.cluster.client import Cluster
+from indexer.cluster.downloads import Slot
 from indexer.cluster.progress import Meter, OnProgress
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.cluster.sandbox.supervisor import (
@@ -26,9 +27,7 @@ from indexer.cluster.sandbox.supervisor import (
     supervise,
 )
 from indexer.common.errors import ClusterError, InputError, SetupError
-from indexer.document.tally import Tally
-from indexer.run.state.log import log_detail
-from indexer.sources.remote.download import Slot
+from indexer.common.log import log_detail
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,8 @@ Result = TypeVar("Result")
 
 _CENSUS_SECONDS = 1.0
 _NOTICE_SECONDS = 5.0
-# Dask itself has tried a task on several workers before it reports a loss.
+# Dask gives a task up when four of its workers have died, whatever `retries` says. One lost
+# machine can do that, as the task moves among its workers, so the task is submitted again.
 _MAX_LOSSES = 5
 _MAX_DETAILS = 1000
 
@@ -54,15 +54,11 @@ class Stage(Generic[Item, Result]):
     task: Callable[[Any, Item, Beacon], Result]
     size: Callable[[Item], int]
     """The bytes that a task reads."""
-    subject: Callable[[Item], str] = lambda _: "the side files"
+    subject: Callable[[Item], str] = lambda _: ""
+    """Names an item in an error. Without it, the title does."""
     reads_pages: bool = False
     lane: Callable[[Item], str | None] = lambda _: None
     """Items of one lane run one after another, in their order."""
-
-
-class _Attempt(NamedTuple, Generic[Item]):
-    item: Item
-    losses: int = 0
 
 
 class Pool:
@@ -87,37 +83,41 @@ class Pool:
 
         total = sum(map(size, items))
         meter = self._meter = Meter(stage.title, total, self._on_progress, stage.reads_pages)
-        first, queued = _by_lane(items, stage.lane)
-        waiting = deque(map(_Attempt, first))
-        running: dict[Future[bytes], _Attempt[Item]] = {}
-        finished: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
+        lanes: dict[str | int, list[Item]] = {}
+        for number, item in enumerate(items):
+            lanes.setdefault(stage.lane(item) or number, []).append(item)
+        # Each lane, with the number of times that its first item was lost.
+        waiting = deque((lane, 0) for lane in lanes.values())
+        running: dict[Future[bytes], tuple[list[Item], int]] = {}
+        client = self._cluster.client
+        finished = as_completed(loop=client.loop)
         while waiting or running:
             with _scheduler_needed():
-                # Enough to keep each worker busy while the driver answers.
+                # Enough to keep the workers busy. Dask needs about 12 KB for each task it holds.
                 window = 2 * self._count_threads()
                 while waiting and len(running) < window:
-                    attempt, key = (
-                        waiting.popleft(),
-                        f"{stage.task.__name__}-{secrets.token_hex(8)}",
-                    )
-                    meter.start(key, size(attempt.item))
-                    call = pickle.dumps((stage.task, attempt.item))
-                    future = self._cluster.client.submit(supervise, self._run, key, call, key=key)
-                    running[future] = attempt
-                    future.add_done_callback(finished.put)
+                    lane, losses = waiting.popleft()
+                    key = f"{stage.task.__name__}-{secrets.token_hex(8)}"
+                    meter.start(key, size(lane[0]))
+                    call = pickle.dumps((stage.task, lane[0]))
+                    future = client.submit(supervise, self._run, key, call, key=key)
+                    running[future] = lane, losses
+                    finished.add(future)
                 try:
-                    future = finished.get(timeout=_CENSUS_SECONDS if running else 0.1)
+                    # Iterating would wait for ever once the last worker has gone.
+                    future = finished.queue.get(timeout=_CENSUS_SECONDS if running else 0.1)
                 except queue.Empty:
                     continue
-                (item, losses), result = running.pop(future), _result_of(future)
+                (lane, losses), (result, pages) = running.pop(future), _result_of(future)
             if result is _LOST and losses < _MAX_LOSSES:
                 meter.abandon(str(future.key))
-                waiting.appendleft(_Attempt(item, losses + 1))
+                waiting.appendleft((lane, losses + 1))
                 continue
-            if behind := queued.get(stage.lane(item)):
-                waiting.append(_Attempt(behind.popleft()))
-            meter.finish(str(future.key), result.indexed if isinstance(result, Tally) else 0)
-            yield item, _explained(result, stage.subject(item))
+            item = lane.pop(0)
+            if lane:
+                waiting.append((lane, 0))
+            meter.finish(str(future.key), pages)
+            yield item, _explained(result, stage.subject(item) or f'"{stage.title}"')
 
     def run_all(self, stage: Stage[Item, None], items: list[Item]) -> None:
         for _, result in self.map(stage, items):
@@ -159,30 +159,15 @@ class Pool:
         return 0
 
 
-def _by_lane(
-    items: list[Item], lane_of: Callable[[Item], str | None]
-) -> tuple[list[Item], dict[str | None, deque[Item]]]:
-    """Those that may start at once, and by lane those that must wait."""
-    first: list[Item] = []
-    queued: dict[str | None, deque[Item]] = {}
-    for item in items:
-        if (lane := lane_of(item)) is not None and lane in queued:
-            queued[lane].append(item)
-        else:
-            first.append(item)
-            queued.setdefault(lane, deque())
-    return first, queued
-
-
 _LOST = TaskFailed("its workers kept being lost; their time or memory may not suffice for it")
 
 
 def _result_of(future: Future[bytes]) -> Any:
-    try:
-        pickled = future.result()
-    except KilledWorker:
-        return _LOST
-    return pickle.loads(pickled) if pickled else _LOST
+    """What the task gave, and the pages that it has done."""
+    with suppress(KilledWorker):
+        if packed := future.result():
+            return pickle.loads(packed)
+    return _LOST, 0
 
 
 def _explained(result: Any, subject: str) -> Any:

@@ -11,6 +11,7 @@ _MODULES = {
     "parquet": ("pyarrow",),
     "protobuf": ("google.protobuf",),
     "s3": ("s3fs",),
+    "slurm": ("cryptography", "dask_jobqueue"),
     "web": ("babel", "fastapi", "jinja2", "uvicorn"),
 }
 

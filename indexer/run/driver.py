@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from indexer.cluster.progress import OnProgress
 from indexer.common.errors import IncompleteIndexError, SetupError, SinkError
+from indexer.common.log import log_detail
 from indexer.common.storage import user_path
 from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Skip
@@ -25,7 +26,6 @@ from indexer.run.state.call_records import recording_call
 from indexer.run.state.claims import claimed
 from indexer.run.state.counts import Counts, Summary, counts_of, pages_in
 from indexer.run.state.folder import RunFolder
-from indexer.run.state.log import log_detail
 from indexer.run.state.resume import Account, document_settings
 from indexer.run.targets import ExportTarget, Target
 from indexer.run.topics.partitions import Feeds

@@ -59,7 +59,10 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     if work.replaces and work.replaces.flags_have_changed:
         _check_signals(work.replaces, shard, job.join)
     with open_archive(shard, job.reading.access) as archive:
-        records = beacon.watch(_records(archive, work, beacon, tally), tally)
+        records = beacon.watch(
+            _records(archive, work, beacon, tally),
+            lambda record, why: tally.fail(record.origin, record.page_id, why),
+        )
         documents = documents_of(records, shard, job.reading, tally)
         if work.scope:
             documents = work.scope.applied(documents, job.reading.extraction.uuid_prefix)

@@ -2,20 +2,17 @@
 
 import mmap
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from indexer.common.storage import fingerprint
-from indexer.document.tally import Tally
 
-if TYPE_CHECKING:
-    from indexer.sources.record import Record
+Record = TypeVar("Record")
 
 _NUMBER = struct.Struct("q")
 _POSITION, _PAGES, _RECORD = (place * _NUMBER.size for place in range(3))
 BEACON_BYTES = 3 * _NUMBER.size
-_GIVEN_UP = "The record was given up: "
 
 
 class Sighting(NamedTuple):
@@ -41,10 +38,13 @@ class Beacon:
     def reached(self, position: int) -> None:
         _NUMBER.pack_into(self._memory, _POSITION, position)
 
-    def watch(self, records: Iterable["Record"], tally: Tally) -> Iterator["Record"]:
+    def watch(
+        self, records: Iterable[Record], fail: Callable[[Record, str], None]
+    ) -> Iterator[Record]:
+        """Passes over those that ended earlier attempts, and tells `fail` why."""
         for number, record in enumerate(records, 1):
             if number in self._poisoned:
-                tally.fail(record.origin, record.page_id, _GIVEN_UP + self._poisoned[number])
+                fail(record, f"The record was given up: {self._poisoned[number]}")
                 continue
             _NUMBER.pack_into(self._memory, _RECORD, number)
             yield record

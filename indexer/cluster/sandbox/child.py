@@ -29,8 +29,7 @@ _DETAILS_A_TASK, _DETAIL_CHARACTERS = 5, 20_000
 
 class Message(Enum):
     RESULT = auto()
-    ERROR = auto()
-    """An expected one, for the driver to handle."""
+    """What a task returned, or an expected error for the driver to handle."""
     BUG = auto()
     ACQUIRE = auto()
     RELEASE = auto()
@@ -68,6 +67,10 @@ def _slot(worker: _Worker) -> Iterator[None]:
         worker.send(Message.RELEASE)
 
 
+def packed(result: object, pages: int = 0) -> bytes:
+    return pickle.dumps((result, pages))
+
+
 def serve(connection: int, beacon_file: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(_COLLECT_AFTER_OBJECTS)
@@ -85,10 +88,11 @@ def serve(connection: int, beacon_file: int) -> None:
             try:
                 job = job or pickle.loads(pickled_job).with_slot(partial(_slot, worker))
                 task, item = pickle.loads(call)
-                result = task(job, item, Beacon(memory, poisoned))
+                beacon = Beacon(memory, poisoned)
+                result = task(job, item, beacon)
             except (WarcdexError, OSError) as error:
-                worker.send(Message.ERROR, pickle.dumps(error))
+                worker.send(Message.RESULT, packed(error))
             except Exception:
                 worker.send(Message.BUG, traceback.format_exc())
             else:
-                worker.send(Message.RESULT, pickle.dumps(result))
+                worker.send(Message.RESULT, packed(result, beacon.pages))

@@ -6,7 +6,6 @@ Jobs, tasks and results pass through as bytes, so the worker itself imports no p
 import logging
 import mmap
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from typing import NamedTuple
@@ -22,8 +21,9 @@ from typing import NamedTuple
 import psutil
 from distributed import Worker, WorkerPlugin, get_worker
 
+from indexer.cluster.downloads import Slot
 from indexer.cluster.sandbox.beacon import BEACON_BYTES, look_at
-from indexer.cluster.sandbox.child import Message
+from indexer.cluster.sandbox.child import Message, packed
 from indexer.common.errors import InputError
 
 MAX_POISONED = 100
@@ -43,7 +43,7 @@ _SERVE = (
 @dataclass(frozen=True)
 class Supervision:
     record_timeout: float
-    slot: Callable[[], AbstractContextManager[object]] = nullcontext
+    slot: Slot = nullcontext
     enrich_timeout: float = float("inf")
 
 
@@ -132,8 +132,8 @@ class _Child:
             watched, ticks = record, ticks + 1 if record and record == watched else 0
             timeout = rules.enrich_timeout if record < 0 else rules.record_timeout
             if ticks * _TICK_SECONDS >= timeout:
-                flag = "`enrich_timeout`" if record < 0 else "`record_timeout`"
-                return _Death(record, f"it took longer than {flag}, {timeout:g} s", True)
+                setting = "`enrich_timeout`" if record < 0 else "`record_timeout`"
+                return _Death(record, f"it took longer than {setting}, {timeout:g} s", True)
             if self._size() > max_bytes:
                 return _Death(record, f"it took over {max_bytes / 2**20:,.0f} MB of memory", False)
             on_tick(position, pages)
@@ -204,9 +204,9 @@ class Supervisor(WorkerPlugin):
             if record and (certain or deaths[record] == _DEATHS_TO_BLAME):
                 poisoned[record] = reason
             elif certain or deaths[record] == _DEATHS_TO_GIVE_UP:
-                return pickle.dumps(TaskFailed(f"{reason}, and no record is to blame"))
+                return packed(TaskFailed(f"{reason}, and no record is to blame"))
             if len(poisoned) > MAX_POISONED:
-                return pickle.dumps(TaskFailed(f"over {MAX_POISONED} records ended it; {reason}"))
+                return packed(TaskFailed(f"over {MAX_POISONED} records ended it; {reason}"))
         return b""
 
 
@@ -219,6 +219,6 @@ def log_topic(run: str) -> str:
 
 
 def supervise(run: str, key: str, call: bytes) -> bytes:
-    """The pickled result or error. Empty if the task was called off."""
+    """Empty if the task was called off. If it raised, Dask would log its arguments."""
     supervisor = get_worker().plugins.get(run)
     return supervisor.run(run, key, call) if isinstance(supervisor, Supervisor) else b""

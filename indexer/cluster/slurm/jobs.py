@@ -26,6 +26,7 @@ from indexer.cluster.options import ClusterOptions
 from indexer.cluster.slurm import sbatch
 from indexer.cluster.tls import ALL_ROLES, configured_tls, serves_tls
 from indexer.common.errors import SetupError
+from indexer.common.extras import require_extra
 
 logger = logging.getLogger(__name__)
 
@@ -44,21 +45,19 @@ _CLEAN_UP = 'read -r _; keys=$1; shift; "$@"; status=$?; rm -rf -- "$keys"; exit
 
 def check_setup(options: ClusterOptions) -> None:
     sbatch.resources_of(options)
-    _import_extra()
+    require_extra("slurm", "`slurm`")
+    _import_jobqueue()
     sbatch.require_slurm()
 
 
-def _import_extra() -> None:
+def _import_jobqueue() -> None:
     """Importing dask-jobqueue makes Ctrl-C exit with status 0, which is undone here."""
     on_ctrl_c = signal.getsignal(signal.SIGINT)
     in_main_thread = threading.current_thread() is threading.main_thread()
     if not (in_main_thread or "dask_jobqueue" in sys.modules):
         raise SetupError("To use Slurm from a thread, import dask_jobqueue in the main one first.")
     try:
-        import cryptography  # noqa: F401
         import dask_jobqueue  # noqa: F401
-    except ImportError as error:
-        raise SetupError("`slurm` needs an extra. Run: pip install 'warcdex[slurm]'") from error
     finally:
         if in_main_thread and on_ctrl_c is not None:
             signal.signal(signal.SIGINT, on_ctrl_c)

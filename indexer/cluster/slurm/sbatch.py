@@ -14,7 +14,7 @@ from indexer.common.errors import SetupError
 
 _USUAL_MB_A_CORE = 2048
 _LEAST_MB_A_CORE = 512
-_SET_BY_FLAG = {
+_SET_BY = {
     "--partition": "`slurm_queue`",
     "-p": "`slurm_queue`",
     "--cpus-per-task": "`slurm_cores`",
@@ -77,7 +77,7 @@ def megabytes_in(text: str) -> int:
 
 
 def minutes_in(text: str) -> int:
-    """Slurm's six forms, and a number with a unit as the other flags take it."""
+    """Slurm's six forms, and a number with a unit as the other settings take it."""
     seconds = 0.0
     typed = text.strip().lower()
     if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*([smhd])", typed):
@@ -103,8 +103,8 @@ def _as_one_argument(option: str) -> str:
             "Give one at a time, as in --account=lab."
         )
     name, value = found.groups()
-    if name in _SET_BY_FLAG:
-        raise SetupError(f"Use {_SET_BY_FLAG[name]} in place of `slurm_option` {name}.")
+    if name in _SET_BY:
+        raise SetupError(f"Use {_SET_BY[name]} in place of `slurm_option` {name}.")
     if _RESERVED.fullmatch(name):
         raise SetupError(f"warcdex cannot keep track of jobs with {name}. Leave that option out.")
     return f"{name}={value}" if value and name.startswith("--") else name + value

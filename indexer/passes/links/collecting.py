@@ -68,7 +68,10 @@ class LinkTally(Tally):
 def collect_links(job: LinkJob, work: Collection, beacon: Beacon) -> LinkTally:
     tally = LinkTally()
     with open_archive(work.shard, job.access) as archive:
-        records = beacon.watch(archive.records(tally, beacon.reached), tally)
+        records = beacon.watch(
+            archive.records(tally, beacon.reached),
+            lambda record, why: tally.fail(record.origin, record.page_id, why),
+        )
         captures = _with_redirects(job.selection).captures(
             pages_and_redirects(records, tally), tally
         )

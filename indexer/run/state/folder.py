@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from indexer.common.errors import SetupError
+from indexer.common.log import logging_into
 from indexer.common.storage import fingerprint, open_manifest, publish_once, publishing
 from indexer.document.capture import Origin
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.language.model import PY3LANGID, LanguageModel, find_language_model
 from indexer.run.state.ledger import Ledger
-from indexer.run.state.log import logging_into
 from indexer.signals.kinds import Kind, SideFile
 
 logger = logging.getLogger(__name__)
