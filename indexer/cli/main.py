@@ -36,6 +36,7 @@ from indexer.cli.output.console import (
     show_error,
     show_notices,
 )
+from indexer.cli.output.examples import EXAMPLES
 from indexer.cli.output.sections import SectionedCommand
 from indexer.common.errors import WarcdexError
 from indexer.common.log import log_detail
@@ -94,12 +95,12 @@ def _main_flags(
     pass
 
 
-def _root_command() -> Any:
-    """With `--verbose` for every command."""
-
+def root_command() -> Any:
+    """With `--verbose` and examples for every command."""
     root = typer.main.get_command(app)
     (flag,) = (parameter for parameter in root.params if "--verbose" in parameter.opts)
-    for _, command in commands_in(root):
+    for words, command in commands_in(root):
+        command.examples = EXAMPLES.get(words, ())
         command.params.append(flag)
         KNOWN_FLAGS.update(name for parameter in command.params for name in parameter.opts)
     return root
@@ -109,7 +110,7 @@ def _help_asked_by(arguments: list[str]) -> str | None:
     """For a command's name and `--help` alone. To parse even that flag, typer imports pydantic."""
     if arguments[-1:] not in (["--help"], ["-h"]):
         return None
-    command = _root_command()
+    command = root_command()
     context = typer.Context(command, info_name="warcdex", **command.context_settings)
     for name in arguments[:-1]:
         inner = command.get_command(context, name) if isinstance(command, TyperGroup) else None
@@ -122,7 +123,7 @@ def _help_asked_by(arguments: list[str]) -> str | None:
 def _run(arguments: list[str]) -> None:
     from indexer.cli.options.flag_defaults import defaults_for
 
-    root = _root_command()
+    root = root_command()
     config, defaults = read_config(root), {}
     if found := command_in(root, arguments):
         name, command = found

@@ -1,0 +1,35 @@
+"""The examples in each command's help, with the usual case first."""
+
+EXAMPLES = {
+    "index": (
+        "warcdex index crawl/",
+        "warcdex index crawl/ --es node1,node2 --index crawl --spamranks spam.gz",
+        "warcdex index /corpus --es node1 --scheduler tcp://head:8786",
+    ),
+    "export": (
+        "warcdex export crawl/ --to documents/",
+        "warcdex export crawl/ --to german/ --format parquet --languages de",
+    ),
+    "search": (
+        "warcdex search 'hard disk'",
+        "warcdex search 'backup site:example.org' --es node1 --index crawl --json",
+    ),
+    "serve": ("warcdex serve", "warcdex serve --es node1 --index crawl --port 8080"),
+    "inspect": ("warcdex inspect crawl/",),
+    "links": ("warcdex links crawl/ --to signals/",),
+    "prepare": ("warcdex prepare crawl/ --es node1 --index crawl --spamranks spam.gz",),
+    "status": ("warcdex status runs/crawl", "warcdex status documents/ --verify"),
+    "retry": ("warcdex retry runs/crawl --record-timeout 5m",),
+    "finalize": ("warcdex finalize runs/crawl --replicas 1 --alias live",),
+    "postings build": ("warcdex postings build crawl/ --to index/",),
+    "postings search": ("warcdex postings search index/ 'disk AND format'",),
+    "postings dump": ("warcdex postings dump index/ disk",),
+    "enricher serve": ("warcdex enricher serve embedding --port 50051",),
+    "enricher proto": ("warcdex enricher proto > warcdex.proto",),
+    "template install": ("warcdex template install --es node1 --index 'crawl-*'",),
+    "template show": ("warcdex template show > template.json",),
+    "node start": ("warcdex node start --heap 2g",),
+    "node stop": ("warcdex node stop",),
+    "node status": ("warcdex node status --json",),
+    "wikipedia download": ("warcdex wikipedia download simplewiki --to dumps/",),
+}
