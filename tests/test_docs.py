@@ -8,6 +8,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+from scripts import write_flag_tables
+
 REPOSITORY = Path(__file__).parent.parent
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
 
@@ -61,3 +63,8 @@ def test_the_pages_that_code_and_messages_name_exist():
     named = {name for text in texts for name in re.findall(r"\bdocs/[\w/-]+\.md", text)}
     assert named
     assert [name for name in named if not (REPOSITORY / name).exists()] == []
+
+
+def test_the_tables_of_flags_are_current():
+    is_current = write_flag_tables.PAGE.read_text(encoding="utf-8") == write_flag_tables.page()
+    assert is_current, "Run `python scripts/write_flag_tables.py`, and commit the page."
