@@ -95,7 +95,8 @@ def test_a_cut_off_cached_model_is_fetched_again_and_kept(publisher, fasttext_mo
 
 
 @pytest.mark.parametrize("answer", [None, b"<html>Sign in to this network</html>"])
-def test_without_the_model_one_warning_announces_py3langid(publisher, caplog, tmp_path, answer):
+def test_without_the_model_one_notice_announces_py3langid(publisher, caplog, tmp_path, answer):
+    caplog.set_level("INFO", "indexer")
     if answer:
         publisher.write_bytes(answer)
     assert find_language_model(None).name == "py3langid"

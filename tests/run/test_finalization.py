@@ -127,7 +127,7 @@ def test_prepare_batches_and_finalize_find_the_run_folder_by_the_index(
     for number in (1, 2):
         result = warcdex("index", *call, "--batches", 2, "--batch-num", number, "--json")
         assert summary_of(result)["matched"] == {"spamranks": number - 1}
-        assert "read once more" not in result.stderr
+        assert "first pass" not in result.stderr
     assert warcdex("finalize", "--index", index_name).returncode == 0
 
 

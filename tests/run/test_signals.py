@@ -123,9 +123,9 @@ def test_new_side_files_reuse_the_key_lists(tmp_path, joined, caplog):
     caplog.set_level("INFO", "indexer")
     crawl = write_crawl(tmp_path / "crawl")
     joined(crawl, spamranks="5 doc-1\n")
-    assert "read once more" in caplog.text
+    assert "first pass" in caplog.text
     caplog.clear()
     documents, _ = joined(crawl, spamranks="66 doc-1\n")
     assert documents["doc-1"]["spam_rank"] == 66
-    assert "read once more" not in caplog.text
+    assert "first pass" not in caplog.text
     assert "Changed since the last run: `spamranks`." in caplog.text

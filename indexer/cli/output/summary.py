@@ -76,7 +76,7 @@ def count_lines(counts: Counts, verb: str, run_dir: str) -> list[str]:
 def _lines(summary: Summary, verb: str) -> list[str]:
     lines = count_lines(summary, verb, summary.run_dir)
     if summary.files_passed_over:
-        lines.append(f"Other files passed over: {summary.files_passed_over:,} (see `inspect`).")
+        lines.append(f"Other files, which are not archives: {summary.files_passed_over:,}.")
     return [
         *lines,
         f"Shards: {summary.shards_done:,} done in {summary.seconds:.1f} s, "

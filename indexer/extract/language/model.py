@@ -48,11 +48,10 @@ def find_language_model(choice: str | None) -> LanguageModel:
     try:
         return _published_model(folder / _PUBLISHED_MODEL)
     except OSError as error:
-        logger.warning(
-            "fastText's language model could not be fetched into %s (%s), so the slower py3langid "
-            "detects languages. To use fastText, give `language_model` the path of %s.",
-            folder,
-            error.strerror or type(error).__name__,
+        logger.debug("%s was not downloaded into %s: %s", _PUBLISHED_MODEL, folder, error)
+        logger.info(
+            "Languages: detected by py3langid, which needs no download. For more speed, fetch "
+            "fastText's %s and name it with `language_model`.",
             _PUBLISHED_MODEL,
         )
         return LanguageModel()

@@ -45,7 +45,7 @@ def prepare_signals(
 
     unlisted = [shard for shard in pending if not join.keys_path(shard).exists()]
     if unlisted:
-        logger.info("To join the side files, the archives are read once more, for their ids only.")
+        logger.info("Matching the side files to the pages, in a first pass over the archives.")
     listing = pool.map(
         Stage("Listing pages", list_keys, attrgetter("length"), attrgetter("source_file")), unlisted
     )

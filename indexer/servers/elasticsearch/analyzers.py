@@ -52,7 +52,5 @@ def describe_analyzers(plugins: Collection[str] | None) -> str:
     if plugins is None:
         return "Analyzers: built-in for all languages, as the server does not list its plugins."
     used = [f"{one.analyzer} for {one.language}" for one in UPGRADES if one.plugin in plugins]
-    absent = [one.plugin.removeprefix("analysis-") for one in UPGRADES if one.plugin not in plugins]
     choice = f"{', '.join(used)}; built-in for the rest" if used else "built-in for all languages"
-    lacking = f" (plugins not on every node: {', '.join(absent)})" if absent else ""
-    return f"Analyzers: {choice}{lacking}."
+    return f"Analyzers: {choice}."

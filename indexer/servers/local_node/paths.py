@@ -64,9 +64,9 @@ def make_node_dir(data_folder: Path) -> Path:
     moved.chmod(0o755)
     usual.symlink_to(moved)
     log.info(
-        "Root's node runs as the user 'nobody', who cannot enter %s, so its data goes to %s.",
-        data_folder,
+        "The local node runs as the user 'nobody', not as root, so its data is in %s, not in %s.",
         moved,
+        data_folder,
     )
     return moved
 
