@@ -18,6 +18,12 @@ from indexer.servers.local_node.paths import node_dir
 REPOSITORY = Path(__file__).parent.parent
 # These start the node a third sooner, and would slow a long run down.
 QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+# A node that watches its disk lifts, every half minute, the block that a test has set on an index.
+SHARED_NODE = node.NodeOptions(
+    port=0,
+    settings={"cluster.routing.allocation.disk.threshold_enabled": False},
+    jvm_options=QUICK_START,
+)
 
 
 def discard_node(data_folder):
@@ -39,7 +45,7 @@ def data_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def es_url(data_folder):
     """A real node, which is also the one that commands use when they have no --es."""
-    return node.start(node.NodeOptions(port=0, jvm_options=QUICK_START), data_folder).url
+    return node.start(SHARED_NODE, data_folder).url
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from indexer.servers import local_node as node
 from indexer.servers.elasticsearch.vectors import VectorType
 from indexer.servers.local_node import control
 from indexer.servers.local_node.account import give_to_node
-from tests.conftest import QUICK_START, discard_node
+from tests.conftest import QUICK_START, SHARED_NODE, discard_node
 from tests.pages import client_for
 from tests.programs import installed
 from tests.server_fixtures import _started
@@ -58,8 +58,7 @@ def _knn_url(config):
 )
 def vector_server(request, data_folder):
     if request.param == "local":
-        options = node.NodeOptions(port=0, jvm_options=QUICK_START)
-        yield VectorServer(node.start(options, data_folder).url, VectorType.EXACT)
+        yield VectorServer(node.start(SHARED_NODE, data_folder).url, VectorType.EXACT)
     elif request.param == "knn":
         yield VectorServer(_knn_url(request.config), VectorType.OPENSEARCH)
     else:

@@ -14,7 +14,7 @@ __all__ = ["elastic", "es_url", "index_name", "local_url", "pytest_generate_test
 
 def pytest_generate_tests(metafunc):
     folder = metafunc.definition.path.parent.name
-    about_the_local_node = folder == "node" or "local_url" in metafunc.fixturenames
+    about_the_local_node = folder == "local_node" or "local_url" in metafunc.fixturenames
     if "es_url" in metafunc.fixturenames and not about_the_local_node:
         kinds = ["opensearch", pytest.param("elasticsearch", marks=pytest.mark.slow)]
         metafunc.parametrize("es_url", kinds, indirect=True, scope="module")

@@ -4,48 +4,43 @@ import os
 import shlex
 import signal
 import subprocess
-import sys
-import time
-from contextlib import contextmanager
 
-import psutil
 import pytest
 
 from indexer.document.document import webis_uuid
+from indexer.servers import local_node
 from tests.archives import gzipped, only_error, page, summary_of, write_crawl
 from tests.elastic import ADMIN, PASSWORD
-from tests.pages import client_for
+from tests.interrupting import Hold, ended, running_until
+from tests.pages import client_for, settings_of
 from tests.server_fixtures import elastic  # noqa: F401
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
-
-@contextmanager
-def running(*arguments):
-    command = [sys.executable, "-m", "indexer", *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+PAGES = 1000
 
 
-def result_of(process):
-    output = process.communicate(timeout=600)
-    return subprocess.CompletedProcess(process.args, process.returncode, *output)
+@pytest.fixture
+def hold(tmp_path):
+    return Hold(tmp_path, after_pages=400)
 
 
-def wait_for_documents(client, index, process):
-    while process.poll() is None:
+@pytest.fixture
+def index(hold, tmp_path):
+    """The start of a command that cannot end until `hold` is released."""
+    crawl = write_crawl(tmp_path / "crawl", files=4, pages=PAGES // 4)
+    return ["index", crawl, "--workers", 2, "--bulk-docs", 10, "--json", *hold.flags]
+
+
+def writing(call, client, index):
+    """The command, once the index has some of its pages."""
+
+    def has_pages():
         stats = client.options(ignore_status=404).indices.stats(index=index, metric="indexing")
-        if (
-            stats.get("_all", {}).get("primaries", {}).get("indexing", {}).get("index_total", 0)
-            > 50
-        ):
-            return
-        time.sleep(0.05)
-    pytest.fail(f"The run ended first: {result_of(process).stderr}")
+        return stats.get("_all", {}).get("primaries", {}).get("indexing", {}).get("index_total")
+
+    return running_until(call, has_pages)
 
 
 def assert_holds_exactly(client, index, pages):
@@ -53,38 +48,37 @@ def assert_holds_exactly(client, index, pages):
     assert {hit["_id"] for hit in hits} == {webis_uuid("warcdex", f"doc-{n}") for n in range(pages)}
 
 
-def test_a_node_killed_in_mid_run_and_started_again_loses_nothing(start_node, tmp_path):
-    node, crawl = start_node(), write_crawl(tmp_path / "crawl", files=8, pages=250)
-    with running("index", crawl, "--es", node.url, "--bulk-docs", 10, "--json") as process:
-        wait_for_documents(client_for(node.url), "warcdex", process)
+def test_a_node_killed_in_mid_run_and_started_again_loses_nothing(start_node, index, hold):
+    node = start_node()
+    with writing([*index, "--es", node.url], client_for(node.url), "warcdex") as process:
         os.kill(node.pid, signal.SIGKILL)
-        time.sleep(3)
-        assert process.poll() is None
+        hold.release()
+        eventually(lambda: not local_node.find(node.data_folder))
         start_node(data_folder=node.data_folder, port=None)
-        result = result_of(process)
+        result = ended(process)
     summary = summary_of(result)
-    assert (summary["indexed"], summary["failed"]) == (2000, 0)
+    assert (summary["indexed"], summary["failed"]) == (PAGES, 0)
     assert "elastic_transport" not in result.stderr
-    assert_holds_exactly(client_for(node.url), "warcdex", 2000)
+    assert_holds_exactly(client_for(node.url), "warcdex", PAGES)
 
 
 def test_a_secured_node_killed_in_mid_run_loses_nothing_and_no_secret_shows(
     elastic,  # noqa: F811
+    index,
+    hold,
     tmp_path,
 ):
-    key = elastic.client.security.create_api_key(name="run")["encoded"]
-    crawl, folder = write_crawl(tmp_path / "crawl", files=8, pages=250), tmp_path / "run"
-    call = ["index", crawl, "--es", elastic.url, "--index", "killed", "--run-dir", folder]
-    call += ["--es-api-key", key, "--es-ca-file", elastic.ca_file, "--bulk-docs", 10, "--json"]
-    with running(*call, "--es-retries", 60) as process:
-        wait_for_documents(elastic.client, "killed", process)
+    key, folder = elastic.client.security.create_api_key(name="run")["encoded"], tmp_path / "run"
+    call = [*index, "--es", elastic.url, "--index", "killed", "--run-dir", folder]
+    call += ["--es-api-key", key, "--es-ca-file", elastic.ca_file, "--es-retries", 60]
+    with writing(call, elastic.client, "killed") as process:
+        listed = [" ".join(one.cmdline()) for one in (process, *process.children(recursive=True))]
         elastic.kill()
-        driver = psutil.Process(process.pid)
-        listed = [" ".join(one.cmdline()) for one in (driver, *driver.children(recursive=True))]
+        hold.release()
         elastic.start()
-        result = result_of(process)
-    assert summary_of(result)["indexed"] == 2000
-    assert_holds_exactly(elastic.client, "killed", 2000)
+        result = ended(process)
+    assert summary_of(result)["indexed"] == PAGES
+    assert_holds_exactly(elastic.client, "killed", PAGES)
     stored = [file.read_text("latin-1") for file in folder.rglob("*") if file.is_file()]
     assert len(listed) > 1 < len(stored)
     assert not [text for text in (*listed, *stored, result.stdout, result.stderr) if key in text]
@@ -102,22 +96,28 @@ def test_real_refusals_by_item_and_by_request_lose_nothing(warcdex, start_node, 
     assert stats["indexing_pressure"]["memory"]["total"]["coordinating_rejections"]
 
 
-def test_a_full_disk_stops_the_run_and_the_same_command_resumes(
-    warcdex, es_url, index_name, tmp_path
-):
-    client, crawl = client_for(es_url), write_crawl(tmp_path / "crawl", files=4, pages=250)
-    call = ["index", crawl, "--index", index_name, "--bulk-docs", 5, "--bulk-retries", 2, "--json"]
-    block = "index.blocks.read_only_allow_delete"
-    with running(*call) as process:
-        wait_for_documents(client, index_name, process)
-        client.indices.put_settings(index=index_name, settings={block: True})
-        stopped = result_of(process)
+def test_a_full_disk_stops_the_run_and_the_same_command_resumes(warcdex, start_node, index, hold):
+    # A node lifts a block that was set by hand at its next look at the disk. So this node is told
+    # to want more room than there is, and to look as often as it can.
+    url = start_node({"cluster.info.update.interval": "10s"}).url
+    client, call = client_for(url), [*index, "--es", url, "--bulk-retries", 2]
+
+    def want_free(room, *, blocked):
+        marks = ("low", "high", "flood_stage")
+        settings = {f"cluster.routing.allocation.disk.watermark.{mark}": room for mark in marks}
+        client.cluster.put_settings(persistent=settings)
+        eventually(lambda: bool(settings_of(url, "warcdex").get("blocks")) == blocked)
+
+    with writing(call, client, "warcdex") as process:
+        want_free("1pb", blocked=True)
+        hold.release()
+        stopped = ended(process)
     assert "disk usage" in only_error(stopped, 1)
     assert "same command resumes" in stopped.stderr
     assert summary_of(stopped, 1)["failed"] == 0
-    client.indices.put_settings(index=index_name, settings={block: None})
+    want_free(None, blocked=False)
     assert summary_of(warcdex(*call))["failed"] == 0
-    assert_holds_exactly(client, index_name, 1000)
+    assert_holds_exactly(client, "warcdex", PAGES)
 
 
 def test_hadoops_security_settings_work_and_the_hint_keeps_all_but_the_secret(

@@ -122,10 +122,16 @@ def test_an_answer_without_items_is_no_success(es_url, index_name):
 
 
 def test_a_passing_block_is_waited_out(es_url, index_name):
-    sink = prepared_sink(es_url, index_name)
-    block_writes(es_url, index_name, "read_only_allow_delete")
-    threading.Timer(0.5, block_writes, (es_url, index_name, "read_only_allow_delete", None)).start()
-    assert write_all(sink, pages(5)) == took(pages(5))
+    seen = []
+
+    def block_the_first_write(request):
+        if "_bulk" in request.path:
+            block_writes(es_url, index_name, "read_only_allow_delete", None if seen else True)
+            seen.append(request)
+
+    with proxy(es_url, block_the_first_write) as url:
+        assert load(url, index_name, pages(5)) == took(pages(5))
+    assert sum(bulk_sizes(seen)) == 10
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,13 @@ import pytest
 
 from indexer.document.capture import Origin
 from tests.archives import summary_of, write_crawl
-from tests.interrupting import ended, under_way
+from tests.interrupting import Hold, ended, under_way
 from tests.pages import page
 from tests.sinks.destinations import DESTINATIONS
 
 pytestmark = pytest.mark.slow
 
-FILES, PAGES = 8, 100
+FILES, PAGES = 4, 100
 AWKWARD = '<b>"Größe" & ]]> {!lucene} ${x} \\n 中文 🦉</b>'
 FULL = page(
     "full",
@@ -48,14 +48,6 @@ FULL = page(
     first_origin=Origin("/crawl/a.warc.gz", 2**33, 7),
 )
 BARE = replace(page("bare", "Töcsä", lang="vi"), trec_id="bare", title="B", content_hash="1" * 32)
-# Holds the run up at its fourth file for as long as the file `hold` is there.
-HOLDING = f"""
-import pathlib, time
-
-def hold(documents):
-    while documents[-1]["title"] == "Page {4 * PAGES - 1}" and pathlib.Path("hold").exists():
-        time.sleep(0.05)
-"""
 FAILING = """
 import pathlib
 
@@ -101,14 +93,12 @@ def test_every_field_arrives_and_a_destination_made_anew_is_filled_anew(
 
 
 def test_a_killed_run_resumes_to_exactly_its_documents(warcdex, destination, tmp_path):
-    (tmp_path / "holding.py").write_text(HOLDING)
-    (tmp_path / "hold").touch()
-    crawl = write_crawl(tmp_path / "crawl", FILES, PAGES)
-    command = call(destination, crawl, "--enrich", "holding:hold")
+    hold = Hold(tmp_path, after_pages=3 * PAGES - 1)
+    command = call(destination, write_crawl(tmp_path / "crawl", FILES, PAGES), *hold.flags)
     with under_way(command, tmp_path / "run") as process:
         process.kill()
         ended(process)
-    (tmp_path / "hold").unlink()
+    hold.release()
     resumed = summary_of(warcdex(*command))
     assert 0 < resumed["shards_resumed"] < FILES
     assert resumed["indexed"] == (FILES - resumed["shards_resumed"]) * PAGES
