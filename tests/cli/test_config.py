@@ -75,8 +75,8 @@ def test_prepare_takes_the_defaults_of_the_command_that_it_prepares(defaults):
     ("typed", "kept"),
     [
         ("--solr=b", {"slurm", "slurm_jobs"}),
-        ("--workers", {"es", "user"}),
-        ("--es", {"user", "slurm", "slurm_jobs"}),
+        ("--workers", {"es", "es_user"}),
+        ("--es", {"es_user", "slurm", "slurm_jobs"}),
     ],
 )
 def test_a_typed_flag_sets_aside_the_defaults_that_exclude_it(defaults, typed, kept):

@@ -116,7 +116,7 @@ def test_the_first_command_works_again_after_a_change_that_failed(export, out):
 def test_a_cut_off_archive_is_taken_as_it_is_on_request(export, crawl, out):
     export()
     (crawl / "part-00.warc.gz").write_bytes(gzipped([page(0), page(1)]) + gzipped([page(2)])[:30])
-    assert "Add --redo" in export().errors[0]
+    assert "Add `redo`" in export().errors[0]
     assert (export(redo=True).errors, len(exported(out))) == ([], 7)
 
 
@@ -194,7 +194,7 @@ def test_an_index_keeps_its_signals_whatever_the_run_folder(
         load(run_dirs[1], spamranks=sides["spamranks"])
     if run_dirs[0] == run_dirs[1]:
         sides["pageranks"].write_text("another-corpus-1 0.5\n")
-        assert "--pageranks now matches none" in load(None, **sides).errors[0]
+        assert "`pageranks` now matches none" in load(None, **sides).errors[0]
     assert count(es_url, index_name, {"exists": {"field": "page_rank"}}) == 10
 
 
@@ -226,10 +226,10 @@ def test_a_redo_that_was_cut_off_goes_on_without_the_flag(export, crawl, out, si
 @pytest.mark.parametrize(
     ("first", "second", "named"),
     [
-        ({"enrich": LABEL}, {}, f"--enrich {LABEL}"),
-        ({}, {"languages": "de"}, "--languages"),
-        ({"include_url": ["1$", "2$"]}, {"include_url": "1$"}, "--include-url"),
-        ({"until": "2024"}, {"until": "2024-01", "exclude_url": "3$"}, "--exclude-url .* --until"),
+        ({"enrich": LABEL}, {}, f"`enrich={LABEL}`"),
+        ({}, {"languages": "de"}, "`languages`"),
+        ({"include_url": ["1$", "2$"]}, {"include_url": "1$"}, "`include_url`"),
+        ({"until": "2024"}, {"until": "2024-01", "exclude_url": "3$"}, "`exclude_url` .* `until`"),
     ],
 )
 def test_flags_that_would_drop_something_are_refused(export, out, first, second, named):

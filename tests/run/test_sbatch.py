@@ -39,16 +39,16 @@ def test_an_option_is_one_argument_however_it_is_typed():
 @pytest.mark.parametrize(
     ("given", "named"),
     [
-        ({"slurm": True, "scheduler": "tcp://127.0.0.1:1"}, "leave out --scheduler"),
-        ({"slurm": True, "workers": 2}, "leave out --workers"),
-        ({"slurm_queue": "main"}, "--slurm-queue has no effect without --slurm"),
-        ({"slurm_jobs": 2}, "--slurm-jobs has no effect without --slurm"),
+        ({"slurm": True, "scheduler": "tcp://127.0.0.1:1"}, "leave out `scheduler`"),
+        ({"slurm": True, "workers": 2}, "leave out `workers`"),
+        ({"slurm_queue": "main"}, "`slurm_queue` has no effect without `slurm`"),
+        ({"slurm_jobs": 2}, "`slurm_jobs` has no effect without `slurm`"),
         ({"slurm": True, "slurm_memory": "lots"}, "such as 16G"),
         ({"slurm": True, "slurm_memory": "16"}, "is 16 MB for a whole job"),
         ({"slurm": True, "slurm_walltime": "1:2:3:4"}, "such as 04:00:00"),
         ({"slurm": True, "slurm_walltime": "0"}, "such as 04:00:00"),
         ({"slurm": True, "slurm_option": "account=lab"}, "is no option of sbatch"),
-        ({"slurm": True, "slurm_option": "--mem=4G"}, "Use --slurm-memory"),
+        ({"slurm": True, "slurm_option": "--mem=4G"}, "Use `slurm_memory`"),
         ({"slurm": True, "slurm_option": "-J mine"}, "cannot keep track"),
     ],
 )

@@ -41,7 +41,7 @@ def test_a_record_that_crashes_or_hangs_costs_itself_alone_and_can_be_retried(
     assert numbers(out) == sorted(set(range(15)) - {1, 3, 7, 8})
     logged = failures(out)
     assert "Segmentation fault" in logged["doc-1"]["reason"]
-    assert "--record-timeout" in logged["doc-3"]["reason"]
+    assert "`record_timeout`" in logged["doc-3"]["reason"]
     assert "a bug in the reader" in logged["doc-7"]["reason"]
     assert "ZeroDivisionError" in logged["doc-8"]["reason"]
     assert logged["doc-7"]["file"] == str(crawl / "part-01.warc.gz")

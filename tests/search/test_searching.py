@@ -199,9 +199,9 @@ def test_pages_of_hits_follow_on_across_the_requests_of_a_long_query(search):
     [
         (" ", {}, "empty"),
         ("x" * 1001, {}, "longer than 1000"),
-        ("x", {"size": -1}, "--size"),
+        ("x", {"size": -1}, "`size`"),
         ("x", {"lang": "german"}, "not a language code"),
-        ("x", {"page": 0}, "--page"),
+        ("x", {"page": 0}, "`page`"),
         ("x", {"page": 1001}, "first 10,000"),
         ("x", {"host": "a b"}, "no host name"),
         ("x", {"min_spam_rank": float("nan")}, "percentile"),

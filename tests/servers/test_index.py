@@ -50,7 +50,7 @@ def test_runs_that_start_together_share_one_index(es_url, index_name):
     [
         (lambda m: m["_meta"]["warcdex"].update(format_version=3), "format version 3.*Upgrade"),
         (lambda m: m["_meta"]["warcdex"].update(field_style="underscore"), "field_style 'under"),
-        (lambda m: m["_meta"]["warcdex"].update(id_scheme="url"), "Give --id-from url"),
+        (lambda m: m["_meta"]["warcdex"].update(id_scheme="url"), "Give `id_from=url`"),
         (lambda m: m["properties"].update(page_rank={"type": "byte"}), "page_rank is byte"),
         (lambda m: m["properties"].update(body_lang={"type": "object"}), "body_lang must have"),
         (lambda m: m.update(_source={"enabled": False}), "_source is disabled"),

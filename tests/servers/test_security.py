@@ -63,7 +63,7 @@ def test_what_is_given_wins_and_the_environment_fills_the_rest(
         ("node", {"api_key": "secret\nX: y"}, "API key is not valid"),
         ("node", {"user": "ann"}, "no password"),
         ("node", {"password": "secret"}, "no user"),
-        ("ann:secret@node", {"user": "bob"}, "both in --es and beside it"),
+        ("ann:secret@node", {"user": "bob"}, "both in `es` and beside it"),
         ("node", {"ca_file": "absent.crt"}, "Cannot read the CA file"),
         ("node", {"ca_file": __file__}, "holds no certificate"),
         ("node", {"ca_fingerprint": "secret"}, "64 hex digits"),
@@ -134,7 +134,7 @@ def test_an_unknown_server_or_account_is_explained(elastic, tmp_path):
     make_certificates(tmp_path)
     admin, trusting = {"user": ADMIN, "password": PASSWORD}, {"ca_file": elastic.ca_file}
     for url, given, message in [
-        (elastic.url, admin, "--es-ca-file"),
+        (elastic.url, admin, "`es_ca_file`"),
         (elastic.url, admin | {"ca_file": tmp_path / "ca.crt"}, "No secure connection"),
         (elastic.url, admin | {"ca_fingerprint": "a" * 64}, "did not match"),
         (elastic.url.replace("https", "http"), {}, "http or https"),

@@ -250,7 +250,7 @@ def test_a_folder_keeps_its_format_and_compression(tmp_path):
     identity = sink_in(tmp_path, "parquet").prepare()
     assert sink_in(tmp_path, "parquet", "zstd").prepare() == identity
     for kind in [("jsonl",), ("parquet", "gzip")]:
-        with pytest.raises(SetupError, match="made with `format` parquet `compression` zstd, and"):
+        with pytest.raises(SetupError, match="made with `format=parquet` `compression=zstd`, and"):
             sink_in(tmp_path, *kind).prepare()
 
 
@@ -258,7 +258,7 @@ def test_an_export_that_names_no_format_is_plain_json_lines(tmp_path):
     (tmp_path / ".warcdex").mkdir()
     (tmp_path / ".warcdex/export.json").write_text('{"format_version": 1, "id": "a"}')
     assert sink_in(tmp_path, "jsonl").prepare() == "a"
-    with pytest.raises(SetupError, match="made with `format` jsonl without `compression`"):
+    with pytest.raises(SetupError, match="made with `format=jsonl` without `compression`"):
         sink_in(tmp_path, "jsonl", "gzip").prepare()
     assert write(tmp_path, [PLAIN], "jsonl", name="_-1")[0].exists()
 

@@ -32,11 +32,11 @@ def test_an_underscore_index_answers_chatnoir_web_and_search(es_url, index_name)
 def test_an_index_keeps_its_style_until_it_is_deleted(es_url, index_name, first, second, caplog):
     client = client_for(es_url)
     prepared_sink(es_url, index_name, style=FieldStyle(first))
-    with pytest.raises(SetupError, match=f"Give `field_style` {first}"):
+    with pytest.raises(SetupError, match=f"Give `field_style={first}`"):
         prepared_sink(es_url, index_name, style=FieldStyle(second))
     client.indices.delete(index=index_name)
     prepared_sink(es_url, index_name, style=FieldStyle(second))
-    assert f"was made with `field_style` {first}" in caplog.text
+    assert f"was made with `field_style={first}`" in caplog.text
     fields = client.indices.get_mapping(index=index_name)[index_name]["mappings"]["properties"]
     assert ("body_lang" in fields) == (second == "dot") != ("body_lang_en" in fields)
 
@@ -47,7 +47,7 @@ def test_an_export_keeps_its_style(tmp_path):
     write_all(sink, [PAGE])
     (stored,) = exported(tmp_path)
     assert (stored["uuid"], stored["body_lang_de"]) == (SHORT_UUID, PAGE.body)
-    with pytest.raises(SetupError, match="Give `field_style` underscore"):
+    with pytest.raises(SetupError, match="Give `field_style=underscore`"):
         ExportSink(tmp_path).prepare()
 
 
@@ -55,5 +55,5 @@ def test_an_export_that_names_no_style_has_dots(tmp_path):
     (tmp_path / ".warcdex").mkdir()
     (tmp_path / ".warcdex/export.json").write_text(json.dumps({"format_version": 1, "id": "a"}))
     assert ExportSink(tmp_path).prepare() == "a"
-    with pytest.raises(SetupError, match="Give `field_style` dot"):
+    with pytest.raises(SetupError, match="Give `field_style=dot`"):
         ExportSink(tmp_path, UNDERSCORE).prepare()

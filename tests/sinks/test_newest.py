@@ -82,7 +82,7 @@ def test_a_capture_without_a_readable_date_or_any_id_costs_only_itself(es_url, i
 @pytest.mark.parametrize(("first", "second"), [("url", "record"), ("record", "url")])
 def test_an_index_keeps_its_id_scheme(es_url, index_name, first, second):
     prepared_sink(es_url, index_name, id_from=first)
-    with pytest.raises(SetupError, match=f"Give `id_from` {first}"):
+    with pytest.raises(SetupError, match=f"Give `id_from={first}`"):
         prepared_sink(es_url, index_name, id_from=second)
 
 

@@ -67,7 +67,7 @@ def test_unannounced_vectors_are_mapped_by_each_worker_that_meets_them(place):
 
 def test_another_model_is_refused_with_the_remedy(place):
     load_vectors(*place, [page_at(0, "a")])
-    remedy = "Embed with --embedding-model compass, or choose another --index"
+    remedy = "Embed with `embedding_model=compass`, or choose another `index`"
     with pytest.raises(SetupError, match=remedy):
         sink_expecting(*place, VectorSpace("other", 4))
     with pytest.raises(SinkError, match=remedy):
@@ -85,7 +85,7 @@ def test_a_run_without_vectors_warns_of_those_in_the_index(place, caplog):
     load_vectors(*place, [page_at(0, "a")])
     assert "announces none" not in caplog.text
     assert load(*place, [page("b")]).indexed == 1
-    assert "`enrich=embedding` `embedding_model` compass" in caplog.text
+    assert "`enrich=embedding` `embedding_model=compass`" in caplog.text
 
 
 def test_a_stale_view_of_the_index_undoes_no_mapping(place):

@@ -207,7 +207,7 @@ def test_a_table_that_cannot_be_read_says_why(path, stored, message):
 @pytest.mark.parametrize(
     ("header", "options", "message"),
     [
-        ("nr,wortlaut,quelle", {}, "its columns are 'nr', 'wortlaut', 'quelle'. .* --text-column"),
+        ("nr,wortlaut,quelle", {}, "its columns are 'nr', 'wortlaut', 'quelle'. .* `text_column`"),
         ("id,text,body", {}, "more than one column that could be the text"),
         ("id,text,text", {}, "more than one column that could be the text"),
         ("id,text,x", {"title_column": "name"}, "no column 'name': its columns are 'id', "),

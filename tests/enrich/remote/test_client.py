@@ -180,7 +180,7 @@ def test_no_document_is_blamed_while_the_service_stays_dead(third_party, connect
 def test_a_document_that_hangs_fails_alone_but_many_stop_the_run(third_party, connect, monkeypatch):
     monkeypatch.setattr(client, "MAX_BROKEN_IN_A_ROW", 2)
     enricher = connect(third_party().url, timeout=1)
-    late = Reject("it took longer than --enrich-timeout, 1 s")
+    late = Reject("it took longer than `enrich_timeout`, 1 s")
     assert enricher.enrich(titled("one", "hang", "two")) == [DONE, late, DONE]
     assert enricher.enrich(titled("hang")) == [late]
     with pytest.raises(EnricherError, match="For 2 pages in a row"):

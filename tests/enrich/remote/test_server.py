@@ -63,7 +63,7 @@ def test_a_crash_or_a_hang_costs_its_document_and_not_the_server(serve, connect)
     url = serve().url
     crashed = Reject("it answered INTERNAL: its process died (Killed)")
     assert connect(url).enrich(titled("one", "crash", "two")) == [DONE, crashed, DONE]
-    late = Reject("it took longer than --enrich-timeout, 2 s")
+    late = Reject("it took longer than `enrich_timeout`, 2 s")
     assert connect(url, timeout=2).enrich(titled("one", "wait", "two")) == [DONE, late, DONE]
 
 
@@ -156,7 +156,7 @@ def test_mutual_tls_admits_only_signed_clients(serve, connect, certificates):
     [
         ({"ca_file": "absent"}, "Cannot read .*absent"),
         ({"ca_file": "node.key"}, "holds no certificate"),
-        ({"key_file": "node.key"}, "needs --enrich-cert-file"),
+        ({"key_file": "node.key"}, "needs `enrich_cert_file`"),
         ({"cert_file": "chain.crt"}, "belong together"),
         ({"cert_file": "chain.crt", "key_file": "other/node.key"}, "belong together"),
     ],

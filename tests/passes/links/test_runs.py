@@ -123,7 +123,7 @@ def test_a_record_that_crashes_costs_itself_alone(crawl, out, monkeypatch):
     assert side_files_in(out)[1][A] == ["kept"]
     (log,) = (out / ".warcdex/links/failures").iterdir()
     assert "Segmentation fault" in json.loads(log.read_text())["reason"]
-    assert "--max-failed" in summary.errors[0]
+    assert "`max_failed`" in summary.errors[0]
     assert link_archives(crawl, out).errors == summary.errors
 
 

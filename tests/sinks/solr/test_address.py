@@ -72,7 +72,7 @@ def test_a_wrong_address_is_refused_without_being_quoted(typed):
 
 
 def test_a_collection_in_the_address_is_referred_to_its_flag():
-    with pytest.raises(SetupError, match="`index` crawl"):
+    with pytest.raises(SetupError, match="`index=crawl`"):
         SolrServer.at("http://node:8983/solr/crawl/select?q=*:*")
 
 

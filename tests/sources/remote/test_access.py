@@ -171,7 +171,7 @@ def test_throttling_is_waited_out_while_listing(web):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        (503, "503 Service Unavailable, even after .* lower --max-downloads"),
+        (503, "503 Service Unavailable, even after .* lower `max_downloads`"),
         ((429, {"Retry-After": 86400}), "asks for a pause of 86400 s"),
         ("drop", "the connection broke"),
         (("cut", 0), "the connection broke"),
