@@ -13,8 +13,8 @@ from indexer.common.settings import Paths, names_in
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.extract.language.model import find_language_model
-from indexer.extract.native.notice import warn_if_not_compiled
 from indexer.extract.pages import Extraction
+from indexer.extract.passes import warn_if_not_compiled
 from indexer.run.driver import run
 from indexer.run.options import RunOptions
 from indexer.run.planning.plan import make_plan

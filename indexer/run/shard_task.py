@@ -11,7 +11,7 @@ from indexer.document.capture import Origin
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.enrich.pipeline import Pipeline, enrich
-from indexer.extract.native.notice import warn_if_not_compiled
+from indexer.extract.passes import warn_if_not_compiled
 from indexer.passes.join.attach import attach_signals, kinds_with_signals
 from indexer.passes.join.steps import Join
 from indexer.run.planning.scopes import Scope

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from indexer.extract.html.trimming import with_few_names, with_plain_formatting
 from indexer.extract.limits import MAX_DEPTH, TooDeepError
-from indexer.extract.passes import slim, trim
+from indexer.extract.passes import slim, trim, warn_if_not_compiled
 
 # A tag costs Lexbor time in proportion to its depth. A page that cannot reach these figures,
 # however it is nested, is parsed unchecked.
@@ -36,6 +36,7 @@ class Parsed(NamedTuple):
 
 def parse(markup: bytes, text_only: bool = False) -> Parsed:
     """Takes UTF-8. With `text_only`, the tree may lack whatever no text field depends on."""
+    warn_if_not_compiled()
     markup, nesting, copies, is_cut, has_many_names = trim(markup)
     if has_many_names:
         markup = with_few_names(markup)

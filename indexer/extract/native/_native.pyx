@@ -44,7 +44,7 @@ cdef void *library = dlopen(os.fsencode(selectolax.lexbor.__file__), RTLD_LAZY)
 cdef void *exported(bytes name) except NULL:
     cdef void *function = dlsym(library, name) if library else NULL
     if not function:
-        raise ImportError(f"selectolax does not export {name.decode()}")
+        raise ImportError(f"selectolax {selectolax.__version__} does not export {name.decode()}")
     return function
 
 
