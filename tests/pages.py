@@ -1,7 +1,8 @@
 """Documents for tests, and the shortest way to get them into an index."""
 
 from indexer.document.capture import Origin
-from indexer.document.document import Document, webis_uuid
+from indexer.document.document import FIELDS, LATER_FIELDS, Document, webis_uuid
+from indexer.document.fields import Kind
 from indexer.document.tally import Tally
 from indexer.servers.elasticsearch.connection import Server, connect
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
@@ -17,6 +18,16 @@ def page(name, body="Some text.", lang="en", file="/crawl/a.warc.gz", **fields):
         lang=lang,
         **defaults | fields,
     )
+
+
+def later_values():
+    """A value for each later field, so that a new one is tried on real servers."""
+    samples = {Kind.DATE: "2020-02-03T04:05:06Z", Kind.INTEGER: 7, Kind.FLOAT: 0.5, Kind.BOOL: True}
+    return {
+        field.attribute: ["two", "one"] if field.type is list else samples.get(field.kind, "word")
+        for field in map(FIELDS.get, LATER_FIELDS)
+        if not field.computed
+    }
 
 
 def client_for(url):

@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 import pytest
 import urllib3
 
-from indexer.document.document import FLAT_FIELDS
+from indexer.document.document import FIELDS
 from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
 from scripts.ports import free_ports
@@ -164,7 +164,7 @@ def stored_documents(url, collection):
         {
             name: json.loads(value) if name in ("entities", "extra") else value
             for name, value in one.items()
-            if name in FLAT_FIELDS
+            if name in FIELDS
         }
         for one in flat
     ]

@@ -1,6 +1,6 @@
 """A page as an archive holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -66,6 +66,8 @@ class Capture:
     """Why, unless the archive's reader has reported that."""
     converts: str = ""
     """Of a conversion: the record id of its original, or else their address."""
+    stated: dict[str, Any] = field(default_factory=dict)
+    """Attributes of `Document` that the source knows, and that extraction passes on as they are."""
     wiki: "WikiPage | None" = None
     rows: TableRows | None = None
     document: "Document | None" = None

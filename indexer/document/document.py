@@ -1,73 +1,27 @@
 """A page as it is stored and searched. docs/reference/documents.md describes each field."""
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from hashlib import sha1
-from typing import Any, Self
+from operator import attrgetter
+from typing import Any, ClassVar
 from uuid import NAMESPACE_URL
 
 from indexer.document.capture import Origin
-from indexer.document.field_style import FieldStyle, canonical_uuid
-from indexer.document.languages import field_suffix
-from indexer.document.vectors import VectorSpace, unit_vector
+from indexer.document.field_style import FieldStyle
+from indexer.document.fields import Field, Kind, row, with_table
+from indexer.document.languages import UNKNOWN, field_suffix
+from indexer.document.vectors import VectorSpace
 
 FORMAT_VERSION = 2
 """Of new indexes, collections and exports. Older ones keep theirs, and take the later fields."""
 
-LATER_FIELDS: dict[str, type] = {"truncated": bool}
-"""Those that version 1 lacks. Each has one name everywhere, and is not stored while it is empty."""
-SET_ASIDE = "warcdex_"
-"""Before the name of a later field that is kept in `extra`, in a file with no column for it."""
-
 Flat = dict[str, Any]
 """A document with plain `title`, `body` and so on, as warcdex.proto names its fields."""
 
-FLAT_FIELDS: dict[str, Callable[[], Any]] = {
-    **dict.fromkeys(("uuid", "warc_record_id", "warc_trec_id", "warc_target_uri"), str),
-    **dict.fromkeys(("warc_target_hostname", "warc_target_path", "warc_target_query_string"), str),
-    **dict.fromkeys(("content_type", "date", "warc_date", "lang", "title", "meta_desc"), str),
-    **dict.fromkeys(("body", "full_body", "source_file", "content_hash", "page_type"), str),
-    **dict.fromkeys(("redirect_target", "embedding_model", "entity_model"), str),
-    **dict.fromkeys(("meta_keywords", "headings", "anchor_texts", "categories"), list),
-    **dict.fromkeys(("embedding", "entities"), list),
-    **dict.fromkeys(("body_length", "source_offset", "source_skip"), int),
-    **dict.fromkeys(("spam_rank", "page_rank", "revision_id"), lambda: None),
-    "extra": dict,
-    **LATER_FIELDS,
-}
-"""Each with what makes its value where a document lacks it."""
-
-TEXTS = ("title", "meta_desc", "headings", "body", "full_body", "anchor_texts")
-"""Each is stored in a field for its language."""
 ENTITY_TYPES = ("PERSON", "ORGANIZATION", "LOCATION", "OTHER")
 
 _NAMESPACE = NAMESPACE_URL.bytes
-_LANGUAGE_ENDING = re.compile(r"(?<=_lang)[._]\w+$")
-_WITHOUT_ATTRIBUTE = {"body_length", *(f"source_{part}" for part in Origin._fields)}
-# By stored name: the attribute, and the types that its value may have.
-_RESTORED: dict[str, tuple[str, type | tuple[type, ...]]] = {
-    "warc_record_id": ("record_id", str),
-    "warc_trec_id": ("trec_id", str),
-    "warc_target_uri": ("url", str),
-    "warc_target_hostname": ("hostname", str),
-    "warc_target_path": ("path", str),
-    "warc_target_query_string": ("query_string", str),
-    "title_lang": ("title", str),
-    "meta_desc_lang": ("description", str),
-    "meta_keywords": ("keywords", list),
-    "headings_lang": ("headings", list),
-    "body_lang": ("body", str),
-    "full_body_lang": ("full_body", str),
-    "anchor_texts_lang": ("anchor_texts", list),
-    "page_rank": ("page_rank", (int, float)),
-    "categories": ("categories", list),
-    "extra": ("extra", dict),
-    **{name: (name, int) for name in ("spam_rank", "revision_id")},
-    **{name: (name, str) for name in ("uuid", "lang", "content_type", "content_hash")},
-    **{name: (name, str) for name in ("date", "warc_date", "page_type", "redirect_target")},
-}
 
 
 def are_entities(value: object) -> bool:
@@ -78,42 +32,6 @@ def are_entities(value: object) -> bool:
         and each["type"] in ENTITY_TYPES
         for each in value
     )
-
-
-def _take_enriched(added: dict[str, Any]) -> dict[str, Any]:
-    """A user's own field of such a name, in another shape, stays among the added ones."""
-    values = {}
-    if are_entities(added.get("entities")):
-        values["entities"] = added.pop("entities")
-    if isinstance(added.get("entity_model"), str):
-        values["entity_model"] = added.pop("entity_model")
-    if isinstance(added.get("embedding_model"), str) and "embedding" in added:
-        with suppress(TypeError, ValueError):
-            values["embedding"] = unit_vector(added["embedding"])
-            values["embedding_model"] = added.pop("embedding_model")
-            del added["embedding"]
-    return values
-
-
-def _take_later(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """A value that warcdex never writes, such as "yes" or false, is a user's own and stays."""
-    values = {}
-    for name, kind in LATER_FIELDS.items():
-        value = fields.get(prefix + name)
-        has_odd_items = isinstance(value, list) and not all(isinstance(v, str) for v in value)
-        if value and isinstance(value, kind) and not has_odd_items:
-            values[name] = fields.pop(prefix + name)
-    return values
-
-
-def _stored_origin(fields: dict[str, Any]) -> Origin | None:
-    parts = []
-    for part in Origin._fields:
-        empty = FLAT_FIELDS[name := f"source_{part}"]()
-        parts.append(fields.get(name) or empty)
-        if not isinstance(parts[-1], type(empty)):
-            raise ValueError(f"its {name} is of the wrong type")
-    return Origin(*parts) if parts[0] else None
 
 
 def uuid_bytes(name: bytes) -> bytes:
@@ -130,118 +48,97 @@ def webis_uuid(prefix: str, page_id: str) -> str:
 
 
 @dataclass(slots=True, kw_only=True)
+@with_table
 class Document:
+    """Each `row` declares a stored field. Every format has them in this order."""
+
+    table: ClassVar[dict[str, Field]]
     id: str
-    uuid: str
-    url: str
     origin: Origin
-    record_id: str = ""
-    trec_id: str = ""
-    hostname: str = ""
-    path: str = ""
-    query_string: str = ""
-    content_type: str = ""
-    date: str = ""
-    warc_date: str = ""
-    lang: str = "unknown"
-    title: str = ""
-    description: str = ""
-    keywords: list[str] = field(default_factory=list)
-    headings: list[str] = field(default_factory=list)
-    body: str = ""
-    full_body: str = ""
-    truncated: bool = False
-    """Whether text is known to be missing."""
-    content_hash: str = ""
-    anchor_texts: list[str] = field(default_factory=list)
-    spam_rank: int | None = None
-    page_rank: float | None = None
-    page_type: str = ""
-    categories: list[str] = field(default_factory=list)
-    redirect_target: str = ""
-    revision_id: int | None = None
-    embedding: list[float] = field(default_factory=list)
-    embedding_model: str = ""
-    entities: list[dict[str, str]] = field(default_factory=list)
-    entity_model: str = ""
-    extra: dict[str, Any] = field(default_factory=dict)
     first_origin: Origin | None = None
     """Where a document from an export was first read. It is stored in place of `origin`."""
 
-    @classmethod
-    def from_fields(cls, fields: dict[str, Any], origin: Origin) -> Self:
-        """Undoes `fields`, in either style. What users have added to a line goes to `extra`."""
-        values: dict[str, Any] = {"url": "", "extra": {}}
-        added = {}
-        for stored, value in fields.items():
-            name, kind = _RESTORED.get(_LANGUAGE_ENDING.sub("", stored), ("", object))
-            if value is None or stored in _WITHOUT_ATTRIBUTE:
-                continue
-            if not isinstance(value, kind):
-                raise ValueError(f"its {stored} is of the wrong type")
-            if name:
-                values[name] = value
-            else:
-                added[stored.replace(".", "_")] = value
-        if not values.get("uuid"):
-            raise ValueError("it has no uuid")
-        extra = dict(values["extra"])
-        values |= _take_enriched(added) | _take_later(extra, SET_ASIDE) | _take_later(added)
-        values |= {"uuid": canonical_uuid(values["uuid"]), "extra": extra | added}
-        page_id = values.get("trec_id") or values.get("record_id") or values["uuid"]
-        return cls(id=page_id, origin=origin, first_origin=_stored_origin(fields), **values)
+    uuid: str = row(Kind.CODE, fixed=True)
+    record_id: str = row(Kind.KEYWORD, "warc_record_id", fixed=True)
+    trec_id: str = row(Kind.KEYWORD, "warc_trec_id", fixed=True)
+    url: str = row(Kind.KEYWORD, "warc_target_uri", fixed=True)
+    hostname: str = row(Kind.KEYWORD, "warc_target_hostname", repetitive=True)
+    path: str = row(Kind.KEYWORD, "warc_target_path")
+    query_string: str = row(Kind.KEYWORD, "warc_target_query_string")
+    content_type: str = row(Kind.KEYWORD, repetitive=True)
+    date: str = row(Kind.DATE, filtered=True)
+    warc_date: str = row(Kind.DATE, filtered=True)
+    lang: str = row(Kind.CODE, repetitive=True, default=UNKNOWN)
+    title: str = row(Kind.TEXT)
+    description: str = row(Kind.TEXT, "meta_desc")
+    keywords: list[str] = row(Kind.WORDS, "meta_keywords")
+    headings: list[str] = row(Kind.TEXT)
+    body: str = row(Kind.TEXT)
+    body_length = row(Kind.INTEGER, filtered=True, computed=lambda page: len(page.body))
+    full_body: str = row(Kind.TEXT)
+    anchor_texts: list[str] = row(Kind.TEXT)
+    spam_rank: int | None = row(Kind.INTEGER, filtered=True)
+    page_rank: float | None = row(Kind.FLOAT, filtered=True)
+    source_file = row(Kind.CODE, fixed=True, repetitive=True, computed=attrgetter("source.file"))
+    source_offset = row(Kind.INTEGER, fixed=True, computed=attrgetter("source.offset"))
+    source_skip = row(Kind.INTEGER, fixed=True, computed=lambda page: page.source.skip or None)
+    content_hash: str = row(Kind.CODE)
+    page_type: str = row(Kind.KEYWORD, repetitive=True)
+    categories: list[str] = row(Kind.KEYWORD)
+    redirect_target: str = row(Kind.KEYWORD)
+    revision_id: int | None = row(Kind.INTEGER)
+    embedding: list[float] = row(Kind.VECTOR)
+    embedding_model: str = row(Kind.CODE, repetitive=True)
+    entities: list[dict[str, str]] = row(Kind.ENTITIES)
+    entity_model: str = row(Kind.CODE, repetitive=True)
+    extra: dict[str, Any] = row(Kind.OBJECT)
+    # Format version 1 ends here. A new row goes last.
+    truncated: bool = row(Kind.BOOL)
 
-    @classmethod
-    def from_flat(cls, flat: Flat, origin: Origin) -> Self:
-        stored = {f"{name}_lang" if name in TEXTS else name: each for name, each in flat.items()}
-        return cls.from_fields(stored, origin)
+    @property
+    def source(self) -> Origin:
+        return self.first_origin or self.origin
 
     @property
     def vector_space(self) -> VectorSpace | None:
         return VectorSpace(self.embedding_model, len(self.embedding)) if self.embedding else None
 
     def flat(self) -> Flat:
-        return {name.partition("_lang.")[0]: value for name, value in self.fields().items()}
+        """The document under its plain names, without what is empty."""
+        return self._under(_PLAIN_NAMES)
 
-    def fields(self, style: FieldStyle = FieldStyle.DOT) -> dict[str, object]:
+    def fields(self, style: FieldStyle = FieldStyle.DOT) -> dict[str, Any]:
         """The document under its stored names, without what is empty."""
-        ending = style.ending(field_suffix(self.lang))
-        source = self.first_origin or self.origin
-        stored: dict[str, object] = {
-            "uuid": style.uuid(self.uuid),
-            "warc_record_id": self.record_id,
-            "warc_trec_id": self.trec_id,
-            "warc_target_uri": self.url,
-            "warc_target_hostname": self.hostname,
-            "warc_target_path": self.path,
-            "warc_target_query_string": self.query_string,
-            "content_type": self.content_type,
-            "date": self.date,
-            "warc_date": self.warc_date,
-            "lang": self.lang,
-            f"title_lang{ending}": self.title,
-            f"meta_desc_lang{ending}": self.description,
-            "meta_keywords": self.keywords,
-            f"headings_lang{ending}": self.headings,
-            f"body_lang{ending}": self.body,
-            "body_length": len(self.body),
-            f"full_body_lang{ending}": self.full_body,
-            f"anchor_texts_lang{ending}": self.anchor_texts,
-            "spam_rank": self.spam_rank,
-            "page_rank": self.page_rank,
-            "source_file": source.file,
-            "source_offset": source.offset,
-            "source_skip": source.skip or None,
-            "content_hash": self.content_hash,
-            "page_type": self.page_type,
-            "categories": self.categories,
-            "redirect_target": self.redirect_target,
-            "revision_id": self.revision_id,
-            "embedding": self.embedding,
-            "embedding_model": self.embedding_model,
-            "entities": self.entities,
-            "entity_model": self.entity_model,
-            "extra": self.extra,
-            "truncated": self.truncated or None,
+        stored = self._under(stored_names(style, field_suffix(self.lang)))
+        if self.uuid:
+            stored["uuid"] = style.uuid(self.uuid)
+        return stored
+
+    def _under(self, names: tuple[str, ...]) -> dict[str, Any]:
+        pairs = zip(names, _VALUES(self), strict=True)
+        return {
+            name: value for name, value in pairs if value or (value == 0 and value is not False)
         }
-        return {name: value for name, value in stored.items() if value or value == 0}
+
+
+FIELDS = Document.table
+"""By their plain names."""
+FLAT_FIELDS = {name: field.empty for name, field in FIELDS.items()}
+_PLAIN_NAMES = tuple(FIELDS)
+_VALUES = attrgetter(*(field.attribute for field in FIELDS.values()))
+
+LATER_FIELDS = _PLAIN_NAMES[_PLAIN_NAMES.index("extra") + 1 :]
+"""Those that format version 1 lacks."""
+SET_ASIDE = "warcdex_"
+"""Before the name of a later field that is kept in `extra`, in a file with no column for it."""
+
+
+def names_of(*kinds: Kind) -> tuple[str, ...]:
+    return tuple(name for name, field in FIELDS.items() if field.kind in kinds)
+
+
+@cache
+def stored_names(style: FieldStyle, suffix: str) -> tuple[str, ...]:
+    """Of all fields, in the table's order, for the language with this suffix."""
+    texts = names_of(Kind.TEXT)
+    return tuple(style.text_field(name, suffix) if name in texts else name for name in FIELDS)

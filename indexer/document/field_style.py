@@ -23,6 +23,9 @@ class FieldStyle(StrEnum):
         """What follows `body_lang` and the like in the name of a language's field."""
         return f".{suffix}" if self is FieldStyle.DOT else f"_{suffix}"
 
+    def text_field(self, name: str, suffix: str) -> str:
+        return f"{name}_lang{self.ending(suffix)}"
+
     def uuid(self, canonical: str) -> str:
         if self is FieldStyle.DOT:
             return canonical

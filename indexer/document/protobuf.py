@@ -1,8 +1,8 @@
 """The messages of warcdex.proto. Importing this takes the protobuf library.
 
 They come from the compiled descriptor, which unlike generated code suits any version of the
-library, and does not collide with the stubs that users generate. After a change, run here:
-python -m grpc_tools.protoc -I. --descriptor_set_out=warcdex.binpb warcdex.proto
+library, and does not collide with the stubs that users generate. After a change, run
+python scripts/compile_proto.py
 """
 
 from importlib.resources import files

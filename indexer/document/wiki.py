@@ -62,4 +62,3 @@ class WikiPage(NamedTuple):
     namespace: int
     page_type: PageType
     redirect_target: str
-    revision_id: int | None

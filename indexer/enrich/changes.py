@@ -5,20 +5,17 @@ from typing import Any
 
 import orjson
 
-from indexer.document.document import Document, Flat, are_entities
+from indexer.document.document import FIELDS, Document, Flat, are_entities
 from indexer.document.vectors import unit_vector
 
 MAX_EXTRA_BYTES = 2**20
 
-_FIXED = ("uuid", "warc_record_id", "warc_trec_id", "warc_target_uri")
-
 
 def checked(changes: Flat) -> Flat:
     """As every sink can store them. Raises ValueError with a reason for the failure log."""
-    changes = {name: value for name, value in changes.items() if name != "body_length"}
-    for name in changes:
-        if name in _FIXED or name.startswith("source_"):
-            raise ValueError(f"it changed {name}")
+    if fixed := [name for name in changes if FIELDS[name].fixed]:
+        raise ValueError(f"it changed {fixed[0]}")
+    changes = {name: value for name, value in changes.items() if not FIELDS[name].computed}
     if "extra" in changes:
         changes["extra"] = _storable(changes["extra"])
     if not are_entities(changes.get("entities", [])):
@@ -57,5 +54,5 @@ def changed(document: Document, changes: Flat) -> Document:
         "extra": document.extra | changes.get("extra", {}),
         "entities": list({(each["text"], each["type"]): each for each in entities}.values()),
     }
-    result = Document.from_flat(document.flat() | changes | added, document.origin)
-    return replace(result, id=document.id, uuid=document.uuid)
+    values = {FIELDS[name].attribute: value for name, value in (changes | added).items()}
+    return replace(document, **values)

@@ -15,7 +15,7 @@ from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
 from indexer.document.tally import Skip, Tally
 from indexer.extract.address import Address, split_address
-from indexer.extract.dates import dates_of, iso_date
+from indexer.extract.dates import dates_of
 from indexer.extract.html.charset import decode, is_garbled
 from indexer.extract.html.content import (
     Content,
@@ -65,8 +65,8 @@ def extract(
     model = extraction.language_model
     classify = load_classifier(model) if model else None
     for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
-        if whole := capture.document:
-            yield replace(whole, date=iso_date(whole.date), warc_date=iso_date(whole.warc_date))
+        if capture.document:
+            yield capture.document
             continue
         if not (content.metadata.title or content.full_body):
             tally.skip(Skip.NO_TEXT)
@@ -177,7 +177,7 @@ def _document(
     title, description, keywords, _ = content.metadata
     address = split_address(url) if url else Address("", "", "")
     date, warc_date = dates_of(capture)
-    document = Document(
+    return Document(
         id=page_id,
         uuid=capture.uuid or webis_uuid(prefix, page_id),
         url=url,
@@ -201,11 +201,8 @@ def _document(
         content_hash=_content_hash(content.body or f"{title} {url}"),
         categories=list(content.categories),
         extra=capture.rows.extra if capture.rows else {},
+        **capture.stated,
     )
-    if page := capture.wiki:
-        document.page_type, document.revision_id = page.page_type.value, page.revision_id
-        document.redirect_target = page.redirect_target
-    return document
 
 
 def _language(capture: Capture, content: Content, classify: Classifier | None) -> str:

@@ -11,8 +11,9 @@ import urllib3
 from indexer import Drop
 from indexer.cluster.sandbox.beacon import BEACON_BYTES, Beacon
 from indexer.common.errors import EnricherError, SetupError
-from indexer.document.document import FLAT_FIELDS, Document
+from indexer.document.document import FIELDS
 from indexer.document.protobuf import DocumentMessage
+from indexer.document.restoring import restored
 from indexer.document.tally import Tally
 from indexer.enrich.enricher import Description
 from indexer.enrich.functions import FunctionEnricher
@@ -122,7 +123,7 @@ def test_enriching_changes_nothing_else():
 def test_a_function_sees_every_field_or_those_that_it_reads():
     seen = []
     through([step(seen.extend), step(seen.extend, reads=("title", "body"))], [page(1)])
-    assert seen[0].keys() == set(DocumentMessage.DESCRIPTOR.fields_by_name) == FLAT_FIELDS.keys()
+    assert seen[0].keys() == set(DocumentMessage.DESCRIPTOR.fields_by_name) == FIELDS.keys()
     assert seen[1] == {"title": "", "body": "Some text.", "extra": {}}
 
 
@@ -223,5 +224,5 @@ def test_a_damaged_cache_is_named(tmp_path):
 
 def test_fields_that_users_added_to_an_export_under_our_names_stay_theirs():
     added = {"embedding": [1, 2], "entities": ["Ada"]}
-    document = Document.from_fields(page(1).fields() | added, page(1).origin)
+    document = restored(page(1).fields() | added, page(1).origin)
     assert (document.extra, document.embedding, document.entities) == (added, [], [])

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from indexer.document.document import FORMAT_VERSION, LATER_FIELDS
+from indexer.document.document import FORMAT_VERSION
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.servers.elasticsearch.analyzers import UPGRADES, common_plugins, describe_analyzers
 from indexer.servers.elasticsearch.template import build_template
-from tests.pages import client_for, count, load, page
+from tests.pages import client_for, count, later_values, load, page
 from tests.proxy import FORBIDDEN, proxy
 
 REPOSITORY = Path(__file__).parents[2]
@@ -20,7 +20,6 @@ def test_the_file_is_a_valid_template_and_its_index_can_be_filled(es_url, index_
     body = json.loads((REPOSITORY / "templates" / "warcdex.json").read_bytes())
     assert body["_meta"]["warcdex"]["format_version"] == FORMAT_VERSION
     assert body["template"]["mappings"]["_meta"]["warcdex"]["format_version"] == FORMAT_VERSION
-    assert body["template"]["mappings"]["properties"].keys() >= LATER_FIELDS.keys()
     client = client_for(es_url)
     client.indices.put_index_template(name=index_name, body=body | {"index_patterns": [index_name]})
     client.indices.create(index=index_name)
@@ -46,7 +45,7 @@ def test_every_field_of_a_document_can_be_queried(es_url, index_name):
         **dict.fromkeys(("date", "warc_date"), "2020-01-02T03:04:05Z"),
         spam_rank=0,
         page_rank=-1e-60,
-        truncated=True,
+        **later_values(),
     )
     document.origin = document.origin._replace(offset=2**40, skip=7)
     load(es_url, index_name, [document])

@@ -8,7 +8,7 @@ import pytest
 from indexer.document.capture import Origin
 from tests.archives import summary_of, write_crawl
 from tests.interrupting import Hold, ended, under_way
-from tests.pages import page
+from tests.pages import later_values, page
 from tests.sinks.destinations import DESTINATIONS
 
 pytestmark = pytest.mark.slow
@@ -34,7 +34,7 @@ FULL = page(
     content_hash="0" * 32,
     anchor_texts=["hier", "dort"],
     spam_rank=0,
-    truncated=True,
+    **later_values(),
     page_rank=-1.25e-9,
     page_type="article",
     categories=["Z", "A"],

@@ -18,10 +18,9 @@ from hypothesis import strategies as st
 from indexer.common import extras
 from indexer.common.errors import InputError, SetupError
 from indexer.document.capture import Origin
-from indexer.document.document import ENTITY_TYPES, FLAT_FIELDS, Document
+from indexer.document.document import ENTITY_TYPES, Document
 from indexer.document.exports import is_export_file
 from indexer.document.field_style import FieldStyle
-from indexer.document.protobuf import DocumentMessage
 from indexer.document.tally import Tally
 from indexer.document.vectors import unit_vector
 from indexer.sinks.files import parquet
@@ -291,11 +290,6 @@ while document := proto.parse_length_prefixed(Document, sys.stdin.buffer):
     assert first.keys() == ENRICHED.flat().keys()
     assert (first["embedding"], first["entities"]) == ([0.6, 0.8], ENRICHED.entities)
     assert (json.loads(first["extra"]), second["body"]) == (ENRICHED.extra, long.body)
-
-
-def test_the_parquet_schema_has_every_field_in_the_order_of_the_message():
-    assert set(parquet.SCHEMA.names) == FLAT_FIELDS.keys()
-    assert parquet.SCHEMA.names == [field.name for field in DocumentMessage.DESCRIPTOR.fields]
 
 
 def test_row_groups_are_bounded_in_bytes(tmp_path, monkeypatch):

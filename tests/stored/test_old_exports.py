@@ -14,10 +14,8 @@ import pytest
 
 from indexer import read_documents
 from indexer.common.errors import SetupError
-from indexer.document.document import LATER_FIELDS, Document
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
-from indexer.sinks.files import parquet
 from indexer.sinks.files.sink import export_sink
 from tests.archives import read
 from tests.pages import page
@@ -92,26 +90,11 @@ print(*datasets.load_dataset("parquet", data_files=sys.argv[1], split="train")["
     assert printed.decode().split() == ["cut", *PAGES, "cut"]
 
 
-class WithMotto(Document):
-    def fields(self, *style):
-        return super().fields(*style) | {"motto": "Onward"}
-
-
-def test_a_further_field_adds_no_column_to_an_export_that_began_without_it(tmp_path, monkeypatch):
-    old, new = add_shards(tmp_path / "old", "parquet"), tmp_path / "new"
-    with monkeypatch.context() as patch:
-        patch.setitem(LATER_FIELDS, "motto", str)
-        patch.setattr(parquet, "SCHEMA", parquet.SCHEMA.append(pa.field("motto", pa.string())))
-        later = WithMotto(id="1", uuid=CUT.uuid, url="", origin=CUT.origin, truncated=True)
-        old_row, new_row = (
-            pq.read_table(add_shards(folder, "parquet", later)).to_pylist()[0]
-            for folder in (old, new)
-        )
-    assert (new_row["motto"], new_row["extra"]) == ("Onward", None)
-    assert (old_row["truncated"], "motto" in old_row) == (True, False)
-    assert json.loads(old_row["extra"]) == {"warcdex_motto": "Onward"}
+def test_an_export_with_a_field_of_a_newer_warcdex_is_refused(tmp_path):
+    manifest = add_shards(tmp_path, "parquet") / ".warcdex/export.json"
+    manifest.write_text(manifest.read_text().replace('"truncated"', '"truncated", "motto"'))
     with pytest.raises(SetupError, match="has the field motto, from a newer warcdex"):
-        add_shards(new, "parquet")
+        add_shards(tmp_path, "parquet")
 
 
 @pytest.mark.parametrize("own", ["yes", "true", False, 0, 1, 2.5, ["a"], {"at": 7}], ids=repr)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from indexer.common.errors import SetupError
-from indexer.document.document import FLAT_FIELDS, Flat
+from indexer.document.document import FIELDS, Flat
 from indexer.document.protobuf import from_message, message_class, to_message
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.changes import checked
@@ -32,9 +32,9 @@ def description_message(description: Description) -> Any:
 
 def description_in(message: Any, service: str) -> Description:
     """`service` is what the user calls it, which unlike an instance's address does not change."""
-    if unknown := sorted(set(message.reads) - FLAT_FIELDS.keys()):
+    if unknown := sorted(set(message.reads) - FIELDS.keys()):
         raise SetupError(
-            f"{service} reads {unknown[0]!r}, which is none of the fields {', '.join(FLAT_FIELDS)}."
+            f"{service} reads {unknown[0]!r}, which is none of the fields {', '.join(FIELDS)}."
         )
     space = VectorSpace(message.embedding_model, message.embedding_dimensions)
     if any(space) and not (space.model and space.dimensions > 0):

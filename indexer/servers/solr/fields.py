@@ -7,25 +7,24 @@ from typing import Any
 
 import orjson
 
-from indexer.document.document import Document
+from indexer.document.document import Document, names_of
 from indexer.document.field_style import FieldStyle
+from indexer.document.fields import Kind
 
-AS_JSON = ("entities", "extra")
+AS_JSON = names_of(Kind.ENTITIES, Kind.OBJECT)
 """Solr has no objects."""
-DATES = {"date": "date_utc", "warc_date": "warc_date_utc"}
+DATES = {name: f"{name}_utc" for name in names_of(Kind.DATE)}
 """As written, and as a time. A date from a table may be anything, and must not cost its page."""
 ENTITY_NAMES, ENTITY_KEYS = "entity_names", "entity_keys"
 """As written, to count them, and as `entity_key` gives them, to filter by them."""
 
-
-def text_field(name: str, suffix: str) -> str:
-    # A dot in a name is outside what Solr promises to support.
-    return f"{name}_lang{FieldStyle.UNDERSCORE.ending(suffix)}"
+text_field = FieldStyle.UNDERSCORE.text_field
+"""A dot in a name is outside what Solr promises to support."""
 
 
 def solr_fields(document: Document) -> dict[str, Any]:
     """Raises `orjson.JSONEncodeError` for what JSON cannot hold."""
-    fields: dict[str, Any] = document.fields(FieldStyle.UNDERSCORE) | {"uuid": document.uuid}
+    fields = document.fields(FieldStyle.UNDERSCORE) | {"uuid": document.uuid}
     for name in fields.keys() & AS_JSON:
         fields[name] = orjson.dumps(fields[name]).decode()
     for name in fields.keys() & DATES:

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from indexer.document.document import FORMAT_VERSION, TEXTS
+from indexer.document.document import FIELDS, FORMAT_VERSION
+from indexer.document.fields import Kind
 from indexer.document.languages import UNKNOWN
 from indexer.document.vectors import VectorSpace
 from indexer.servers.solr.analyzers import Analyzer, analyzers
-from indexer.servers.solr.fields import AS_JSON, DATES, ENTITY_KEYS, ENTITY_NAMES, text_field
+from indexer.servers.solr.fields import DATES, ENTITY_KEYS, ENTITY_NAMES, text_field
 
 EMBEDDING = "embedding"
 HOST, DOMAINS = "warc_target_hostname", "warc_target_hostname_domains"
@@ -47,17 +48,14 @@ _KEYWORD = {
 _TEXT = {"class": "solr.TextField", "positionIncrementGap": "100", "enableGraphQueries": "false"}
 _ADDRESS_WORD = {"name": "pattern", "pattern": r"[\p{L}\p{M}\p{N}]{1,255}", "group": "0"}
 _PARENT_DOMAINS = {"name": "pathHierarchy", "delimiter": ".", "reverse": "true"}
-_FIELDS = {
-    "string": ("uuid", "lang", "content_hash", "source_file", "embedding_model", "entity_model"),
-    "keyword": (
-        *("warc_record_id", "warc_trec_id", "warc_target_uri", *ADDRESS_PARTS),
-        *("content_type", "page_type", "redirect_target"),
-    ),
-    "long": ("body_length", "source_offset", "source_skip", "revision_id", "spam_rank"),
-    "double": ("page_rank",),
-    "boolean": ("truncated",),
-    "instant": tuple(DATES.values()),
-    "stored": (*DATES, *AS_JSON),
+_TYPES = {
+    Kind.WORDS: f"text_{UNKNOWN}",
+    Kind.KEYWORD: "keyword",
+    Kind.CODE: "string",
+    Kind.INTEGER: "long",
+    Kind.FLOAT: "double",
+    Kind.BOOL: "boolean",
+    **dict.fromkeys((Kind.DATE, Kind.ENTITIES, Kind.OBJECT), "stored"),
 }
 
 
@@ -133,19 +131,19 @@ def _note(name: str, value: object) -> dict[str, str]:
 
 def _fields(suffixes: Sequence[str]) -> Iterator[dict[str, str]]:
     yield {"name": "_version_", "type": "long", "indexed": "false", **_INDEXED_ONLY}
-    for kind, names in _FIELDS.items():
-        yield from ({"name": name, "type": kind} for name in names)
-    yield {"name": "categories", "type": "keyword", **_MANY}
-    yield {"name": "meta_keywords", "type": f"text_{UNKNOWN}", **_MANY}
+    for name, field in FIELDS.items():
+        many = _MANY if field.type is list and field.kind is not Kind.ENTITIES else {}
+        if field.kind is Kind.TEXT:
+            for suffix in suffixes:
+                yield {"name": text_field(name, suffix), "type": f"text_{suffix}", **many}
+        elif field.kind is not Kind.VECTOR:  # It is added once its dimensions are known.
+            yield {"name": name, "type": _TYPES[field.kind], **many}
+    yield from ({"name": name, "type": "instant"} for name in DATES.values())
     for name in (ENTITY_NAMES, ENTITY_KEYS):
         yield {"name": name, "type": "keyword", **_MANY, **_INDEXED_ONLY}
     yield {"name": DOMAINS, "type": "domains", **_INDEXED_ONLY}
     for part in ADDRESS_PARTS:
         yield {"name": words_field(part), "type": ADDRESS_WORDS, **_INDEXED_ONLY}
-    for suffix in suffixes:
-        for text in TEXTS:
-            many = _MANY if text in ("headings", "anchor_texts") else {}
-            yield {"name": text_field(text, suffix), "type": f"text_{suffix}", **many}
 
 
 def _add_address_types(schema: Element) -> None:

@@ -30,7 +30,7 @@ def open_export(folder: Path, format: str, compression: str | None, style: Field
         compression=compression,
         later_fields=_later_fields(folder, format),
     )
-    if unknown := set(manifest.get("later_fields", ())) - LATER_FIELDS.keys():
+    if unknown := set(manifest.get("later_fields", ())) - set(LATER_FIELDS):
         raise SetupError(
             f"The export in {folder} has the field {min(unknown)}, from a newer warcdex. "
             "Upgrade warcdex, or choose another folder."

@@ -8,70 +8,39 @@ import orjson
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from indexer.document.document import LATER_FIELDS, SET_ASIDE, Document, Flat
+from indexer.document.document import FIELDS, LATER_FIELDS, SET_ASIDE, Document, Flat, names_of
 from indexer.document.exports import PARQUET_VERSION_KEY
+from indexer.document.fields import Kind
 from indexer.sinks.files.output import UNWRITABLE, Output
 from indexer.sinks.sink import Write
 
-_TEXT, _TEXTS, _NUMBER = pa.string(), pa.list_(pa.string()), pa.int64()
-# Nanoseconds end in 2262, and servers send later dates than that.
-_MOMENT = pa.timestamp("us", "UTC")
-
+_TYPES = {
+    **dict.fromkeys((Kind.TEXT, Kind.WORDS, Kind.KEYWORD, Kind.CODE, Kind.OBJECT), pa.string()),
+    # Nanoseconds end in 2262, and servers send later dates than that.
+    Kind.DATE: pa.timestamp("us", "UTC"),
+    Kind.INTEGER: pa.int64(),
+    Kind.FLOAT: pa.float64(),
+    Kind.BOOL: pa.bool_(),
+    Kind.VECTOR: pa.float32(),
+    Kind.ENTITIES: pa.struct({"text": pa.string(), "type": pa.string()}),
+}
 SCHEMA = pa.schema(
-    {
-        "uuid": _TEXT,
-        "warc_record_id": _TEXT,
-        "warc_trec_id": _TEXT,
-        "warc_target_uri": _TEXT,
-        "warc_target_hostname": _TEXT,
-        "warc_target_path": _TEXT,
-        "warc_target_query_string": _TEXT,
-        "content_type": _TEXT,
-        "date": _MOMENT,
-        "warc_date": _MOMENT,
-        "lang": _TEXT,
-        "title": _TEXT,
-        "meta_desc": _TEXT,
-        "meta_keywords": _TEXTS,
-        "headings": _TEXTS,
-        "body": _TEXT,
-        "body_length": _NUMBER,
-        "full_body": _TEXT,
-        "anchor_texts": _TEXTS,
-        "spam_rank": _NUMBER,
-        "page_rank": pa.float64(),
-        "source_file": _TEXT,
-        "source_offset": _NUMBER,
-        "source_skip": _NUMBER,
-        "content_hash": _TEXT,
-        "page_type": _TEXT,
-        "categories": _TEXTS,
-        "redirect_target": _TEXT,
-        "revision_id": _NUMBER,
-        "embedding": pa.list_(pa.float32()),
-        "embedding_model": _TEXT,
-        "entities": pa.list_(pa.struct({"text": _TEXT, "type": _TEXT})),
-        "entity_model": _TEXT,
-        "extra": _TEXT,
-        "truncated": pa.bool_(),
-    }
+    (field.name, pa.list_(_TYPES[field.kind]) if field.type is list else _TYPES[field.kind])
+    for field in FIELDS.values()
 )
 
 _ROW_GROUP_BYTES = 16 * 2**20
 _BATCH_ROWS, _BATCH_CHARACTERS = 256, 2**20
-_REPETITIVE = [
-    *("warc_target_hostname", "content_type", "lang", "source_file", "page_type"),
-    "embedding_model",
-    "entity_model",
-]
+_DATES = set(names_of(Kind.DATE))
+_REPETITIVE = [name for name, field in FIELDS.items() if field.repetitive]
 # The writer holds each group's statistics until the end, so long texts get none.
-_FILTERED = [*_REPETITIVE, "date", "warc_date", "body_length", "spam_rank", "page_rank"]
+_FILTERED = [name for name, field in FIELDS.items() if field.repetitive or field.filtered]
 
 
 @contextmanager
 def open_writer(output: Output) -> Iterator[Write]:
     version, later_fields = output.edition()
-    absent = LATER_FIELDS.keys() - later_fields
+    absent = set(LATER_FIELDS).difference(later_fields)
     columns = [column for column in SCHEMA if column.name not in absent]
     with ParquetWriter(
         output.file,
@@ -140,7 +109,7 @@ def _row(document: Document, absent: set[str]) -> Flat:
     row = document.flat()
     if aside := {SET_ASIDE + name: row.pop(name) for name in sorted(absent & row.keys())}:
         row["extra"] = row.get("extra", {}) | aside
-    for name in row.keys() & {"date", "warc_date"}:
+    for name in row.keys() & _DATES:
         row[name] = datetime.fromisoformat(row[name])
     if "extra" in row:
         row["extra"] = orjson.dumps(row["extra"])

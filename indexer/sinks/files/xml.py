@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import orjson
 
-from indexer.document.document import Document
+from indexer.document.document import FIELDS, Document
+from indexer.document.fields import Field, Kind
 from indexer.sinks.files.output import Output, one_after_another
 from indexer.sinks.sink import Write
 
@@ -25,28 +26,26 @@ def open_writer(output: Output) -> AbstractContextManager[Write]:
 def _encoded(document: Document) -> bytes:
     root = Element("document")
     for name, value in document.flat().items():
-        _fill(SubElement(root, name), value)
+        _fill(SubElement(root, name), FIELDS[name], value)
     indent(root)
     # Parsers take a bare carriage return for a line feed.
     text = tostring(root, encoding="unicode").replace("\r", "&#13;")
     return _NOT_XML.sub("\ufffd", text).encode() + b"\n"
 
 
-def _fill(element: Element, value: Any) -> None:
-    if element.tag == "embedding":
+def _fill(element: Element, field: Field, value: Any) -> None:
+    if field.kind is Kind.VECTOR:
         element.text = " ".join(map(str, value))
-    elif element.tag == "entities":
+    elif field.kind is Kind.ENTITIES:
         for entity in value:
             SubElement(element, "entity", type=entity["type"]).text = entity["text"]
-    elif element.tag == "extra":
-        element.extend(_extra_field(*field) for field in value.items())
-    elif isinstance(value, list):
+    elif field.kind is Kind.OBJECT:
+        element.extend(_extra_field(*entry) for entry in value.items())
+    elif field.type is list:
         for item in value:
             SubElement(element, "item").text = str(item)
-    elif isinstance(value, bool):
-        element.text = str(value).lower()
     else:
-        element.text = str(value)
+        element.text = "true" if value is True else str(value)
 
 
 def _extra_field(name: str, value: object) -> Element:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -11,13 +12,16 @@ from uuid import UUID
 import orjson
 
 from indexer.document.capture import TEXT, Capture, Origin, TableRows
-from indexer.document.document import FLAT_FIELDS, LATER_FIELDS, Document
+from indexer.document.document import FIELDS, LATER_FIELDS, Document, names_of
+from indexer.document.fields import Kind
 from indexer.document.languages import language_code
+from indexer.document.restoring import restored
 from indexer.document.tally import Skip, Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record
 from indexer.sources.tables.cells import PARAGRAPH_BREAK, field_name, stated_text, storable, text_of
 from indexer.sources.tables.date_column import DateColumn
+from indexer.sources.tables.dates import iso_date_in
 from indexer.sources.tables.gathering import Hashes, gathered
 from indexer.sources.tables.rows import Row
 
@@ -28,11 +32,10 @@ _TYPE = "row"
 # What a spreadsheet has made of a long number, or in place of a value.
 _SPOILT_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)")
 _SECTION_OVERHEAD = 64
-_TEXT_IN_A_LANGUAGE = re.compile(r"(?:title|meta_desc|headings|(?:full_)?body|anchor_texts)_lang")
+_TEXT_IN_A_LANGUAGE = re.compile(f"(?:{'|'.join(names_of(Kind.TEXT))})_lang")
 _DATA_FRAME_INDEX = "__index_level_0__"
 _LANGUAGE_TAG = re.compile(r"\s*[A-Za-z]{2,3}(?:[-_][\w-]+)?\s*")
-_EXPORT_DATES = ("date", "warc_date")
-_WHOLE_NUMBERS = ("source_offset", "source_skip", "spam_rank", "revision_id")
+_DATES, _WHOLE_NUMBERS = names_of(Kind.DATE), names_of(Kind.INTEGER)
 
 
 def is_export(names: Iterable[str]) -> bool:
@@ -42,7 +45,8 @@ def is_export(names: Iterable[str]) -> bool:
 def exported_records(
     rows: Iterable[Row], tally: Tally, reread: Reread = lambda _: ()
 ) -> Iterator[Record]:
-    dates = {name: _date_column(name, reread, tally) for name in _EXPORT_DATES}
+    # A column with a later field's name may be the user's own, and need hold no dates.
+    dates = {name: _date_column(name, reread, tally) for name in _DATES if name not in LATER_FIELDS}
     for row in rows:
         origin, place, cells = row
         try:
@@ -81,7 +85,7 @@ def _document(cells: dict[str, Any], origin: Origin) -> Document:
         for name, value in cells.items()
         if value not in (None, "", []) and name != _DATA_FRAME_INDEX
     }
-    return Document.from_fields(fields, origin) if texts else Document.from_flat(fields, origin)
+    return restored(fields, origin, is_flat=not texts)
 
 
 def _field_value(name: str, value: object) -> object:
@@ -93,9 +97,11 @@ def _field_value(name: str, value: object) -> object:
             return orjson.loads(text)
         case "lang", str(typed) if _LANGUAGE_TAG.fullmatch(typed):
             return language_code(typed, name)
+        case _, datetime() as moment if name in _DATES:
+            return iso_date_in(moment.isoformat())
         case _, float(number) if name in _WHOLE_NUMBERS and number.is_integer():
             return int(number)
-    return value if name in FLAT_FIELDS and name not in LATER_FIELDS else storable(value)
+    return value if name in FIELDS and name not in LATER_FIELDS else storable(value)
 
 
 def id_of(columns: dict[str, str], row: Row) -> str:

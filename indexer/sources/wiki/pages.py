@@ -58,6 +58,11 @@ def page_record(head: str, revision: Revision | None, wiki: Wiki, origin: Origin
         media_type=WIKITEXT if model in ("wikitext", "proofread-page") else TEXT,
         body=text.encode(),
         warc_date=timestamp,
-        wiki=WikiPage(wiki, title, namespace, page_type, target, revision_id or None),
+        wiki=WikiPage(wiki, title, namespace, page_type, target),
+        stated={
+            "page_type": page_type.value,
+            "redirect_target": target,
+            "revision_id": revision_id or None,
+        },
     )
     return Record.of(capture, page_type.value)

@@ -10,11 +10,11 @@ import pytest
 
 from indexer.common.errors import SetupError, SinkError
 from indexer.document.capture import Origin
-from indexer.document.document import FLAT_FIELDS
+from indexer.document.document import FIELDS
 from indexer.document.vectors import VectorSpace, unit_vector
 from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
-from tests.pages import page, write_all
+from tests.pages import later_values, page, write_all
 from tests.solr import ask, delete_collection, load_solr, prepared_solr_sink, stored_documents
 
 pytestmark = pytest.mark.slow
@@ -41,7 +41,7 @@ def test_every_field_comes_back_as_it_was_written_however_odd(solr, collection):
         redirect_target=odd,
         revision_id=2**40,
         spam_rank=0,
-        truncated=True,
+        **later_values(),
         page_rank=-1e-60,
         embedding=unit_vector(range(-768, 768)),
         embedding_model="/my models/${user.dir}",
@@ -50,7 +50,7 @@ def test_every_field_comes_back_as_it_was_written_however_odd(solr, collection):
         extra={"set": {"add": [1, 2.5, None]}, "uuid": "another"},
     )
     whole.origin = Origin("/crawl/a.wacz!b", 2**40, 7)
-    assert whole.flat().keys() == FLAT_FIELDS.keys()
+    assert whole.flat().keys() == FIELDS.keys()
     long = [
         page(f"{lang}{word[0]}", word, lang, **dict.fromkeys(("url", *texts), word))
         for lang in ("en", "th", "ja", "ko", "zh", "pl", "uk", "vi")
