@@ -2,20 +2,12 @@
 
 import json
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 
 from indexer.enrich.remote.consul import Agent, ConsulError
 from scripts.ports import free_ports
 from tests.programs import installed
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "It did not happen in time."
-        time.sleep(0.05)
-    return result
+from tests.waiting import eventually
 
 
 class Consul:

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -115,6 +115,13 @@ class Elastic:
             time.sleep(0.3)
         pytest.fail(f"Elasticsearch did not start:\n{self._log()}")
 
+    @contextmanager
+    def trusted(self):
+        """Yields a URL that works with no further setting."""
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SSL_CERT_FILE", str(self.ca_file))
+            yield self.admin_url
+
     def _log(self):
         return (self.home / "console.log").read_text()[-4000:]
 
@@ -129,3 +136,11 @@ class Elastic:
     def discard(self):
         self.kill()
         shutil.rmtree(self.home, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def elastic(request):
+    server = Elastic()
+    request.addfinalizer(server.discard)
+    server.start()
+    return server

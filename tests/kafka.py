@@ -6,7 +6,6 @@ import tempfile
 import time
 import uuid
 from contextlib import closing, suppress
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,6 +16,7 @@ from indexer.document.protobuf import DocumentMessage, from_message
 from scripts.ports import free_ports
 from tests.elastic import make_certificates
 from tests.programs import installed
+from tests.waiting import eventually
 
 USER, PASSWORD = "tester", "wonder-l4nd"
 JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
@@ -97,17 +97,12 @@ class Kafka:
         shutil.rmtree(self.home, ignore_errors=True)
 
 
-@cache
-def kafka_server(config):
+@pytest.fixture(scope="session")
+def kafka(request):
     server = Kafka()
-    config.add_cleanup(server.discard)
+    request.addfinalizer(server.discard)
     server.start()
     return server
-
-
-def kafka_brokers(pytestconfig):
-    """HOST:PORT of the one broker that all tests share."""
-    return kafka_server(pytestconfig).address
 
 
 def stored_messages(brokers, topic):
@@ -138,7 +133,7 @@ def new_topic(server, partitions=1, name=None, **settings):
     name = name or f"test-{uuid.uuid4().hex[:12]}"
     config = {key.replace("_", "."): str(value) for key, value in settings.items()}
     server.admin.create_topics([NewTopic(name, partitions, config=config)])[name].result()
-    wait_until(lambda: _can_be_read(server, name, partitions))
+    eventually(lambda: _can_be_read(server, name, partitions))
     return name
 
 
@@ -151,11 +146,4 @@ def _can_be_read(server, topic, partitions):
 
 def delete_topic(server, name):
     server.admin.delete_topics([name])[name].result()
-    wait_until(lambda: name not in server.admin.list_topics(timeout=60).topics)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    eventually(lambda: name not in server.admin.list_topics(timeout=60).topics)

@@ -9,7 +9,6 @@ import tempfile
 import time
 import uuid
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -20,9 +19,9 @@ from indexer.document.document import FIELDS
 from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
 from scripts.ports import free_ports
-from tests.kafka import wait_until
 from tests.pages import write_all
 from tests.programs import installed
+from tests.waiting import eventually
 
 JVM = "-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED"
 # Solr puts its ZooKeeper this far above its own port.
@@ -119,7 +118,7 @@ class Solr:
         command += ["org.apache.solr.cli.SolrCLI", "zk", "cp", "accounts.json", "zk:/security.json"]
         command += ["-z", f"127.0.0.1:{self.port + _ZOOKEEPER_OFFSET}"]
         subprocess.run(command, cwd=self.home, check=True)
-        wait_until(lambda: urllib3.request("GET", f"{self.url}/admin/info/system").status == 401)
+        eventually(lambda: urllib3.request("GET", f"{self.url}/admin/info/system").status == 401)
 
     def kill(self):
         if self._process:
@@ -129,18 +128,6 @@ class Solr:
     def discard(self):
         self.kill()
         shutil.rmtree(self.home, ignore_errors=True)
-
-
-@cache
-def started_solr(config):
-    server = Solr(properties={"solr.modules": "analysis-extras"})
-    config.add_cleanup(server.discard)
-    return server.start()
-
-
-def solr_url(pytestconfig):
-    """Of the one server that all tests share."""
-    return started_solr(pytestconfig).url
 
 
 def ask(url, path, body=None, **parameters):
@@ -189,8 +176,15 @@ def load_solr(url, collection, documents, **options):
 
 
 @pytest.fixture(scope="session")
-def solr(pytestconfig):
-    return solr_url(pytestconfig)
+def solr_server(request):
+    server = Solr(properties={"solr.modules": "analysis-extras"})
+    request.addfinalizer(server.discard)
+    return server.start()
+
+
+@pytest.fixture(scope="session")
+def solr(solr_server):
+    return solr_server.url
 
 
 @pytest.fixture

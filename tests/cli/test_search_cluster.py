@@ -13,7 +13,6 @@ from tests.archives import gzipped, only_error, page, summary_of, write_crawl
 from tests.elastic import ADMIN, PASSWORD
 from tests.interrupting import Hold, ended, running_until
 from tests.pages import client_for, settings_of
-from tests.server_fixtures import elastic  # noqa: F401
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -63,10 +62,7 @@ def test_a_node_killed_in_mid_run_and_started_again_loses_nothing(start_node, in
 
 
 def test_a_secured_node_killed_in_mid_run_loses_nothing_and_no_secret_shows(
-    elastic,  # noqa: F811
-    index,
-    hold,
-    tmp_path,
+    elastic, index, hold, tmp_path
 ):
     key, folder = elastic.client.security.create_api_key(name="run")["encoded"], tmp_path / "run"
     call = [*index, "--es", elastic.url, "--index", "killed", "--run-dir", folder]
@@ -121,9 +117,7 @@ def test_a_full_disk_stops_the_run_and_the_same_command_resumes(warcdex, start_n
 
 
 def test_hadoops_security_settings_work_and_the_hint_keeps_all_but_the_secret(
-    warcdex,
-    elastic,  # noqa: F811
-    tmp_path,
+    warcdex, elastic, tmp_path
 ):
     settings = [f"-Des.nodes=127.0.0.1:{elastic.port}", "-Des.net.ssl=true"]
     settings += [f"-Des.net.http.auth.user={ADMIN}", f"-Des.net.http.auth.pass={PASSWORD}"]

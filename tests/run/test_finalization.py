@@ -9,7 +9,7 @@ from indexer.servers import local_node as node
 from indexer.servers.elasticsearch.connection import Server, connect
 from indexer.servers.elasticsearch.security import Security
 from indexer.servers.local_node.paths import node_dir
-from tests.archives import gzipped, only_error, page, summary_of, write_crawl, zipped
+from tests.archives import gzipped, only_error, page, summary_of, zipped
 from tests.run.statuses import run_status
 
 pytestmark = pytest.mark.slow
@@ -19,11 +19,6 @@ pytestmark = pytest.mark.slow
 def client(es_url):
     with connect(Server.at(es_url)) as connected:
         yield connected
-
-
-@pytest.fixture
-def crawl(tmp_path):
-    return write_crawl(tmp_path / "crawl")
 
 
 @pytest.fixture

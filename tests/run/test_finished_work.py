@@ -23,11 +23,6 @@ def crawl(tmp_path):
 
 
 @pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
 def export(crawl, out, scheduler):
     def run(**options):
         return export_archives(crawl, out, options=RunOptions(**{"scheduler": scheduler} | options))

@@ -9,18 +9,8 @@ import sys
 import pytest
 
 from indexer import RunOptions, export_archives
-from tests.archives import exported, only_error, summary_of, write_crawl
+from tests.archives import exported, only_error, summary_of
 from tests.run.faults import export_with_faults
-
-
-@pytest.fixture
-def crawl(tmp_path):
-    return write_crawl(tmp_path / "crawl")
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 def log_of(out):

@@ -6,19 +6,9 @@ import pytest
 from indexer import RunOptions, WarcdexError, export_archives, read_documents
 from indexer.run.operations.retry import retry
 from indexer.run.state.history import History
-from tests.archives import exported, gzipped, page, write_crawl
+from tests.archives import exported, gzipped, page
 from tests.run.faults import export_with_faults
 from tests.run.statuses import run_status
-
-
-@pytest.fixture
-def crawl(tmp_path):
-    return write_crawl(tmp_path / "crawl")
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 @pytest.fixture

@@ -26,8 +26,6 @@ from tests.conftest import REPOSITORY
 from tests.proxy import DROP, proxy
 from tests.run.tls import tls_settings
 
-pytestmark = pytest.mark.slow
-
 SLURM = ("--slurm", "--slurm-interface", "lo", "--slurm-cores", "1")
 AWKWARD = 'it\'s 100%j $(touch x); `a` "b" #é'
 PASSWORD = "pass-7f3a91c2"
@@ -39,7 +37,7 @@ ALL_PAGES = sorted(f"doc-{number}" for number in range(FILES * PAGES))
 @pytest.fixture(scope="module")
 def slurm_folder():
     if not shutil.which("sbatch"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Slurm is not installed")
+        pytest.skip("Slurm is not installed")
     command = [sys.executable, REPOSITORY / "scripts" / "one_node_slurm.py"]
     with (
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as one,

@@ -10,16 +10,6 @@ from tests.run.faults import export_with_faults
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
-def crawl(tmp_path):
-    return write_crawl(tmp_path / "crawl")
-
-
 def numbers(out):
     return sorted(int(each["warc_trec_id"][4:]) for each in exported(out))
 

@@ -26,11 +26,12 @@ from indexer.sources.discovery import find_shards
 from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access
 from tests.archives import write_crawl
-from tests.kafka import delete_topic, kafka_server, new_topic, stored_documents, wait_until
+from tests.kafka import delete_topic, new_topic, stored_documents
 from tests.pages import client_for
 from tests.run.failing_sink import FailingSink
+from tests.waiting import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.kafka
 
 
 class Feed:
@@ -72,8 +73,8 @@ class Feed:
 
 
 @pytest.fixture
-def server(pytestconfig):
-    return kafka_server(pytestconfig)
+def server(kafka):
+    return kafka
 
 
 @pytest.fixture
@@ -202,7 +203,7 @@ def test_a_killed_run_has_committed_only_its_finished_shards(server, warcdex, tm
     command = ["export", feed.grouped, "--to", out, "--enrich", step, "--workers", "1"]
     with subprocess.Popen([sys.executable, "-m", "indexer", *command]) as process:
         try:
-            wait_until(lambda: marker.exists() and feed.committed())
+            eventually(lambda: marker.exists() and feed.committed())
         finally:
             process.kill()
     assert feed.committed() == 2000
@@ -246,7 +247,7 @@ def test_what_is_no_document_is_accounted_for(feed, tmp_path):
     assert summary.skipped == {"expired": 3, "tombstone": 1, "damaged": 3}
     assert (summary.records, summary.damaged) == (11, 4)
     producer.commit_transaction(60)
-    wait_until(lambda: export(feed.url, tmp_path).indexed)
+    eventually(lambda: export(feed.url, tmp_path).indexed)
     assert exported(tmp_path) == [3, 4, 5, 6, 8]
 
 
@@ -254,7 +255,7 @@ def test_a_compacted_topic_gives_what_is_left(server, feed, tmp_path):
     feed = Feed(server, cleanup_policy="compact", segment_ms=1, min_cleanable_dirty_ratio=0)
     for numbers in (range(25), range(3, 25), [25], [26]):
         feed.send(numbers)
-    wait_until(lambda: len(stored_documents(server.address, feed.name)) == 27)
+    eventually(lambda: len(stored_documents(server.address, feed.name)) == 27)
     assert export(feed.url, tmp_path).skipped == {}
     assert exported(tmp_path) == list(range(27))
 
@@ -314,7 +315,7 @@ def test_a_group_in_use_costs_only_its_offsets(feed, tmp_path, caplog):
     feed.send(range(3))
     with feed.consumer() as consumer:
         consumer.subscribe([feed.name])
-        wait_until(lambda: consumer.poll(0.1) or consumer.assignment())
+        eventually(lambda: consumer.poll(0.1) or consumer.assignment())
         assert export(feed.grouped, tmp_path).indexed == 3
     assert "Another program is reading in that group" in caplog.text
 

@@ -19,11 +19,6 @@ def name_of(query, file="a.warc.gz"):
     return Shard(f"https://example.org/{file}?{query}", 0, "").name
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 @pytest.mark.parametrize("name", ["skip", "key", "st", "sp", "pageToken", "policy", "pass"])
 def test_a_parameter_that_may_choose_the_file_tells_urls_apart(name):
     assert len({name_of(f"{name}=0"), name_of(f"{name}=20"), name_of("")}) == 3

@@ -1,1 +1,1 @@
-from tests.server_fixtures import *  # noqa: F403
+from tests.both_servers import *  # noqa: F403

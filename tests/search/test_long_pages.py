@@ -6,7 +6,7 @@ import pytest
 
 from indexer.search.searching import search_index
 from tests.pages import client_for, load, page
-from tests.solr import collection_name, delete_collection, load_solr, solr_url
+from tests.solr import collection_name, load_solr
 
 FILLER = "Some words of filler. " * 6000
 PAGES = [
@@ -49,9 +49,6 @@ def test_long_pages_have_short_snippets_with_their_matches(on_search_server):
     check(on_search_server)
 
 
-@pytest.mark.slow
-def test_they_have_them_on_solr_too(request):
-    url, name = solr_url(request.config), collection_name()
-    request.addfinalizer(lambda: delete_collection(url, name))
-    load_solr(url, name, PAGES)
-    check(partial(search_index, solr=url, index=name))
+def test_they_have_them_on_solr_too(solr, collection):
+    load_solr(solr, collection, PAGES)
+    check(partial(search_index, solr=solr, index=collection))

@@ -8,10 +8,9 @@ import pytest
 import pytrec_eval
 
 from indexer.search.ranking.fusion import MODES
-from tests.knn import *  # noqa: F403
 from tests.pages import client_for
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.models
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ENWIKI = "wikipedia/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"

@@ -12,7 +12,7 @@ from tests.outages import index_shard_away, unload_index_shard
 from tests.pages import client_for
 from tests.proxy import proxy
 from tests.search.web.site import serving
-from tests.solr import collection, load_solr, solr  # noqa: F401
+from tests.solr import load_solr
 from tests.vectors import COMPASS, load_vectors, page_at, use_compass
 
 INDEX = "test-partial"
@@ -51,8 +51,7 @@ def test_results_are_partial_for_as_long_as_an_index_shard_is_missing(url):
         assert (found.partial, found.total) == (False, len(PAGES))
 
 
-@pytest.mark.slow
-def test_solr_answers_from_the_index_shards_that_it_has_and_says_so(solr, collection):  # noqa: F811
+def test_solr_answers_from_the_index_shards_that_it_has_and_says_so(solr, collection):
     load_solr(solr, collection, PAGES, vectors=COMPASS, index_shards=2)
     with open_searcher((), solr, collection, None, None) as searcher:
         assert searcher.search("heron").partial is False

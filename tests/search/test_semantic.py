@@ -14,7 +14,6 @@ from indexer.document.vectors import VectorSpace
 from indexer.search.ranking.fusion import MODES
 from indexer.search.results import Ranks
 from indexer.search.searching import Searcher, search_index
-from tests.knn import *  # noqa: F403
 from tests.pages import client_for, load, page
 from tests.proxy import FORBIDDEN, proxy
 from tests.search.web.site import MARKUP, serving

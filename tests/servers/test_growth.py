@@ -136,7 +136,6 @@ def test_an_old_template_keeps_its_owners_settings_until_it_is_installed_anew(es
         install_template(client, build_template(index_name))
 
 
-@pytest.mark.slow
 def test_an_account_that_may_not_add_them_is_told_what_it_takes(elastic):
     index, admin = "crawl-first-format", elastic.client
     admin.indices.create(index=index, body=first_template()["template"])

@@ -112,7 +112,6 @@ def test_a_ca_file_is_read_as_it_is_saved_and_its_key_is_left_behind(tmp_path):
         assert ssl.PEM_cert_to_DER_cert(server.trust.certificates) == der
 
 
-@pytest.mark.slow
 def test_a_worker_needs_no_ca_file(elastic, tmp_path):
     copy = shutil.copy(elastic.ca_file, tmp_path / "ca.crt")
     sent = pickle.dumps(Server.at(elastic.admin_url, Security(ca_file=copy)))
@@ -121,7 +120,6 @@ def test_a_worker_needs_no_ca_file(elastic, tmp_path):
         assert client.security.authenticate()["username"] == ADMIN
 
 
-@pytest.mark.slow
 def test_a_fingerprint_is_taken_as_openssl_prints_it(elastic):
     digest = sha256(ssl.PEM_cert_to_DER_cert(elastic.ca_file.read_text())).digest()
     printed = f"sha256 Fingerprint={digest.hex(':').upper()}"
@@ -129,7 +127,6 @@ def test_a_fingerprint_is_taken_as_openssl_prints_it(elastic):
         assert client.info()["version"]["number"].startswith("8.")
 
 
-@pytest.mark.slow
 def test_an_unknown_server_or_account_is_explained(elastic, tmp_path):
     make_certificates(tmp_path)
     admin, trusting = {"user": ADMIN, "password": PASSWORD}, {"ca_file": elastic.ca_file}
@@ -170,7 +167,6 @@ def whole_life(elastic, security, index):
     sink.finalize(replicas=0, force_merge=True, alias="crawl")
 
 
-@pytest.mark.slow
 def test_the_documented_privileges_do_everything_and_reading_does_for_searches(elastic):
     writer = with_key(elastic, documented_role())
     for index in ("crawl-2025", "crawl-2026"):
@@ -180,7 +176,6 @@ def test_the_documented_privileges_do_everything_and_reading_does_for_searches(e
     assert search_index("Festplatten", es=elastic.url, index="crawl", security=reader).total == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("lacking", ["manage", "index", "read"])
 def test_each_documented_privilege_is_needed(elastic, lacking):
     role = documented_role()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+import pytest
 from xopen import xopen
 
 from indexer import read_documents
@@ -48,7 +49,7 @@ def _search_server(url, request):
 
 
 def _opensearch(request, folder):
-    return _search_server(request.getfixturevalue("es_url"), request)
+    return _search_server(request.getfixturevalue("local_url"), request)
 
 
 def _elasticsearch(request, folder):
@@ -63,7 +64,7 @@ def _elasticsearch(request, folder):
 
 
 def _solr(request, folder):
-    url, name = solr.solr_url(request.config), _name()
+    url, name = request.getfixturevalue("solr"), _name()
     request.addfinalizer(lambda: solr.delete_collection(url, name))
     return Destination(
         ["index", "--solr", url, "--index", name],
@@ -79,7 +80,7 @@ def _rounded(flat):
 
 
 def _kafka(request, folder):
-    server, name = kafka.kafka_server(request.config), _name()
+    server, name = request.getfixturevalue("kafka"), _name()
     return Destination(
         ["index", "--kafka", server.address, "--topic", name],
         lambda: list(map(_rounded, kafka.stored_documents(server.address, name))),
@@ -118,19 +119,19 @@ def _export(*flags, read=_read_back, fields=()):
     return destination
 
 
-DESTINATIONS = {
-    "opensearch": _opensearch,
-    "elasticsearch": _elasticsearch,
-    "solr": _solr,
-    "kafka": _kafka,
-    "postings": _postings,
-    "jsonl": _export(),
-    "jsonl.zst": _export("--compression", "zstd"),
-    "parquet": _export("--format", "parquet"),
-    "protobuf": _export("--format", "protobuf"),
-    "xml.gz": _export(
-        *("--format", "xml", "--compression", "gzip"),
-        read=_xml,
-        fields=("uuid", "warc_trec_id", "title", "body"),
+_XML_FIELDS = ("uuid", "warc_trec_id", "title", "body")
+DESTINATIONS = [
+    pytest.param(_opensearch, id="opensearch", marks=pytest.mark.node),
+    pytest.param(_elasticsearch, id="elasticsearch", marks=pytest.mark.elasticsearch),
+    pytest.param(_solr, id="solr", marks=pytest.mark.solr),
+    pytest.param(_kafka, id="kafka", marks=pytest.mark.kafka),
+    pytest.param(_postings, id="postings"),
+    pytest.param(_export(), id="jsonl"),
+    pytest.param(_export("--compression", "zstd"), id="jsonl.zst"),
+    pytest.param(_export("--format", "parquet"), id="parquet"),
+    pytest.param(_export("--format", "protobuf"), id="protobuf"),
+    pytest.param(
+        _export("--format", "xml", "--compression", "gzip", read=_xml, fields=_XML_FIELDS),
+        id="xml.gz",
     ),
-}
+]

@@ -16,9 +16,9 @@ from indexer.document.tally import Tally
 from indexer.servers import local_node as node
 from indexer.servers.elasticsearch.connection import Server
 from indexer.sinks.elasticsearch.sink import BulkLimits, ElasticsearchSink
+from tests.node import start_pair
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import DROP, proxy
-from tests.server_fixtures import start_pair
 
 pytestmark = pytest.mark.slow
 

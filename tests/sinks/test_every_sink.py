@@ -11,7 +11,7 @@ from tests.interrupting import Hold, ended, under_way
 from tests.pages import later_values, page
 from tests.sinks.destinations import DESTINATIONS
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 FILES, PAGES = 4, 100
 AWKWARD = '<b>"Größe" & ]]> {!lucene} ${x} \\n 中文 🦉</b>'
@@ -60,7 +60,7 @@ def fail(documents):
 @pytest.fixture(params=DESTINATIONS)
 def destination(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return DESTINATIONS[request.param](request, tmp_path / "out")
+    return request.param(request, tmp_path / "out")
 
 
 def call(destination, inputs, *flags):

@@ -10,8 +10,8 @@ from indexer.document.field_style import FieldStyle
 from indexer.servers.elasticsearch import counting
 from indexer.servers.elasticsearch.connection import Server
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
+from tests.node import start_pair
 from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
-from tests.server_fixtures import start_pair
 
 pytestmark = pytest.mark.slow
 

@@ -11,13 +11,7 @@ from indexer.document.field_style import FieldStyle
 from tests import dumps
 from tests.archives import summary_of
 from tests.pages import client_for, load, page, prepared_sink, write_all
-from tests.solr import (  # noqa: F401
-    ask,
-    collection,
-    prepared_solr_sink,
-    solr,
-    stored_documents,
-)
+from tests.solr import ask, prepared_solr_sink, stored_documents
 
 
 class OnSearchServer:
@@ -116,10 +110,9 @@ def test_in_an_index(es_url, index_name, case):
     case(OnSearchServer(es_url, index_name))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("index_shards", [1, 2])
 @pytest.mark.parametrize("case", CASES)
-def test_in_a_collection(solr, collection, case, index_shards):  # noqa: F811
+def test_in_a_collection(solr, collection, case, index_shards):
     case(OnSolr(solr, collection, index_shards))
 
 

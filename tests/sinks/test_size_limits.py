@@ -13,7 +13,7 @@ from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from indexer.sinks.size_limits import MAX_DISTINCT_WORDS, MAX_TEXT_BYTES, within_limits
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import proxy
-from tests.solr import collection, load_solr, solr, stored_documents  # noqa: F401
+from tests.solr import load_solr, stored_documents
 
 
 def distinct(words, between=" "):
@@ -82,8 +82,7 @@ def test_an_index_gets_the_start_and_the_cut_is_counted(es_url, index_name):
     assert search_index("abcd", es=[es_url], index=index_name).total == 1
 
 
-@pytest.mark.slow
-def test_so_does_a_collection(solr, collection):  # noqa: F811
+def test_so_does_a_collection(solr, collection):
     tally = load_solr(solr, collection, [page(1), page(2, distinct(500_000))])
     assert_cut(tally, stored_documents(solr, collection))
 

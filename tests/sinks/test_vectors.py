@@ -11,7 +11,6 @@ from indexer.servers.elasticsearch.index import find_index
 from indexer.servers.elasticsearch.serving import end_loading
 from indexer.servers.elasticsearch.vectors import VectorField, VectorType, map_vectors
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
-from tests.knn import *  # noqa: F403
 from tests.pages import client_for, load, page, prepared_sink, write_all
 from tests.vectors import COMPASS, load_vectors, page_at, pointing, sink_expecting, use_compass
 

@@ -10,7 +10,7 @@ from tests.kafka import Kafka, stored_documents, stored_messages
 from tests.pages import page
 from tests.stored.release import FURTHER, KAFKA_KEEPS_ALL, PAGES, ids_of, progress
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.kafka
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,12 @@ import pytest
 
 from indexer import search_index
 from indexer.servers import local_node as node
-from tests.conftest import QUICK_START, discard_node
+from tests.node import QUICK_START, discard_node
 from tests.pages import client_for, count, settings_of
 from tests.stored.release import HERE, PAGES, progress
 from tests.vectors import page_at, use_compass
+
+pytestmark = pytest.mark.node
 
 
 @pytest.fixture(scope="module")

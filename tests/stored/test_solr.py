@@ -11,7 +11,6 @@ import urllib3
 from indexer import search_index
 from indexer.common.errors import SetupError
 from indexer.servers.solr.schema import build_schema
-from tests.kafka import wait_until
 from tests.pages import page
 from tests.solr import (
     Solr,
@@ -20,13 +19,13 @@ from tests.solr import (
     delete_collection,
     load_solr,
     prepared_solr_sink,
-    started_solr,
     stored_documents,
 )
 from tests.stored.release import FURTHER, PAGES, ids_of, progress
 from tests.vectors import use_compass
+from tests.waiting import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.solr
 
 
 def restore(server, release, name):
@@ -34,12 +33,12 @@ def restore(server, release, name):
     place = {"name": "solr-backup", "location": server.home / name, "collection.configName": name}
     ask(server.url, "admin/collections", action="RESTORE", collection=name, **place)
     # Solr answers before the collection does.
-    wait_until(lambda: b"doc-0" in urllib3.request("GET", f"{server.url}/{name}/select?q=*:*").data)
+    eventually(lambda: b"doc-0" in urllib3.request("GET", f"{server.url}/{name}/select?q=*:*").data)
 
 
 @pytest.fixture
-def restored(release, pytestconfig):
-    server, name = started_solr(pytestconfig), collection_name()
+def restored(release, solr_server):
+    server, name = solr_server, collection_name()
     restore(server, release, name)
     release.servers["solr"] = server.url
     yield server.url, name

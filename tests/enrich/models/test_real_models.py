@@ -6,7 +6,7 @@ import pytest
 from indexer.enrich.models.embedding import QueryEncoder, open_embedding
 from indexer.enrich.models.entities import open_entities
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.models
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ENTITY_MODEL = "dslim/bert-base-NER"

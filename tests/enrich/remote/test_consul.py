@@ -14,9 +14,8 @@ from indexer.enrich.remote.consul import find_agent
 from indexer.enrich.remote.registration import advertised
 from indexer.run.enrichment import kept_enrichment
 from scripts.ports import free_port
-from tests.consul import eventually, running_consul
-
-slow = pytest.mark.slow
+from tests.consul import running_consul
+from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -128,7 +127,6 @@ def test_a_run_folder_keeps_the_agent_with_its_tls_and_never_an_unused_address(m
     assert "consul" not in kept_enrichment(RunOptions(enrich="entities", consul="a:secret@host"))
 
 
-@slow
 def test_calls_are_spread_over_the_healthy(consul, name, third_party, connect, fresh_lists):
     a, b, c = (third_party(label, description=None) for label in "abc")
     consul.register(name, a.port)
@@ -142,14 +140,12 @@ def test_calls_are_spread_over_the_healthy(consul, name, third_party, connect, f
     assert answering(enricher) == list("bbcc")
 
 
-@slow
 def test_an_instance_that_fails_everything_costs_no_document(consul, name, third_party, connect):
     for service in (third_party("a"), third_party("b", always="raise")):
         consul.register(name, service.port)
     assert answering(connect(f"consul://{name}", consul=consul.url)) == list("aaaa")
 
 
-@slow
 def test_an_instance_of_another_version_is_left_out(consul, name, third_party, connect, caplog):
     a, b = third_party("a"), third_party("b")
     for service in (a, b):
@@ -169,7 +165,6 @@ def test_an_instance_of_another_version_is_left_out(consul, name, third_party, c
         answering(enricher)
 
 
-@slow
 def test_a_wrong_name_or_agent_shows_at_the_start(consul, connect):
     with pytest.raises(SetupError, match="lists no healthy instance of nobody"):
         connect("consul://nobody", consul=consul.url)
@@ -177,7 +172,7 @@ def test_a_wrong_name_or_agent_shows_at_the_start(consul, connect):
         connect("consul://nobody", consul=f"127.0.0.1:{free_port()}")
 
 
-@slow
+@pytest.mark.consul
 def test_a_token_tls_and_an_outage_of_consul(
     tmp_path, certificates, third_party, connect, serve, monkeypatch, fresh_lists
 ):
@@ -206,7 +201,6 @@ def test_a_token_tls_and_an_outage_of_consul(
     assert server.returncode == 0
 
 
-@slow
 def test_a_server_stays_registered_until_it_is_stopped(consul, name, serve):
     server = serve("--register", name, "--consul", consul.url)
     consul.await_listed(name, server.port)
@@ -219,7 +213,6 @@ def test_a_server_stays_registered_until_it_is_stopped(consul, name, serve):
     assert check["ServiceID"] not in consul.agent.call("GET", "agent/services")
 
 
-@slow
 @pytest.mark.parametrize("mutual", [False, True])
 def test_a_server_with_tls_passes_its_check(consul, serve, connect, certificates, mutual):
     ca, cert, key = (str(certificates / file) for file in ("ca.crt", "chain.crt", "node.key"))
@@ -234,7 +227,6 @@ def test_a_server_with_tls_passes_its_check(consul, serve, connect, certificates
     assert server.communicate(timeout=30) == ("", "")
 
 
-@slow
 def test_an_advertised_address_that_is_wrong_ends_the_server(consul, name, serve):
     wrong = f"127.0.0.1:{free_port()}"
     server = serve("--register", name, "--consul", consul.url, "--advertise", wrong, wait=False)

@@ -15,7 +15,7 @@ from indexer.enrich.enricher import Drop, Reject
 from indexer.enrich.remote.messages import Request, Response
 from scripts.ports import free_port
 from tests.archives import only_error
-from tests.consul import eventually
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -24,11 +24,6 @@ def crawl(tmp_path):
     return folder
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 def joined(archives, out, options):
     options = replace(options, pageranks=out / "pageranks", anchortexts=out / "anchors")
     assert not export_archives(archives, out.with_name("documents"), options=options).errors

@@ -11,8 +11,6 @@ from indexer.search.solr.searcher import SolrSearcher
 from tests.pages import page
 from tests.solr import load_solr
 
-pytestmark = pytest.mark.slow
-
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = {
     "cat": "A young cat sleeps on the sofa.",

@@ -7,8 +7,6 @@ from indexer.search.solr.searcher import SolrSearcher
 from tests.pages import page
 from tests.solr import collection_name, delete_collection, load_solr
 
-pytestmark = pytest.mark.slow
-
 # By language: a page's text, and a query that only that language's analyzer can match with it.
 INFLECTED = {
     "ar": ("المكتبات", "مكتبة"),

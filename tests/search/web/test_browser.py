@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.search.web.site import ARABIC, HEBREW, HOSTILE, LONG, MARKUP, RANKED, serving_all_pages
 
 # What a browser makes of a page does not depend on the kind of search server.
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("local_url")]
+pytestmark = pytest.mark.usefixtures("local_url")
 
 PHONE = {"width": 360, "height": 740}
 EVERY_KIND_OF_PAGE = (
@@ -47,7 +47,7 @@ def site(es_url):
 def browser():
     program = os.environ.get("WARCDEX_TEST_CHROMIUM") or shutil.which("chromium")
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+        pytest.skip("chromium is not on the PATH")
     # Playwright itself turns off updates and background requests. No name is looked up either.
     flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
     flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")

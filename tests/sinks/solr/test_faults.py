@@ -16,7 +16,7 @@ from tests.pages import page, write_all
 from tests.proxy import DROP, proxy
 from tests.solr import Solr, ask, prepared_solr_sink, stored_documents
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.solr
 
 
 def test_a_gateways_faults_are_waited_out_or_stop_the_run(solr, collection):

@@ -17,8 +17,6 @@ from indexer.sinks.solr.sink import SolrSink
 from tests.pages import later_values, page, write_all
 from tests.solr import ask, delete_collection, load_solr, prepared_solr_sink, stored_documents
 
-pytestmark = pytest.mark.slow
-
 
 def embedded(name, model="small", vector=(3, 4)):
     return page(name, embedding=unit_vector(vector), embedding_model=model)

@@ -13,7 +13,6 @@ CONTENT = noise(6 * MB)
 TREE = ["tree/a.warc.gz", "tree/b [1].warc.gz", "tree/deep/c.warc.gz", "tree/notes", "treetop"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("size", [0, 1, len(CONTENT)])
 def test_a_public_object_is_read_without_credentials(s3, tmp_path, size):
     url = put(s3, PUBLIC, f"größe {size}+#?.warc", CONTENT[:size])
@@ -22,7 +21,6 @@ def test_a_public_object_is_read_without_credentials(s3, tmp_path, size):
     assert read_all(Shard(url, 0, ""), cache_dir=tmp_path) == CONTENT[:size]
 
 
-@pytest.mark.slow
 def test_a_private_object_needs_the_right_credentials(s3, monkeypatch):
     url = put(s3, PRIVATE, "a.warc", CONTENT)
     with pytest.raises(SetupError, match=r"403 .*AWS_ACCESS_KEY_ID"):
@@ -37,14 +35,12 @@ def test_a_private_object_needs_the_right_credentials(s3, monkeypatch):
     assert read_all(shard_of(url)) == CONTENT
 
 
-@pytest.mark.slow
 def test_a_presigned_url_is_read(s3):
     put(s3, PRIVATE, "signed=1 a.warc", CONTENT)
     url = s3.generate_presigned_url("get_object", {"Bucket": PRIVATE, "Key": "signed=1 a.warc"})
     assert read_all(shard_of(url)) == CONTENT
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "keys"),
     [
@@ -62,14 +58,12 @@ def test_prefixes_and_globs_name_what_they_would_on_disk(s3, name, keys):
     assert list_remote(f"s3://{PUBLIC}/{name}") == expected
 
 
-@pytest.mark.slow
 def test_a_listing_goes_past_its_first_page(s3):
     urls = [put(s3, PUBLIC, f"many/{number:04}.warc", b"x") for number in range(1005)]
     assert [shard.path for shard, _ in list_remote(f"s3://{PUBLIC}/many")] == urls
     assert set(urls) <= {shard.path for shard, _ in list_remote(f"s3://{PUBLIC}")}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", [f"{PUBLIC}/gone", f"{PUBLIC}/gone/*.gz", "gone", "gone/a", ""])
 def test_a_name_that_matches_nothing_is_refused(s3, monkeypatch, name):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
@@ -80,7 +74,6 @@ def test_a_name_that_matches_nothing_is_refused(s3, monkeypatch, name):
         list_remote(f"s3://{name}")
 
 
-@pytest.mark.slow
 def test_a_replaced_object_is_refused(s3):
     shard = shard_of(put(s3, PUBLIC, "replaced.warc", b"old"))
     put(s3, PUBLIC, "replaced.warc", b"new")
@@ -88,7 +81,6 @@ def test_a_replaced_object_is_refused(s3):
         read_all(shard)
 
 
-@pytest.mark.slow
 def test_a_gzip_label_changes_no_byte(s3):
     s3.put_object(Bucket=PUBLIC, Key="label.warc.gz", Body=CONTENT, ContentEncoding="gzip")
     assert read_all(shard_of(f"s3://{PUBLIC}/label.warc.gz")) == CONTENT

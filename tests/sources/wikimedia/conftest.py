@@ -6,7 +6,7 @@ from tests.sources.wikimedia.mirror import Mirror
 
 
 @pytest.fixture
-def mirror(shared_data, monkeypatch):
+def mirror(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with serving(Mirror(shared_data / "wikipedia" / "status")) as server:
+    with serving(Mirror()) as server:
         yield server

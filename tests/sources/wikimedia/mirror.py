@@ -1,4 +1,4 @@
-"""A mirror that has the real status files, with small files in place of the dumps."""
+"""A mirror of Wikimedia's dumps, with small files in place of the dumps."""
 
 import hashlib
 import json
@@ -7,31 +7,39 @@ import random
 from tests.sources.remote.web_server import Handler, WebServer
 
 PARTS = "articlesmultistreamdump"
+_PAGES = [(part, f"p{part}01p{part}99") for part in range(1, 5)]
+# The files of each job, as Wikimedia names them after "enwiki-DATE-pages-articles".
+JOBS = {
+    f"{PARTS}recombine": ["-multistream.xml.bz2", "-multistream-index.txt.bz2"],
+    PARTS: [
+        f"-multistream{kind.format(part)}-{pages}.bz2"
+        for part, pages in _PAGES
+        for kind in ("{}.xml", "-index{}.txt")
+    ],
+    "articlesdumprecombine": [".xml.bz2"],
+    "articlesdump": [f"{part}.xml-{pages}.bz2" for part, pages in _PAGES],
+}
 
 
 class Mirror(WebServer):
-    def __init__(self, status_folder):
+    def __init__(self):
         super().__init__()
         self.RequestHandlerClass = AgentNotingHandler
-        self.status_folder, self.agents, self.dates = status_folder, set(), []
+        self.agents, self.dates = set(), []
         self.address = f"{self.url}/pub/dumps"
 
-    def real_status(self):
-        return json.loads((self.status_folder / "enwiki-20240801-dumpstatus.json").read_bytes())
-
     def publish(self, date="20240801", *, files=4, size=3000, states=None):
-        """Returns the contents of each job's files. `files=None` keeps the status as it is."""
-        status = json.loads(json.dumps(self.real_status()).replace("20240801", date))
-        contents = {name: {} for name in status["jobs"]}
-        for name, job in status["jobs"].items():
-            job["status"] = (states or {}).get(name, job["status"])
-            if files:
-                job["files"] = dict(list(job["files"].items())[:files])
-                for file, facts in job["files"].items():
-                    content = contents[name][file] = random.Random(file).randbytes(size)
-                    facts.update(size=size, md5=hashlib.md5(content).hexdigest())
-                    self.add(f"enwiki/{date}/{file}", content)
-        self.add(f"enwiki/{date}/dumpstatus.json", json.dumps(status).encode())
+        """Returns the contents of each job's files."""
+        jobs, contents = {}, {}
+        for job, endings in JOBS.items():
+            names = [f"enwiki-{date}-pages-articles{ending}" for ending in endings[:files]]
+            contents[job] = {name: random.Random(name).randbytes(size) for name in names}
+            jobs[job] = {"status": (states or {}).get(job, "done"), "files": {}}
+            for name, content in contents[job].items():
+                path, md5 = f"enwiki/{date}/{name}", hashlib.md5(content).hexdigest()
+                jobs[job]["files"][name] = {"size": size, "url": f"/{path}", "md5": md5}
+                self.add(path, content)
+        self.add(f"enwiki/{date}/dumpstatus.json", json.dumps({"jobs": jobs}).encode())
         self.list_date(date)
         return contents
 

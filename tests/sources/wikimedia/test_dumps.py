@@ -5,7 +5,7 @@ import pytest
 from indexer.common.errors import InputError, SetupError
 from indexer.sources.remote import patience
 from indexer.sources.wikimedia.dumps import database_name, find_dump
-from tests.sources.wikimedia.mirror import PARTS
+from tests.sources.wikimedia.mirror import JOBS, PARTS
 
 RECOMBINED = f"{PARTS}recombine"
 
@@ -25,10 +25,12 @@ def test_names_of_wikis(typed, name):
     assert database_name(typed) == name
 
 
-def test_the_real_status_gives_the_multistream_parts_alone(mirror):
-    mirror.publish(files=None)
+def test_the_real_status_gives_the_multistream_parts_alone(mirror, shared_data):
+    status = (shared_data / "wikipedia/status/enwiki-20240801-dumpstatus.json").read_bytes()
+    mirror.add("enwiki/20240801/dumpstatus.json", status)
+    mirror.list_date("20240801")
     dump = find_dump("en", None, mirror.address + "/")
-    real = mirror.real_status()["jobs"][PARTS]["files"]
+    real = json.loads(status)["jobs"][PARTS]["files"]
     assert (dump.wiki, dump.date, len(dump.files)) == ("enwiki", "20240801", 134)
     assert dump.files == [
         (name, mirror.address + facts["url"], facts["size"], facts["md5"])
@@ -58,10 +60,12 @@ def test_the_next_best_files_are_taken(mirror, skipped, job):
     assert [file.name for file in find_dump("en", None, mirror.address).files] == [*contents[job]]
 
 
-def test_an_old_dump_is_known_by_its_checksums(mirror):
+def test_an_old_dump_is_known_by_its_checksums(mirror, shared_data):
     sums, stem = "wikidatawiki-20140210-md5sums.txt", "wikidatawiki-20140210-pages-articles"
     names = [f"{stem}-multistream.xml.bz2", f"{stem}-multistream-index.txt.bz2"]
-    mirror.add(f"wikidatawiki/20140210/{sums}", (mirror.status_folder / sums).read_bytes())
+    mirror.add(
+        f"wikidatawiki/20140210/{sums}", (shared_data / "wikipedia/status" / sums).read_bytes()
+    )
     for name in names:
         mirror.add(f"wikidatawiki/20140210/{name}", b"12345")
     files = find_dump("wikidatawiki", "20140210", mirror.address).files
@@ -83,7 +87,7 @@ def test_an_old_dump_is_known_by_its_checksums(mirror):
     ],
 )
 def test_refusals_name_their_cause(mirror, wiki, date, error, message):
-    mirror.publish(states=dict.fromkeys(mirror.real_status()["jobs"], "waiting"))
+    mirror.publish(states=dict.fromkeys(JOBS, "waiting"))
     with pytest.raises(error, match=message):
         find_dump(wiki, date, mirror.address)
 

@@ -1,0 +1,57 @@
+"""Marks each test by what it needs, and lets no test be skipped under CI."""
+
+import os
+
+import pytest
+
+# A test gets a mark from the fixtures that it uses. One that starts a server of its own, and a
+# parameter that chooses a server, are marked by hand.
+NEEDS = {
+    "node": ("the local OpenSearch node", {"local_url", "start_node"}),
+    "elasticsearch": ("Elasticsearch, with TLS and accounts", {"elastic"}),
+    "knn": ("OpenSearch with the k-NN plugin", {"knn_url"}),
+    "solr": ("Solr", {"solr_server"}),
+    "kafka": ("Kafka", {"kafka"}),
+    "consul": ("Consul", {"consul"}),
+    "s3": ("SeaweedFS, as an S3 server", {"seaweedfs"}),
+    "slurm": ("Slurm", {"slurm_folder"}),
+    "browser": ("Chromium", {"browser"}),
+    "models": ("models from Hugging Face", set()),
+    "shared_data": ("../shared/data", {"shared_data"}),
+    "processes": ("seconds for starting commands and workers", set()),
+    "slow": ("much time, or the cores to itself", set()),
+}
+
+
+def pytest_configure(config):
+    for mark, (need, _) in NEEDS.items():
+        config.addinivalue_line("markers", f"{mark}: needs {need}")
+    config.addinivalue_line("markers", "quick: runs by default; given to tests that need nothing")
+
+
+def pytest_itemcollected(item):
+    for mark, (_, fixtures) in NEEDS.items():
+        if fixtures.intersection(item.fixturenames):
+            item.add_marker(mark)
+    marks = {mark.name for mark in item.iter_markers()}
+    if marks & NEEDS.keys() - {"node", "shared_data", "processes"}:
+        item.add_marker("slow")
+    if not any(mark.name in NEEDS for mark in item.iter_markers()):
+        item.add_marker("quick")
+
+
+def _no_skip_under_ci(report):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        _, _, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"No test may be skipped under CI. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skip_under_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skip_under_ci((yield))

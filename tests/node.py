@@ -1,0 +1,88 @@
+"""Real OpenSearch nodes, started as the local node is."""
+
+import shutil
+import uuid
+from contextlib import contextmanager
+
+import pytest
+
+from indexer.servers import local_node as node
+from indexer.servers.local_node.paths import node_dir
+from scripts.ports import free_port
+from tests.pages import client_for
+
+# These start the node a third sooner, and would slow a long run down.
+QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+
+
+def discard_node(data_folder):
+    node.stop(data_folder)
+    # Root's node may keep its data outside the temporary folder.
+    shutil.rmtree(node_dir(data_folder), ignore_errors=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def data_folder(tmp_path_factory):
+    """The data folder of this test run, for the tests and for the commands that they start."""
+    folder = tmp_path_factory.mktemp("data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WARCDEX_DATA_DIR", str(folder))
+        yield folder
+    discard_node(folder)
+
+
+@pytest.fixture(scope="session")
+def local_url(data_folder):
+    """The node that all tests share. Commands use it when they have no --es."""
+    # A node that watches its disk lifts, every 30 s, the block that a test has set on an index.
+    settings = {"cluster.routing.allocation.disk.threshold_enabled": False}
+    return node.start(node.NodeOptions(None, 0, settings, QUICK_START), data_folder).url
+
+
+@pytest.fixture(scope="session")
+def es_url(local_url):
+    """A search server: the shared node, and with both_servers.py also Elasticsearch."""
+    return local_url
+
+
+@contextmanager
+def unused_index(url):
+    """The name of an index that does not exist yet, and is deleted afterwards."""
+    name, client = f"test-{uuid.uuid4().hex[:12]}", client_for(url)
+    yield name
+    client.indices.delete(index=name, ignore_unavailable=True)
+
+
+@pytest.fixture
+def index_name(es_url):
+    with unused_index(es_url) as name:
+        yield name
+
+
+@pytest.fixture
+def start_node(tmp_path_factory):
+    """Starts a further node with the given OpenSearch settings, and discards it after the test.
+
+    To restart one on its port, stop or kill it and pass `data_folder=old.data_folder, port=None`.
+    """
+    folders = set()
+
+    def start(settings=None, *, data_folder=None, port=0, heap_mb=512):
+        folder = data_folder or tmp_path_factory.mktemp("node")
+        folders.add(folder)
+        return node.start(node.NodeOptions(heap_mb, port, settings or {}, QUICK_START), folder)
+
+    yield start
+    for folder in folders:
+        discard_node(folder)
+
+
+def start_pair(start_node, first, second):
+    """Two OpenSearch nodes of one cluster, with these settings. The first is its manager."""
+    port = free_port()
+    shared = {"discovery.type": "zen", "discovery.seed_hosts": [f"127.0.0.1:{port}"]}
+    manager = {"node.name": "first", "cluster.initial_cluster_manager_nodes": ["first"]}
+    return (
+        start_node(shared | manager | {"transport.port": port} | first),
+        start_node(shared | {"node.name": "second", "node.roles": ["data"]} | second),
+    )

@@ -1,3 +1,0 @@
-from tests.solr import collection, solr
-
-__all__ = ["collection", "solr"]
