@@ -2,9 +2,10 @@
 """Install warcdex into .venv, then run `demo` or `test`. Needs nothing but Python.
 
 python3 scripts/bootstrap.py demo             index examples/
-python3 scripts/bootstrap.py test [OPTIONS]   run the tests, with options for pytest
+python3 scripts/bootstrap.py test [OPTIONS]   run the quick tests, with options for pytest
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -19,7 +20,7 @@ DEMO = [
     *("--pageranks", "examples/pageranks.txt"),
     *("--anchortexts", "examples/anchortexts.txt"),
 ]
-# Each process starts a search node of its own, and a file's tests share their fixtures.
+# Each process starts the servers that its tests need, and a file's tests share their fixtures.
 TEST = ["pytest", "--numprocesses=2", "--dist=loadfile"]
 TASKS = {"demo": (".", DEMO), "test": (".[test]", TEST)}
 
@@ -48,6 +49,8 @@ def main() -> None:
     caller = Path.cwd()
     os.chdir(REPOSITORY)
     install(requirement)
+    # Under PYTHONDONTWRITEBYTECODE, every command and worker would compile the package anew.
+    compileall.compile_dir("indexer", quiet=1)
     # The demo ends with a command to type, which must work where the user is.
     path = PROGRAMS / program if caller == REPOSITORY else REPOSITORY / PROGRAMS / program
     os.execv(path, [str(path), *arguments, *sys.argv[2:]])

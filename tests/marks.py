@@ -5,7 +5,7 @@ import os
 import pytest
 
 # A test gets a mark from the fixtures that it uses. One that starts a server of its own, and a
-# parameter that chooses a server, are marked by hand.
+# parameter that chooses a server, are marked by hand. `quick` by hand wins over any other mark.
 NEEDS = {
     "node": ("the local OpenSearch node", {"local_url", "start_node"}),
     "elasticsearch": ("Elasticsearch, with TLS and accounts", {"elastic"}),
@@ -18,15 +18,15 @@ NEEDS = {
     "browser": ("Chromium", {"browser"}),
     "models": ("models from Hugging Face", set()),
     "shared_data": ("../shared/data", {"shared_data"}),
-    "processes": ("seconds for starting commands and workers", set()),
-    "slow": ("much time, or the cores to itself", set()),
+    "processes": ("seconds to start commands or Dask workers", {"warcdex", "scheduler"}),
+    "slow": ("much time, or the cores to itself", {"start_node"}),
 }
 
 
 def pytest_configure(config):
     for mark, (need, _) in NEEDS.items():
         config.addinivalue_line("markers", f"{mark}: needs {need}")
-    config.addinivalue_line("markers", "quick: runs by default; given to tests that need nothing")
+    config.addinivalue_line("markers", "quick: runs by default, as all unmarked tests do")
 
 
 def pytest_itemcollected(item):

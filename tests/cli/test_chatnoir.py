@@ -131,7 +131,6 @@ def test_the_settings_bound_requests_waits_and_retries(warcdex, es_url, index_na
     assert times[3] - times[2] >= 1.2
 
 
-@pytest.mark.slow
 def test_the_guides_mapfile_in_three_batches_gives_the_pages_of_its_warc(
     warcdex, es_url, index_name, shared_data
 ):

@@ -79,7 +79,6 @@ def test_a_file_name_that_is_no_text_costs_nothing(warcdex, tmp_path):
     assert "\x1b" not in result.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "pattern"),
     [
@@ -146,7 +145,6 @@ def test_help_imports_no_heavy_library(warcdex, command):
     assert not imported & {"google.protobuf", "pyarrow"}
 
 
-@pytest.mark.slow
 def test_a_folder_may_be_named_with_a_tilde(warcdex, tmp_path):
     crawl = write_crawl(tmp_path / "crawl", files=1)
     summary_of(warcdex("export", crawl, "--to", "~draft9", "--json", cwd=tmp_path))

@@ -21,6 +21,7 @@ def stored(client, index):
     return {hit["_id"]: hit["_source"] for hit in hits}
 
 
+@pytest.mark.quick
 def test_the_examples_are_indexed_as_exported_and_the_hint_finds_them(
     warcdex, client, index_name, tmp_path
 ):

@@ -87,7 +87,6 @@ def test_a_wrong_call_is_explained_and_writes_nothing(warcdex, tmp_path, argumen
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 def test_the_last_batch_merges_and_changes_are_followed(warcdex, tmp_path):
     crawl, index = write_crawl(tmp_path / "crawl"), tmp_path / "index"
 
@@ -128,7 +127,6 @@ def test_the_last_batch_merges_and_changes_are_followed(warcdex, tmp_path):
     assert not warcdex("postings", "search", index, "page").stderr
 
 
-@pytest.mark.slow
 def test_retry_merges_the_pages_that_it_recovers(warcdex, tmp_path, monkeypatch):
     monkeypatch.setattr(driver, "PostingsSink", RefusingSink)
     crawl = write_crawl(tmp_path / "crawl", files=1, pages=2)
@@ -155,7 +153,6 @@ def test_a_killed_build_goes_on_to_the_same_index(warcdex, tmp_path):
     assert cut.read_bytes() == whole.read_bytes()
 
 
-@pytest.mark.slow
 def test_the_documented_recipe_ranks_wet_pages_by_wat_links(warcdex, tmp_path):
     texts = {"hub": "solar", "fan": "solar solar", "other": "wind", "more": "wind"}
     urls = {name: f"http://example.org/{name}" for name in texts}
@@ -173,7 +170,6 @@ def test_the_documented_recipe_ranks_wet_pages_by_wat_links(warcdex, tmp_path):
     assert re.findall(r"http://\S+", result.stdout) == [urls["hub"], urls["fan"]]
 
 
-@pytest.mark.slow
 def test_cranfield_reaches_its_map(warcdex, shared_data, tmp_path):
     folder, run = shared_data / "relevance", tmp_path / "run"
     summary_of(warcdex("postings", "build", folder / "pages.warc.gz", "--to", tmp_path, "--json"))

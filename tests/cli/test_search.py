@@ -116,7 +116,6 @@ def assert_refused(result, message):
     assert message in line
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [

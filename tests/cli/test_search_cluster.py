@@ -15,8 +15,6 @@ from tests.interrupting import Hold, ended, running_until
 from tests.pages import client_for, settings_of
 from tests.waiting import eventually
 
-pytestmark = pytest.mark.slow
-
 PAGES = 1000
 
 

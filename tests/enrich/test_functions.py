@@ -51,7 +51,6 @@ def test_a_function_adds_and_drops_and_is_run_again_once_edited(export, tmp_path
     assert [each["extra"] for each in exported(tmp_path / "out")] == [{"tag": "newer"}] * 4
 
 
-@pytest.mark.slow
 def test_a_functions_own_processes_end_with_the_run(export, tmp_path):
     (tmp_path / "pooled.py").write_text(
         "from concurrent.futures import ProcessPoolExecutor\n"
@@ -62,7 +61,6 @@ def test_a_functions_own_processes_end_with_the_run(export, tmp_path):
     assert summary_of(export("--enrich", "pooled:count", timeout=120))["indexed"] == 5
 
 
-@pytest.mark.slow
 def test_an_entry_point_is_found_and_a_second_run_comes_from_the_cache(export, tmp_path):
     package = tmp_path / "site" / "tagger-1.0.dist-info"
     package.mkdir(parents=True)
@@ -101,7 +99,6 @@ def test_a_fault_costs_one_document_which_is_retried_from_any_folder(
     assert len(exported(tmp_path / "out")) == 5
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause"),
     [

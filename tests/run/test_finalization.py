@@ -12,8 +12,6 @@ from indexer.servers.local_node.paths import node_dir
 from tests.archives import gzipped, only_error, page, summary_of, zipped
 from tests.run.statuses import run_status
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def client(es_url):

@@ -10,6 +10,8 @@ from tests.archives import exported, gzipped, page
 from tests.run.faults import export_with_faults
 from tests.run.statuses import run_status
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def export(crawl, out, scheduler):

@@ -10,8 +10,6 @@ import pytrec_eval
 
 from indexer.search.searching import Searcher
 
-pytestmark = pytest.mark.slow
-
 
 def test_cranfield_reaches_its_map_by_trec_eval(warcdex, es_url, index_name, shared_data, tmp_path):
     folder, run = shared_data / "relevance", tmp_path / "run"

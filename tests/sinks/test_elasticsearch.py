@@ -20,8 +20,6 @@ from tests.node import start_pair
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import DROP, proxy
 
-pytestmark = pytest.mark.slow
-
 IMPATIENT = BulkLimits(patience=0.3)
 
 
@@ -211,9 +209,8 @@ def test_a_size_that_was_too_large_is_not_tried_again(es_url, index_name):
     assert 0 < len(seen) < 10
 
 
-@pytest.mark.parametrize(
-    "fault", [DROP, (429, b""), pytest.param("hang", marks=pytest.mark.slow)], ids=str
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", [DROP, (429, b""), "hang"], ids=str)
 def test_a_failing_node_is_left_alone_and_used_again_later(es_url, index_name, fault):
     refused, taken, healed = [], [], threading.Event()
 
@@ -270,18 +267,15 @@ def test_batches_that_start_together_bring_all_their_languages(es_url, index_nam
     assert count(es_url, index_name) == 2 * len(FIELD_LANGUAGES) - 2
 
 
-def test_documents_refused_for_their_joint_size_are_sent_in_smaller_requests(start_node):
+def test_a_pair_of_nodes_takes_smaller_requests_and_outlives_the_loss_of_one(start_node):
     """The node that takes the requests has room, and the one that holds the index has not."""
-    _, front = start_pair(
+    holder, front = start_pair(
         start_node, {"indexing_pressure.memory.limit": "100kb"}, {"node.roles": []}
     )
     assert load(front.url, "pressed", pages(100, 500)).indexed == count(front.url, "pressed") == 100
     stats = client_for(front.url).nodes.stats()["nodes"].values()
     assert any(one["indexing_pressure"]["memory"]["total"]["primary_rejections"] for one in stats)
 
-
-def test_the_other_node_takes_over_from_one_that_is_killed(start_node):
-    holder, front = start_pair(start_node, {}, {"node.roles": []})
     limits = BulkLimits(docs=5, unanswered_retries=0)
     sink = ElasticsearchSink(Server.at([front.url, holder.url]), "pair", limits)
     sink.prepare()

@@ -11,8 +11,6 @@ from tests.interrupting import Hold, ended, under_way
 from tests.pages import later_values, page
 from tests.sinks.destinations import DESTINATIONS
 
-pytestmark = pytest.mark.processes
-
 FILES, PAGES = 4, 100
 AWKWARD = '<b>"Größe" & ]]> {!lucene} ${x} \\n 中文 🦉</b>'
 FULL = page(

@@ -13,8 +13,6 @@ from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.node import start_pair
 from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
 
-pytestmark = pytest.mark.slow
-
 
 def attached(url, index):
     sink = ElasticsearchSink(Server.at([url]), index)

@@ -12,8 +12,6 @@ from indexer.sinks.elasticsearch import bulk
 from indexer.sinks.elasticsearch.newest import address_uuid, capture_version
 from tests.pages import client_for, load, page, prepared_sink, write_all
 
-pytestmark = pytest.mark.slow
-
 
 def capture(name, year=None, url="https://example.org/"):
     return page(name, url=url, record_id=name, warc_date=year and f"{year}-01-01T00:00:00Z")

@@ -42,7 +42,6 @@ def test_one_that_stays_away_is_no_reason_to_delete_anything(sink, es_url, monke
     assert "delet" not in str(raised.value)
 
 
-@pytest.mark.slow
 def test_a_killed_node_is_named_and_its_recovery_outlasts_any_patience(start_node, monkeypatch):
     monkeypatch.setattr(counting, "PATIENCE", 2)
     first = start_node()

@@ -122,7 +122,6 @@ def test_with_the_ids_of_the_other_field_style(es_url, index_name):
     assert [one["revision_id"] for one in OnSearchServer(es_url, index_name).stored()] == [3]
 
 
-@pytest.mark.slow
 def test_two_dumps_in_one_call_are_verified(warcdex, es_url, index_name, tmp_path):
     (folder := tmp_path / "dumps").mkdir()
     for name, number in (("a", 9), ("b", 5)):

@@ -107,7 +107,6 @@ def test_heavy_documents_go_one_at_a_time_and_others_pass_them(es_url, index_nam
     assert (at_once, sum(tally.indexed for tally in tallies)) == ([1, 1, 1], 4)
 
 
-@pytest.mark.slow
 def test_a_small_node_takes_huge_texts_and_its_death_is_named(start_node, warcdex, monkeypatch):
     node = start_node(heap_mb=512)
     monkeypatch.setenv("WARCDEX_DATA_DIR", str(node.data_folder))

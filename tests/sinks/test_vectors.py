@@ -97,7 +97,6 @@ def test_a_stale_view_of_the_index_undoes_no_mapping(place):
     assert VectorField.of(found(url, index).mapping) == first
 
 
-@pytest.mark.slow
 def test_an_owners_own_field_named_embedding_stays(place):
     url, index = place
     prepared_sink(url, index)
@@ -107,7 +106,6 @@ def test_an_owners_own_field_named_embedding_stays(place):
     assert nearest(url, index) == ["near", "far"]
 
 
-@pytest.mark.slow
 def test_more_dimensions_than_a_server_takes_are_scored_exactly(vector_server, vector_index):
     wide = replace(page_at(0, "a"), embedding=pointing(0) + [0.0] * 20_000)
     assert load_vectors(vector_server.url, vector_index, [wide], wide.vector_space).indexed == 1

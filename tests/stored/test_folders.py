@@ -20,6 +20,8 @@ from tests.stored.release import (
     serve_crawl,
 )
 
+pytestmark = pytest.mark.processes
+
 
 def documents_in(folder):
     if xml := sorted(folder.glob("*.xml")):

@@ -34,7 +34,6 @@ def anchors_of(document):
     return next((v for name, v in document.items() if name.startswith("anchor_texts")), [])
 
 
-@pytest.mark.slow
 def test_the_guide_gets_its_true_ranks_and_its_anchors(shared_data, out, options):
     guide = shared_data / "guide/debian-guide.warc.gz"
     summary = link_archives(guide, out, options=options)
@@ -148,7 +147,6 @@ def test_batches_are_told_what_to_run_first(warcdex, crawl):
     assert "First run `warcdex links" in only_error(result, 2)
 
 
-@pytest.mark.slow
 def test_the_commands_print_one_account(warcdex, crawl, out):
     summary = summary_of(warcdex("links", crawl, "--to", out, "--json"))
     assert (summary["indexed"], summary["nodes"], summary["pages_with_anchors"]) == (4, 2, 1)
@@ -161,7 +159,6 @@ def test_the_commands_print_one_account(warcdex, crawl, out):
     assert summary_of(warcdex(*call), status=1)["indexed"] == 0
 
 
-@pytest.mark.slow
 def test_index_links_finds_a_page_by_its_anchor(warcdex, crawl, es_url, index_name):
     place = ["--es", es_url, "--index", index_name, "--json"]
     summary = summary_of(warcdex("index", crawl, "--links", *place))

@@ -59,7 +59,6 @@ def test_the_node_is_not_root_and_is_out_of_reach_of_our_terminal(running):
     assert process not in psutil.Process().children(recursive=True)
 
 
-@pytest.mark.slow
 def test_a_killed_node_comes_back_with_its_data_beside_a_stranger_on_its_port(
     running, start_node, tmp_path
 ):
@@ -97,7 +96,6 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
-@pytest.mark.slow
 def test_a_node_whose_folder_was_deleted_is_replaced_by_an_empty_one(start_node, tmp_path):
     first = start_node(data_folder=tmp_path / "data")
     ask(first, "PUT", "/old")
@@ -111,7 +109,6 @@ def test_a_node_whose_folder_was_deleted_is_replaced_by_an_empty_one(start_node,
     assert ask(second, "GET", "/old")["status"] == 404
 
 
-@pytest.mark.slow
 def test_a_node_with_a_ruined_index_still_starts_and_warns(start_node, caplog):
     first = start_node()
     ask(first, "PUT", "/ruined/_doc/1", {"text": "lost"})
@@ -125,7 +122,6 @@ def test_a_node_with_a_ruined_index_still_starts_and_warns(start_node, caplog):
     assert ask(second, "PUT", "/fresh/_doc/1", {"text": "new"})["result"] == "created"
 
 
-@pytest.mark.slow
 def test_a_node_that_dies_at_start_has_its_cause_quoted(start_node):
     with pytest.raises(SetupError, match=r"unknown setting \[no.such.setting\].*node\.log"):
         start_node({"no.such.setting": 1})
@@ -136,7 +132,6 @@ def test_a_complaint_from_java_itself_is_quoted(start_node):
         start_node(heap_mb=1)
 
 
-@pytest.mark.slow
 def test_a_port_that_was_asked_for_and_is_taken_is_named(start_node):
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         port = stranger.getsockname()[1]
