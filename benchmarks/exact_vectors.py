@@ -15,9 +15,10 @@ from indexer.document.capture import Origin
 from indexer.document.document import Document, webis_uuid
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace, unit_vector
-from indexer.search.elasticsearch.nearest import nearest_requests
+from indexer.search.elasticsearch.nearest import nearest_request
+from indexer.search.elasticsearch.retrieval import RANKED_FIELDS
+from indexer.search.ranking.clauses import EVERY_PAGE
 from indexer.search.ranking.fusion import FUSION_DEPTH
-from indexer.search.ranking.order import RANKED_FIELDS
 from indexer.servers import local_node as node
 from indexer.servers.elasticsearch.connection import Server, connect
 from indexer.servers.elasticsearch.vectors import VectorType
@@ -66,10 +67,8 @@ def main() -> None:
             server = Server.at(node.start(node.NodeOptions(port=0), folder).url)
             fill(server, pages)
             word = {"match": {"body_lang.unknown": "word"}}
-            (nearest,) = nearest_requests(
-                VectorType.EXACT, random_vector(), [{"match_all": {}}], FUSION_DEPTH
-            )
-            exact = seconds(server, nearest)
+            nearest = nearest_request(VectorType.EXACT, random_vector(), EVERY_PAGE, FUSION_DEPTH)
+            exact = seconds(server, {**nearest, **RANKED_FIELDS})
             keyword = seconds(server, {"query": word, "size": FUSION_DEPTH, **RANKED_FIELDS})
         finally:
             node.stop(folder)

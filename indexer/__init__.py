@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from indexer.run.api import read_documents as read_documents
     from indexer.run.options import RunOptions as RunOptions
     from indexer.run.state.counts import Summary as Summary
-    from indexer.search.searching import search_index as search_index
+    from indexer.search.api import search_index as search_index
     from indexer.servers.elasticsearch.security import Security as Security
 
 # Imported on first use, so that `warcdex --help` waits for none of them.
@@ -26,7 +26,7 @@ _HOMES = {
     "index_archives": "indexer.run.api",
     "link_archives": "indexer.passes.links.driver",
     "read_documents": "indexer.run.api",
-    "search_index": "indexer.search.searching",
+    "search_index": "indexer.search.api",
 }
 __all__ = list(_HOMES)
 

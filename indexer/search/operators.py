@@ -1,20 +1,16 @@
-"""The filters of a query: how each is typed, and what it asks of the server."""
+"""The filters of a query: what each means, and how it is typed."""
 
 import calendar
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Protocol
 
 from ada_url import parse_url
 
 from indexer.common.errors import SetupError
 from indexer.document.document import ENTITY_TYPES
 from indexer.document.languages import language_code
-from indexer.search.entity_names import named
-
-Clause = dict[str, Any]
 
 _DATE = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\]")
@@ -26,28 +22,15 @@ _TYPES = {kind.lower(): kind for kind in ENTITY_TYPES} | {"organisation": "ORGAN
 ENTITY_OPERATORS = ("entity", "person", "organization", "organisation", "location")
 
 
-class Filter(Protocol):
-    def clause(self) -> Clause: ...
-
-
 @dataclass(frozen=True)
 class Site:
     host: str
     path: str = ""
 
-    def clause(self) -> Clause:
-        parts: list[Clause] = [{"term": {"warc_target_hostname.domains": self.host}}]
-        if self.path:
-            parts.append({"prefix": {"warc_target_path.raw": self.path}})
-        return {"bool": {"filter": parts}}
-
 
 @dataclass(frozen=True)
 class Language:
     code: str
-
-    def clause(self) -> Clause:
-        return {"term": {"lang": self.code}}
 
 
 @dataclass(frozen=True)
@@ -57,18 +40,12 @@ class Period:
     first: date = date.min
     last: date = date.max
 
-    def clause(self) -> Clause:
-        days = {"gte": f"{self.first}T00:00:00Z", "lte": f"{self.last}T23:59:59.999Z"}
-        return {"range": {"date": days}}
-
 
 @dataclass(frozen=True)
 class MinSpamRank:
-    percentile: float
+    """Pages without a spam rank pass."""
 
-    def clause(self) -> Clause:
-        # Said in the negative, so that pages without a spam rank pass.
-        return {"bool": {"must_not": {"range": {"spam_rank": {"lt": self.percentile}}}}}
+    percentile: float
 
 
 @dataclass(frozen=True)
@@ -77,11 +54,8 @@ class Entity:
     """As typed. It matches a whole name, in any case."""
     type: str | None = None
 
-    def clause(self) -> Clause:
-        if self.type is None:
-            return named(self.name)
-        both = [named(self.name), {"term": {"entities.type": self.type}}]
-        return {"nested": {"path": "entities", "query": {"bool": {"filter": both}}}}
+
+Filter = Site | Language | Period | MinSpamRank | Entity
 
 
 def read_entity(typed: str) -> Entity | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -18,6 +18,7 @@ from indexer.search.operators import (
     read_operator,
     read_site,
 )
+from indexer.search.request import SearchRequest
 
 MAX_QUERY_LENGTH = 1000
 MAX_ENTITIES = 50
@@ -102,35 +103,8 @@ class Query:
         words = _clean(text).split()
         return cls(tuple(words), any_word=True, wording=" ".join(words))
 
-    def narrowed(
-        self,
-        lang: str | None,
-        host: str | None,
-        min_spam_rank: float | None,
-        entities: Sequence[str] = (),
-    ) -> Self:
-        """With the filters that come as options. Unlike an operator, a wrong one is refused."""
-        added: list[Filter] = []
-        if lang is not None:
-            try:
-                added.append(Language(language_code(lang, "`lang`")))
-            except SetupError as error:
-                raise QueryError(str(error)) from None
-        if host is not None:
-            if not (site := read_site(_clean(host))):
-                raise QueryError(f"`host` {host!r} is no host name. Give one such as example.org.")
-            added.append(site)
-        if min_spam_rank is not None:
-            if not 0 <= min_spam_rank <= 100:
-                raise QueryError("`min_spam_rank` must be a percentile between 0 and 100.")
-            added.append(MinSpamRank(min_spam_rank))
-        if len(names := [entities] if isinstance(entities, str) else entities) > MAX_ENTITIES:
-            raise QueryError(f"`entity` is given more than {MAX_ENTITIES} times. Give fewer.")
-        for typed in names:
-            if not (entity := read_entity(_clean(typed))):
-                raise QueryError(f"`entity` {typed!r} has no name. Give NAME or person:NAME.")
-            added.append(entity)
-        return replace(self, filters=(*self.filters, *((one,) for one in added)))
+    def narrowed(self, request: SearchRequest) -> Self:
+        return replace(self, filters=(*self.filters, *((one,) for one in filters_of(request))))
 
     @property
     def text(self) -> str:
@@ -150,6 +124,28 @@ class Query:
             {one.code for one in group if isinstance(one, Language)} for group in self.filters
         ]
         return set.intersection(*named) if (named := list(filter(None, groups))) else None
+
+
+def filters_of(request: SearchRequest) -> Iterator[Filter]:
+    """Those that come as options. Unlike an operator, a wrong one is refused."""
+    if request.lang is not None:
+        try:
+            yield Language(language_code(request.lang, "`lang`"))
+        except SetupError as error:
+            raise QueryError(str(error)) from None
+    if (host := request.host) is not None:
+        if not (site := read_site(_clean(host))):
+            raise QueryError(f"`host` {host!r} is no host name. Give one such as example.org.")
+        yield site
+    if request.min_spam_rank is not None:
+        yield MinSpamRank(request.min_spam_rank)
+    names = [request.entities] if isinstance(request.entities, str) else request.entities
+    if len(names) > MAX_ENTITIES:
+        raise QueryError(f"`entity` is given more than {MAX_ENTITIES} times. Give fewer.")
+    for typed in names:
+        if not (entity := read_entity(_clean(typed))):
+            raise QueryError(f"`entity` {typed!r} has no name. Give NAME or person:NAME.")
+        yield entity
 
 
 def has_quotes(text: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Explanation:
-    """A hit's score is the product of the three. Its `str` is one readable line."""
+    """The score is the product of the three."""
 
     text: float
     page_rank: float
@@ -20,7 +20,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Ranks:
-    """Explains a semantic or hybrid hit. None stands for a ranking that lacks the page."""
+    """Explains a semantic or hybrid hit. Null stands for a ranking that lacks the page."""
 
     keyword_rank: int | None
     semantic_rank: int | None

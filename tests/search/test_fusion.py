@@ -1,7 +1,4 @@
-import pytest
-
-from indexer.common.errors import QueryError
-from indexer.search.ranking.fusion import check_mode, fuse
+from indexer.search.ranking.fusion import fuse
 
 
 def test_a_page_of_both_rankings_passes_the_first_of_one():
@@ -11,8 +8,3 @@ def test_a_page_of_both_rankings_passes_the_first_of_one():
 
 def test_a_page_counts_once_in_a_ranking():
     assert fuse("aab") == fuse("ab")
-
-
-def test_an_unknown_mode_names_the_known_ones():
-    with pytest.raises(QueryError, match="keyword, semantic or hybrid"):
-        check_mode("vector")

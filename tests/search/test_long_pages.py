@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from indexer.search.searching import search_index
+from indexer.search.api import search_index
 from tests.pages import client_for, load, page
 from tests.solr import collection_name, load_solr
 

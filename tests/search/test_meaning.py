@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 import pytrec_eval
 
-from indexer.search.ranking.fusion import MODES
+from indexer.search.request import MODES
 from tests.pages import client_for
 
 pytestmark = pytest.mark.models

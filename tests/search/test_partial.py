@@ -6,8 +6,9 @@ import pytest
 
 from indexer.common.errors import SetupError
 from indexer.common.trec import Topic
-from indexer.search.ranking.fusion import MODES
-from indexer.search.searching import Searcher, open_searcher
+from indexer.search.api import open_searcher
+from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
+from indexer.search.request import MODES, SearchRequest
 from tests.outages import index_shard_away, unload_index_shard
 from tests.pages import client_for
 from tests.proxy import proxy
@@ -34,27 +35,27 @@ def url(es_url):
 
 def assert_partial(searcher):
     for mode in MODES:
-        found = searcher.search("heron", mode=mode, facets=True)
+        found = searcher.search(SearchRequest("heron", mode=mode, facets=True))
         assert found.partial is True
         assert 0 < found.total < len(PAGES)
         assert "heron" in found.hits[0].snippet
         with pytest.raises(SetupError, match="topic 1 may lack hits"):
-            next(searcher.rank_topics(TOPICS, mode=mode))
-    assert searcher.search("absent").partial is True
+            next(searcher.rank_topics(TOPICS, SearchRequest(mode=mode)))
+    assert searcher.search(SearchRequest("absent")).partial is True
 
 
 def test_results_are_partial_for_as_long_as_an_index_shard_is_missing(url):
-    with Searcher([url], INDEX) as searcher:
+    with ElasticsearchSearcher([url], INDEX) as searcher:
         with index_shard_away(url, INDEX):
             assert_partial(searcher)
-        found = searcher.search("heron")
+        found = searcher.search(SearchRequest("heron"))
         assert (found.partial, found.total) == (False, len(PAGES))
 
 
 def test_solr_answers_from_the_index_shards_that_it_has_and_says_so(solr, collection):
     load_solr(solr, collection, PAGES, vectors=COMPASS, index_shards=2)
     with open_searcher((), solr, collection, None, None) as searcher:
-        assert searcher.search("heron").partial is False
+        assert searcher.search(SearchRequest("heron")).partial is False
         unload_index_shard(solr, collection)
         assert_partial(searcher)
 
@@ -92,15 +93,14 @@ def test_a_flaw_in_any_one_request_of_a_search_counts(url, mode, flaw):
         if "_msearch" not in request.path:
             return None
         answer = client.msearch(index=INDEX, searches=request.body).body
-        # Counting the vectors only serves a warning.
-        for one in () if b'"match_all":{}},"size":0' in request.body else answer["responses"]:
+        for one in answer["responses"]:
             one.update(flaw if len(seen) == flawed else {})
             seen.append(one)
         return 200, json.dumps(answer).encode()
 
-    with proxy(url, interfere) as between, Searcher([between], INDEX) as searcher:
-        assert not searcher.search("heron", mode=mode, facets=True).partial
+    with proxy(url, interfere) as between, ElasticsearchSearcher([between], INDEX) as searcher:
+        assert not searcher.search(SearchRequest("heron", mode=mode, facets=True)).partial
         assert len(seen) > 4
         for flawed in range(len(seen)):
             seen.clear()
-            assert searcher.search("heron", mode=mode, facets=True).partial, flawed
+            assert searcher.search(SearchRequest("heron", mode=mode, facets=True)).partial, flawed

@@ -1,3 +1,4 @@
+import json
 from datetime import date
 
 import pytest
@@ -5,8 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.common.errors import QueryError
+from indexer.search.elasticsearch.filters import filter_clauses
 from indexer.search.operators import Entity, Language, Period, Site
 from indexer.search.query import Query, is_searchable
+from indexer.search.request import SearchRequest
+from indexer.search.solr.filters import filter_queries
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 
@@ -79,7 +83,8 @@ def test_joiners_and_dashes_within_text_stay():
 
 
 def test_a_page_must_name_each_entity():
-    query = Query.parse("person:Ann person:Bo").narrowed(None, None, None, ["location: Rome", "X"])
+    request = SearchRequest(entities=["location: Rome", "X"])
+    query = Query.parse("person:Ann person:Bo").narrowed(request)
     named = [Entity("Ann", "PERSON"), Entity("Bo", "PERSON"), Entity("Rome", "LOCATION")]
     assert query.filters == tuple((one,) for one in (*named, Entity("X")))
 
@@ -87,7 +92,7 @@ def test_a_page_must_name_each_entity():
 @pytest.mark.parametrize("typed", ["", " ", "person:", 'person:""'])
 def test_an_entity_needs_a_name(typed):
     with pytest.raises(QueryError, match="has no name"):
-        Query().narrowed(None, None, None, [typed])
+        Query().narrowed(SearchRequest(entities=[typed]))
 
 
 def test_entity_operators_can_be_taken_as_text():
@@ -110,7 +115,7 @@ def test_no_text_is_a_syntax_error(typed):
     query = Query.parse(f"{typed} end")
     assert query.words[-1] == "end"
     assert all(map(is_searchable, query.phrases + query.excluded))
-    assert all(one.clause() for group in query.filters for one in group)
+    json.dumps([filter_clauses(query), filter_queries(query)], ensure_ascii=False).encode()
     query.text.encode()
 
 

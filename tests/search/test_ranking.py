@@ -5,7 +5,8 @@ import pytest
 from indexer.common.errors import QueryError, SetupError
 from indexer.common.trec import Topic
 from indexer.document.field_style import FieldStyle
-from indexer.search.searching import Searcher
+from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
+from indexer.search.request import SearchRequest
 from tests.pages import client_for, load, page
 
 FILLER = "one two three four five six seven eight"
@@ -34,7 +35,7 @@ DOCUMENTS = [
 def searcher(es_url, request):
     index = f"test-ranking-{request.param}"
     load(es_url, index, DOCUMENTS, style=request.param, index_shards=3)
-    with Searcher(es_url, index) as searcher:
+    with ElasticsearchSearcher(es_url, index) as searcher:
         yield searcher
     client_for(es_url).indices.delete(index=index)
 
@@ -70,19 +71,29 @@ def names(results):
     ],
 )
 def test_what_matches(searcher, query, expected):
-    results = searcher.search(query)
+    results = searcher.search(SearchRequest(query))
     assert (sorted(names(results)), results.total) == (sorted(expected.split()), len(results.hits))
 
 
 def test_a_phrase_beats_near_words_which_beat_far_ones(searcher):
-    hits = searcher.search("red fox lang:en")
+    hits = searcher.search(SearchRequest("red fox lang:en"))
     assert names(hits) == ["phrase", "near", "far"]
     assert len({hit.score for hit in hits.hits}) == 3
 
 
 def test_spam_rank_orders_equal_pages_and_a_threshold_spares_those_without(searcher):
-    assert names(searcher.search("emu")) == ["spam99", "spam70", "spamNone", "spam30", "spam0"]
-    assert names(searcher.search("emu", min_spam_rank=70)) == ["spam99", "spam70", "spamNone"]
+    assert names(searcher.search(SearchRequest("emu"))) == [
+        "spam99",
+        "spam70",
+        "spamNone",
+        "spam30",
+        "spam0",
+    ]
+    assert names(searcher.search(SearchRequest("emu", min_spam_rank=70))) == [
+        "spam99",
+        "spam70",
+        "spamNone",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -93,8 +104,8 @@ def test_page_rank_on_any_scale_orders_equal_pages_and_yields_to_text(es_url, in
     equal = [page(n, f"owl {FILLER}", page_rank=rank) for n, rank in enumerate(ranks)]
     better = page("better", "owl owl", title="Owls", page_rank=ranks[0], spam_rank=0)
     load(es_url, index_name, [*equal, better, page("none", f"owl {FILLER}")])
-    with Searcher(es_url, index_name) as searcher:
-        results = searcher.search("owl", explain=True)
+    with ElasticsearchSearcher(es_url, index_name) as searcher:
+        results = searcher.search(SearchRequest("owl", explain=True))
     assert [name for name in names(results) if name != "none"] == ["better", "3", "2", "1", "0"]
     hits = dict(zip(names(results), results.hits, strict=True))
     plain = hits["none"]
@@ -108,7 +119,7 @@ def test_page_rank_on_any_scale_orders_equal_pages_and_yields_to_text(es_url, in
 # The second query takes a request for each language.
 @pytest.mark.parametrize("query", ["ibis", "ibis " + " ".join(f"w{n}" for n in range(100))])
 def test_collapsed_pages_of_hits_account_for_every_match_once(searcher, query):
-    pages = [searcher.search(query, size=3, page=number) for number in (1, 2, 3, 4)]
+    pages = [searcher.search(SearchRequest(query, size=3, page=number)) for number in (1, 2, 3, 4)]
     assert [(len(one.hits), one.has_next, one.total) for one in pages] == [
         (3, True, 40),
         (3, True, 40),
@@ -116,16 +127,16 @@ def test_collapsed_pages_of_hits_account_for_every_match_once(searcher, query):
         (0, False, 40),
     ]
     assert sorted(hit.copies for one in pages for hit in one.hits) == [0, 0, 1, 1, 1, 1, 29]
-    assert not searcher.search(query, size=7).has_next
-    every = searcher.search(query, size=50, collapse=False).hits
+    assert not searcher.search(SearchRequest(query, size=7)).has_next
+    every = searcher.search(SearchRequest(query, size=50, collapse=False)).hits
     assert [hit.copies for hit in every] == [0] * 40
 
 
 def test_facets_count_the_matches_and_options_filter_by_them(searcher):
-    results = searcher.search("yak", size=0, facets=True)
+    results = searcher.search(SearchRequest("yak", size=0, facets=True))
     assert results.languages == [("en", 2), ("de", 1), ("vi", 1)]
     assert len(results.hosts) == 4
-    (hit,) = searcher.search("yak", host="WWW.example.org", lang="en").hits
+    (hit,) = searcher.search(SearchRequest("yak", host="WWW.example.org", lang="en")).hits
     assert (hit.hostname, hit.lang, hit.date) == ("www.example.org", "en", "2020-12-31T23:59:59Z")
     assert searcher.document(hit.uuid)["warc_target_path"] == "/b/1"
     assert searcher.document("absent") is None
@@ -133,27 +144,31 @@ def test_facets_count_the_matches_and_options_filter_by_them(searcher):
 
 def test_a_topic_is_plain_text_and_gets_its_number_of_distinct_ids(searcher):
     topics = [Topic("1", '-newt "unheard of"'), Topic("2", "ibis")]
-    (_, newts), _ = searcher.rank_topics(topics, size=3)
-    assert [name for name, _ in newts] == ["twin", "single", searcher.search("many").hits[0].uuid]
-    _, (_, ibises) = searcher.rank_topics(topics)
+    (_, newts), _ = searcher.rank_topics(topics, SearchRequest(size=3))
+    assert [name for name, _ in newts] == [
+        "twin",
+        "single",
+        searcher.search(SearchRequest("many")).hits[0].uuid,
+    ]
+    _, (_, ibises) = searcher.rank_topics(topics, SearchRequest())
     assert len(ibises) == 40
 
 
 def test_threads_share_a_searcher(searcher):
-    queries = ["red fox", "yak", "emu", "ibis"] * 3
+    queries = [SearchRequest(one) for one in ("red fox", "yak", "emu", "ibis")] * 3
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(searcher.search, queries)) == list(map(searcher.search, queries))
 
 
 def test_a_missing_index_is_not_blamed_on_the_query(es_url, index_name):
-    with Searcher(es_url, index_name) as searcher, pytest.raises(SetupError) as caught:
-        searcher.search("x")
+    with ElasticsearchSearcher(es_url, index_name) as searcher, pytest.raises(SetupError) as caught:
+        searcher.search(SearchRequest("x"))
     assert not isinstance(caught.value, QueryError)
 
 
 def test_indexes_with_the_same_ids_are_searched_together(es_url, index_name):
     for part in "ab":
         load(es_url, f"{index_name}-{part}", [page(0, f"owl {part}", title=part)])
-    with Searcher(es_url, f"{index_name}-*") as searcher:
-        assert sorted(hit.title for hit in searcher.search("owl").hits) == ["a", "b"]
+    with ElasticsearchSearcher(es_url, f"{index_name}-*") as searcher:
+        assert sorted(hit.title for hit in searcher.search(SearchRequest("owl")).hits) == ["a", "b"]
     client_for(es_url).indices.delete(index=f"{index_name}-a,{index_name}-b")

@@ -8,7 +8,8 @@ from statistics import fmean
 import pytest
 import pytrec_eval
 
-from indexer.search.searching import Searcher
+from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
+from indexer.search.request import SearchRequest
 
 
 def test_cranfield_reaches_its_map_by_trec_eval(warcdex, es_url, index_name, shared_data, tmp_path):
@@ -35,10 +36,14 @@ def test_cranfield_reaches_its_map_by_trec_eval(warcdex, es_url, index_name, sha
 def test_the_guide_answers_in_the_querys_language(warcdex, es_url, index_name, shared_data):
     guide = shared_data / "guide/debian-guide.warc.gz"
     assert warcdex("index", guide, "--es", es_url, "--index", index_name).returncode == 0
-    with Searcher(es_url, index_name) as searcher:
-        assert searcher.search("Festplatte").total == searcher.search("Festplatten").total == 33
+    with ElasticsearchSearcher(es_url, index_name) as searcher:
+        assert (
+            searcher.search(SearchRequest("Festplatte")).total
+            == searcher.search(SearchRequest("Festplatten")).total
+            == 33
+        )
         # Indonesian has borrowed these words, so its pages are at home with them too.
-        borrowed = [hit.lang for hit in searcher.search("hard disk", size=5).hits]
+        borrowed = [hit.lang for hit in searcher.search(SearchRequest("hard disk", size=5)).hits]
         assert (borrowed[0], set(borrowed) - {"id"}) == ("en", {"en"})
         for lang, query in [
             ("en", "network configuration"),
@@ -46,4 +51,6 @@ def test_the_guide_answers_in_the_querys_language(warcdex, es_url, index_name, s
             ("de", "Wie kann ich meine Festplatte partitionieren?"),
             ("zh", "如何对硬盘进行分区"),
         ]:
-            assert {hit.lang for hit in searcher.search(query, size=5).hits} == {lang}
+            assert {hit.lang for hit in searcher.search(SearchRequest(query, size=5)).hits} == {
+                lang
+            }

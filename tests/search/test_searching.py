@@ -4,7 +4,7 @@ import pytest
 
 from indexer.common.errors import QueryError
 from indexer.document.languages import FIELD_LANGUAGES
-from indexer.search.searching import search_index
+from indexer.search.api import search_index
 from tests.pages import client_for, load, page
 from tests.proxy import FORBIDDEN, proxy
 
@@ -204,7 +204,7 @@ def test_pages_of_hits_follow_on_across_the_requests_of_a_long_query(search):
         ("x", {"page": 0}, "`page`"),
         ("x", {"page": 1001}, "first 10,000"),
         ("x", {"host": "a b"}, "no host name"),
-        ("x", {"min_spam_rank": float("nan")}, "percentile"),
+        ("x", {"min_spam_rank": float("nan")}, "between 0 and 100"),
     ],
 )
 def test_a_wrong_call_is_refused(search, query, options, message):

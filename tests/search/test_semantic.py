@@ -11,9 +11,10 @@ from indexer.common.trec import Topic
 from indexer.document.field_style import FieldStyle
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.document.vectors import VectorSpace
-from indexer.search.ranking.fusion import MODES
+from indexer.search.api import search_index
+from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
+from indexer.search.request import MODES, SearchRequest
 from indexer.search.results import Ranks
-from indexer.search.searching import Searcher, search_index
 from tests.pages import client_for, load, page
 from tests.proxy import FORBIDDEN, proxy
 from tests.search.web.site import MARKUP, serving
@@ -53,7 +54,7 @@ def compass(monkeypatch):
 @pytest.fixture(scope="module")
 def searcher(vector_server):
     load_vectors(vector_server.url, INDEX, PAGES, index_shards=2)
-    with Searcher(vector_server.url, INDEX) as searcher:
+    with ElasticsearchSearcher(vector_server.url, INDEX) as searcher:
         yield searcher
     client_for(vector_server.url).indices.delete(index=INDEX)
 
@@ -63,7 +64,7 @@ def titles(results):
 
 
 def test_semantic_hits_are_ordered_by_their_cosines(searcher, caplog):
-    results = searcher.search("rocket", mode="semantic", explain=True)
+    results = searcher.search(SearchRequest("rocket", mode="semantic", explain=True))
     assert (titles(results), results.total) == ("moon copy1 city mond rocket", 6)
     cosines = [math.cos(math.radians(angle)) for angle in (10, 20, 30, 40, 170)]
     assert [hit.score for hit in results.hits] == pytest.approx(cosines, abs=1e-5)
@@ -73,13 +74,13 @@ def test_semantic_hits_are_ordered_by_their_cosines(searcher, caplog):
 
 
 def test_a_hit_without_a_matching_word_shows_its_opening(searcher):
-    moon, _, city, *_ = searcher.search("rocket", mode="semantic").hits
+    moon, _, city, *_ = searcher.search(SearchRequest("rocket", mode="semantic")).hits
     assert (moon.snippet, moon.highlights) == ("The moon has craters.", ())
     assert city.highlights == ((2, 8),)
 
 
 def test_hybrid_adds_reciprocal_ranks(searcher):
-    results = searcher.search("rocket", mode="hybrid", explain=True)
+    results = searcher.search(SearchRequest("rocket", mode="hybrid", explain=True))
     assert titles(results) == "city rocket moon copy1 mond"
     scores = [1 / 62 + 1 / 63, 1 / 61 + 1 / 65, 1 / 61, 1 / 62, 1 / 64]
     assert [hit.score for hit in results.hits] == pytest.approx(scores)
@@ -110,40 +111,49 @@ def test_hybrid_adds_reciprocal_ranks(searcher):
     ],
 )
 def test_filters_hold(searcher, mode, typed, options, expected):
-    assert titles(searcher.search(f"unheard {typed}", mode=mode, **options)) == expected
+    assert (
+        titles(searcher.search(SearchRequest(f"unheard {typed}", mode=mode, **options))) == expected
+    )
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_query_of_filters_alone_lists_their_pages(searcher, mode):
-    assert titles(searcher.search("person:lincoln", mode=mode)) == "mond"
+    assert titles(searcher.search(SearchRequest("person:lincoln", mode=mode))) == "mond"
 
 
 @pytest.mark.parametrize("mode", ["semantic", "hybrid"])
 def test_pages_of_hits_make_up_the_ranking(searcher, mode):
-    parts = [searcher.search("rocket", mode=mode, size=2, page=number) for number in (1, 2, 3)]
-    assert " ".join(map(titles, parts)) == titles(searcher.search("rocket", mode=mode))
+    parts = [
+        searcher.search(SearchRequest("rocket", mode=mode, size=2, page=number))
+        for number in (1, 2, 3)
+    ]
+    assert " ".join(map(titles, parts)) == titles(
+        searcher.search(SearchRequest("rocket", mode=mode))
+    )
     assert [one.has_next for one in parts] == [True, True, False]
 
 
 def test_facets_count_the_pages_found(searcher):
-    results = searcher.search("x -craters", mode="semantic", facets=True)
+    results = searcher.search(SearchRequest("x -craters", mode="semantic", facets=True))
     assert results.languages == [("en", 4), ("de", 1)]
     assert results.entities == [("Lincoln", 2), (MARKUP, 1), ("Neil Armstrong", 1)]
 
 
 def test_a_run_has_every_copy_under_its_trec_id(searcher):
-    ((_, ranking),) = searcher.rank_topics([Topic("1", "rocket")], mode="hybrid", lang="en")
+    ((_, ranking),) = searcher.rank_topics(
+        [Topic("1", "rocket")], SearchRequest(mode="hybrid", lang="en")
+    )
     assert [name for name, _ in ranking] == ["R", PAGES[3].uuid, *(one.uuid for one in PAGES[:3])]
 
 
 def test_a_narrow_filter_reaches_beyond_the_nearest_thousand(vector_server, vector_index):
     crowd = [page_at(number / 20, number) for number in range(1100)]
     load_vectors(vector_server.url, vector_index, [*crowd, page_at(120, "far", "Fern.", "de")])
-    with Searcher(vector_server.url, vector_index) as searcher:
-        assert titles(searcher.search("x lang:de", mode="semantic")) == "far"
-        last = searcher.search("x", mode="semantic", size=100, page=10)
+    with ElasticsearchSearcher(vector_server.url, vector_index) as searcher:
+        assert titles(searcher.search(SearchRequest("x lang:de", mode="semantic"))) == "far"
+        last = searcher.search(SearchRequest("x", mode="semantic", size=100, page=10))
         assert (last.total, len(last.hits), last.has_next) == (1000, 100, False)
-        assert searcher.search("x", mode="semantic", size=1050).total == 1050
+        assert searcher.search(SearchRequest("x", mode="semantic", size=1050)).total == 1050
 
 
 @pytest.mark.slow
@@ -172,23 +182,23 @@ def test_a_name_matches_in_any_case_and_as_nothing_else(vector_server, vector_in
     names.append(unicodedata.normalize("NFD", "Dvořák"))
     pages = [page(name, title=name, entities=naming(other=name)) for name in names]
     load(vector_server.url, vector_index, pages)
-    with Searcher(vector_server.url, vector_index) as searcher:
+    with ElasticsearchSearcher(vector_server.url, vector_index) as searcher:
         for name in names:
             for typed in (name, name.upper(), f"other:{name.lower()}"):
-                assert titles(searcher.search("text", entities=[typed])) == name
-        assert titles(searcher.search('entity:"o\'hare"')) == "O\u2019Hare"
+                assert titles(searcher.search(SearchRequest("text", entities=[typed]))) == name
+        assert titles(searcher.search(SearchRequest('entity:"o\'hare"'))) == "O\u2019Hare"
 
 
 def test_an_index_without_entities_or_vectors_is_searched_as_ever(
     vector_server, vector_index, caplog
 ):
     load(vector_server.url, vector_index, [page("a", "Set location:home now.", title="a")])
-    with Searcher(vector_server.url, vector_index) as searcher:
-        assert titles(searcher.search("location:home")) == "a"
-        assert not searcher.search("now", entities=["home"]).hits
+    with ElasticsearchSearcher(vector_server.url, vector_index) as searcher:
+        assert titles(searcher.search(SearchRequest("location:home"))) == "a"
+        assert not searcher.search(SearchRequest("now", entities=["home"])).hits
         assert "index with `enrich=entities`" in caplog.text
         with pytest.raises(QueryError, match=r"has no vectors.*`enrich=embedding`"):
-            searcher.check(mode="hybrid")
+            searcher.check(SearchRequest(mode="hybrid"))
     with serving(vector_server.url, vector_index) as site:
         assert not site.get().all("select") + site.get(q="now").all("select")
         refused = site.get("/api/search", q="now", mode="semantic")

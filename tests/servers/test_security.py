@@ -8,7 +8,7 @@ from hashlib import sha256
 import pytest
 
 from indexer.common.errors import SetupError, SinkError
-from indexer.search.searching import search_index
+from indexer.search.api import search_index
 from indexer.servers.elasticsearch.connection import Server, session
 from indexer.servers.elasticsearch.security import Security
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink

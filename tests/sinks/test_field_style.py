@@ -5,7 +5,7 @@ import pytest
 from indexer.common.errors import SetupError
 from indexer.document.document import webis_uuid
 from indexer.document.field_style import FieldStyle
-from indexer.search.searching import search_index
+from indexer.search.api import search_index
 from indexer.sinks.files.sink import ExportSink
 from tests.archives import exported
 from tests.pages import client_for, count, load, page, prepared_sink, write_all

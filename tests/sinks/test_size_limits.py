@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from indexer.common.errors import SinkError
-from indexer.search.searching import search_index
+from indexer.search.api import search_index
 from indexer.servers.elasticsearch.connection import Server
 from indexer.sinks import size_limits
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink

@@ -5,7 +5,7 @@ import pytest
 
 from indexer.common.errors import SetupError, SinkError
 from indexer.document.vectors import VectorSpace
-from indexer.search.searching import search_index
+from indexer.search.api import search_index
 from indexer.servers.elasticsearch.connection import Server
 from indexer.servers.elasticsearch.index import find_index
 from indexer.servers.elasticsearch.serving import end_loading

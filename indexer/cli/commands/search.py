@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from indexer.cli.chatnoir import ServerCommand
+from indexer.cli.options.flag_groups import with_settings
 from indexer.cli.options.server_options import (
     DEFAULT_INDEX,
     EsOption,
@@ -19,6 +21,7 @@ from indexer.cli.options.server_options import (
 from indexer.cli.output.console import show_json, show_notice
 from indexer.common.errors import SetupError
 from indexer.common.storage import user_path
+from indexer.search.request import SearchRequest
 from indexer.servers.elasticsearch.security import Security
 
 if TYPE_CHECKING:
@@ -37,16 +40,6 @@ QueryArgument = Annotated[
 ]
 LangOption = Annotated[
     str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
-]
-ModeOption = Annotated[
-    Literal["keyword", "semantic", "hybrid"],
-    typer.Option(help="By words, by meaning, or both. The last two need --enrich embedding."),
-]
-EntityOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--entity", metavar="[TYPE:]NAME", help="Only pages that name it: person:'Ada Lovelace'."
-    ),
 ]
 QueryModelOption = Annotated[
     str | None,
@@ -88,30 +81,16 @@ class SearchCommand(ServerCommand):
 
 
 @with_security_flags
+# In warcdex.toml, `host` is where `serve` listens. A query has site: for it.
+@with_settings("request", SearchRequest, without=["host"])
 def search(
+    request: SearchRequest,
     security: Security,
     query: QueryArgument = None,
     es: EsOption = None,
     solr: SolrOption = None,
     index: IndexOption = DEFAULT_INDEX,
-    mode: ModeOption = "keyword",
     embedding_model: QueryModelOption = None,
-    lang: LangOption = None,
-    entity: EntityOption = None,
-    size: Annotated[
-        int | None, typer.Option(metavar="N", help="Hits on a page (10), or for a topic (1,000).")
-    ] = None,
-    page: Annotated[int, typer.Option(metavar="N", help="Which page of hits to show.")] = 1,
-    min_spam_rank: Annotated[
-        float | None,
-        typer.Option(metavar="N", help="Leave out pages below this percentile. 0 is spammiest."),
-    ] = None,
-    no_collapse: Annotated[
-        bool, typer.Option("--no-collapse", help="Show every copy of a page.")
-    ] = False,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Show the parts of each score.")
-    ] = False,
     output: FormatOption = None,
     as_json: JsonOption = False,
     topics: TopicsOption = None,
@@ -123,39 +102,27 @@ def search(
     date:2019..2020 and person:"Ada Lovelace". Put such quotes inside the shell's: '"hard disk"'.
     """
     style = output_format(output, as_json)
-    topics, run = topic_files(topics, run, size, style)
-    if topics and (query or page != 1 or explain or style == "xml"):
+    topics, run = topic_files(topics, run, request.size, style)
+    if topics and (query or request.page != 1 or request.explain or style == "xml"):
         raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
 
     from indexer.cli.output.hits import show_results
     from indexer.cli.prompt import prompt
-    from indexer.common.trec import RUN_DEPTH, read_topics
-    from indexer.search.searching import open_searcher
+    from indexer.common.trec import read_topics
+    from indexer.search.api import open_searcher
 
     asked = read_topics(topics) if topics else []
-    size = (RUN_DEPTH if run else DEFAULT_SIZE) if size is None else size
-    shared: dict[str, Any] = {
-        "mode": mode,
-        "lang": lang,
-        "entities": entity or (),
-        "size": size,
-        "min_spam_rank": min_spam_rank,
-    }
     with open_searcher(es or (), solr, index, security, embedding_model) as searcher:
 
         def answer(text: str) -> None:
-            results = searcher.search(
-                text, page=page, collapse=not no_collapse, explain=explain, **shared
-            )
-            show_results(results, style, page=page, size=size, mode=mode)
+            show_results(searcher.search(replace(request, query=text)), style, request)
 
         if run:
-            found = searcher.rank_topics(asked, **shared)
-            save_run(run, found, as_json=style == "json")
+            save_run(run, searcher.rank_topics(asked, request), as_json=style == "json")
         elif query:
             answer(" ".join(query))
         else:
-            searcher.check(page=page, **shared)
+            searcher.check(request)
             prompt(answer)
 
 

@@ -15,6 +15,7 @@ from indexer.cli.output.console import show_notice
 from indexer.cli.stopping import stoppable
 from indexer.common.errors import Stopped, WarcdexError
 from indexer.common.extras import require_extra
+from indexer.search.request import KEYWORD, SEMANTIC, SearchRequest
 from indexer.servers.elasticsearch.security import Security
 
 
@@ -31,16 +32,16 @@ def serve(
     require_extra("web", "The search page")
     # Ctrl-C is how a server is meant to end.
     with stoppable(), suppress(Stopped):
-        from indexer.search.searching import Searcher
+        from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
         from indexer.search.web.app import create_app
         from indexer.search.web.server import Listener
 
         with (
             Listener(host, port) as listener,
-            Searcher(es or (), index, security, embedding_model) as searcher,
+            ElasticsearchSearcher(es or (), index, security, embedding_model) as searcher,
         ):
             # A wrong index or account shows here, and not first in a browser.
-            searcher.check(mode="semantic" if embedding_model else "keyword")
+            searcher.check(SearchRequest(mode=SEMANTIC if embedding_model else KEYWORD))
             app = create_app(searcher, public=listener.public, own_name=host)
             if listener.public:
                 show_notice(

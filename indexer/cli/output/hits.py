@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from indexer.cli.output.console import printable, show_json
+from indexer.search.request import HYBRID, SEMANTIC, SearchRequest
 from indexer.search.results import Hit, Ranks, Results
 
 # With the control characters, these are what XML cannot hold in any form.
@@ -16,13 +17,11 @@ _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _PARTIAL = "These results are partial: part of the index did not answer."
 
 
-def show_results(
-    results: Results, output: str, *, page: int, size: int, mode: str = "keyword"
-) -> None:
-    first_rank = (page - 1) * size + 1
+def show_results(results: Results, output: str, request: SearchRequest) -> None:
+    first_rank = request.window.start + 1
     head = {
         "total": results.total,
-        "page": page,
+        "page": request.page,
         "has_next": results.has_next,
         "partial": results.partial,
     }
@@ -39,7 +38,7 @@ def show_results(
         console = Console(soft_wrap=True)
         for rank, hit in enumerate(results.hits, start=first_rank):
             _show_hit(console, rank, hit)
-        console.print(Text(_summary(results, page, first_rank, mode)))
+        console.print(Text(_summary(results, request.page, first_rank, request.mode)))
         if results.partial:
             console.print(Text(_PARTIAL, "bold"))
 
@@ -107,7 +106,7 @@ def _one_line(text: str) -> str:
 def _summary(results: Results, page: int, first_rank: int, mode: str) -> str:
     if not results.total:
         return "No page matches."
-    kind = {"semantic": "nearest", "hybrid": "best"}.get(mode, "matching")
+    kind = {SEMANTIC: "nearest", HYBRID: "best"}.get(mode, "matching")
     pages = f"1 {kind} page" if results.total == 1 else f"{results.total:,} {kind} pages"
     if not results.hits:
         return f"{pages}." if page == 1 else f"{pages}, but the hits end before --page {page}."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from indexer.cli.output.hits import show_results
 from indexer.postings.querying.searching import Found, highlights
+from indexer.search.request import SearchRequest
 from indexer.search.results import Hit, Results
 
 
@@ -37,4 +38,4 @@ def show_found(found: Found, output: str, page: int, size: int) -> None:
         for record, score in found.hits
     ]
     results = Results(found.total, hits, has_next=found.total > page * size)
-    show_results(results, output, page=page, size=size)
+    show_results(results, output, SearchRequest(page=page, size=size))

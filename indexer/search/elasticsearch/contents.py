@@ -1,46 +1,14 @@
-"""Asking for what pages hold, and how Elasticsearch and OpenSearch are asked for it."""
+"""How Elasticsearch and OpenSearch are asked for what pages hold."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from indexer.search.elasticsearch.remote_index import Exchange
-from indexer.search.operators import Clause
-from indexer.search.ranking.order import Ranked, Request, these_pages
-from indexer.search.ranking.priors import Prior, script
-from indexer.search.showing.snippets import marked_by_server
-
-STORED = ("warc_target_uri", "warc_target_hostname", "date", "page_rank", "spam_rank")
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """Of pages whose language has this suffix. Texts are named like `body`."""
-
-    pages: Sequence[Ranked]
-    suffix: str
-    only: Clause | None = None
-    """Pages that do not match it are left out."""
-    plain: Sequence[str] = ()
-    highlighted: Mapping[str, Clause] = field(default_factory=dict)
-    """Each with the query whose matches are marked in it."""
-
-
-@dataclass(frozen=True)
-class Content:
-    stored: Mapping[str, Any]
-    factors: Mapping[str, float]
-    plain: Mapping[str, str]
-    highlighted: Mapping[str, Sequence[str]]
-    """Of a text with matches, all of it. Servers divide it at U+0000 and U+FFFF."""
-
-    def marked(self, name: str) -> str:
-        return marked_by_server(self.plain.get(name, ""), self.highlighted.get(name, ()))
-
-
-Contents = dict[tuple[str, str], Content]
-"""By index and UUID."""
-Fetch = Callable[[Sequence[Wanted]], Contents]
+from indexer.search.elasticsearch.priors import script
+from indexer.search.elasticsearch.remote_index import Exchange, Request
+from indexer.search.ranking.clauses import Clause
+from indexer.search.ranking.order import Ranked
+from indexer.search.ranking.priors import Prior
+from indexer.search.showing.contents import STORED, Content, Contents, Wanted
 
 
 def fetch_contents(
@@ -53,6 +21,17 @@ def fetch_contents(
         for answer in answers
         for hit in answer["hits"]["hits"]
     }
+
+
+def these_pages(pages: Iterable[Ranked]) -> Clause:
+    ids: dict[str, list[str]] = {}
+    for one in pages:
+        ids.setdefault(one.index, []).append(one.uuid)
+    each = [
+        {"bool": {"filter": [{"term": {"_index": index}}, {"terms": {"uuid": uuids}}]}}
+        for index, uuids in ids.items()
+    ]
+    return {"bool": {"should": each}}
 
 
 def _request(wanted: Wanted, priors: Sequence[Prior]) -> Request:

@@ -2,15 +2,8 @@
 
 from collections.abc import Sequence
 
-from indexer.search.operators import Clause
-from indexer.search.ranking.order import (
-    RANKED_FIELDS,
-    Answers,
-    Ranked,
-    Request,
-    merge_ranked,
-    with_cosines,
-)
+from indexer.search.elasticsearch.remote_index import Request
+from indexer.search.ranking.clauses import Clause
 from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorType
 
 # Both vectors have unit length. Like the servers' own scores, this one is never negative.
@@ -30,26 +23,15 @@ return Math.max(0.0, (1 + cosine) / 2);
 """
 
 
-def nearest_requests(
-    kind: VectorType, vector: Sequence[float], allowed: Sequence[Clause], depth: int
-) -> list[Request]:
-    """Each filter applies during the search, so a narrow one still gives `depth` pages."""
-    return [
-        {**_nearest(kind, vector, one, depth), "size": depth, **RANKED_FIELDS} for one in allowed
-    ]
-
-
-def _nearest(kind: VectorType, vector: Sequence[float], allowed: Clause, depth: int) -> Request:
+def nearest_request(
+    kind: VectorType, vector: Sequence[float], allowed: Clause, depth: int
+) -> Request:
     wanted = {"k": depth, "filter": allowed}
     if kind is VectorType.OPENSEARCH:
-        return {"query": {"knn": {EMBEDDING: {"vector": vector, **wanted}}}}
+        return {"size": depth, "query": {"knn": {EMBEDDING: {"vector": vector, **wanted}}}}
     if kind is VectorType.ELASTICSEARCH:
         wanted |= {"field": EMBEDDING, "query_vector": vector, "num_candidates": depth}
-        return {"knn": wanted}
+        return {"size": depth, "knn": wanted}
     scored = {"bool": {"filter": [allowed, {"exists": {"field": PACKED}}]}}
     script = {"source": _SCRIPT, "params": {"vector": vector}}
-    return {"query": {"script_score": {"query": scored, "script": script}}}
-
-
-def read_nearest(answers: Answers, depth: int) -> list[Ranked]:
-    return with_cosines(merge_ranked(answers, collapse=False)[:depth])
+    return {"size": depth, "query": {"script_score": {"query": scored, "script": script}}}

@@ -1,60 +1,52 @@
-"""What ranking needs to know about an index as a whole."""
+"""The profile of an index on Elasticsearch or OpenSearch."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-from indexer.search.ranking.language_weights import BY_LANGUAGE, pages_by_suffix
-from indexer.search.ranking.priors import SPAM, Prior
+from indexer.search.elasticsearch.remote_index import Exchange, Request, buckets
+from indexer.search.ranking.priors import SAMPLE_SIZE, priors_of
+from indexer.search.ranking.profile import Profile
+from indexer.servers.elasticsearch.vectors import VectorField
 
-_SAMPLE_SIZE = 1000
-
-PROFILE_REQUESTS: Sequence[dict[str, Any]] = (
-    {
-        "size": 0,
-        "aggs": {
-            "lang": BY_LANGUAGE,
-            "page_rank": {"stats": {"field": "page_rank"}},
-            "spam_rank": {"value_count": {"field": "spam_rank"}},
-            "unhashed": {"filter": {"bool": {"must_not": {"exists": {"field": "content_hash"}}}}},
-            "entities": {"filter": {"exists": {"field": "entities.type"}}},
-        },
+BY_LANGUAGE = {"terms": {"field": "lang", "size": 1000}}
+_COUNTS = {
+    "lang": BY_LANGUAGE,
+    "page_rank": {"stats": {"field": "page_rank"}},
+    "spam_rank": {"value_count": {"field": "spam_rank"}},
+    "unhashed": {"filter": {"bool": {"must_not": {"exists": {"field": "content_hash"}}}}},
+    "entities": {"filter": {"exists": {"field": "entities.type"}}},
+}
+_SAMPLE: Request = {
+    "size": SAMPLE_SIZE,
+    "query": {
+        "function_score": {
+            "query": {"exists": {"field": "page_rank"}},
+            # With a seed, every page of results sees the same sample.
+            "random_score": {"seed": 0, "field": "_seq_no"},
+        }
     },
-    {
-        "size": _SAMPLE_SIZE,
-        "query": {
-            "function_score": {
-                "query": {"exists": {"field": "page_rank"}},
-                # With a seed, every page of results sees the same sample.
-                "random_score": {"seed": 0, "field": "_seq_no"},
-            }
-        },
-        "stored_fields": "_none_",
-        "docvalue_fields": ["page_rank"],
-    },
-)
+    "stored_fields": "_none_",
+    "docvalue_fields": ["page_rank"],
+}
 
 
 @dataclass(frozen=True)
-class Profile:
-    pages: Mapping[str, int]
-    """By the suffix of their language."""
-    languages: frozenset[str]
-    priors: Sequence[Prior]
+class ElasticsearchProfile(Profile):
     has_unhashed: bool
-    has_entities: bool
 
     @classmethod
-    def read(cls, answers: Sequence[Mapping[str, Any]]) -> Self:
-        counts, sampled = answers
+    def of(cls, exchange: Exchange, vectors: VectorField | None) -> Self:
+        held = {"vectors": {"filter": {"exists": {"field": vectors.type.field}}}} if vectors else {}
+        requests = [{"size": 0, "aggs": _COUNTS | held}, _SAMPLE]
+        # The server keeps these answers until the index changes.
+        counts, sampled = exchange.answers(requests, request_cache=True)
         found = counts["aggregations"]
         sample = [hit["fields"]["page_rank"][0] for hit in sampled["hits"]["hits"]]
         ends = [found["page_rank"][end] for end in ("min", "max") if found["page_rank"]["count"]]
-        page_rank = Prior.by_standing("page_rank", sample, ends)
         return cls(
-            pages=pages_by_suffix(counts),
-            languages=frozenset(bucket["key"] for bucket in found["lang"]["buckets"]),
-            priors=[one for one in (page_rank, found["spam_rank"]["value"] and SPAM) if one],
+            languages=buckets([counts], "lang"),
+            priors=priors_of(sample, ends, bool(found["spam_rank"]["value"])),
             has_unhashed=bool(found["unhashed"]["doc_count"]),
             has_entities=bool(found["entities"]["doc_count"]),
+            with_vectors=found["vectors"]["doc_count"] if vectors else 0,
         )

@@ -1,5 +1,6 @@
 """An index on a server, as something that answers search requests."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -9,8 +10,7 @@ from elasticsearch import ApiError, AuthorizationException, TransportError
 
 from indexer.common.errors import QueryError, SetupError
 from indexer.document.vectors import VectorSpace
-from indexer.search.base import partly_answered
-from indexer.search.ranking.order import Answers, Request
+from indexer.search.searcher import partly_answered, without_vectors
 from indexer.servers.elasticsearch.connection import Server, describe, reason, session
 from indexer.servers.elasticsearch.counting import is_whole
 from indexer.servers.elasticsearch.mapping import check_stamp
@@ -18,6 +18,9 @@ from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.security import Security
 from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorField, VectorType
 from indexer.servers.local_node.paths import data_dir, node_dir
+
+Request = dict[str, Any]
+Answers = Sequence[Mapping[str, Any]]
 
 
 class RemoteIndex:
@@ -52,10 +55,7 @@ class RemoteIndex:
                 "Search one of them, or use `mode=keyword`."
             )
         if not (field := fields.pop()):
-            raise QueryError(
-                f"The index '{self.name}' has no vectors. Use `mode=keyword`, "
-                "or index its pages again with `enrich=embedding`."
-            )
+            raise without_vectors("index", self.name)
         return field
 
     def _vectors_by_reading(self) -> VectorField | None:
@@ -130,3 +130,11 @@ class Exchange:
         answers = self._index.multi_search(requests, options)
         self.partial = self.partial or not all(map(is_whole, answers))
         return answers
+
+
+def buckets(answers: Answers, name: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for answer in answers:
+        for bucket in answer.get("aggregations", {}).get(name, {}).get("buckets", ()):
+            counts[bucket["key"]] += bucket["doc_count"]
+    return counts

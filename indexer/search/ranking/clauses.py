@@ -1,10 +1,16 @@
-"""How many clauses a server makes of a query. It allows 1,024, whatever their nesting."""
+"""The clauses of a query, and how many a server makes of them. It allows 1,024 in all.
+
+They are written in Elasticsearch's query language, and translated for Solr.
+"""
 
 import re
 import unicodedata
 from functools import lru_cache
 from typing import Any
 
+Clause = dict[str, Any]
+
+EVERY_PAGE: Clause = {"match_all": {}}
 CLAUSE_BUDGET = 960
 """The rest is left for what a request adds."""
 

@@ -7,16 +7,13 @@ whose word it is.
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import geometric_mean
-from typing import Any
 
 from indexer.document.languages import field_suffix
 from indexer.search.query import Query
-from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_clauses
+from indexer.search.ranking.clauses import CLAUSE_BUDGET, Clause, most_clauses
 from indexer.search.ranking.matching import language_fields, phrase, split_words
-
-BY_LANGUAGE = {"terms": {"field": "lang", "size": 1000}}
 
 _FIELDS = {"title_lang": 1, "full_body_lang": 1}
 _MOST_WORDS = 12
@@ -25,24 +22,22 @@ _SMOOTHING = 20
 _LEAST_SHARE = 0.01
 
 
-def counting_requests(query: Query, suffixes: Collection[str]) -> list[dict[str, Any]]:
-    """One for each word, so that the server's cache has the common ones."""
+def counted_words(query: Query, suffixes: Collection[str]) -> list[Clause]:
+    """For each word whose pages are to be counted, the clause that finds them."""
     if len(suffixes) < 2:
         return []
     fields = [field for suffix in suffixes for field in language_fields(_FIELDS, suffix)]
     # As a phrase, a stop word is counted too, and those tell most about a language.
     counted = [phrase(word, fields) for word in dict.fromkeys(split_words(query.text))]
-    fitting = [one for one in counted if most_clauses(one) <= CLAUSE_BUDGET]
-    return [
-        {"query": one, "size": 0, "aggs": {"lang": BY_LANGUAGE}} for one in fitting[:_MOST_WORDS]
-    ]
+    return [one for one in counted if most_clauses(one) <= CLAUSE_BUDGET][:_MOST_WORDS]
 
 
-def weigh_languages(
-    pages: Mapping[str, int], answers: Sequence[Mapping[str, Any]]
-) -> dict[str, float]:
-    """A weight of at most 1 for each suffix in `pages`, by the answers to `counting_requests`."""
-    counts = [holding for holding in map(pages_by_suffix, answers) if holding]
+def weigh_languages(pages: Mapping[str, int], found: Iterable[Counter[str]]) -> dict[str, float]:
+    """A weight of at most 1 for each suffix in `pages`.
+
+    `found` has the pages of each of the `counted_words`, by language.
+    """
+    counts = [by_suffix(languages) for languages in found if languages]
     by_word = [_shares(pages, holding) for holding in counts]
     if not by_word:
         return dict.fromkeys(pages, 1)
@@ -77,8 +72,8 @@ def _shares(pages: Mapping[str, int], holding: Counter[str]) -> dict[str, float]
     return {suffix: max(share / greatest, _LEAST_SHARE) for suffix, share in shares.items()}
 
 
-def pages_by_suffix(answer: Mapping[str, Any]) -> Counter[str]:
+def by_suffix(languages: Counter[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for bucket in answer["aggregations"]["lang"]["buckets"]:
-        counts[field_suffix(bucket["key"])] += bucket["doc_count"]
+    for lang, pages in languages.items():
+        counts[field_suffix(lang)] += pages
     return counts

@@ -8,9 +8,8 @@ from typing import Any
 
 from indexer.document.field_style import FieldStyle
 from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN
-from indexer.search.operators import Clause
 from indexer.search.query import Query, is_searchable
-from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_clauses
+from indexer.search.ranking.clauses import CLAUSE_BUDGET, EVERY_PAGE, Clause, most_clauses
 
 Weights = Mapping[str, float]
 
@@ -50,7 +49,7 @@ def split_words(text: str) -> list[str]:
     return list(filter(is_searchable, _WORD.findall(text)))
 
 
-def matches(query: Query, languages: Weights) -> list[Clause]:
+def matches(query: Query, languages: Weights, filters: list[Clause]) -> list[Clause]:
     """Queries that cover the languages with these suffixes between them. No page matches two.
 
     Every term is a clause in every field of every language, so the longer the query,
@@ -58,7 +57,6 @@ def matches(query: Query, languages: Weights) -> list[Clause]:
     """
     if not languages:
         return []
-    filters = _filters(query)
     budget = CLAUSE_BUDGET - most_clauses(filters)
     for fields in (_TEXT, *_FEWER_FIELDS):
         clauses = most_clauses(_in_language(query, fields, UNKNOWN, 1))
@@ -67,22 +65,16 @@ def matches(query: Query, languages: Weights) -> list[Clause]:
     each = [_in_language(query, fields, suffix, weight) for suffix, weight in languages.items()]
     fitting = max(budget // clauses, 1)
     return [
-        {"bool": {"filter": filters, **_one_of(each[start : start + fitting])["bool"]}}
+        {"bool": {"filter": filters, **one_of(each[start : start + fitting])["bool"]}}
         for start in range(0, len(each), fitting)
     ]
 
 
-def passing(query: Query, suffixes: Iterable[str]) -> list[Clause]:
+def passing(query: Query, suffixes: Iterable[str], filters: list[Clause]) -> list[Clause]:
     """As `matches`, for all that a query demands apart from its words."""
     if not (query.phrases or query.excluded):
-        return [{"bool": {"filter": _filters(query)}}]
-    return matches(replace(query, words=()), dict.fromkeys(suffixes, 1))
-
-
-def _filters(query: Query) -> list[Clause]:
-    wanted = [_one_of([one.clause() for one in group]) for group in query.filters]
-    unwanted = [one.clause() for one in query.excluded_filters]
-    return [*wanted, {"bool": {"must_not": unwanted}}]
+        return [{"bool": {"filter": filters}}]
+    return matches(replace(query, words=()), dict.fromkeys(suffixes, 1), filters)
 
 
 def _in_language(query: Query, weights: Weights, suffix: str, boost: float) -> Clause:
@@ -95,7 +87,7 @@ def _in_language(query: Query, weights: Weights, suffix: str, boost: float) -> C
     return {
         "bool": {
             "filter": _has_suffix(suffix),
-            "must": required or {"match_all": {}},
+            "must": required or EVERY_PAGE,
             "must_not": [phrase(one, fields + address) for one in query.excluded],
             "should": list(_rewards(query, fields, suffix)) if weights is _TEXT else [],
             "boost": boost,
@@ -116,7 +108,7 @@ def _words(query: Query, fields: list[str], suffix: str, address: list[str]) -> 
         ways.append({"bool": {"filter": enough, "should": words(text, fields)}})
     if address and _is_short(text):
         ways.append({"bool": {"filter": _across(_as_address(text), address, operator="and")}})
-    return _one_of(ways)
+    return one_of(ways)
 
 
 def _beside_phrases(query: Query) -> dict[str, str]:
@@ -125,7 +117,7 @@ def _beside_phrases(query: Query) -> dict[str, str]:
 
 
 def _all_if(condition: object) -> list[Clause]:
-    return [{"match_all": {}}] if condition else []
+    return [EVERY_PAGE] if condition else []
 
 
 def _needed(query: Query) -> str:
@@ -168,7 +160,7 @@ def _across(text: str, fields: list[str], **options: Any) -> Clause:
     return words(text, fields, type="cross_fields", **options)
 
 
-def _one_of(clauses: list[Clause]) -> Clause:
+def one_of(clauses: list[Clause]) -> Clause:
     return {"bool": {"should": clauses, "minimum_should_match": 1}}
 
 

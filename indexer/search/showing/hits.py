@@ -1,17 +1,16 @@
 """The content of the hits that are shown: their fields, snippets and explanations."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from indexer.document.languages import field_suffix
-from indexer.search.elasticsearch.contents import Content, Fetch, Wanted
-from indexer.search.operators import Clause
 from indexer.search.query import Query
-from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_clauses
+from indexer.search.ranking.clauses import CLAUSE_BUDGET, Clause, most_clauses
 from indexer.search.ranking.matching import language_fields, phrase, words
 from indexer.search.ranking.order import Ranked
 from indexer.search.results import Explanation, Hit
+from indexer.search.retrieval import Found, Retrieval
+from indexer.search.showing.contents import Content, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED, marked_roughly
 from indexer.search.showing.snippets import line_snippet, main_snippet
 
@@ -21,32 +20,31 @@ _PAGES_AT_ONCE = 100
 _SHORT = {"bool": {"must_not": {"range": {"body_length": {"gt": LONGEST_ANALYSED}}}}}
 
 
-def fetch_hits(
-    fetch: Fetch, query: Query, shown: Sequence[Ranked], pages: Counter[str], *, explain: bool
-) -> list[Hit]:
-    """`pages` counts the matching ones by their content's hash."""
+def fetch_hits(retrieval: Retrieval, found: Found) -> list[Hit]:
+    """Those on the page that the request asks for."""
+    shown, explain = found.ranked[retrieval.request.window], retrieval.request.explain
     hits: dict[Ranked, Hit] = {}
     for start in range(0, len(shown), _PAGES_AT_ONCE):
         unexplained = []
-        for one, content, body in _with_bodies(fetch, query, shown[start : start + _PAGES_AT_ONCE]):
-            copies = max(pages[one.content_hash or ""] - 1, 0)
-            hits[one] = _hit(one, content, body, copies, explain)
+        for one, content, body in _with_bodies(retrieval, shown[start : start + _PAGES_AT_ONCE]):
+            hits[one] = _hit(one, content, body, found, explain)
             if not (hits[one].highlights or content.highlighted.get(_TITLE)):
                 unexplained.append(one)
-        for one, full_body in _matching_full_bodies(fetch, query, unexplained):
+        for one, full_body in _matching_full_bodies(retrieval, unexplained):
             if (line := line_snippet(full_body, hits[one].title)).highlights:
                 hits[one] = replace(hits[one], snippet=line.text, highlights=line.highlights)
     return list(hits.values())
 
 
 def _with_bodies(
-    fetch: Fetch, query: Query, pages: Sequence[Ranked]
+    retrieval: Retrieval, pages: Sequence[Ranked]
 ) -> Iterator[tuple[Ranked, Content, str]]:
     """Each with its marked body. A page may have been deleted since it was ranked."""
+    query, fetch = retrieval.query, retrieval.contents
     asked = _by_language(query, pages, _TITLE, _DESCRIPTION, _BODY)
     short = fetch([replace(wanted, only=_SHORT) for wanted in asked])
     for one in pages:
-        if content := short.get((one.index, one.uuid)):
+        if content := short.get(one.page):
             yield one, content, content.marked(_BODY)
             continue
         (wanted,) = _by_language(query, [one], _TITLE, _DESCRIPTION)
@@ -55,13 +53,14 @@ def _with_bodies(
 
 
 def _matching_full_bodies(
-    fetch: Fetch, query: Query, pages: Sequence[Ranked]
+    retrieval: Retrieval, pages: Sequence[Ranked]
 ) -> Iterator[tuple[Ranked, str]]:
     """Marked. No field tells their length, so they are fetched one by one."""
+    query, fetch = retrieval.query, retrieval.contents
     asked = _by_language(query, pages, _FULL_BODY) if query.text else []
     matching = fetch([Wanted(one.pages, one.suffix, one.highlighted[_FULL_BODY]) for one in asked])
     short = []
-    for one in (one for one in pages if (one.index, one.uuid) in matching):
+    for one in (one for one in pages if one.page in matching):
         for content in fetch([Wanted([one], field_suffix(one.lang), plain=[_FULL_BODY])]).values():
             if len(text := content.plain.get(_FULL_BODY, "")) > LONGEST_ANALYSED:
                 yield one, marked_roughly(text, query)
@@ -69,7 +68,7 @@ def _matching_full_bodies(
                 short.append(one)
     found = fetch(_by_language(query, short, _FULL_BODY))
     for one in short:
-        if whole := found.get((one.index, one.uuid)):
+        if whole := found.get(one.page):
             yield one, whole.marked(_FULL_BODY)
 
 
@@ -92,11 +91,11 @@ def _marked(query: Query, name: str, suffix: str) -> Clause:
     return {"bool": {"should": marked}}
 
 
-def _hit(ranked: Ranked, content: Content, body: str, copies: int, explain: bool) -> Hit:
+def _hit(ranked: Ranked, content: Content, body: str, found: Found, explain: bool) -> Hit:
     stored, title = content.stored, content.plain.get(_TITLE, "")
     page_rank, spam_rank = (content.factors.get(name, 1.0) for name in ("page_rank", "spam_rank"))
     snippet = main_snippet([body, content.marked(_DESCRIPTION)], title)
-    text_score = ranked.score / page_rank / spam_rank
+    factors = Explanation(ranked.score / page_rank / spam_rank, page_rank, spam_rank)
     return Hit(
         uuid=ranked.uuid,
         url=stored.get("warc_target_uri", ""),
@@ -110,6 +109,6 @@ def _hit(ranked: Ranked, content: Content, body: str, copies: int, explain: bool
         trec_id=ranked.trec_id,
         page_rank=stored.get("page_rank"),
         spam_rank=stored.get("spam_rank"),
-        copies=copies,
-        explanation=Explanation(text_score, page_rank, spam_rank) if explain else None,
+        copies=max(found.copies[ranked.content_hash or ""] - 1, 0),
+        explanation=found.ranks.get(ranked, factors) if explain else None,
     )

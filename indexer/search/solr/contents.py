@@ -1,12 +1,13 @@
 """How Solr is asked for what pages hold."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from indexer.search.elasticsearch.contents import STORED, Content, Contents, Wanted
+from indexer.search.showing.contents import STORED, Content, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED
 from indexer.search.solr import syntax
-from indexer.search.solr.retrieval import Retrieval
+from indexer.search.solr.exchange import Exchange
+from indexer.search.solr.translation import Translator
 from indexer.servers.solr.fields import text_field
 
 _HIGHLIGHTING = {
@@ -22,32 +23,21 @@ _HIGHLIGHTING = {
 
 
 def fetch_contents(
-    retrieval: Retrieval, factors: Mapping[str, str], asked: Sequence[Wanted]
-) -> Contents:
-    """`factors` are the functions whose values are wanted."""
-    name = retrieval.exchange.collection.name
-    return {
-        (name, content.stored["uuid"]): content
-        for wanted in asked
-        for content in _contents(retrieval, factors, wanted)
-    }
-
-
-def _contents(
-    retrieval: Retrieval, factors: Mapping[str, str], wanted: Wanted
+    exchange: Exchange, translator: Translator, factors: Mapping[str, str], wanted: Wanted
 ) -> Iterator[Content]:
+    """`factors` are the functions whose values are wanted."""
     plain = {name: text_field(name, wanted.suffix) for name in wanted.plain}
     highlighted = {name: text_field(name, wanted.suffix) for name in wanted.highlighted}
     asked: dict[str, Any] = {
         "q": syntax.among("uuid", [one.uuid for one in wanted.pages]),
-        "fq": [retrieval.translator.required(wanted.only)] if wanted.only else [],
+        "fq": [translator.required(wanted.only)] if wanted.only else [],
         "rows": len(wanted.pages),
         "fl": ["uuid", *STORED, *plain.values(), *(f"{n}_factor:{f}" for n, f in factors.items())],
     }
     if highlighted:
-        query = retrieval.translator.required(next(iter(wanted.highlighted.values())))
+        query = translator.required(next(iter(wanted.highlighted.values())))
         asked |= {"hl.fl": ",".join(highlighted.values()), "hl.q": query, **_HIGHLIGHTING}
-    answer = retrieval.exchange.select(asked)
+    answer = exchange.select(asked)
     for stored in answer["response"]["docs"]:
         texts = answer.get("highlighting", {}).get(stored["uuid"], {})
         yield Content(

@@ -1,8 +1,8 @@
 """A query's filters, as Solr's filter queries."""
 
 from math import ceil
+from typing import assert_never
 
-from indexer.common.errors import QueryError
 from indexer.search.operators import Entity, Filter, Language, MinSpamRank, Period, Site
 from indexer.search.query import Query
 from indexer.search.solr import syntax
@@ -32,4 +32,4 @@ def _passing(one: Filter) -> str:
             return syntax.none_of([f"spam_rank:[* TO {ceil(percentile)}}}"])
         case Entity(name, kind):
             return syntax.term(ENTITY_KEYS, entity_key(name, kind))
-    raise QueryError(f"Solr cannot filter by {one}. Leave it out.")
+    assert_never(one)

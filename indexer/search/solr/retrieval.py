@@ -1,21 +1,28 @@
-"""One query's requests to Solr for the order and the number of its pages."""
+"""One query's requests to Solr."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import orjson
 
 from indexer.search.query import Query
-from indexer.search.ranking.language_weights import counting_requests, weigh_languages
+from indexer.search.ranking.clauses import EVERY_PAGE
+from indexer.search.ranking.language_weights import counted_words, weigh_languages
 from indexer.search.ranking.matching import matches, passing
-from indexer.search.ranking.order import Ranked, in_order, with_cosines
+from indexer.search.ranking.order import Ranked, by_cosine, hashes_of, in_order
+from indexer.search.ranking.profile import Profile
+from indexer.search.request import SearchRequest
+from indexer.search.retrieval import Found
+from indexer.search.showing.contents import Contents, Wanted
+from indexer.search.showing.facets import VALUES_ASKED, Facets
 from indexer.search.solr import syntax
+from indexer.search.solr.contents import fetch_contents
 from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.filters import filter_queries
-from indexer.search.solr.profile import BY_LANGUAGE, Profile, buckets
+from indexer.search.solr.priors import factor
+from indexer.search.solr.profile import BY_LANGUAGE, buckets
 from indexer.search.solr.translation import Translator
 from indexer.servers.solr.fields import ENTITY_NAMES
 from indexer.servers.solr.schema import EMBEDDING, HOST
@@ -26,41 +33,57 @@ _HASH = "content_hash"
 _ORDER = "score desc,warc_target_uri asc,uuid asc"
 _RANKED = {"sort": _ORDER, "fl": f"score,uuid,warc_target_uri,warc_trec_id,lang,{_HASH}"}
 _COLLAPSE = f"{{!collapse field={_HASH} nullPolicy=expand sort='{_ORDER}'}}"
-# A value's count is a sum over requests, so each gives more values than are shown.
-_COMMONEST = {"type": "terms", "limit": 200}
 
 
-class Retrieval:
-    def __init__(self, exchange: Exchange, profile: Profile, query: Query) -> None:
-        self.exchange, self.profile, self.query = exchange, profile, query
-        self._pages = profile.pages(query.languages)
-        self.translator = Translator(exchange.collection, self._pages)
+class SolrRetrieval:
+    def __init__(
+        self, exchange: Exchange, profile: Profile, query: Query, request: SearchRequest
+    ) -> None:
+        self.query, self.request, self._exchange = query, request, exchange
+        self._pages = profile.pages_in_reach(query)
+        self._factors = {prior.field: factor(prior) for prior in profile.priors}
+        self._translator = Translator(exchange.collection, self._pages)
+        # They go beside the clauses, as filter queries.
         self._filters = filter_queries(query)
-        self._text = replace(query, filters=(), excluded_filters=())
+
+    def by_keywords(self, depth: int) -> Found:
+        ranked = self.matching(depth, collapse=self.request.collapse)
+        wanted = self._facets() if self.request.facets else {}
+        if self.request.collapse and (hashes := hashes_of(ranked[self.request.window])):
+            domain = {"filter": syntax.among(_HASH, hashes)}
+            wanted["copies"] = {"type": "terms", "field": _HASH, "limit": -1, "domain": domain}
+        total, counts = self._count(self._matches, self._filters, wanted)
+        return Found(total, ranked, counts.get("copies", Counter()), counts)
 
     def matching(self, depth: int, *, collapse: bool = False) -> list[Ranked]:
-        """The best by keywords."""
         found = (one for match in self._matches for one in self._best(match, depth, collapse))
         return in_order(found, collapse=collapse)[:depth]
 
     def nearest(self, vector: Sequence[float], depth: int) -> list[Ranked]:
-        """With cosines as their scores. Filters apply during the search, not after it."""
         near = f"{{!knn f={EMBEDDING} topK={depth}}}{orjson.dumps(vector).decode()}"
-        allowed = map(self.translator.required, passing(self._text, self._pages))
+        allowed = map(self._translator.required, passing(self.query, self._pages, [EVERY_PAGE]))
         found = (
             ranked
             for one in allowed
             for ranked in self._ranked({"q": near, "fq": [one, *self._filters], "rows": depth})
         )
-        return with_cosines(in_order(found, collapse=False)[:depth])
+        return by_cosine(found, depth)
 
-    def count(self, facets: Mapping[str, Any]) -> tuple[int, dict[str, Counter[str]]]:
-        """All pages that match the keywords, and their facets."""
-        return count(self.exchange, self._matches, self._filters, facets)
+    def facets(self, pages: Sequence[Ranked]) -> Facets:
+        these = syntax.among("uuid", [one.uuid for one in pages])
+        return self._count([these], [], self._facets())[1]
 
-    def facets(self) -> dict[str, Any]:
+    def contents(self, asked: Sequence[Wanted]) -> Contents:
+        factors = self._factors if self.request.explain else {}
+        return {
+            (self._exchange.collection.name, content.stored["uuid"]): content
+            for wanted in asked
+            for content in fetch_contents(self._exchange, self._translator, factors, wanted)
+        }
+
+    def _facets(self) -> dict[str, Any]:
         # Solr fails a request that refines counts while an index shard is missing.
-        commonest = _COMMONEST | {"refine": not self.exchange.partial}
+        commonest = {"type": "terms", "limit": VALUES_ASKED, "refine": not self._exchange.partial}
         return {
             "languages": BY_LANGUAGE,
             "hosts": commonest | {"field": HOST},
@@ -71,28 +94,22 @@ class Retrieval:
     def _matches(self) -> list[str]:
         """No page matches two. A long query needs several, as Solr too allows 1,024 clauses."""
         weights = weigh_languages(self._pages, self._pages_by_word())
-        return list(map(self.translator.required, matches(self._text, weights)))
+        return list(map(self._translator.required, matches(self.query, weights, [EVERY_PAGE])))
 
-    def _pages_by_word(self) -> list[dict[str, Any]]:
-        """In the form in which `weigh_languages` reads them."""
+    def _pages_by_word(self) -> list[Counter[str]]:
+        words = map(self._translator.required, counted_words(self.query, self._pages))
         facets = {
-            f"word{place}": {
-                "type": "query",
-                "q": self.translator.required(request["query"]),
-                "facet": {"lang": BY_LANGUAGE},
-            }
-            for place, request in enumerate(counting_requests(self._text, self._pages))
+            f"word{place}": {"type": "query", "q": word, "facet": {"lang": BY_LANGUAGE}}
+            for place, word in enumerate(words)
         }
         if not facets:
             return []
         asked = {"q": syntax.EVERYTHING, "rows": 0, "json.facet": orjson.dumps(facets)}
-        found = self.exchange.select(asked).get("facets", {})
-        counts = (buckets(found.get(word, {}), "lang").items() for word in facets)
-        by_word = ([{"key": lang, "doc_count": pages} for lang, pages in one] for one in counts)
-        return [{"aggregations": {"lang": {"buckets": one}}} for one in by_word]
+        found = self._exchange.select(asked).get("facets", {})
+        return [buckets(found.get(word, {}), "lang") for word in facets]
 
     def _best(self, match: str, depth: int, collapse: bool) -> list[Ranked]:
-        factors = ",".join(("1", *self.profile.factors.values()))
+        factors = ",".join(("1", *self._factors.values()))
         asked = {
             "q": "{!boost b=$factors v=$match}",
             "factors": f"product({factors})",
@@ -113,31 +130,22 @@ class Retrieval:
                 score=one["score"],
                 url=one.get("warc_target_uri", ""),
                 uuid=one["uuid"],
-                index=self.exchange.collection.name,
+                index=self._exchange.collection.name,
                 lang=one.get("lang", ""),
                 content_hash=one.get(_HASH),
                 trec_id=one.get("warc_trec_id"),
             )
-            for one in self.exchange.select({**parameters, **_RANKED})["response"]["docs"]
+            for one in self._exchange.select({**parameters, **_RANKED})["response"]["docs"]
         ]
 
-
-def copy_facets(shown: Iterable[Ranked]) -> dict[str, Any]:
-    """They count the matching pages with each hit's content, under the name `copies`."""
-    if not (hashes := [one.content_hash for one in shown if one.content_hash]):
-        return {}
-    domain = {"filter": syntax.among(_HASH, hashes)}
-    return {"copies": {"type": "terms", "field": _HASH, "limit": -1, "domain": domain}}
-
-
-def count(
-    exchange: Exchange, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]
-) -> tuple[int, dict[str, Counter[str]]]:
-    total, counts = 0, {name: Counter[str]() for name in facets}
-    for query in queries:
-        asked = {"q": query, "fq": filters, "rows": 0, "json.facet": orjson.dumps(facets)}
-        answer = exchange.select(asked)
-        total += answer["response"]["numFound"]
-        for name in facets:
-            counts[name] += buckets(answer.get("facets", {}), name)
-    return total, counts
+    def _count(
+        self, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]
+    ) -> tuple[int, Facets]:
+        total, counts = 0, {name: Counter[str]() for name in facets}
+        for query in queries:
+            asked = {"q": query, "fq": filters, "rows": 0, "json.facet": orjson.dumps(facets)}
+            answer = self._exchange.select(asked)
+            total += answer["response"]["numFound"]
+            for name in facets:
+                counts[name] += buckets(answer.get("facets", {}), name)
+        return total, counts

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from indexer.document.languages import UNKNOWN
-from indexer.search.operators import Clause
+from indexer.search.ranking.clauses import Clause
 from indexer.search.solr import syntax
 from indexer.servers.solr.collection import Collection
 from indexer.servers.solr.schema import ADDRESS_PARTS, ADDRESS_WORDS, words_field, words_type

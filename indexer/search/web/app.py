@@ -10,20 +10,22 @@ from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from indexer.common.errors import WarcdexError
-from indexer.search.searching import Searcher
-from indexer.search.web.models import Document, PageParameters, Problem, Results, SearchParameters
+from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
+from indexer.search.web.models import Document, Problem, Results
 from indexer.search.web.pages import SAFETY_HEADERS, render
+from indexer.search.web.parameters import PageParameters, SearchParameters
 from indexer.search.web.problems import explain_problems
 from indexer.servers.elasticsearch.addresses import is_loopback
 
-_HITS_ON_A_PAGE = 10
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "400 for a bad parameter, 404 for an unknown id."},
     503: {"model": Problem, "description": "The search server or the index cannot be used."},
 }
 
 
-def create_app(searcher: Searcher, *, public: bool = False, own_name: str = "localhost") -> FastAPI:
+def create_app(
+    searcher: ElasticsearchSearcher, *, public: bool = False, own_name: str = "localhost"
+) -> FastAPI:
     """Unless `public`, it answers only requests that name a loopback address or `own_name`."""
     app = FastAPI(
         title="warcdex",
@@ -56,7 +58,7 @@ def create_app(searcher: Searcher, *, public: bool = False, own_name: str = "loc
     return app
 
 
-def _page_routes(searcher: Searcher) -> APIRouter:
+def _page_routes(searcher: ElasticsearchSearcher) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     def modes() -> Sequence[str]:
@@ -69,10 +71,8 @@ def _page_routes(searcher: Searcher) -> APIRouter:
     def search_page(asked: Annotated[PageParameters, Query()]) -> Response:
         if not asked.q.strip():
             return render("home.html", asked=PageParameters(mode=asked.mode), modes=modes())
-        results = _search(
-            searcher, SearchParameters(**asked.model_dump(), size=_HITS_ON_A_PAGE, explain=True)
-        )
-        first = (asked.page - 1) * _HITS_ON_A_PAGE + 1
+        request = asked.request(explain=True)
+        results, first = Results.of(searcher.search(request)), request.window.start + 1
         return render("results.html", asked=asked, results=results, first=first, modes=modes())
 
     @router.api_route("/documents/{uuid}", methods=["GET", "HEAD"])
@@ -83,13 +83,13 @@ def _page_routes(searcher: Searcher) -> APIRouter:
     return router
 
 
-def _api_routes(searcher: Searcher) -> APIRouter:
+def _api_routes(searcher: ElasticsearchSearcher) -> APIRouter:
     router = APIRouter(prefix="/api", responses=_PROBLEMS)
 
     @router.get("/search", operation_id="search")
     def search(asked: Annotated[SearchParameters, Query()]) -> Results:
         """The best pages for a query, with counts by language, host and entity."""
-        return _search(searcher, asked)
+        return Results.of(searcher.search(asked.request()))
 
     @router.get("/documents/{uuid}", operation_id="document", response_model_exclude_unset=True)
     def document(uuid: str) -> Document:
@@ -99,24 +99,7 @@ def _api_routes(searcher: Searcher) -> APIRouter:
     return router
 
 
-def _search(searcher: Searcher, asked: SearchParameters) -> Results:
-    found = searcher.search(
-        asked.q,
-        mode=asked.mode,
-        entities=[one for one in asked.entity if one.strip()],
-        lang=asked.lang.strip() or None,
-        host=asked.host.strip() or None,
-        size=asked.size,
-        page=asked.page,
-        min_spam_rank=asked.min_spam_rank,
-        collapse=asked.collapse,
-        explain=asked.explain,
-        facets=True,
-    )
-    return Results.of(found)
-
-
-def _document(searcher: Searcher, uuid: str) -> Document:
+def _document(searcher: ElasticsearchSearcher, uuid: str) -> Document:
     stored = searcher.document(uuid)
     if stored is None:
         raise HTTPException(404, "The index has no page with this id. Search for the page instead.")

@@ -1,64 +1,20 @@
-"""What the API takes and gives. Names here are public, and make up the OpenAPI description."""
+"""What the API gives. Names here are public, and make up the OpenAPI description."""
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from indexer.document.document import ENTITY_TYPES, are_entities
 from indexer.search import results
 
-_MOST_HITS = 100
 _LANGUAGE_ENDING = re.compile(r"_lang[._][a-z]+$")
 
 # A server takes one value where it takes a list, and other programs may have filled the index.
 _Texts = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
-
-
-class PageParameters(BaseModel):
-    q: str = ""
-    lang: str = Field(default="", description="Only pages in this language, such as de.")
-    host: str = Field(
-        default="", max_length=255, description="Only pages on this host or below it."
-    )
-    entity: list[str] = Field(
-        default=[], description="Only pages that name each of these: NAME or person:NAME."
-    )
-    mode: Literal["keyword", "semantic", "hybrid"] = Field(
-        default="keyword", description="By words, by meaning, or both. The last two need vectors."
-    )
-    page: int = Field(default=1, ge=1, description="Which page of hits.")
-
-
-class SearchParameters(PageParameters):
-    q: str = Field(description="The query.")
-    size: int = Field(default=10, ge=0, le=_MOST_HITS, description="Hits on a page.")
-    min_spam_rank: int | None = Field(
-        default=None, ge=0, le=100, description="Leave out pages below this percentile."
-    )
-    collapse: bool = Field(
-        default=True, description="Show one hit for pages with the same content."
-    )
-    explain: bool = Field(default=False, description="Give each hit an explanation.")
-
-
-class Explanation(BaseModel):
-    """The score is the product of the three."""
-
-    text: float
-    page_rank: float
-    spam_rank: float
-
-
-class Ranks(BaseModel):
-    """Explains a semantic or hybrid hit. Null stands for a ranking that lacks the page."""
-
-    keyword_rank: int | None
-    semantic_rank: int | None
-    cosine: float | None
 
 
 class Hit(BaseModel):
@@ -77,7 +33,7 @@ class Hit(BaseModel):
     page_rank: float | None
     spam_rank: int | float | None
     copies: int = Field(description="Further matching pages with the same content.")
-    explanation: Explanation | Ranks | None
+    explanation: results.Explanation | results.Ranks | None
 
 
 class Count(BaseModel):

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from indexer.search.query import has_quotes
 from indexer.search.web import display
-from indexer.search.web.models import PageParameters
+from indexer.search.web.parameters import PageParameters
 
 # Inside each page, so that it needs no route and is never stale in a cache.
 _STYLE = files(__package__).joinpath("templates/style.css").read_text("utf-8")

@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 
 from indexer.common.errors import QueryError, WarcdexError
 from indexer.common.settings import reworded
-from indexer.search.web.models import PageParameters
 from indexer.search.web.pages import SAFETY_HEADERS, render
+from indexer.search.web.parameters import PageParameters
 
 logger = logging.getLogger(__name__)
 

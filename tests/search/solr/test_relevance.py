@@ -7,6 +7,7 @@ import pytrec_eval
 
 from indexer.common.trec import Topic
 from indexer.enrich.models.embedding import QueryEncoder
+from indexer.search.request import SearchRequest
 from indexer.search.solr.searcher import SolrSearcher
 from tests.pages import page
 from tests.solr import load_solr
@@ -35,9 +36,11 @@ def test_pages_are_found_by_meaning_and_by_both(solr, collection, caplog):
     searcher = SolrSearcher(solr, collection)
 
     def found(query, mode="semantic"):
-        return [hit.trec_id for hit in searcher.search(query, mode=mode).hits]
+        return [hit.trec_id for hit in searcher.search(SearchRequest(query, mode=mode)).hits]
 
-    results = searcher.search("napping kitten", mode="semantic", explain=True, facets=True)
+    results = searcher.search(
+        SearchRequest("napping kitten", mode="semantic", explain=True, facets=True)
+    )
     (asked,) = encoder.encode(["napping kitten"])
     cosine = sum(a * b for a, b in zip(asked, vectors["cat"], strict=True))
     best = results.hits[0]
@@ -52,7 +55,9 @@ def test_pages_are_found_by_meaning_and_by_both(solr, collection, caplog):
     assert found("napping site:absent.org") == []
     assert found("kitten", "hybrid")[0] == "tax"
     assert set(found("kitten", "hybrid")) == {"tax", "cat", "plain", "dog", "moon"}
-    ((_, ranking),) = searcher.rank_topics([Topic("1", "space travel")], mode="hybrid", size=1)
+    ((_, ranking),) = searcher.rank_topics(
+        [Topic("1", "space travel")], SearchRequest(mode="hybrid", size=1)
+    )
     assert [name for name, _ in ranking] == ["moon"]
 
 

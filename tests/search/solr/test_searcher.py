@@ -3,6 +3,7 @@ import pytest
 from indexer.common.errors import QueryError, SetupError
 from indexer.common.trec import Topic
 from indexer.document.languages import FIELD_LANGUAGES
+from indexer.search.request import SearchRequest
 from indexer.search.solr.searcher import SolrSearcher
 from tests.pages import page
 from tests.solr import collection_name, delete_collection, load_solr
@@ -109,7 +110,7 @@ def searcher(solr):
 
 
 def found(searcher, query, **options):
-    return [hit.trec_id for hit in searcher.search(query, **options).hits]
+    return [hit.trec_id for hit in searcher.search(SearchRequest(query, **options)).hits]
 
 
 def test_every_language_finds_other_forms_of_its_words(searcher):
@@ -162,7 +163,7 @@ def test_options_narrow_a_search_and_facets_count_it(searcher):
     assert found(searcher, "disk", host="notexample.org", min_spam_rank=10) == ["apart"]
     assert set(found(searcher, "disk", min_spam_rank=10.5)) == {"title", "body"}
     assert found(searcher, "speech", entities=["person:Abraham Lincoln"]) == ["lincoln"]
-    results = searcher.search("speech", facets=True, size=0)
+    results = searcher.search(SearchRequest("speech", facets=True, size=0))
     assert (results.total, results.hits, results.has_next) == (2, [], False)
     assert (results.languages, results.hosts) == ([("en", 2)], [("example.org", 2)])
     assert results.entities == [("Abraham Lincoln", 1), ("Lincoln", 1)]
@@ -170,12 +171,12 @@ def test_options_narrow_a_search_and_facets_count_it(searcher):
 
 @pytest.mark.parametrize("query", SYNTAX)
 def test_solrs_syntax_is_text(searcher, query):
-    assert searcher.search(query, facets=True).total == 0
+    assert searcher.search(SearchRequest(query, facets=True)).total == 0
 
 
 def test_snippets_are_short_plain_text_around_the_match(searcher):
     def snippet(query):
-        (hit,) = searcher.search(query).hits
+        (hit,) = searcher.search(SearchRequest(query)).hits
         return hit.snippet, [hit.snippet[start:end] for start, end in hit.highlights]
 
     assert snippet("${q} mark") == (PAGES[3].body, ["Mark", "q"])
@@ -188,19 +189,24 @@ def test_snippets_are_short_plain_text_around_the_match(searcher):
 
 
 def test_copies_are_collapsed_across_index_shards_and_pages_never_overlap(searcher):
-    pages = [searcher.search("mirrored notes", size=2, page=number) for number in (1, 2, 3)]
+    pages = [
+        searcher.search(SearchRequest("mirrored notes", size=2, page=number))
+        for number in (1, 2, 3)
+    ]
     assert [(one.total, one.has_next) for one in pages] == [(13, True), (13, True), (13, False)]
     hits = [(hit.trec_id, hit.copies) for one in pages for hit in one.hits]
     others = ["note0", "note1", "note2", "unhashed0", "unhashed1"]
     assert hits == [("copy0", 7), *((name, 0) for name in others)]
-    every = searcher.search("mirrored notes", size=8, collapse=False).hits
+    every = searcher.search(SearchRequest("mirrored notes", size=8, collapse=False)).hits
     assert [hit.trec_id for hit in every] == [f"copy{n}" for n in range(8)]
     assert len({hit.score for hit in every}) == 1
 
 
 def test_ranks_of_any_scale_decide_between_equal_texts(searcher):
     assert found(searcher, "ranked alike") == ["rank2", "rank1", "rank0"]
-    best, worst = (hit.explanation for hit in searcher.search("spammed", explain=True).hits)
+    best, worst = (
+        hit.explanation for hit in searcher.search(SearchRequest("spammed", explain=True)).hits
+    )
     assert (best.spam_rank, worst.spam_rank, best.page_rank) == pytest.approx((1.1, 0.9, 1))
     assert best.text == pytest.approx(worst.text)
 
@@ -210,19 +216,19 @@ def test_the_longest_queries_fit_whatever_the_languages(searcher):
     assert found(searcher, f"floppy {words}") == ["apart"]
     assert found(searcher, "針" + "".join(map(chr, range(0x5000, 0x5000 + 900))), lang="ja")
     topics = [Topic("1", "floppy " + " ".join(f"w{n}" for n in range(450))), Topic("2", "?!")]
-    rankings = [ranking for _, ranking in searcher.rank_topics(topics, lang="en")]
+    rankings = [ranking for _, ranking in searcher.rank_topics(topics, SearchRequest(lang="en"))]
     assert [[name for name, _ in ranking] for ranking in rankings] == [["apart"], []]
 
 
 def test_what_cannot_be_searched_is_refused(searcher, solr):
     with pytest.raises(QueryError, match="has no vectors"):
-        searcher.search("disk", mode="semantic")
+        searcher.search(SearchRequest("disk", mode="semantic"))
     with pytest.raises(QueryError, match="`page`"):
-        searcher.check(page=0)
+        searcher.check(SearchRequest(page=0))
     with pytest.raises(SetupError, match="There is no collection 'absent'"):
-        SolrSearcher(solr, "absent").check()
+        SolrSearcher(solr, "absent").check(SearchRequest())
 
 
 def test_an_empty_collection_has_no_hits(solr, collection):
     load_solr(solr, collection, [])
-    assert SolrSearcher(solr, collection).search("disk", facets=True).total == 0
+    assert SolrSearcher(solr, collection).search(SearchRequest("disk", facets=True)).total == 0

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborHTMLParser
 
-from indexer.search.searching import Searcher
+from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
 from indexer.search.web.app import create_app
 from indexer.search.web.server import Listener
 from tests.pages import client_for, load, page
@@ -130,7 +130,7 @@ class Site:
 def serving(es_url, index, **options):
     with (
         Listener("127.0.0.1", 0) as listener,
-        Searcher([es_url], index) as searcher,
+        ElasticsearchSearcher([es_url], index) as searcher,
         listener.serving(create_app(searcher, **options)),
     ):
         yield Site(listener.port)

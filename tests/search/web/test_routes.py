@@ -3,8 +3,8 @@ from urllib.parse import quote
 import pytest
 
 from indexer.document.field_style import FieldStyle
+from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
 from indexer.search.query import Query
-from indexer.search.searching import Searcher
 from tests.pages import client_for, load, page
 from tests.search.web.site import (
     HOSTILE,
@@ -254,7 +254,7 @@ def test_an_index_that_goes_away_is_reported_until_it_is_back(es_url, index_name
 
 
 def test_a_bug_shows_no_traceback(site, monkeypatch):
-    monkeypatch.setattr(Searcher, "search", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(ElasticsearchSearcher, "search", lambda *_, **__: 1 / 0)
     answer = site.get(q="zebra")
     assert (answer.status, answer.headers["referrer-policy"]) == (500, "no-referrer")
     assert "division" not in answer.text

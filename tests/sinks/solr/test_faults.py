@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from indexer.common.errors import IncompleteIndexError, SetupError, SinkError
+from indexer.search.request import SearchRequest
 from indexer.search.solr.searcher import SolrSearcher
 from scripts.ports import free_port
 from tests.elastic import make_certificates
@@ -87,9 +88,9 @@ def test_a_plain_solr_has_fallbacks_and_keeps_what_it_acknowledged_over_a_kill(r
 
     searcher = SolrSearcher(server.url, "crawl")
     for query, lang in [("dysk", "pl"), ("диск", "uk"), ("硬盘", "zh"), ("盘", "zh"), ("ổ", "vi")]:
-        assert [hit.lang for hit in searcher.search(query).hits] == [lang]
-    assert searcher.search('"如何对硬盘进行分区"').total == 1
-    assert searcher.search("盘硬").total == 0
+        assert [hit.lang for hit in searcher.search(SearchRequest(query)).hits] == [lang]
+    assert searcher.search(SearchRequest('"如何对硬盘进行分区"')).total == 1
+    assert searcher.search(SearchRequest("盘硬")).total == 0
 
 
 def test_https_and_an_account_lead_to_the_advice_for_a_standalone_solr(request, tmp_path):

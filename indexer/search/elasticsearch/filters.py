@@ -1,0 +1,34 @@
+"""A query's filters, as clauses of Elasticsearch and OpenSearch."""
+
+from typing import assert_never
+
+from indexer.search.elasticsearch.entity_names import named
+from indexer.search.operators import Entity, Filter, Language, MinSpamRank, Period, Site
+from indexer.search.query import Query
+from indexer.search.ranking.clauses import Clause
+from indexer.search.ranking.matching import one_of
+
+
+def filter_clauses(query: Query) -> list[Clause]:
+    wanted = [one_of(list(map(_passing, group))) for group in query.filters]
+    return [*wanted, {"bool": {"must_not": list(map(_passing, query.excluded_filters))}}]
+
+
+def _passing(one: Filter) -> Clause:
+    match one:
+        case Site(host, path):
+            below = [{"prefix": {"warc_target_path.raw": path}}] if path else []
+            return {"bool": {"filter": [{"term": {"warc_target_hostname.domains": host}}, *below]}}
+        case Language(code):
+            return {"term": {"lang": code}}
+        case Period(first, last):
+            days = {"gte": f"{first}T00:00:00Z", "lte": f"{last}T23:59:59.999Z"}
+            return {"range": {"date": days}}
+        case MinSpamRank(percentile):
+            return {"bool": {"must_not": {"range": {"spam_rank": {"lt": percentile}}}}}
+        case Entity(name, None):
+            return named(name)
+        case Entity(name, kind):
+            both = [named(name), {"term": {"entities.type": kind}}]
+            return {"nested": {"path": "entities", "query": {"bool": {"filter": both}}}}
+    assert_never(one)

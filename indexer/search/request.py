@@ -1,0 +1,78 @@
+"""What a search is asked for. Each option is declared here, and nowhere else.
+
+The flags of `warcdex search`, the keywords of `search_index` and the parameters of the JSON API
+are made of these fields. `warcdex --help` imports this module, so it imports nothing heavy.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from indexer.common.errors import QueryError
+from indexer.common.settings import Setting, Texts, setting, settings_of
+
+KEYWORD, SEMANTIC, HYBRID = MODES = ("keyword", "semantic", "hybrid")
+PAGE_SIZE = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class BasicRequest:
+    """The options that the stand-alone index serves too."""
+
+    query: str = field(default="", kw_only=False)
+    lang: str | None = setting(None, "CODE", "Only pages in this language, such as de.")
+    size: int | None = setting(
+        None, "N", "Hits on a page.", least=0, usual=f"{PAGE_SIZE}, or 1,000 for a topic"
+    )
+    page: int = setting(1, "N", "Which page of hits.", least=1)
+    min_spam_rank: float | None = setting(
+        None, "N", "Leave out pages below this percentile.", least=0, most=100
+    )
+
+    @property
+    def page_size(self) -> int:
+        return PAGE_SIZE if self.size is None else self.size
+
+    @property
+    def window(self) -> slice:
+        """The part of the ranking that is shown."""
+        return slice((self.page - 1) * self.page_size, self.page * self.page_size)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchRequest(BasicRequest):
+    host: str | None = setting(None, "NAME", "Only pages on this host or below it.")
+    entities: Texts = setting(
+        (),
+        "[TYPE:]NAME",
+        "Only pages that name each of these: NAME or person:NAME.",
+        alias="entity",
+    )
+    mode: str = setting(
+        KEYWORD, "", "By words, by meaning, or both. The last two need vectors.", choices=MODES
+    )
+    collapse: bool = setting(
+        True, "", "Show one hit for pages with the same content.", off="Show every copy of a page."
+    )
+    explain: bool = setting(False, "", "Give each hit an explanation.")
+    facets: bool = False
+    """Whether to count the matching pages by language, host and entity."""
+
+    def __post_init__(self) -> None:
+        for option in OPTIONS:
+            _check(option, getattr(self, option.name))
+
+
+OPTIONS = tuple(settings_of(SearchRequest))
+
+
+def _check(option: Setting, value: Any) -> None:
+    name, least, most = f"`{option.name}`", option.least, option.most
+    if option.choices and value not in option.choices:
+        *others, last = option.choices
+        raise QueryError(f"{name} {value!r} is unknown. Give {', '.join(others)} or {last}.")
+    if value is None or least is None:
+        return
+    # Said in the negative, so that NaN is refused.
+    if not (least <= value and (most is None or value <= most)):
+        allowed = f"{least} or more" if most is None else f"between {least} and {most}"
+        raise QueryError(f"{name} must be {allowed}.")

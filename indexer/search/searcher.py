@@ -1,0 +1,200 @@
+"""The course of a search, which is the same on every kind of server."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from indexer.common.errors import QueryError, SetupError
+from indexer.common.trec import RUN_DEPTH, Ranking, Topic
+from indexer.document.vectors import VectorSpace
+from indexer.search.query import Query
+from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_terms
+from indexer.search.ranking.fusion import FUSION_DEPTH, Candidates
+from indexer.search.ranking.order import Ranked
+from indexer.search.ranking.profile import Profile
+from indexer.search.ranking.query_vectors import QueryVectors
+from indexer.search.request import SEMANTIC, SearchRequest
+from indexer.search.results import Results
+from indexer.search.retrieval import Found, Retrieval
+from indexer.search.showing.facets import commonest
+from indexer.search.showing.hits import fetch_hits
+
+MAX_DEPTH = 10_000
+"""How far down a ranking servers go."""
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What an index holds at the time of a search, and the way to ask it for more."""
+
+    profile: Profile
+    space: VectorSpace | None
+    """Only if the mode needs vectors."""
+    retrieval: Callable[[Query, SearchRequest], Retrieval]
+    partial: Callable[[], bool]
+    """Whether part of the index has failed to answer any request since the survey began."""
+
+
+class Searcher(ABC):
+    """Threads may share it. Use it in a `with` block."""
+
+    def __init__(self, name: str, embedding_model: str | None) -> None:
+        self._name = name
+        self._query_vectors = QueryVectors(embedding_model)
+        self._warned_of_vectors = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    @abstractmethod
+    def __exit__(self, *_: object) -> None: ...
+
+    @abstractmethod
+    def _space(self, mode: str) -> VectorSpace | None:
+        """The index's, if the mode needs one. Refuses an index that is missing or foreign."""
+
+    @abstractmethod
+    def _survey(self, mode: str) -> Survey:
+        """Refuses what `_space` does."""
+
+    def search(self, request: SearchRequest) -> Results:
+        """One page of hits. A fault of the query or of an option is a `QueryError`."""
+        query = Query.parse(request.query).narrowed(request)
+        _check_depth(request)
+        survey = self._survey(request.mode)
+        self._warn_of_gaps(query, survey)
+        if query.entities and not survey.profile.has_entities:
+            query = Query.parse(request.query, entity_operators=False).narrowed(request)
+        retrieval, end = survey.retrieval(query, request), request.window.stop
+        if candidates := self._candidates(retrieval, survey.space):
+            found = _among(candidates, retrieval)
+        else:
+            # One hit more tells whether there is a next page.
+            found = retrieval.by_keywords(min(end + 1, MAX_DEPTH))
+        hits = fetch_hits(retrieval, found)
+        if survey.partial():
+            logger.warning("Part of '%s' did not answer, so hits may be missing.", self._name)
+        return Results(
+            total=found.total,
+            hits=hits,
+            has_next=0 < request.page_size <= MAX_DEPTH - end and len(found.ranked) > end,
+            languages=commonest(found.facets, "languages"),
+            hosts=commonest(found.facets, "hosts"),
+            entities=commonest(found.facets, "entities"),
+            partial=survey.partial(),
+        )
+
+    def check(self, request: SearchRequest) -> None:
+        """Refuse now what would fail with any query: these options, the index, or its model."""
+        Query().narrowed(request)
+        _check_depth(request)
+        if space := self._space(request.mode):
+            self._query_vectors.encode([], space)
+
+    def rank_topics(
+        self, topics: Sequence[Topic], request: SearchRequest
+    ) -> Iterator[tuple[Topic, Ranking]]:
+        """Each topic's best documents, under their TREC ids or else their UUIDs.
+
+        A ranking from part of the index is an error, as it would be scored like a whole one.
+        """
+        size = RUN_DEPTH if request.size is None else request.size
+        request = replace(request, size=size)
+        _check_depth(request)
+        for topic in topics:
+            if most_terms(topic.text) > CLAUSE_BUDGET:
+                raise QueryError(f"Topic {topic.id} has over {CLAUSE_BUDGET} words. Shorten it.")
+        survey = self._survey(request.mode)
+        self._warn_of_gaps(Query().narrowed(request), survey)
+        for topic in topics:
+            retrieval = survey.retrieval(Query.of_topic(topic.text).narrowed(request), request)
+            if candidates := self._candidates(retrieval, survey.space):
+                ranking = _by_trec_id(list(candidates.ranked(collapse=False)))
+            else:
+                ranking = _distinct(retrieval, size)
+            if survey.partial():
+                raise partly_answered(self._name, f"topic {topic.id} may lack hits")
+            yield topic, ranking[:size]
+
+    def _candidates(self, retrieval: Retrieval, space: VectorSpace | None) -> Candidates | None:
+        query, request = retrieval.query, retrieval.request
+        # Filters alone have no meaning to be near to.
+        if space is None or not query.wording:
+            return None
+        depth = max(request.page_size, FUSION_DEPTH)
+        (vector,) = self._query_vectors.encode([query.wording], space)
+        nearest = retrieval.nearest(vector, depth)
+        return Candidates(nearest, None if request.mode == SEMANTIC else retrieval.matching(depth))
+
+    def _warn_of_gaps(self, query: Query, survey: Survey) -> None:
+        if survey.partial():
+            return
+        for lang in sorted((query.languages or set()) - survey.profile.languages.keys()):
+            logger.warning("No page in '%s' has the language '%s'.", self._name, lang)
+        if query.entities and not survey.profile.has_entities:
+            logger.warning(
+                "No page in '%s' has entities. To filter by them, index with `enrich=entities`.",
+                self._name,
+            )
+        held, pages = survey.profile.with_vectors, survey.profile.languages.total()
+        if survey.space and held < pages and not self._warned_of_vectors:
+            self._warned_of_vectors = True
+            logger.warning(
+                "Only %s of the %s pages in '%s' have a vector, and the others cannot be found by "
+                "meaning. Index them with `enrich=embedding` `embedding_model=%s`.",
+                *(f"{held:,}", f"{pages:,}", self._name, survey.space.model),
+            )
+
+
+def partly_answered(name: str, consequence: str) -> SetupError:
+    return SetupError(
+        f"Part of '{name}' did not answer, so {consequence}. An index shard is missing, failed or "
+        "ran out of time. See the server's health, then try again."
+    )
+
+
+def without_vectors(kind: str, name: str) -> QueryError:
+    return QueryError(
+        f"The {kind} '{name}' has no vectors. Use `mode=keyword`, "
+        "or index its pages again with `enrich=embedding`."
+    )
+
+
+def _check_depth(request: SearchRequest) -> None:
+    if request.page_size > MAX_DEPTH:
+        raise QueryError(f"`size` must be between 0 and {MAX_DEPTH}.")
+    if request.window.stop > MAX_DEPTH:
+        raise QueryError(
+            f"Only the first {MAX_DEPTH:,} hits can be shown. Lower `page`, or narrow the query."
+        )
+
+
+def _among(candidates: Candidates, retrieval: Retrieval) -> Found:
+    request, pages = retrieval.request, candidates.pages
+    ranks = candidates.ranked(collapse=request.collapse)
+    copies = candidates.copies() if request.collapse else Counter()
+    facets = retrieval.facets(pages) if request.facets and pages else {}
+    return Found(len(pages), list(ranks), copies, facets, ranks)
+
+
+def _distinct(retrieval: Retrieval, size: int) -> Ranking:
+    """Pages can share a TREC id, so it may take more hits than `size`."""
+    depth = size
+    while True:
+        found = retrieval.matching(depth)
+        scores = _by_trec_id(found)
+        if len(scores) >= size or len(found) < depth or depth == MAX_DEPTH:
+            return scores
+        depth = min(2 * depth, MAX_DEPTH)
+
+
+def _by_trec_id(ranked: Sequence[Ranked]) -> Ranking:
+    scores: dict[str, float] = {}
+    for one in ranked:
+        scores.setdefault(one.trec_id or one.uuid, one.score)
+    return list(scores.items())

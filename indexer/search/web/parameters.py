@@ -1,0 +1,66 @@
+"""The options of a search, as parameters of the page and the API."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, create_model
+
+from indexer.common.settings import Setting
+from indexer.search.request import OPTIONS, PAGE_SIZE, SearchRequest
+
+# In the order of the page's links. The API has every option.
+_ON_THE_PAGE = ("lang", "host", "entities", "mode", "page")
+# Where the web takes less than the command and `search_index` do.
+_NARROWER: dict[str, dict[str, Any]] = {
+    "host": {"max_length": 255},
+    "size": {"type": int, "default": PAGE_SIZE, "le": 100},
+    "min_spam_rank": {"type": int | None},
+}
+
+
+class _Parameters(BaseModel):
+    q: str = ""
+
+    def request(self, **more: Any) -> SearchRequest:
+        sent = self.model_dump()
+        given = {one.name: _filled(sent[_name(one)]) for one in OPTIONS if _name(one) in sent}
+        return SearchRequest(self.q, facets=True, **given, **more)
+
+
+def _filled(value: Any) -> Any:
+    """A form sends its blank fields too."""
+    if isinstance(value, list):
+        return [one for one in value if one.strip()]
+    return value.strip() or None if isinstance(value, str) else value
+
+
+def _name(option: Setting) -> str:
+    return option.alias or option.name
+
+
+def _field(option: Setting) -> tuple[Any, Any]:
+    stated = {"type": option.type, "default": option.default, "ge": option.least, "le": option.most}
+    if option.choices:
+        stated["type"] = Literal[tuple(option.choices)]
+    elif option.is_repeatable:
+        stated |= {"type": list[str], "default": []}
+    elif option.type == str | None:
+        stated |= {"type": str, "default": ""}
+    stated |= _NARROWER.get(option.name, {})
+    return stated.pop("type"), Field(description=option.help, **stated)
+
+
+def _extended(base: type[BaseModel], options: Iterable[Setting]) -> Any:
+    fields: dict[str, Any] = {_name(one): _field(one) for one in options}
+    return create_model("Parameters", __base__=base, **fields)
+
+
+_BY_NAME = {one.name: one for one in OPTIONS}
+
+
+class PageParameters(_extended(_Parameters, [_BY_NAME[name] for name in _ON_THE_PAGE])):  # type: ignore[misc]
+    pass
+
+
+class SearchParameters(_extended(PageParameters, OPTIONS)):  # type: ignore[misc]
+    q: str = Field(description="The query.")
