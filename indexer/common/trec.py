@@ -13,24 +13,30 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
-from w3lib.encoding import read_bom
-from xopen import xopen
-
 from indexer.common.errors import SetupError
+from indexer.common.id_tables import data_lines, read_table, separator_after_id, with_whole_text
+from indexer.common.spreadsheets import SPOILT_ID, whole_id
 from indexer.common.storage import publishing
+from indexer.common.text_files import (
+    BadFile,
+    checked,
+    excerpt,
+    filled_lines,
+    has_stray_bytes,
+    pieces_at,
+    read_text,
+    using,
+)
 
 RUN_DEPTH = 1000
-MAX_TOPICS_BYTES = 64 * 2**20
 
 Ranking = Sequence[tuple[str, float]]
 """Distinct document ids, with their scores."""
 
-_ID_COLUMN = re.compile(r"(?:q|query|topic)?(?:id|no|num|number)|topic")
-_TEXT_COLUMN = re.compile(r"(?:query|topic)?(?:text|title)|query|question|topic")
-# Without tabs, only its digit tells an id from a query's first word.
-_ID_AND_SEPARATOR = re.compile(r'\s*"?[^\s,;:|"]*\d[^\s,;:|"]*"?(?: *([,;:|])| )')
-# In place of an id, these would pass for comments.
-_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!)[\t,;]")
+_MAX_MIB = 64
+_MARKS = ",;:|"
+_ID_NAMES = (r"(?:q|query|topic)?(?:id|no|num|number)|topic",)
+_TEXT_NAMES = (r"(?:query|topic)?(?:text|title)|query|question", "topic")
 
 
 class Topic(NamedTuple):
@@ -38,50 +44,31 @@ class Topic(NamedTuple):
     text: str
 
 
-class _Fault(Exception):
-    """What is wrong with a topic file, and the remedy."""
-
-
 def read_topics(path: Path) -> list[Topic]:
     """From lines of id and text, classic `<top>` topics or Web Track XML."""
-    try:
-        topics = [Topic(id.strip(), " ".join(text.split())) for id, text in _topics(_content(path))]
+    with using(f"the topics in {path}"):
+        text = read_text(pieces_at(path, "Check `topics`"), _MAX_MIB, any_bytes=True)
+        topics = [Topic(id.strip(), " ".join(query.split())) for id, query in _topics(text)]
         _check(topics)
-    except _Fault as fault:
-        raise SetupError(f"Cannot use the topics in {path}: {fault}.") from None
+    # Beside 1.1, the id 1.0 is meant as it stands.
+    if all(whole_id(topic.id) != topic.id for topic in topics):
+        return [Topic(whole_id(id), query) for id, query in topics]
     return topics
 
 
-def _content(path: Path) -> bytes:
+def _topics(text: str) -> Iterable[tuple[str, str]]:
+    if re.search("<top>", text, re.IGNORECASE):
+        return _classic(checked(text))
+    return _web_track(text.lstrip()) if text.lstrip().startswith("<") else _table(checked(text))
+
+
+def _web_track(text: str) -> Iterator[tuple[str, str]]:
+    # XML may declare another encoding.
+    content = text.encode(errors="surrogateescape") if has_stray_bytes(text) else text
     try:
-        with path.open("rb") as stored, xopen(stored, "rb", threads=0) as file:
-            content: bytes = file.read(MAX_TOPICS_BYTES + 1)
-    except Exception as error:  # Each decompressor has errors of its own.
-        raise _Fault(f"{getattr(error, 'strerror', None) or error}. Check `topics`") from None
-    if len(content) > MAX_TOPICS_BYTES:
-        raise _Fault(f"it is over {MAX_TOPICS_BYTES >> 20} MiB. Split it")
-    return content
-
-
-def _topics(content: bytes) -> Iterable[tuple[str, str]]:
-    encoding = read_bom(content)[0] or "utf-8"
-    text = content.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
-    # Files that were joined with cat have marks in the middle.
-    text = text.replace("\ufeff", "").rstrip("\x1a")
-    is_classic = re.search("<top>", text, re.IGNORECASE)
-    if text.lstrip().startswith("<") and not is_classic:
-        return _web_track(content)  # XML may declare another encoding.
-    if damage := re.search("[\0\udc80-\udcff]", text):
-        line = text.count("\n", 0, damage.start()) + 1
-        raise _Fault(f"line {line} is not UTF-8 text. Save the file as UTF-8")
-    return _classic(text) if is_classic else _table(text)
-
-
-def _web_track(content: bytes) -> Iterator[tuple[str, str]]:
-    try:
-        root = ElementTree.fromstring(content.lstrip())
+        root = ElementTree.fromstring(content)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise _Fault(f"it is not well-formed XML ({error}). Correct that place") from None
+        raise BadFile(f"it is not well-formed XML ({error}). Correct that place") from None
     for topic in (one for one in root.iter() if one.tag.rpartition("}")[2] == "topic"):
         query = topic.find("{*}query")
         yield topic.get("number", ""), "" if query is None else "".join(query.itertext())
@@ -103,76 +90,58 @@ def _classic(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _table(text: str) -> Iterator[tuple[str, str]]:
-    numbered = enumerate(io.StringIO(text, newline=None), start=1)
-    lines = [(n, line.rstrip()) for n, line in numbered if line.strip(' \t\n,;"')]
-    for number, line in lines:
-        if _SPREADSHEET_ERROR.match(line):
-            raise _no_topic(number, line)
-    lines = [(n, line) for n, line in lines if not line.startswith("#")]
-    if not lines:
-        return
-    separator = "\t" if "\t" in lines[0][1] + lines[-1][1] else _separator(*lines[-1])
-    columns = _named_columns(_cells(lines[0][1], separator))
-    for number, line in lines[bool(columns) :]:
-        cells = _cells(line, separator)
-        if not columns and separator != "\t":
-            _separator(number, line)
-            if len(cells) > 2:  # The query has the separator too, and no quotes around it.
-                cells = line.strip().split(separator, 1)
-        if not columns:
-            cells = _without_padding(cells)
-        if not columns and len(cells) > 2:
-            raise _Fault(
+    lines = [(number, line.rstrip()) for number, line in filled_lines(io.StringIO(text))]
+    lines = list(data_lines(line for line in lines if line[1]))
+    guess = separator_after_id(lines, _MARKS)
+    separators = [guess] if guess else ["\t", *_MARKS, None]
+    header, _, rows = read_table(iter(lines), _ID_NAMES, _TEXT_NAMES, separators)
+    separator = (header.separator if header else guess) or " "
+    id_column, text_column = (header.id_column, header.value_column) if header else (0, 1)
+    width = len(header.names) if header else 2
+    for number, line in rows:
+        cells = _cells(line, separator, text_column if width == 2 else None)
+        if not header and len(filled := [cell for cell in cells if cell.strip()]) == 2:
+            cells = filled  # Spreadsheets pad rows with empty cells.
+        if not header and len(cells) > 2:
+            raise BadFile(
                 f"line {number} has {len(cells)} columns. Keep the id and the query, "
                 "or name them `id` and `query` in a first line"
             )
-        id_place, text_place = columns or (0, 1)
-        if len(cells) <= max(id_place, text_place):
-            raise _no_topic(number, line)
-        yield cells[id_place], cells[text_place]
+        if separator != "\t" and any(map(str.strip, cells[width:])):
+            raise BadFile(f"line {number} has more cells than the header. Put its texts in quotes")
+        id = cells[id_column] if len(cells) > max(id_column, text_column) else None
+        # Without tabs or a header, only its digit tells an id from a query's first word.
+        needs_digit = not header and separator != "\t"
+        if id is None or SPOILT_ID.fullmatch(id) or (needs_digit and not re.search(r"\d", id)):
+            raise BadFile(
+                f"line {number} is {excerpt(line)}. Write an id, a tab and the query on each line"
+            )
+        yield id, cells[text_column]
 
 
-def _separator(number: int, line: str) -> str:
-    if found := _ID_AND_SEPARATOR.match(line):
-        return found[1] or " "
-    raise _no_topic(number, line)
-
-
-def _no_topic(number: int, line: str) -> _Fault:
-    return _Fault(f"line {number} is {line[:60]!r}. Write an id, a tab and the query on each line")
-
-
-def _cells(line: str, separator: str) -> list[str]:
+def _cells(line: str, separator: str, text_column: int | None) -> list[str]:
+    """Beside an id alone, the query in `text_column` may hold the separator without quotes."""
+    typed = line.lstrip(" ").split(separator)
     try:
-        return next(csv.reader([line.lstrip(" ")], delimiter=separator, strict=True))
+        cells = next(csv.reader([line.lstrip(" ")], delimiter=separator, strict=True))
     except csv.Error:  # The quotes are the query's own, not a spreadsheet's.
-        return line.split(separator)
-
-
-def _without_padding(cells: list[str]) -> list[str]:
-    filled = [cell for cell in cells if cell.strip()]
-    return filled if len(filled) == 2 else cells
-
-
-def _named_columns(cells: list[str]) -> tuple[int, int] | None:
-    """Where the id and the text are, if this line is a header."""
-    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-    ids = [place for place, name in enumerate(names) if _ID_COLUMN.fullmatch(name)][:1]
-    texts = [n for n, name in enumerate(names) if _TEXT_COLUMN.fullmatch(name) and n not in ids]
-    return (ids[0], texts[0]) if ids and texts else None
+        cells = typed
+    if text_column is not None and separator != "\t" and any(map(str.strip, cells[2:])):
+        return with_whole_text(typed, separator, text_column, width=2)
+    return cells
 
 
 def _check(topics: Sequence[Topic]) -> None:
     if not topics:
-        raise _Fault("it has none. Give lines of id, tab and query, or a TREC topic file")
+        raise BadFile("it has none. Give lines of id, tab and query, or a TREC topic file")
     for place, topic in enumerate(topics, start=1):
         if len(topic.id.split()) != 1:
-            raise _Fault(f"topic {place} has the id {topic.id!r}. Give it one without spaces")
+            raise BadFile(f"topic {place} has the id {topic.id!r}. Give it one without spaces")
         if not topic.text:
-            raise _Fault(f"topic {topic.id} has no query. Add one, or remove the topic")
+            raise BadFile(f"topic {topic.id} has no query. Add one, or remove the topic")
     ((commonest, count),) = Counter(topic.id for topic in topics).most_common(1)
     if count > 1:
-        raise _Fault(f"{count} topics have the id {commonest}. Give each its own")
+        raise BadFile(f"{count} topics have the id {commonest}. Give each its own")
 
 
 @contextmanager

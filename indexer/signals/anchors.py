@@ -1,24 +1,23 @@
 """Files of anchor texts."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS
-from indexer.signals.lines import BadLine, Line, excerpt
-from indexer.signals.numbers import count_in
-from indexer.signals.tables import (
-    PAGE_NAMES,
+from indexer.common.headers import split
+from indexer.common.id_tables import (
     SAMPLE_LINES,
     URL,
-    Header,
-    Row,
-    data_lines,
-    find_header,
-    quoted_rows,
-    split,
+    NamedColumns,
+    read_table,
+    separator_after_id,
+    with_whole_text,
 )
-from indexer.signals.unnamed_columns import Unnamed, find_unnamed
+from indexer.common.text_files import MAX_LINE_CHARACTERS, BadLine, Line, excerpt
+from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS, PAGE_NAMES
+from indexer.signals.numbers import count_in
+from indexer.signals.unnamed_columns import Row, Unnamed, find_unnamed
 
 _PAGE = r"(?:warc|trec|record|doc|document|page|node|clueweb\d*)*(?:id|uuid|ur[li]|no|address)?"
 _TO = "(?:target|tgt|dest|destination|dst|to|linked|link(?:s|ed|)to|outlink|linktarget)"
@@ -29,7 +28,6 @@ _TARGET_NAMES = (f"(?!target$)(?:{_TO}{_PAGE}|{_PAGE}{_TO})", "href|linkur[li]",
 _TEXT_NAMES = (r"(?:link)?anchor(?:text)?s?", r"linktexts?", r"texts?", r"links?")
 _COUNT_NAME = re.compile(r"(?:anchor|link|)(?:count|freq|frequency)|n|occurrences")
 
-_FIRST_SEPARATOR = re.compile(r'\s*(?:"[^"]*"|[^\s,;]+)(?:([,;])|\s|$)')
 _ID_AND_TEXT = re.compile(r'\s*("[^"]+"|\S+)(?: *\t|\s)(.*)', re.DOTALL)
 _SPREADSHEET_QUOTES = re.compile(r'"(?:[^"]|"")*"')
 
@@ -38,12 +36,11 @@ _Anchors = Iterator[tuple[str, list[str], int]]
 
 def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str, int]]:
     """The page that is linked to, the text, and the number of such links."""
-    sample = list(islice(lines, SAMPLE_LINES))
-    header = find_header(sample, (*_TARGET_NAMES, *PAGE_NAMES, _SOURCE_NAME), _TEXT_NAMES)
-    first_lines = list(data_lines(sample, header))
+    id_names = (*_TARGET_NAMES, *PAGE_NAMES, _SOURCE_NAME)
+    header, first_lines, lines = read_table(lines, id_names, _TEXT_NAMES)
     separator = header.separator if header else _guess_separator(first_lines)
     named = header if header and not _is_plain(header) else None
-    rows = _rows(chain(first_lines, data_lines(lines, header)), separator, named)
+    rows = _rows(lines, separator, named)
     first_rows = list(islice(rows, SAMPLE_LINES))
     rows = chain(first_rows, rows)
     if header:
@@ -59,29 +56,25 @@ def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str, int]]:
                 yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip(), count
 
 
-def _is_plain(header: Header) -> bool:
+def _is_plain(header: NamedColumns) -> bool:
     """Whether it names nothing but the id and then the anchors."""
     return header.id_column == 0 and header.value_column == 1 and not any(header.names[2:])
 
 
 def _guess_separator(rows: list[Line]) -> str | None:
-    """Anchors hold commas too, so only what ends the id counts."""
-    found = [match[1] if (match := _FIRST_SEPARATOR.match(line)) else None for _, line in rows]
-    tabs = sum("\t" in line for _, line in rows)
-    for separator in ",;":
-        if found.count(separator) * 2 > len(rows) and tabs * 2 <= len(rows):
-            number, line = rows[found.index(separator)]
-            if URL.match(line):
-                raise BadLine(
-                    number,
-                    f"{separator!r} may end the URL or be a part of it; separate the anchor with "
-                    f"a tab, or name the columns in a first line, such as 'url{separator}anchor'",
-                )
-            return separator
-    return None
+    if (separator := separator_after_id(rows, ",;")) not in (",", ";"):
+        return None
+    number, line = next(row for row in rows if separator_after_id([row], ",;") == separator)
+    if URL.match(line):
+        raise BadLine(
+            number,
+            f"{separator!r} may end the URL or be a part of it; separate the anchor with a tab, "
+            f"or name the columns in a first line, such as 'url{separator}anchor'",
+        )
+    return separator
 
 
-def _check_target(header: Header, rows: list[Row]) -> None:
+def _check_target(header: NamedColumns, rows: list[Row]) -> None:
     """An anchor belongs to the page that is linked to, so that column must be beyond doubt."""
     names, chosen, number = header.names, header.id_column, header.line[0]
     advice = "name the column of the pages that are linked to 'target'"
@@ -96,17 +89,37 @@ def _check_target(header: Header, rows: list[Row]) -> None:
                 raise BadLine(number, f"{names[chosen]!r} and {name!r} both hold URLs; {advice}")
 
 
-def _rows(lines: Iterable[Line], separator: str | None, named: Header | None) -> Iterator[Row]:
+def _rows(
+    lines: Iterable[Line], separator: str | None, named: NamedColumns | None
+) -> Iterator[Row]:
     if separator in (",", ";"):
-        rows = quoted_rows(lines, separator)
+        rows = _quoted_rows(lines, separator)
     else:
         cells_of = _plain_cells if not named else _tabbed_cells if separator else _spaced_cells
-        rows = (Row(number, cells_of(line)) for number, line in lines)
+        rows = ((number, cells_of(line)) for number, line in lines)
     width = len(named.names) if named else 2
-    for row in rows:
-        while len(row.cells) > width and not row.cells[-1]:
-            row.cells.pop()
-        yield row
+    for number, cells in rows:
+        while len(cells) > width and not cells[-1]:
+            cells.pop()
+        yield number, cells
+
+
+def _quoted_rows(lines: Iterable[Line], separator: str) -> Iterator[Row]:
+    """CSV rows, in which a quoted cell may span lines."""
+    numbers: list[int] = []
+
+    def texts() -> Iterator[str]:
+        for number, line in lines:
+            numbers.append(number)
+            yield f"{line}\n"
+
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    try:
+        for cells in csv.reader(texts(), delimiter=separator, strict=True):
+            yield numbers[0], cells
+            numbers.clear()
+    except csv.Error as error:
+        raise BadLine(numbers[0], "its quotation marks do not pair up") from error
 
 
 def _plain_cells(line: str) -> list[str]:
@@ -136,16 +149,14 @@ def _unquoted(cell: str, always: bool) -> str:
     return cell
 
 
-def _from_named(rows: Iterable[Row], header: Header) -> _Anchors:
+def _from_named(rows: Iterable[Row], header: NamedColumns) -> _Anchors:
     id_column, text_column, width = header.id_column, header.value_column, len(header.names)
     separator = header.separator or " "
     counts = (column for column, name in enumerate(header.names) if _COUNT_NAME.fullmatch(name))
     count_column = next(counts, width)
     for number, cells in rows:
         if separator != "\t" and len(cells) > width:
-            # Whoever types such a file leaves the commas and spaces in an anchor unquoted.
-            text = slice(text_column, text_column + len(cells) - width + 1)
-            cells[text] = [separator.join(cells[text])]
+            cells = with_whole_text(cells, separator, text_column, width)
         if len(cells) <= max(id_column, text_column) or not cells[id_column].strip():
             raise _no_anchor(number, cells, separator)
         texts = cells[text_column:] if text_column == width - 1 else [cells[text_column]]

@@ -8,12 +8,20 @@ from ada_url import idna_to_ascii
 from xxhash import xxh3_128_digest
 
 from indexer.common.composing import composed
+from indexer.common.spreadsheets import whole_id
 from indexer.document.document import uuid_bytes
 from indexer.document.shard import Shard
 
 KEY_BYTES = 16
 MAX_ANCHORS = 1000
 MAX_ANCHOR_CHARACTERS = 400
+PAGE_NAMES = (
+    r"(?:warc|trec|record|doc|document|page|target|clueweb\d*)*(?:id|uuid|url|uri|no|number|name)"
+    r"|doc|document|page|key|target|host|hostname|hostrev",
+    r"domain",
+    r"address|link|(?:node|vertex)(?:id)?",
+)
+"""Of the column that names the page, the best first."""
 
 # No registered domain has more, and a host may have any number.
 _MOST_DOMAIN_LABELS = 6
@@ -80,4 +88,4 @@ def key_of(name: str, uuid_prefix: str) -> bytes:
         return xxh3_128_digest(composed(name.strip("<>")).encode(errors="replace"))
     if name.startswith("urn:"):  # Side files often leave a record id's brackets out.
         name = f"<{name}>"
-    return uuid_bytes(f"{uuid_prefix}:{name}".encode(errors="replace"))
+    return uuid_bytes(f"{uuid_prefix}:{whole_id(name)}".encode(errors="replace"))

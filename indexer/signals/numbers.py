@@ -6,6 +6,8 @@ NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|i
 
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+")
+# With a fraction behind another mark, as in 1,234.5 and 1.234,5, thousands are beyond doubt.
+_GROUPED_FRACTION = re.compile(r"[-+−]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _LARGEST_COUNT = 2**53
 # The index holds ranks as 32-bit floats.
 _LARGEST_RANK = 1e38
@@ -18,6 +20,8 @@ def number_in(text: str) -> float:
     except ValueError:
         if _THOUSANDS.fullmatch(text):
             raise ValueError("may have a decimal comma or thousands; use a point") from None
+        if grouped := _GROUPED_FRACTION.fullmatch(text):
+            text = text.replace(grouped[1], "")
         if not NUMBER.fullmatch(text):
             raise ValueError("is not a number") from None
         value = float(text.replace(",", ".").replace("−", "-"))

@@ -4,23 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
-from indexer.signals.kinds import Kind, domain_name, host_name, host_name_with_www
-from indexer.signals.lines import BadLine, Line, excerpt
+from indexer.common.headers import is_numbering, split
+from indexer.common.id_tables import SEPARATORS, NamedColumns, read_table
+from indexer.common.text_files import BadLine, Line, excerpt
+from indexer.signals.kinds import PAGE_NAMES, Kind, domain_name, host_name, host_name_with_www
 from indexer.signals.numbers import NUMBER, number_in
 from indexer.signals.spam import LABELS, SPAM_NAMES, is_percentile, spam_scale, unless_labels
-from indexer.signals.tables import (
-    PAGE_NAMES,
-    SAMPLE_LINES,
-    SEPARATORS,
-    Header,
-    data_lines,
-    find_header,
-    is_numbering,
-    split,
-)
 
 _POSITION_NAME = r".*(?:pos|position|place|ranking|order)"
 _PAGE_RANK_NAMES = (
@@ -41,12 +33,10 @@ class _Layout(NamedTuple):
 
 
 def read_ranks(lines: Iterator[Line], kind: Kind) -> Iterator[tuple[str, float]]:
-    sample = list(islice(lines, SAMPLE_LINES))
-    header = find_header(sample, PAGE_NAMES, SPAM_NAMES if kind is Kind.SPAM else _PAGE_RANK_NAMES)
-    first = list(data_lines(sample, header))
+    names = SPAM_NAMES if kind is Kind.SPAM else _PAGE_RANK_NAMES
+    header, first, rows = read_table(lines, PAGE_NAMES, names)
     layout = _named_layout(header, kind) if header else _guess_layout(first, kind)
     value_name = header.names[header.value_column] if header else ""
-    rows = chain(first, data_lines(lines, header))
     first_line = first[0][0] if first else 1
     if kind is Kind.SPAM:
         ranks = _values(rows, layout, kind, spam_scale(value_name))
@@ -86,7 +76,7 @@ def _cells_of_odd_line(line: str, layout: _Layout) -> list[str]:
     return cells if layout.separator == "\t" and len(cells) == layout.width else []
 
 
-def _named_layout(header: Header, kind: Kind) -> _Layout:
+def _named_layout(header: NamedColumns, kind: Kind) -> _Layout:
     name = _naming(header.names[header.id_column], header.names)
     columns = header.id_column, header.value_column
     layout = _Layout(header.separator, *columns, len(header.names), name)

@@ -1,11 +1,12 @@
 """A side file of any kind as rows of a page's name and a value."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from indexer.common.errors import SetupError
+from indexer.common.text_files import BadFile, BadLine, filled_lines, open_text, pieces_at
 from indexer.signals.anchors import read_anchors
 from indexer.signals.kinds import Kind, SideFile
-from indexer.signals.lines import BadLine, read_lines
 from indexer.signals.ranks import read_ranks
 
 
@@ -16,16 +17,30 @@ def read_rows(side_file: SideFile) -> Iterator[tuple[str, float | str]]:
 def read_counted_rows(
     side_file: SideFile, on_read: Callable[[int], None] | None
 ) -> Iterator[tuple[str, float | str, int]]:
-    """Each with the number of times that it counts."""
-    lines = read_lines(side_file.file, on_read)
+    """Each with the number of times that it counts. `on_read` is told the stored bytes read."""
+    file, kind = side_file.file, side_file.kind
+    pieces = pieces_at(Path(file.path), "Check that every worker can read it")
     try:
-        if side_file.kind is Kind.ANCHORS:
-            yield from read_anchors(lines)
-        else:
-            yield from ((name, rank, 1) for name, rank in read_ranks(lines, side_file.kind))
-    except BadLine as error:
-        number, problem = error.args
+        with open_text(_counted(pieces, on_read) if on_read else pieces) as text:
+            # Where lines end in line feeds, a bare carriage return is a part of an anchor.
+            if b"\n" in text.buffer.peek():
+                text.reconfigure(newline="\n")
+            lines = filled_lines(text)
+            if kind is Kind.ANCHORS:
+                yield from read_anchors(lines)
+            else:
+                for name, rank in read_ranks(lines, kind):
+                    yield name, rank, 1
+    except BadLine as fault:
         raise SetupError(
-            f"{side_file.file.source_file}, line {number}: {problem}. "
-            f"Correct this `{side_file.kind}` file and run the command again."
+            f"{file.source_file}, {fault}. Correct this `{kind}` file and run the command again."
         ) from None
+    except BadFile as fault:
+        raise SetupError(f"Cannot read {file.source_file}: {fault}.") from None
+
+
+def _counted(pieces: Iterator[bytes], on_read: Callable[[int], None]) -> Iterator[bytes]:
+    done = 0
+    for piece in pieces:
+        on_read(done := done + len(piece))
+        yield piece

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from indexer.signals.lines import BadLine
+from indexer.common.text_files import BadLine
 from indexer.signals.numbers import count_in, number_in
 
 _SPAM, _CLEAN = 0, 100

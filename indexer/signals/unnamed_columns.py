@@ -3,14 +3,16 @@
 import re
 from typing import NamedTuple
 
-from indexer.signals.lines import BadLine
+from indexer.common.id_tables import URL, shape_of
+from indexer.common.text_files import BadLine
 from indexer.signals.numbers import NUMBER, count_in
-from indexer.signals.tables import URL, Row, shape_of
 
 # So many rows of one make are a table's columns, and no longer chance.
 _FEW_ROWS, _MANY_ROWS = 3, 10
 _RANK = re.compile(r"-?\d*\.\d+(?:e[-+]?\d+)?", re.IGNORECASE)
 _DRESSING = re.compile(r"^\w+://(?:www\.)?|/$")
+
+Row = tuple[int, list[str]]
 
 
 class Unnamed(NamedTuple):
@@ -24,7 +26,7 @@ def find_unnamed(rows: list[Row], separator: str, has_header: bool) -> Unnamed:
     """From the first rows. Raises BadLine where they can be read in two ways."""
     if not rows:
         return Unnamed(has_urls=False)
-    number, table = rows[0].number, [row.cells for row in rows]
+    number, table = rows[0][0], [cells for _, cells in rows]
 
     def unclear(problem: str, *names: str) -> BadLine:
         example = separator.join(names)
@@ -32,6 +34,9 @@ def find_unnamed(rows: list[Row], separator: str, has_header: bool) -> Unnamed:
 
     if len(table) >= _MANY_ROWS and all(_RANK.fullmatch(" ".join(c[1:]).strip()) for c in table):
         raise BadLine(number, "it holds a rank, as all the first lines do, not an anchor")
+    turned = all(_is_id(c[-1]) and not (_is_id(c[0]) or _is_number(c[-1])) for c in table)
+    if turned and len(table) >= _FEW_ROWS and not has_header:
+        raise unclear("the anchor may stand before its page", "anchor", "id")
     with_url = [cells for cells in table if len(cells) > 1 and URL.match(cells[1])]
     has_urls = _most(len(with_url), table) and any(len(cells) > 2 for cells in with_url)
     is_regular = len(set(map(len, table))) == 1 and (
@@ -66,6 +71,10 @@ class _UnclearNumbers(Exception):
 
 def _most(count: int, table: list[list[str]]) -> bool:
     return count * 2 > len(table)
+
+
+def _is_id(cell: str) -> bool:
+    return bool(URL.match(cell) or re.fullmatch(r"\s*(?=\S*\d)\S+\s*", cell))
 
 
 def _has_two_ends(cells: list[str]) -> bool:

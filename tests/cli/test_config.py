@@ -97,8 +97,8 @@ def test_a_typed_flag_sets_aside_the_defaults_that_exclude_it(defaults, typed, k
         ("[index]\nrun-dir = 'a'\nrun_dir = 'b'", "set twice"),
         ("[index]\nindex = “crawl”", "line 2"),
         ("[pipelines.mine]\nenrich = ['embedding']", "write each as in"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        pytest.param("#" * 2**21, "over 1,048,576 bytes", id="huge"),
+        ("# Mühle".encode("cp1252"), "line 1: it is not UTF-8"),
+        pytest.param("#" * 2**21, "over 1 MiB", id="huge"),
     ],
 )
 def test_a_slip_is_named(defaults, content, cause):

@@ -6,7 +6,7 @@ import pytest
 from indexer.common.errors import QueryError, SetupError
 from indexer.postings.querying.searching import Searcher, highlights
 from indexer.postings.text.analysis import Analysis, stemmer_named
-from indexer.postings.text.stop_words import MAX_FILE_BYTES, stop_words_from
+from indexer.postings.text.stop_words import stop_words_from
 from indexer.postings.text.words import words_in
 from tests.postings.indexes import build, document, ids
 
@@ -119,6 +119,7 @@ def test_an_index_of_only_stop_words_finds_nothing(tmp_path):
         "der\nfür\nund\n".encode("utf-16"),
         "sep=;\nStop word;\nder;\nfür;\nund;\n".encode(),
         "My list\n\ncount,Word\n9,der\n8,für\n7,und\n".encode(),
+        "Values,Details\nword,count\nder,9\nfür,8\nund,7\n".encode(),
         '["der", "für","und"]'.encode(),
         " | A list\nder  | the\nfür  | for\nund\n".encode(),
         gzip.compress("der für\tund".encode(), mtime=0),
@@ -131,7 +132,7 @@ def test_stop_words_are_read_as_they_are_saved(tmp_path, content):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("der\nfür".encode("cp1252"), "line 2 is not UTF-8"), (b"a" * (MAX_FILE_BYTES + 1), "1 MiB")],
+    [("der\nfür".encode("cp1252"), "line 2: it is not UTF-8"), (b"a" * (2**20 + 1), "1 MiB")],
     ids=["cp1252", "large"],
 )
 def test_an_unusable_list_of_stop_words_is_explained(tmp_path, content, cause):

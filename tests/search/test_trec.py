@@ -33,10 +33,17 @@ FORMS = {
     "header": f"qid\tquery\n{TSV}".encode(),
     "columns": 'Query\tnote\tID\n"café ""au lait"" -milk"\tx\t51\nAT&T, history\t\t52\n'.encode(),
     "csv": 'id,text\n51,"café ""au lait"" -milk"\n52,"AT&T, history"\n,\n'.encode(),
+    "unquoted": f"id,query\n{TSV}".replace("\t", ",").encode(),
+    "spaces under a header": f"id query\n{TSV}".replace("\t", " ").encode(),
+    "query first": 'query;id\ncafé "au lait" -milk;51\nAT&T, history;52\n'.encode(),
+    "title": f"sep=,\nMy topics,\n\nid,query\n{TSV}".replace("\t", ",").encode(),
+    "padded": '51,"café ""au lait"" -milk",,\n52,"AT&T, history",,\n'.encode(),
+    "ids as floats": TSV.replace("\t", ".0\t").encode(),
     "colons": TSV.replace("\t", ":").encode(),
     "spaces": TSV.replace("\t", "  ").encode(),
     "classic": CLASSIC.encode(),
     "web-track": WEB_TRACK.format("UTF-8").encode(),
+    "web-track-notepad": WEB_TRACK.format("UTF-8").encode("utf-16"),
     "web-track-latin": WEB_TRACK.format("ISO-8859-1").encode("latin-1"),
 }
 
@@ -53,9 +60,12 @@ def test_every_form_gives_the_same_topics(tmp_path, form):
         (b"\n", "it has none"),
         (b"hard disk\nboot loader\n", "Write an id, a tab"),
         (b"My topics\n1\ta\n", "line 1"),
-        (b"1\ta\n2\tcaf\xe9\n", "line 2 is not UTF-8"),
+        (b"1\ta\n2\tcaf\xe9\n", "line 2: it is not UTF-8"),
         (b"1\ta\n#N/A\tb\n", "line 2 is '#N/A"),
         (b"#REF!,a\n2,b\n", "line 1 is '#REF!"),
+        (b"1 a\n#WERT! b\n", "line 2 is '#WERT!"),
+        (b"5.1E+01\ta\n", "line 1 is '5.1E"),
+        (b"id,query,note\n1,a, b,c\n", "line 2 has more cells than the header"),
         (b"1\ta\n1\tb\n", "2 topics have the id 1"),
         (b"1\ta\tb\n", "3 columns"),
         (b"a b\t1\n", "without spaces"),
@@ -67,6 +77,11 @@ def test_a_fault_is_named(tmp_path, content, message):
     (tmp_path / "topics").write_bytes(content)
     with pytest.raises(SetupError, match=message):
         read_topics(tmp_path / "topics")
+
+
+def test_an_id_beside_others_with_a_point_stays_as_it_is(tmp_path):
+    (tmp_path / "topics").write_text("1.0\ta\n1.1\tb\n")
+    assert read_topics(tmp_path / "topics") == [("1.0", "a"), ("1.1", "b")]
 
 
 def test_a_run_on_standard_output_keeps_what_is_there(capfd):

@@ -6,7 +6,7 @@ import pytest
 
 from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
-from indexer.signals.kinds import Kind, SideFile
+from indexer.signals.kinds import Kind, SideFile, key_of
 from indexer.signals.side_files import read_rows
 from indexer.sources.compression.codecs import zstd
 
@@ -60,6 +60,18 @@ def test_spam_ranks_survive_editors_and_spreadsheets(rows, content):
 )
 def test_page_ranks_keep_their_sign_and_scale(rows, content):
     assert rows(Kind.PAGE_RANK, content) == [("a-1", -20.5), ("a-2", 1.5e-9)]
+
+
+@pytest.mark.parametrize(
+    "number", ["1,234,567.5", "1.234.567,5", "1\xa0234\xa0567,5", "1'234'567.5"]
+)
+def test_thousands_before_a_fraction_are_beyond_doubt(rows, number):
+    assert rows(Kind.PAGE_RANK, f"id;pagerank\na-1;{number}\n") == [("a-1", 1234567.5)]
+
+
+def test_an_id_that_became_a_float_finds_its_page(rows):
+    ((name, _),) = rows(Kind.PAGE_RANK, "id,pagerank\n17.0,0.5\n")
+    assert key_of(name, "texts") == key_of("17", "texts") != key_of("17.5", "texts")
 
 
 def test_a_url_with_commas_is_an_id(rows):
@@ -226,6 +238,10 @@ def test_a_twente_line_may_have_no_anchor_or_a_carriage_return(rows):
     assert rows(Kind.ANCHORS, content) == [("b", "One line"), ("b", "Two")]
 
 
+def test_a_carriage_return_may_stand_beside_quotation_marks(rows):
+    assert rows(Kind.ANCHORS, 'a\tThe "Mill"\rroad\n') == [("a", 'The "Mill" road')]
+
+
 def test_a_fraction_is_no_id(rows):
     assert rows(Kind.PAGE_RANK, "0.5 17\n") == [("17", 0.5)]
 
@@ -249,7 +265,7 @@ def test_an_anchor_may_be_a_url_or_a_quotation_and_is_cut_to_length(rows):
         (Kind.PAGE_RANK, "a -inf\n", "line 1: '-inf' is not a finite number"),
         (Kind.PAGE_RANK, "a 1e300\n", "line 1: '1e300' is not a finite number"),
         (Kind.PAGE_RANK, "a;1,234\n", "line 1: '1,234' may have a decimal comma"),
-        (Kind.PAGE_RANK, "a;1.234,5\nb;0,5\n", "line 1: '1.234,5' is not a number"),
+        (Kind.PAGE_RANK, "a;1.23,5\nb;0,5\n", "line 1: '1.23,5' is not a number"),
         (Kind.PAGE_RANK, "a 1 2\n", "line 1: several columns could be the value"),
         (Kind.ANCHORS, "http://example.org/a;s=1 Home\n", "line 1: ';' may end the URL"),
         (Kind.SPAM, "a-1 0\na-2 1\n", "line 1: all values are 0 or 1, .* 'is_spam'"),
@@ -275,6 +291,11 @@ def test_an_anchor_may_be_a_url_or_a_quotation_and_is_cut_to_length(rows):
         (Kind.ANCHORS, f"url,anchor\n{FROM},{TO},Mill\n", "line 2: two columns could be the page"),
         (Kind.ANCHORS, f"source_url,anchor\n{FROM},Mill\n", "line 1: it names only the linking"),
         (Kind.ANCHORS, f"url,ziel,anchor\n{FROM},{TO},Mill\n", "line 1: 'url' and 'ziel' both"),
+        (
+            Kind.ANCHORS,
+            "Mill\ta-1\nOld mill\ta-2\nUp\ta-3\n",
+            "line 1: the anchor may stand before",
+        ),
         (Kind.ANCHORS, "1\t2\tMill\n", "line 1: its numbers may be counts"),
         (Kind.ANCHORS, "a\t2024\t3\n", "line 1: its numbers may be counts"),
         (Kind.ANCHORS, "a\tMill\t0.25\n", "line 1: its numbers may be counts"),

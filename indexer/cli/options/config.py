@@ -11,11 +11,12 @@ from typer.core import TyperGroup, TyperOption
 
 from indexer.common.errors import SetupError
 from indexer.common.storage import user_path
+from indexer.common.text_files import BadFile, pieces_at, read_text
 
 VARIABLE = "WARCDEX_CONFIG"
-MAX_BYTES = 2**20
 
 _USUAL = "warcdex.toml"
+_MAX_MIB = 1
 
 Table = dict[str, Any]
 
@@ -54,15 +55,9 @@ def read_config(root: Any) -> Config:
 
 def _parse(path: str) -> Table:
     try:
-        with user_path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise SetupError(f"{path} has over {MAX_BYTES:,} bytes. Is it the right file?")
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}. Check {VARIABLE}.") from error
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8. Save it as that.") from None
+        return tomllib.loads(read_text(pieces_at(user_path(path), f"Check {VARIABLE}"), _MAX_MIB))
+    except BadFile as fault:
+        raise SetupError(f"{path}: {fault}.") from None
     except tomllib.TOMLDecodeError as error:
         raise SetupError(
             f"{path} is not TOML: {error}. Text stands in straight quotes, in single ones if it "

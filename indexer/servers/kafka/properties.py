@@ -1,16 +1,15 @@
 """The file of `kafka_config`, as written for librdkafka or for Kafka's Java tools."""
 
-import json
+import os
 import re
-from os import PathLike
 from pathlib import Path
 
 import javaproperties
 
-from indexer.common.errors import SetupError
 from indexer.common.storage import user_path
+from indexer.common.text_files import BadFile, pieces_at, read_text, using
 
-_MAX_BYTES = 2**20
+_MAX_MIB = 1
 # A file is often shared with other programs. What it tells them must not weaken the accounting.
 _NOT_TAKEN = re.compile(
     r"bootstrap\.servers?|metadata\.broker\.list|(?:request\.required\.)?acks|enable\.idempotence"
@@ -41,10 +40,10 @@ _RUN_ON = re.compile(r"\s#|[\s,;][a-z]+(?:\.[a-z]+)+\s*[=:]")
 _NAME = re.compile(r"[a-z]+(?:[._][a-z]+\d?)+|acks|retries|debug|partitioner")
 
 
-def read_properties(file: str | PathLike[str]) -> dict[str, str]:
+def read_properties(file: str | os.PathLike[str]) -> dict[str, str]:
     """Under librdkafka's names. No message shows a value, since any may be a secret."""
     path = user_path(file).absolute()
-    try:
+    with using(f"`kafka_config` {path}"):
         found = _parsed(path)
         _take_account(found)
         _take_stores(found)
@@ -53,39 +52,31 @@ def read_properties(file: str | PathLike[str]) -> dict[str, str]:
         if not found.get("ssl.endpoint.identification.algorithm", "unset"):
             found["ssl.endpoint.identification.algorithm"] = "none"
         if not found.get("message.timeout.ms", "0").isdecimal():
-            raise ValueError("its delivery.timeout.ms is no number. Write it as in 60000")
+            raise BadFile("its delivery.timeout.ms is no number. Write it as in 60000")
         # librdkafka would only log this, and connect in the clear.
         if "security.protocol" not in found and any(n.startswith(("ssl.", "sasl.")) for n in found):
-            raise ValueError(
-                "it lacks security.protocol. Set it to SSL, SASL_SSL or SASL_PLAINTEXT"
-            )
-    except OSError as error:
-        raise SetupError(f"Cannot read `kafka_config` {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise SetupError(f"Cannot use `kafka_config` {path}: {error}.") from None
+            raise BadFile("it lacks security.protocol. Set it to SSL, SASL_SSL or SASL_PLAINTEXT")
     return found
 
 
 def _parsed(path: Path) -> dict[str, str]:
-    if path.stat().st_size > _MAX_BYTES or not path.is_file():
-        raise ValueError("it is no small, plain file. Save the properties in one")
-    stored = path.read_bytes()
+    # It is read more than once, which a pipe would not survive.
+    if os.path.exists(path) and not path.is_file():  # noqa: PTH110
+        raise BadFile("it is no plain file. Save the properties in one")
     try:
-        elements = list(javaproperties.parse(stored.decode(json.detect_encoding(stored))))
-    except UnicodeDecodeError:
-        raise ValueError("it is not UTF-8 text. Save it as that") from None
+        elements = list(javaproperties.parse(read_text(pieces_at(path), _MAX_MIB)))
     except javaproperties.InvalidUEscapeError:
-        raise ValueError(r"it has a \u that is no escape. Write a backslash twice") from None
+        raise BadFile(r"it has a \u that is no escape. Write a backslash twice") from None
     found, line = {}, 1
     for element in elements:
         if isinstance(element, javaproperties.KeyValue):
             if not _NAME.fullmatch(element.key):
-                raise ValueError(
+                raise BadFile(
                     f"line {line} does not begin with a property. Write each as in "
                     "security.protocol=SSL"
                 )
             if _RUN_ON.search(element.value) and not SECRET.fullmatch(element.key):
-                raise ValueError(
+                raise BadFile(
                     f"line {line} goes on after its value. Give each property and each comment a "
                     "line of its own"
                 )
@@ -102,7 +93,7 @@ def _take_account(found: dict[str, str]) -> None:
             for name, *spellings in _JAAS_OPTION.findall(jaas)
         }
         if len(account) < 2:
-            raise ValueError(
+            raise BadFile(
                 "its sasl.jaas.config has no username and password. For other ways to log in, "
                 "give librdkafka's sasl.* properties"
             )
@@ -114,7 +105,7 @@ def _take_stores(found: dict[str, str]) -> None:
     found.pop("ssl.truststore.password", None)
     if trusted := found.pop("ssl.truststore.location", ""):
         if trust_type != "PEM" and not trusted.lower().endswith((".pem", ".crt")):
-            raise ValueError(
+            raise BadFile(
                 "a Java trust store cannot be read. Save its certificates with `keytool -list "
                 "-rfc`, and name that file as ssl.ca.location"
             )
@@ -124,7 +115,7 @@ def _take_stores(found: dict[str, str]) -> None:
         del found["ssl.keystore.location"]
         found["ssl.certificate.location"] = found["ssl.key.location"] = keys
     elif key_type == "JKS" or keys.lower().endswith(".jks"):
-        raise ValueError(
+        raise BadFile(
             "a JKS key store cannot be read. Convert it with `keytool -importkeystore "
             "-deststoretype PKCS12`"
         )
@@ -136,6 +127,6 @@ def _located(name: str, value: str, beside: Path) -> str:
         return value
     typed = user_path(value)
     for path in (beside / typed, typed.absolute()):
-        if value and path.exists():
+        if value and os.path.exists(path):  # noqa: PTH110
             return str(path)
-    raise ValueError(f"the file of its {name} does not exist. Check the path")
+    raise BadFile(f"the file of its {name} does not exist. Check the path")

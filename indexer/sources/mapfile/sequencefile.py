@@ -10,11 +10,11 @@ import cramjam
 import lz4.block
 
 from indexer.common.errors import InputError
+from indexer.common.streams import file_slice
 from indexer.document.capture import Origin
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import BZIP2, GZIP, ZLIB, ZSTD, Codec
 from indexer.sources.compression.members import Chunk, plain_chunks, sound_members
-from indexer.sources.compression.slices import file_slice
 from indexer.sources.compression.window import Window
 from indexer.sources.limits import MAX_HEADER_BYTES, MAX_RECORD_BYTES
 

@@ -1,15 +1,15 @@
 """Opens a remote file as if it were a local one."""
 
 import io
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from indexer.common.errors import InputError, RefusedError
+from indexer.common.streams import RandomAccess
 from indexer.document.shard import Shard
 from indexer.sources.remote.download import Download, Slot
 from indexer.sources.remote.replies import Failure, Forbidden, GivenUp
@@ -40,34 +40,11 @@ def open_remote(shard: Shard, access: Access) -> BinaryIO:
     return io.BufferedReader(_RemoteFile(store, shard, access), _BUFFER_BYTES)
 
 
-class _RemoteFile(io.RawIOBase):
+class _RemoteFile(RandomAccess):
     def __init__(self, store: Store, shard: Shard, access: Access) -> None:
-        self._store, self._shard, self._access = store, shard, access
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        with _explained(self._shard, self._access):
-            data = self._store.read(self._position, len(buffer))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if whence == os.SEEK_CUR:
-            offset += self._position
-        elif whence == os.SEEK_END:
-            with _explained(self._shard, self._access):
-                offset += self._store.size()
-        if offset < 0:  # zipfile expects what a local file raises.
-            raise OSError("Cannot seek before the start of a file")
-        self._position = offset
-        return offset
+        explained = _explained(shard, access)
+        super().__init__(explained(store.read), explained(store.size))
+        self._store = store
 
     def close(self) -> None:
         if not self.closed:

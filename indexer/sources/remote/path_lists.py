@@ -1,10 +1,7 @@
 """Lists of archives, one path a line, such as Common Crawl's warc.paths.gz."""
 
-import gzip
-import io
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -13,6 +10,7 @@ from typing import BinaryIO
 from urllib.parse import quote
 
 from indexer.common.errors import SetupError
+from indexer.common.text_files import BadFile, filled_lines, open_text, pieces_of
 from indexer.document.shard import Shard
 from indexer.sources.remote.urls import is_s3, is_url, request_for, shown
 
@@ -23,15 +21,11 @@ _NO_PATH = re.compile(r"[\x00-\x1f<>]|: |^WARC/\d|^filedesc:")
 _ARCHIVE_PATH = re.compile(r"(?:\S+ ){0,5}\S*\.(?:w?arc|wacz|wet|wat)(?:\.\w+)*(?:\?\S*)?", re.I)
 
 
-class _NoList(Exception):
-    pass
-
-
 def is_path_list(file: BinaryIO) -> bool:
     """Whether a file begins with paths of archives. It is left at its start."""
     try:
         paths = list(islice(_paths(file), _SNIFFED_LINES))
-    except _NoList:
+    except BadFile:
         paths = []
     file.seek(0)
     return bool(paths) and all(map(_ARCHIVE_PATH.fullmatch, paths))
@@ -42,7 +36,7 @@ def shards_of_list(list_file: BinaryIO, name: str, base_url: str) -> list[Shard]
     name = shown(name)
     try:
         paths = list(_paths(list_file))
-    except _NoList as problem:
+    except BadFile as problem:
         raise SetupError(
             f"{name} is not a list of paths: {problem}. "
             "With `base_url`, give a file such as warc.paths.gz, with one path a line."
@@ -63,25 +57,14 @@ def shards_of_list(list_file: BinaryIO, name: str, base_url: str) -> list[Shard]
 
 def _paths(file: BinaryIO) -> Iterator[str]:
     file.seek(0)
-    compressed = file.read(2) == b"\x1f\x8b"
-    file.seek(0)
-    content: BinaryIO = gzip.GzipFile(fileobj=file, mode="rb") if compressed else file  # type: ignore[assignment]
-    try:
-        encoding = "utf-16" if content.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        content.seek(0)
-        text = io.TextIOWrapper(content, encoding, errors="surrogateescape")
-        try:
-            for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE_CHARACTERS), ""), 1):
-                path = line.strip().strip('"\ufeff')
-                comment = path.startswith("#")
-                if len(line) == _MAX_LINE_CHARACTERS or (_NO_PATH.search(path) and not comment):
-                    raise _NoList(f"line {number} is no path")
-                if path and not comment:
-                    yield path
-        finally:
-            text.detach()  # Or it would close the caller's file.
-    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeError):
-        raise _NoList("it is damaged or cut off") from None
+    with open_text(pieces_of(file)) as text:
+        # A file's name need not be UTF-8.
+        for number, line in filled_lines(text, _MAX_LINE_CHARACTERS, any_bytes=True):
+            path = line.strip().strip('"')
+            if path and not path.startswith("#"):
+                if _NO_PATH.search(path):
+                    raise BadFile(f"line {number} is no path")
+                yield path
 
 
 def _join(base: str, path: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from indexer.common.errors import InputError
+from indexer.common.headers import best_named, plain_name
 from indexer.document.shard import Columns
 
 # The usual names, best first. Two columns of the best rank that a table has are a tie.
@@ -38,25 +39,20 @@ class UnclearColumns(InputError):
     pass
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
-
-
 def _usual(role: str, names: Sequence[str]) -> list[str]:
-    ranks = ([n for n in names if re.fullmatch(rule, _plain(n))] for rule in _USUAL_NAMES[role])
-    return next(filter(None, ranks), [])
+    return [names[each] for each in best_named(list(map(plain_name, names)), _USUAL_NAMES[role])]
 
 
 def named_like_dates(names: Sequence[str]) -> list[str]:
     """The best first."""
-    return [n for rule in _USUAL_NAMES["date"] for n in names if re.fullmatch(rule, _plain(n))]
+    return [n for rule in _USUAL_NAMES["date"] for n in names if re.fullmatch(rule, plain_name(n))]
 
 
 def roles_named(names: Sequence[str], given: Columns) -> set[str]:
     """By this a header is told from a title above it, and from data."""
-    plain = set(map(_plain, names))
-    chosen = {role for role, name in given.items() if not name.isdigit() and _plain(name) in plain}
-    return chosen | {role for role in _USUAL_NAMES if _usual(role, names)}
+    plain = list(map(plain_name, names))
+    chosen = {role for role, n in given.items() if not n.isdigit() and plain_name(n) in plain}
+    return chosen | {role for role, usual in _USUAL_NAMES.items() if best_named(plain, usual)}
 
 
 def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str, str]:
@@ -73,7 +69,7 @@ def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str,
     chosen = {}
     for role, typed in given.items():
         fitting = [name for name in names if name == typed] or [
-            name for name in names if _plain(name) == _plain(typed) != ""
+            name for name in names if plain_name(name) == plain_name(typed) != ""
         ]
         if not fitting and typed.isdecimal() and 0 < int(typed) <= len(names):
             fitting = [names[int(typed) - 1]]

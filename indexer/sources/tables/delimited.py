@@ -7,10 +7,12 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from indexer.common.errors import InputError
+from indexer.common.headers import Header, has_row_names, split
+from indexer.common.text_files import BadLine, has_stray_bytes
 from indexer.document.tally import Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
-from indexer.sources.tables.layout import Layout, cells_of, row_starts
-from indexer.sources.tables.lines import Line, has_stray_bytes
+from indexer.sources.tables.layout import Layout
+from indexer.sources.tables.lines import Line
 from indexer.sources.tables.rows import Row, Rows
 
 _TELLING_LINES = 20
@@ -21,14 +23,20 @@ def delimited_rows(lines: Iterator[Line], layout: Layout, tally: Tally) -> Rows:
     first = next(line for line in lines if line.number == layout.first_line)
     sample = list(islice(lines, _TELLING_LINES))
     lines = chain([first], sample, lines)
-    has_row_names = layout.has_header and _has_row_names(first, sample, layout.separator)
-    if has_row_names:
+    typed = Header(
+        (first.number, first.text), layout.separator, split(first.text, layout.separator)
+    )
+    try:
+        is_from_r = layout.has_header and has_row_names(typed, [(n, text) for text, n, _ in sample])
+    except BadLine as fault:
+        raise InputError(f"{first.origin.file}, {fault}.") from None
+    if is_from_r:
         # write.table has a backslash before a quotation mark, where CSV doubles the mark.
         lines = (line._replace(text=line.text.replace('\\"', '""')) for line in lines)
     reader = _Reader(lines, layout.separator)
     _, header = reader.next_row() or (first, None)
-    header = [cell.strip() for cell in header or cells_of(first, layout.separator)]
-    header = ["", *header] if has_row_names else header
+    header = [cell.strip() for cell in header or typed.cells]
+    header = ["", *header] if is_from_r else header
     reader.width = len(header)
     if layout.has_header:
         names = _distinct(header)
@@ -54,29 +62,6 @@ def delimited_rows(lines: Iterator[Line], layout: Layout, tally: Tally) -> Rows:
             tally.lose(line.origin, f"line {line.number} {problem}")
 
     return Rows(names, rows())
-
-
-def _has_row_names(header: Line, sample: list[Line], separator: str) -> bool:
-    """R's write.table begins each row with its name, and has no cell for that in the header."""
-    starts = [line for line in row_starts(sample) if line.text.strip()]
-    rows = [
-        cells_of(line._replace(text=line.text.replace('\\"', "")), separator) for line in starts
-    ]
-    width = len(cells_of(header, separator))
-    # A row whose text goes on in the next line looks shorter.
-    longer = [cells for cells in rows if len(cells) == width + 1]
-    if not any(cells[-1] for cells in longer):
-        return False
-    is_numbered = [cells[0] for cells in rows] == [str(n + 1) for n in range(len(rows))]
-    if all(line.text[0] == '"' for line in (header, *starts)):
-        return len(longer) * 2 > len(rows)
-    if is_numbered and len(longer) == len(rows) > 1:
-        raise InputError(
-            f"The rows of {header.origin.file} have one more cell than its header in line "
-            f"{header.number}. Name every column there. If the rows begin with R's row names, "
-            "the first name is missing."
-        )
-    return False
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from itertools import chain
 
+from indexer.common.text_files import has_stray_bytes
 from indexer.document.tally import Tally
-from indexer.sources.tables.lines import Line, has_stray_bytes
+from indexer.sources.tables.lines import Line
 from indexer.sources.tables.rows import Row, Rows, first_rows
 
 

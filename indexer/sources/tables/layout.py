@@ -1,17 +1,15 @@
-"""Where a CSV or TSV file has its header, and what separates its cells."""
+"""The header and the separator of a table of documents."""
 
-import csv
 import re
 from typing import NamedTuple
 
+from indexer.common.headers import MARKS, Header, count_filled, find_header, row_starts, split
 from indexer.document.shard import Columns
 from indexer.sources.tables.columns import roles_named
 from indexer.sources.tables.lines import Line
 
 HEADER_LINES = 20
-_SEPARATORS = "\t,;|"
 _LONGEST_HEADER = 2**16
-_QUOTED_CELL = re.compile(rf'(?:^|[{_SEPARATORS}] ?)"(?:[^"]++|"")*+("?)')
 
 
 class Layout(NamedTuple):
@@ -24,60 +22,34 @@ class Layout(NamedTuple):
 
 
 def find_layout(sample: list[Line], given: Columns) -> Layout | None:
-    """The header is the first line that names most roles: titles and notes may stand above it."""
-    filled = [line for line in row_starts(sample) if line.text.strip(f'{_SEPARATORS}" \r\n')]
-    lines = [line for line in filled if not re.fullmatch(r'"?sep=."?\s*', line.text)]
-    if not lines or "\0" in lines[0].text:
+    starts = row_starts((number, text) for text, number, _ in sample)
+    lines = [
+        (number, text[:_LONGEST_HEADER])
+        for number, text in starts
+        if text.strip(f'{MARKS}" \r\n') and not re.fullmatch(r'"?sep=."?\s*', text)
+    ]
+    if not lines or "\0" in lines[0][1]:
         return None
     by_number = any(given) and all(name.isdecimal() for _, name in given.items())
     # What only some lines have is punctuation, if there is a mark that all have.
-    marks = [each for each in _SEPARATORS if all(each in line.text for line in lines)]
-    if "\t" in marks:  # Prose has commas in every line, but no tabs.
-        marks = ["\t"]
-    rows = {each: [cells_of(line, each) for line in lines] for each in marks or _SEPARATORS}
+    marks = "".join(each for each in MARKS if all(each in text for _, text in lines))
+    # Prose has commas in every line, but no tabs.
+    separators = "\t" if "\t" in marks else marks or MARKS
 
-    def fitness(choice: tuple[int, str]) -> tuple[int, int, int, int]:
-        place, separator = choice
-        cells = rows[separator][place]
-        roles = _roles_as_header(rows[separator], place, given, by_number)
-        return roles, -place, _filled(cells), len(cells)
+    def count_roles(header: Header) -> int:
+        """Up to two. A row of data may name one too, with a label such as "review"."""
+        cells, above = list(filter(None, header.cells)), lines[: lines.index(header.line)]
+        # A word alone may well be a title, or a row of a table with one column.
+        count = min(len(roles_named(cells, given)), 2) if len(cells) > 1 or not above else 0
+        if count != 1 or any(name in cells and not name.isdecimal() for name in given):
+            return count
+        widths = (count_filled(split(text, header.separator)) for _, text in above)
+        follows_a_row = max(widths, default=0) >= len(cells)
+        return 0 if follows_a_row or (by_number and any(map(str.isdecimal, cells))) else 1
 
-    place, separator = max(((a, b) for a in range(len(lines)) for b in rows), key=fitness)
-    if fitness((place, separator))[0]:
-        return Layout(separator, lines[place].number, has_header=True, is_guess=False)
+    if (header := find_header(lines, separators, count_roles)) and header.separator:
+        return Layout(header.separator, header.line[0], has_header=True, is_guess=False)
     # Text without quotes has commas anywhere, and the separator equally often in each line.
-    separator = max(rows, key=lambda each: min(map(len, rows[each][-5:])))
-    wide = (line for line in lines if _filled(cells_of(line, separator)) > 1)
-    return Layout(separator, next(wide, lines[0]).number, not by_number, is_guess=True)
-
-
-def cells_of(line: Line, separator: str) -> list[str]:
-    text = line.text[:_LONGEST_HEADER].rstrip("\r\n")
-    cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
-def _roles_as_header(rows: list[list[str]], place: int, given: Columns, by_number: bool) -> int:
-    """Up to two. A row of data may name one too, with a label such as "review"."""
-    cells = [cell for cell in rows[place] if cell]
-    # A word alone may well be a title, or a row of a table with one column.
-    count = min(len(roles_named(cells, given)), 2) if len(cells) > 1 or not place else 0
-    if count != 1 or any(name in cells and not name.isdecimal() for name in given):
-        return count
-    follows_a_row = any(_filled(row) >= len(cells) for row in rows[:place])
-    return 0 if follows_a_row or (by_number and any(map(str.isdecimal, cells))) else 1
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def row_starts(sample: list[Line]) -> list[Line]:
-    """Without the lines that go on with a quoted cell."""
-    starts, is_in_cell = [], False
-    for line in sample:
-        if not is_in_cell:
-            starts.append(line)
-        text = f'"{line.text}' if is_in_cell else line.text
-        is_in_cell = any(not cell[1] for cell in _QUOTED_CELL.finditer(text))
-    return starts
+    separator = max(separators, key=lambda each: min(len(split(t, each)) for _, t in lines[-5:]))
+    wide = (number for number, text in lines if count_filled(split(text, separator)) > 1)
+    return Layout(separator, next(wide, lines[0][0]), not by_number, is_guess=True)

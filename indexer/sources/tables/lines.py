@@ -1,25 +1,19 @@
 """A table's text, line by line."""
 
-import io
-import re
+import codecs
 import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
-from w3lib.encoding import read_bom
-from xopen import xopen
-
-from indexer.common.errors import InputError, WarcdexError
+from indexer.common.errors import InputError
+from indexer.common.streams import file_slice
+from indexer.common.text_files import BadFile, has_stray_bytes, open_text, pieces_of
 from indexer.document.capture import Origin
 from indexer.document.tally import Skip, Tally
 from indexer.sources.compression.codecs import codec_at_start
-from indexer.sources.compression.slices import file_slice
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.tables.salvage import up_to_damage
-
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_BUFFER_BYTES = 2**18
 
 
 class Line(NamedTuple):
@@ -32,16 +26,15 @@ class Line(NamedTuple):
 def read_lines(file: BinaryIO, name: str, tally: Tally, salvage: bool = False) -> Iterator[Line]:
     """With `salvage`, damage to the compression ends the lines, and is no error."""
     is_compressed, number, position, is_rest = bool(codec_at_start(file)), 1, 0, False
+    # With a position of its own, since a table may be read again while this is under way.
+    stored = file_slice(file, 0, sys.maxsize)
+    pieces = pieces_of(up_to_damage(stored, name, tally) if salvage else stored)
     try:
-        # The slice keeps the file open when the layers above it are closed.
-        stored = file_slice(file, 0, sys.maxsize)
-        decoded = up_to_damage(stored, name, tally) if salvage else xopen(stored, "rb", threads=0)
-        buffered = io.BufferedReader(decoded, _BUFFER_BYTES)  # type: ignore[type-var]
-        encoding = read_bom(buffered.peek(4))[0] or "utf-8"
-        with io.TextIOWrapper(buffered, encoding, "surrogateescape", newline="") as lines:
+        with open_text(pieces, newline="") as lines:
+            encoded = codecs.getincrementalencoder(lines.encoding)("surrogateescape").encode
             for text in iter(partial(lines.readline, MAX_RECORD_BYTES), ""):
                 origin = Origin(name, 0, position) if is_compressed else Origin(name, position)
-                position += len(text.encode(encoding, "surrogateescape"))
+                position += len(encoded(text))
                 goes_on = len(text) == MAX_RECORD_BYTES and text[-1] not in "\r\n"
                 if goes_on and not is_rest:
                     reason = f"line {number} is over {MAX_RECORD_BYTES} characters"
@@ -50,16 +43,8 @@ def read_lines(file: BinaryIO, name: str, tally: Tally, salvage: bool = False) -
                     # Files that were joined with cat have marks in the middle.
                     yield Line(text.lstrip("\ufeff"), number, origin)
                 number, is_rest = number + (not goes_on), goes_on
-    except WarcdexError:
-        raise
-    except Exception as error:  # Each decompressor has errors of its own.
-        raise InputError(
-            f"Cannot read {name} after line {number - 1}: {error}. Check that the file is whole."
-        ) from error
-
-
-def has_stray_bytes(text: str) -> bool:
-    return not text.isascii() and bool(_STRAY_BYTE.search(text))
+    except BadFile as fault:
+        raise InputError(f"Cannot read {name} after line {number - 1}: {fault}.") from None
 
 
 def checked_for_utf8(lines: Iterator[Line], name: str, count: int) -> Iterator[Line]:

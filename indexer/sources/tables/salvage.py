@@ -3,15 +3,13 @@
 import io
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
+from indexer.common.streams import Joined
 from indexer.document.capture import Origin
 from indexer.document.tally import Damage, Tally
 from indexer.sources.compression.codecs import codec_at_start
 from indexer.sources.compression.members import Gap, chunks_at
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 # An export is one member, so there is no place at which to go on.
 _NOWHERE = re.compile(rb"(?!)")
@@ -29,18 +27,4 @@ def up_to_damage(file: BinaryIO, name: str, tally: Tally) -> io.RawIOBase:
                 position += len(chunk.data)
                 yield chunk.data
 
-    return _Joined(pieces())
-
-
-class _Joined(io.RawIOBase):
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._piece = pieces, io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        if count := self._piece.readinto(buffer):
-            return count
-        self._piece = io.BytesIO(next(self._pieces, b""))
-        return self._piece.readinto(buffer)
+    return Joined(pieces())

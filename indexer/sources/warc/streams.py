@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
+from indexer.common.streams import file_slice
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import ARCHIVE_CODECS, GZIP, ZSTD, Codec, codec_at_start
 from indexer.sources.compression.members import (
@@ -17,7 +18,6 @@ from indexer.sources.compression.members import (
     sound_members,
     start_of,
 )
-from indexer.sources.compression.slices import file_slice
 from indexer.sources.compression.window import Window
 from indexer.sources.record import Record, Syntax
 from indexer.sources.warc.arc import ARC

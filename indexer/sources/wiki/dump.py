@@ -18,6 +18,7 @@ from xml.etree.ElementTree import ParseError
 from w3lib.encoding import read_bom
 
 from indexer.common.errors import InputError
+from indexer.common.streams import file_slice
 from indexer.document.capture import Origin
 from indexer.document.tally import Damage, Skip, Tally
 from indexer.document.wiki import Wiki
@@ -28,7 +29,6 @@ from indexer.sources.compression.members import (
     sound_members,
     start_of,
 )
-from indexer.sources.compression.slices import file_slice
 from indexer.sources.compression.window import Window
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record

@@ -73,7 +73,7 @@ def test_a_local_base_gives_absolute_paths_with_sizes(tmp_path, monkeypatch):
         (page(1), "line 1 is no path"),
         (gzipped([page(1)]), "line 1 is no path"),
         (b"<html>Access denied</html>", "line 1 is no path"),
-        (b"a" * 10**6, "line 1 is no path"),
+        (b"a" * 10**6, "line 1: it is over 8192 characters"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut off"),
     ],
     ids=["blank", "warc", "warc.gz", "html", "one long line", "cut off"],

@@ -1,0 +1,90 @@
+"""Where a table of text has its header, and what separates its cells."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from indexer.common.text_files import BadLine, Line
+
+MARKS = "\t,;|"
+
+_QUOTED_CELL = re.compile(rf'(?:^|[{MARKS}] ?)"(?:[^"]++|"")*+("?)')
+
+Separator = str | None
+"""None stands for any run of white space."""
+
+
+class Header(NamedTuple):
+    line: Line
+    separator: Separator
+    cells: list[str]
+
+
+def find_header(
+    sample: Sequence[Line], separators: Iterable[Separator], count_roles: Callable[[Header], int]
+) -> Header | None:
+    """The first line that names most roles of columns: titles and notes may stand above it."""
+
+    def fitness(header: Header) -> tuple[int, ...]:
+        (number, _), separator, cells = header
+        return count_roles(header), -number, bool(separator), count_filled(cells), len(cells)
+
+    headers = (Header(line, each, split(line[1], each)) for each in separators for line in sample)
+    return max(filter(count_roles, headers), key=fitness, default=None)
+
+
+def split(line: str, separator: Separator) -> list[str]:
+    if '"' in line:
+        text = line[: csv.field_size_limit()].replace("\r", " ").strip(" ")
+        cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
+    else:
+        cells = line.split(separator)
+    return [cell.strip() for cell in cells] if separator else cells
+
+
+def count_filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def plain_name(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell).casefold()
+
+
+def best_named(names: Sequence[str], patterns: Iterable[str]) -> list[int]:
+    """The columns whose plain names fit the first pattern that any of them fits."""
+    ranks = ([c for c, name in enumerate(names) if re.fullmatch(each, name)] for each in patterns)
+    return next(filter(None, ranks), [])
+
+
+def row_starts(sample: Iterable[Line]) -> list[Line]:
+    """Without blank lines, and those that go on with a quoted cell."""
+    starts, is_in_cell = [], False
+    for number, text in sample:
+        if text.strip() and not is_in_cell:
+            starts.append((number, text))
+        is_in_cell = any(not cell[1] for cell in _QUOTED_CELL.finditer('"' * is_in_cell + text))
+    return starts
+
+
+def has_row_names(header: Header, sample: Iterable[Line]) -> bool:
+    """R's write.table begins each row with its name, and has no cell for that in the header."""
+    texts = [text for _, text in row_starts(line for line in sample if line[0] > header.line[0])]
+    rows = [split(text.replace('\\"', ""), header.separator) for text in texts]
+    # A row whose text goes on in the next line looks shorter.
+    longer = [cells for cells in rows if len(cells) == len(header.cells) + 1]
+    if not any(cells[-1] for cells in longer):
+        return False
+    if all(text[0] == '"' for text in (header.line[1], *texts)):
+        return len(longer) * 2 > len(rows)
+    if header.separator and longer == rows and is_numbering([row[0] for row in rows], least=2):
+        raise BadLine(
+            header.line[0],
+            "the rows have one more cell than this header, and may begin with R's row names; "
+            "name every column",
+        )
+    return False
+
+
+def is_numbering(cells: list[str], least: int) -> bool:
+    return len(cells) >= least and cells == [str(number + 1) for number in range(len(cells))]
