@@ -56,8 +56,8 @@ def serve(
     with stoppable(), suppress(Stopped), ExitStack() as stack:
         from dask.system import CPU_COUNT
 
+        from indexer.common.addresses import joined
         from indexer.enrich.registry import EnricherSettings, open_enricher
-        from indexer.enrich.remote.addresses import joined
         from indexer.enrich.remote.consul import find_agent, service_name
         from indexer.enrich.remote.registration import Registration, advertised
         from indexer.enrich.remote.server import Server

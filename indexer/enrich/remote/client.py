@@ -1,14 +1,12 @@
 """A gRPC service as an enricher. Decides whether a failure is a document's or the service's."""
 
 import logging
-import random
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
 
+from indexer.common.backoff import Backoff
 from indexer.common.errors import EnricherError, SetupError
 from indexer.document.document import Flat
 from indexer.document.protobuf import to_message
@@ -127,21 +125,16 @@ class ServiceEnricher:
 
     def _ask(self, documents: list[Any]) -> list[Outcome]:
         """Raises Refused or BrokeOff, the latter only once the service is working again."""
-        pauses = _pauses(self.retries, time.monotonic())
-        for tries in count(1):
-            try:
-                outcomes = self._call(documents)
-                break
-            except BrokeOff as failure:
-                self._await_recovery(failure)
-                raise
-            except Unavailable as failure:
-                if (pause := next(pauses, None)) is not None:
-                    time.sleep(pause)
-                elif tries >= _TRIES_TO_SUSPECT and self._answers():
-                    raise BrokeOff(str(failure)) from None
-                else:
-                    raise EnricherError(f"{self.service.name} {failure}.") from None
+        backoff = self._backoff()
+        try:
+            outcomes = backoff.retry(lambda: self._call(documents), Unavailable)
+        except BrokeOff as failure:
+            self._await_recovery(failure)
+            raise
+        except Unavailable as failure:
+            if backoff.failures >= _TRIES_TO_SUSPECT and self._answers():
+                raise BrokeOff(str(failure)) from None
+            raise EnricherError(f"{self.service.name} {failure}.") from None
         self._broken_in_a_row = 0
         return outcomes
 
@@ -165,19 +158,17 @@ class ServiceEnricher:
         return False
 
     def _await_recovery(self, cause: BrokeOff) -> None:
-        pauses = _pauses(self.retries, time.monotonic())
-        while True:
-            try:
-                self._test()
-                return
-            except Failure as failure:
-                if (pause := next(pauses, None)) is None:
-                    raise EnricherError(
-                        f"{self.service.name} {cause}, and has not recovered: it {failure}. If a "
-                        "page brings it down each time, have it restarted automatically, and "
-                        "that page will go to the failure log."
-                    ) from None
-            time.sleep(pause)
+        try:
+            self._backoff().retry(self._test, Failure)
+        except Failure as failure:
+            raise EnricherError(
+                f"{self.service.name} {cause}, and has not recovered: it {failure}. If a page "
+                "brings it down each time, have it restarted automatically, and that page will go "
+                "to the failure log."
+            ) from None
+
+    def _backoff(self) -> Backoff:
+        return Backoff(PATIENCE_SECONDS, self.retries, None, FIRST_PAUSE, LONGEST_PAUSE)
 
     def _stop_if_all_fail(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
@@ -207,13 +198,3 @@ def _requests(documents: list[Any]) -> Iterator[list[Any]]:
         request.append(document)
     if request:
         yield request
-
-
-def _pauses(retries: int | None, started: float) -> Iterator[float]:
-    pause = FIRST_PAUSE
-    for _ in count() if retries is None else range(retries):
-        if retries is None and time.monotonic() - started >= PATIENCE_SECONDS:
-            return
-        # Jitter keeps workers that were refused together from coming back together.
-        yield pause * random.uniform(0.5, 1)
-        pause = min(pause * 2, LONGEST_PAUSE)

@@ -9,14 +9,14 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
 
+from indexer.common.addresses import joined, parse_address
 from indexer.common.errors import SetupError
-from indexer.enrich.remote.addresses import joined, split
+from indexer.common.text_files import BadFile, pieces_at, read_text
 from indexer.enrich.remote.messages import one_line
 
 _SECONDS = 5
 _USUAL_AGENT = "127.0.0.1"
 _USUAL_PORT = 8500
-_SCHEME_PORTS = {"http": 80, "https": 443}
 _YES, _NO = ("1", "t", "true"), ("", "0", "f", "false")
 
 
@@ -97,24 +97,22 @@ class Agent:
 
 def find_agent(typed: str | None) -> Agent:
     """By the variables that Consul's own command reads."""
-    address = (typed or os.environ.get("CONSUL_HTTP_ADDR") or _USUAL_AGENT).strip()
-    given, _, place = address.rpartition("://")
-    scheme = given.lower() or "http"
+    typed = (typed or os.environ.get("CONSUL_HTTP_ADDR") or _USUAL_AGENT).strip()
+    scheme = "https" if _wants_tls() else "http"
     # As in Consul's own client, an http:// address does not turn TLS off again.
-    if _wants_tls() and scheme == "http":
-        scheme = "https"
+    typed = re.sub("^http://", f"{scheme}://", typed, flags=re.IGNORECASE)
     try:
-        host, port = split(place.rstrip("/"))
-        scheme_port = _SCHEME_PORTS[scheme]
-    except (KeyError, ValueError):
-        # Not quoted, since it may hold a password.
+        address = parse_address(typed, scheme, _USUAL_PORT)
+        if any(address.account) or address.path or address.query:
+            raise ValueError
+    except ValueError:
         raise SetupError(
             "Consul's address is not valid. Write HOST:PORT or http[s]://HOST:PORT, and put a "
             "token in CONSUL_HTTP_TOKEN."
         ) from None
     ca_file = os.environ.get("CONSUL_CACERT")
     ca_file = os.path.abspath(ca_file) if ca_file else None  # noqa: PTH100
-    return Agent(scheme, host, port or (scheme_port if given else _USUAL_PORT), _token(), ca_file)
+    return Agent(address.scheme, address.host, address.port, _token(), ca_file)
 
 
 def _wants_tls() -> bool:
@@ -129,10 +127,10 @@ def _token() -> str:
     source, token = "CONSUL_HTTP_TOKEN_FILE", ""
     if path := os.environ.get(source):
         try:
-            token = Path(path).read_text("utf-8-sig", "replace").strip()
-        except OSError as error:
+            token = read_text(pieces_at(Path(path)), most_mib=1).strip()
+        except BadFile as fault:
             # Not quoted, since it may be the token itself.
-            raise SetupError(f"Cannot read the file in {source}: {error.strerror}.") from None
+            raise SetupError(f"Cannot read the file in {source}: {fault}.") from None
     if not token:
         source = "CONSUL_HTTP_TOKEN"
         token = os.environ.get(source, "").strip()

@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from indexer.common.addresses import joined, split
+from indexer.common.backoff import end_of_rest
 from indexer.common.errors import SetupError
 from indexer.enrich.enricher import Description, ServiceAccess
-from indexer.enrich.remote.addresses import joined, split
 from indexer.enrich.remote.consul import Agent, ConsulError, find_agent, service_name
 from indexer.enrich.remote.instance import BrokeOff, Failure, Instance, Unavailable
 from indexer.enrich.remote.tls import TlsFiles, channel_credentials
@@ -19,8 +20,6 @@ logger = logging.getLogger(__name__)
 
 _LIST_SECONDS = 5
 _REST_SECONDS = 5
-# An instance or an agent that hangs may cost a fifth of the time, and no more.
-_REST_PER_SECOND_LOST = 4
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Instances:
                 return turn.instance.enrich(documents)
             except (Unavailable, BrokeOff) as failure:
                 turn.instance.close()
-                turn.due = _after_rest(started, _REST_SECONDS)
+                turn.due = end_of_rest(started, _REST_SECONDS)
                 cause = self._service.failure_at(turn.instance.address, failure)
                 if isinstance(failure, BrokeOff):
                     raise BrokeOff(cause) from None
@@ -125,14 +124,9 @@ class Instances:
         except ConsulError as error:  # The instances that it named may well be running.
             addresses = list(self._turns)
             self._none_listed = f"cannot be looked up. {str(error).rstrip('.')}"
-        self._list_due = _after_rest(started, _LIST_SECONDS)
+        self._list_due = end_of_rest(started, _LIST_SECONDS)
         for gone in self._turns.keys() - addresses:
             self._turns.pop(gone).instance.close()
         for new in set(addresses) - self._turns.keys():
             # At random, so that the workers do not all begin with the same one.
             self._turns[new] = _Turn(self._service.instance(new), -random.random())
-
-
-def _after_rest(started: float, least: float) -> float:
-    now = time.monotonic()
-    return now + max(least, (now - started) * _REST_PER_SECOND_LOST)

@@ -2,13 +2,13 @@
 
 import logging
 import socket
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
+from indexer.common.addresses import joined, split
+from indexer.common.backoff import Backoff
 from indexer.common.errors import SetupError
-from indexer.enrich.remote.addresses import joined, split
 from indexer.enrich.remote.consul import Agent, ConsulError
 from indexer.enrich.remote.tls import TlsFiles
 
@@ -48,15 +48,14 @@ class Registration:
 
     def await_passing(self) -> None:
         """So that a wrong address shows at the start, and not as a service that nobody finds."""
-        deadline = time.monotonic() + _SECONDS_TO_PASS
+        backoff = Backoff(_SECONDS_TO_PASS, pause=0.1)
         while (check := self._check_state()).get("Status") != "passing":
-            if time.monotonic() > deadline:
+            if not backoff.wait():
                 raise SetupError(
                     f"Consul's check of {joined(self.host, self.port)} fails: "
                     f"{check.get('Output') or 'no answer'}. Its agent must be able to reach that "
                     "address; see `host` and `advertise`."
                 )
-            time.sleep(0.1)
 
     def renew(self) -> None:
         """An agent forgets a service when it loses its data, or after a long outage."""

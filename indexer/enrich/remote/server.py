@@ -9,9 +9,9 @@ import grpc
 from grpc import StatusCode
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
+from indexer.common.addresses import joined
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.enrich.enricher import Enricher
-from indexer.enrich.remote.addresses import joined
 from indexer.enrich.remote.messages import SERVICE, Request, description_message, one_line
 from indexer.enrich.remote.tls import TlsFiles, server_credentials
 from indexer.enrich.remote.worker import Worker, WorkerEnded, WorkerTimedOut

@@ -1,13 +1,12 @@
 """What an index holds, exactly: an answer from only some of its index shards is an error."""
 
 import logging
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
 
-from indexer.common.backoff import PATIENCE
+from indexer.common.backoff import PATIENCE, Backoff
 from indexer.common.errors import IncompleteIndexError, SinkError
 from indexer.servers.elasticsearch.connection import reason, refusal
 
@@ -70,7 +69,7 @@ def count_all(client: Elasticsearch, index: str) -> int:
 
 def _search(client: Elasticsearch, index: str, **request: Any) -> Any:
     """Waits for index shards that are recovering, however long that takes."""
-    since: float | None = None
+    backoff = Backoff(pause=_LOOK_SECONDS)
     while True:
         try:
             answer = client.search(index=index, size=0, **request)
@@ -82,18 +81,18 @@ def _search(client: Elasticsearch, index: str, **request: Any) -> Any:
                 raise
             detail = refusal(error)
         states = _missing_primaries(client, index)
-        if since is None:
+        if not backoff.failures:
             logger.info("Waiting for the index shards of '%s' that are not ready.", index)
-        if since is None or "INITIALIZING" in states:
-            since = time.monotonic()
+        if "INITIALIZING" in states:
+            backoff.reset()
         is_gone = bool(states) and states <= _WITHOUT_NODE
-        if time.monotonic() - since > (_REJOIN_SECONDS if is_gone else PATIENCE):
+        backoff.patience = _REJOIN_SECONDS if is_gone else PATIENCE
+        if not backoff.wait():
             raise IncompleteIndexError(
                 f"The index '{index}' has missing index shards, so it cannot be counted "
                 f"({detail}). Once their nodes are back and they have recovered, run the same "
                 "command again. The server's _cluster/allocation/explain says what they wait for."
             )
-        time.sleep(_LOOK_SECONDS)
 
 
 def _missing_primaries(client: Elasticsearch, index: str) -> set[str]:

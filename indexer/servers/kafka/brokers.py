@@ -13,6 +13,7 @@ from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicCol
 from confluent_kafka import TopicPartition as Place
 from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
+from indexer.common.backoff import Backoff
 from indexer.common.errors import SetupError
 from indexer.servers.kafka.properties import SECRET, read_properties
 
@@ -163,14 +164,11 @@ class Admin:
             return [self.answer(asked[each], f"read {topic}").offset for each in places]
 
         ends: Any = OffsetSpec
-        deadline = time.monotonic() + ANSWER_SECONDS
-        while True:
-            try:
-                return list(map(range, offsets(ends.earliest()), offsets(ends.latest())))
-            except Refused as refusal:
-                if refusal.code not in _NO_LEADER_YET or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.2)
+        return Backoff(ANSWER_SECONDS, pause=0.2).retry(
+            lambda: list(map(range, offsets(ends.earliest()), offsets(ends.latest()))),
+            Refused,
+            lambda refusal: refusal.code in _NO_LEADER_YET,
+        )
 
     def answer(self, future: "Future[Any]", action: str) -> Any:
         started = time.monotonic()

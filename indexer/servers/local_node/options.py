@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from indexer.common.errors import SetupError
+from indexer.common.storage import publishing
 
 # Covers the layout of the node's folder and the OpenSearch version that wrote its indexes.
 FORMAT_VERSION = 1
@@ -74,6 +75,5 @@ def recall(node_dir: Path) -> Remembered:
 
 
 def remember(node_dir: Path, remembered: Remembered) -> None:
-    draft = node_dir / "node.json.new"
-    draft.write_text(json.dumps({"format": FORMAT_VERSION, **asdict(remembered)}) + "\n")
-    draft.replace(node_dir / "node.json")
+    with publishing(node_dir / "node.json") as file:
+        file.write(json.dumps({"format": FORMAT_VERSION, **asdict(remembered)}).encode() + b"\n")

@@ -6,12 +6,12 @@ line, so a pid that has passed to another program is never taken for it.
 
 import re
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from indexer.common.backoff import Backoff
 from indexer.servers.local_node.account import as_node_user, node_ids
 from indexer.servers.local_node.install import Install
 
@@ -107,8 +107,7 @@ def end(process: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
         for signal in (process.terminate, process.kill):
             signal()
-            deadline = time.monotonic() + _STOP_SECONDS
-            while time.monotonic() < deadline:
+            backoff = Backoff(_STOP_SECONDS, pause=0.05)
+            while backoff.wait():
                 if not is_alive(process):
                     return
-                time.sleep(0.05)

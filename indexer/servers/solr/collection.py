@@ -16,9 +16,8 @@ from indexer.servers.elasticsearch.mapping import check_format_version
 from indexer.servers.solr.analyzers import EXTRAS, describe_analyzers
 from indexer.servers.solr.configset import configset_name, configset_zip
 from indexer.servers.solr.growth import additions, conflicts
-from indexer.servers.solr.patience import patiently
 from indexer.servers.solr.schema import STAMP_FIELDS, Stamp, build_schema, vector_commands
-from indexer.servers.solr.server import Parameters, SolrError, SolrServer
+from indexer.servers.solr.server import Parameters, SolrError, SolrServer, patiently
 
 logger = logging.getLogger(__name__)
 

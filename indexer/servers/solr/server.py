@@ -4,22 +4,23 @@ import os
 import re
 import ssl
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
+from threading import Event
 from typing import Any, Self
-from urllib.parse import unquote, urlencode, urlsplit
+from urllib.parse import urlencode
 
 import orjson
 import urllib3
 
+from indexer.common.addresses import parse_address
+from indexer.common.backoff import PATIENCE, Answer, Backoff
 from indexer.common.errors import SetupError
 
-_ADDRESS = re.compile(r"(?:(?P<scheme>\w+)://)?(?:(?P<account>.*)@)?(?P<place>.*)", re.DOTALL)
 # What a browser shows behind the server's address. It may hold a query with an @ in it.
 _ADMIN_PAGE = re.compile(r"(?<=/solr)/(?:ui|index\.html)/?(?:#.*)?$|/#.*|#/.*", re.DOTALL)
-_SCHEME_PORTS = {"http": 80, "https": 443}
 _BARE_HOST_PORT = 8983
 _CONNECT_SECONDS, _ANSWER_SECONDS = 10, 300
 _LONGEST_REASON = 400
@@ -38,6 +39,18 @@ class SolrError(SetupError):
         self.status, self.reason, self.may_pass = status, reason, may_pass
 
 
+def patiently(
+    request: Callable[[], Answer], seconds: float = PATIENCE, abandoned: Event | None = None
+) -> Answer:
+    backoff = Backoff(seconds)
+    try:
+        return backoff.retry(request, SolrError, lambda error: error.may_pass, abandoned)
+    except SolrError as error:
+        if error.may_pass and seconds:
+            error.args = (backoff.gave_up(str(error)),)
+        raise
+
+
 @dataclass(frozen=True)
 class SolrServer:
     url: str
@@ -45,9 +58,19 @@ class SolrServer:
 
     @classmethod
     def at(cls, typed: str) -> Self:
-        match = _ADDRESS.fullmatch(_ADMIN_PAGE.sub("", typed.strip()))
-        assert match
-        return cls(_url(match["scheme"], match["place"]), _account(match["account"] or ""))
+        try:
+            address = parse_address(_ADMIN_PAGE.sub("", typed.strip()), "http", _BARE_HOST_PORT)
+        except ValueError:
+            raise SetupError(
+                "The `solr` address is not valid. Write one HOST, HOST:PORT or "
+                "http[s]://[USER:PASSWORD@]HOST[:PORT][/solr]."
+            ) from None
+        if named := re.search(r"/solr/(?!solr$)([\w.-]+)", address.path):
+            raise SetupError(
+                "The `solr` address names a collection. End it at /solr, and add "
+                f"`index={named[1]}`."
+            )
+        return cls(address.origin + (address.path or "/solr"), _account(*address.account))
 
     def __str__(self) -> str:
         return self.url
@@ -153,32 +176,7 @@ def _reason(answer: object) -> str:
     return " ".join(str(text or "").partition("<html>")[0].split())[:_LONGEST_REASON]
 
 
-def _url(typed_scheme: str | None, place: str) -> str:
-    scheme = (typed_scheme or "http").lower()
-    # No message quotes the address: a mistyped one can hold a password in any of its parts.
-    invalid = SetupError(
-        "The `solr` address is not valid. Write one HOST, HOST:PORT or "
-        "http[s]://[USER:PASSWORD@]HOST[:PORT][/solr]."
-    )
-    try:
-        parts = urlsplit(f"//{place}")
-        host, port = parts.hostname or "", parts.port
-    except ValueError:
-        raise invalid from None
-    path = parts.path.rstrip("/") or "/solr"
-    if scheme not in _SCHEME_PORTS or not re.fullmatch(r"[\w.:-]+", host) or "," in path:
-        raise invalid
-    if named := re.search(r"/solr/(?!solr$)([\w.-]+)", path):
-        raise SetupError(
-            f"The `solr` address names a collection. End it at /solr, and add `index={named[1]}`."
-        )
-    if port is None:
-        port = _SCHEME_PORTS[scheme] if typed_scheme else _BARE_HOST_PORT
-    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}{path}"
-
-
-def _account(typed: str) -> tuple[str, str] | None:
-    user, _, password = map(unquote, typed.partition(":"))
+def _account(user: str, password: str) -> tuple[str, str] | None:
     user = user or os.environ.get("WARCDEX_SOLR_USER", "")
     password = password or os.environ.get("WARCDEX_SOLR_PASSWORD", "")
     if password and not user:

@@ -181,9 +181,8 @@ class BulkSender(Sender):
         return True
 
     def _pause(self, backoff: Backoff, cause: str) -> None:
-        if (seconds := backoff.next_pause()) is None:
+        if not backoff.wait(self.abandoned):
             raise stopped(backoff.gave_up(cause))
-        self.abandoned.wait(seconds)
 
     def _take(self) -> list[Item]:
         items = [self._queue.popleft()]

@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 
 from elasticsearch import ApiError, Elasticsearch, TransportError
 
+from indexer.common.backoff import end_of_rest
 from indexer.servers.elasticsearch.connection import Server, connect
 
 _RECOVERY = 1.25
 _FIRST_REST, _LONGEST_REST = 0.5, 30.0
-# A node that hangs may cost a fifth of the time, and no more.
-_REST_PER_SECOND_LOST = 4
 
 
 class RequestSize:
@@ -64,8 +63,7 @@ class Nodes:
         try:
             yield node.client
         except (ApiError, TransportError):
-            now = time.monotonic()
             node.rest = min(node.rest * 2 or _FIRST_REST, _LONGEST_REST)
-            node.back_at = now + max(node.rest, (now - started) * _REST_PER_SECOND_LOST)
+            node.back_at = end_of_rest(started, node.rest)
             raise
         node.rest = node.back_at = 0

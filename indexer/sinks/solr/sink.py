@@ -13,8 +13,7 @@ from indexer.common.errors import SetupError
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
 from indexer.servers.solr.collection import Collection
-from indexer.servers.solr.patience import patiently
-from indexer.servers.solr.server import Parameters, SolrServer
+from indexer.servers.solr.server import Parameters, SolrServer, patiently
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, overlapping_writer
 from indexer.sinks.sink import Write

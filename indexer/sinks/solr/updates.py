@@ -17,9 +17,8 @@ from indexer.document.vectors import VectorSpace
 from indexer.servers.solr.collection import NOT_FOUND, Collection
 from indexer.servers.solr.configset import update_chain
 from indexer.servers.solr.fields import solr_fields
-from indexer.servers.solr.patience import patiently
 from indexer.servers.solr.schema import Stamp
-from indexer.servers.solr.server import Parameters, SolrError
+from indexer.servers.solr.server import Parameters, SolrError, patiently
 from indexer.sinks.item import Item
 from indexer.sinks.sending import Sender, stopped
 from indexer.sinks.turns import taking_turns
@@ -131,10 +130,8 @@ class SolrSender(Sender):
                 count, items = len(items), self._send_some(items)
                 if len(items) < count:
                     stalled.reset()
-                elif (pause := stalled.next_pause()) is None:
+                elif not stalled.wait(self.abandoned):
                     raise stopped(stalled.gave_up(f"The {self.place} takes no new revisions."))
-                else:
-                    self.abandoned.wait(pause)
 
     def _send_some(self, items: Sequence[Item]) -> list[Item]:
         """Returns those that are still to be sent."""

@@ -1,11 +1,10 @@
 """Waits out throttling and outages."""
 
 import logging
-import random
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
+from indexer.common.backoff import Answer, Backoff
 from indexer.sources.remote.replies import Broken, GivenUp, MaybeThrottled, Setback, Unreachable
 from indexer.sources.remote.urls import shown
 
@@ -19,31 +18,28 @@ FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 30
 _QUIET_SECONDS = 3
 
-Result = TypeVar("Result")
 _hosts_that_answered: set[str] = set()
 
 
-def patiently(url: str, attempt: Callable[[], Result], *, answered_before: bool = False) -> Result:
+def patiently(url: str, attempt: Callable[[], Answer], *, answered_before: bool = False) -> Answer:
     host = url.split("/")[2]
-    first_setback, pause, announced = None, FIRST_PAUSE_SECONDS, False
+    backoff = Backoff(first_pause=FIRST_PAUSE_SECONDS, longest_pause=_LONGEST_PAUSE_SECONDS)
+    announced = False
     while True:
         try:
             result = attempt()
         except Setback as setback:
             if answered_before or not isinstance(setback, Unreachable | Broken | MaybeThrottled):
                 _hosts_that_answered.add(host)
-            first_setback = first_setback or time.monotonic()
-            waited = time.monotonic() - first_setback
-            wait = setback.retry_after + pause * random.uniform(0.5, 1)
-            if waited + wait > (patience := _patience(host, setback)):
-                raise _given_up(setback, waited) from None
-            if not announced and waited + wait > _QUIET_SECONDS:
+            backoff.patience = patience = _patience(host, setback)
+            if (pause := backoff.next_pause(setback.retry_after)) is None:
+                raise _given_up(setback, backoff.waited) from None
+            if not announced and backoff.waited + pause > _QUIET_SECONDS:
                 announced = True
                 logger.warning(
                     "Waiting for %s, up to %d s: %s.", shown(url), patience, setback.cause
                 )
-            time.sleep(wait)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            time.sleep(pause)
         else:
             _hosts_that_answered.add(host)
             return result
