@@ -10,7 +10,7 @@ from indexer.document.capture import Origin
 
 
 class Skip(StrEnum):
-    """Why a record gave no document. docs/guides/inputs.md explains each reason."""
+    """Why a record gave no document. docs/reference/formats.md explains each reason."""
 
     NOT_A_RESPONSE = "not_a_response"
     REVISIT = "revisit"

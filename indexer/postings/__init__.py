@@ -1,1 +1,1 @@
-"""An inverted index that is only files. docs/guides/postings.md describes its use and format."""
+"""An inverted index that is only files. docs/guides/postings.md describes its use."""

@@ -1,4 +1,4 @@
-"""The run folder. docs/guides/runs.md describes its files."""
+"""The run folder. docs/reference/run-folder.md describes its files."""
 
 import json
 import logging
