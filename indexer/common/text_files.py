@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from json import detect_encoding
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import BinaryIO, TextIO
 
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.common.streams import Joined
@@ -52,15 +52,22 @@ def pieces_at(path: Path, remedy: str = "Check the path") -> Iterator[bytes]:
 @contextmanager
 def open_text(
     pieces: Iterator[bytes], newline: str | None = None
-) -> Iterator["io.TextIOWrapper[io.BufferedReader[Any]]"]:
+) -> Iterator["io.TextIOWrapper[io.BufferedReader[Joined]]"]:
     """Bytes that are no UTF-8 come as surrogates, so that the caller can name their line."""
+    file = io.BufferedReader(Joined(_unpacked(pieces)), _PIECE_BYTES)
+    try:
+        yield io.TextIOWrapper(file, detect_encoding(file.peek()), "surrogateescape", newline)
+    except UnicodeError:  # Of UTF-16 with half a character.
+        raise BadFile(_NO_TEXT) from None
+
+
+def _unpacked(pieces: Iterator[bytes]) -> Iterator[bytes]:
     from xopen import xopen  # Slow to import, and most commands read no such file.
 
     try:
         # Given no name, xopen goes by the content: browsers unpack a .gz and keep its name.
-        with xopen(io.BufferedReader(Joined(pieces)), "rb", threads=0) as unpacked:
-            file = io.BufferedReader(unpacked, _PIECE_BYTES)  # type: ignore[type-var]
-            yield io.TextIOWrapper(file, detect_encoding(file.peek()), "surrogateescape", newline)
+        with xopen(io.BufferedReader(Joined(pieces)), "rb", threads=0) as file:
+            yield from pieces_of(file)
     except (BadFile, WarcdexError):
         raise
     except Exception as error:  # Each decompressor has errors of its own.

@@ -100,6 +100,14 @@ def test_a_file_that_is_cut_off_is_refused(tmp_path, kind):
         reader(tmp_path / "file.csv")
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_half_a_character_of_utf_16_is_refused(tmp_path, kind):
+    reader, text, _ = KINDS[kind]
+    (tmp_path / "file.csv").write_bytes(text.encode("utf-16")[:-1])
+    with pytest.raises(WarcdexError, match="not UTF-8"):
+        reader(tmp_path / "file.csv")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_row_has_the_offset_of_its_first_byte(path, encoding):
     stored = "id,text\n1,Mühle\n2,大\n".encode(encoding)
