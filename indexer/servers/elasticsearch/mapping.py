@@ -7,7 +7,8 @@ from indexer.common.errors import SetupError
 from indexer.document.document import FORMAT_VERSION
 
 _REMEDY = "Choose another `index`, or delete this one."
-_FLAGS = {"field_style": "`field_style`", "id_scheme": "`id_from`"}
+_SETTINGS = {"field_style": "field_style", "id_scheme": "id_from"}
+"""By their names in the stamp."""
 
 
 def stamp(owner: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,11 +38,11 @@ def check_stamp(index: str, mapping: Mapping[str, Any], wanted: Mapping[str, Any
             "its mapping has no _meta.warcdex. Choose another `index`."
         )
     check_format_version(found.get("format_version"), f"The index '{index}'")
-    for setting, flag in _FLAGS.items():
-        if setting in wanted and (held := found.get(setting)) != wanted[setting]:
+    for name, setting in _SETTINGS.items():
+        if name in wanted and (held := found.get(name)) != wanted[name]:
             raise SetupError(
-                f"The index '{index}' has {setting} {held!r}, and this call needs "
-                f"{wanted[setting]!r}. Give {flag} {held}, or choose another `index`."
+                f"The index '{index}' has {name} {held!r}, and this call needs "
+                f"{wanted[name]!r}. Give `{setting}={held}`, or choose another `index`."
             )
 
 
