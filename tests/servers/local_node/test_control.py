@@ -5,7 +5,6 @@ import shutil
 import signal
 import socket
 import sys
-import time
 from contextlib import closing
 
 import psutil
@@ -14,6 +13,7 @@ import pytest
 from indexer.common.errors import SetupError
 from indexer.servers import local_node as node
 from indexer.servers.local_node.process import is_alive
+from tests.waiting import eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="concerns root alone")
 
@@ -71,7 +71,7 @@ def test_a_killed_node_comes_back_with_its_data_beside_a_stranger_on_its_port(
     os.kill(first.pid, signal.SIGKILL)
     with socket.socket() as stranger:
         stranger.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        wait_for(lambda: can_listen(stranger, first.port))
+        eventually(lambda: can_listen(stranger, first.port))
         assert node.find(first.data_folder) is None
         assert not node.stop(first.data_folder)
         second = start_node(data_folder=first.data_folder, port=None)
@@ -87,13 +87,6 @@ def can_listen(server, port):
         return False
     server.listen()
     return True
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_node_whose_folder_was_deleted_is_replaced_by_an_empty_one(start_node, tmp_path):
