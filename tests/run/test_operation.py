@@ -17,6 +17,7 @@ def log_of(out):
     return "".join(path.read_text() for path in (out / ".warcdex/run/logs").iterdir())
 
 
+@pytest.mark.processes
 def test_identical_calls_at_once_all_succeed_and_do_the_work_once(crawl, out, tmp_path):
     (tmp_path / "ranks").write_text("doc-1 0.5\n")
     command = [sys.executable, "-m", "indexer", "export", crawl, "--to", out, "--json"]

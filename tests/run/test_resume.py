@@ -10,8 +10,6 @@ from tests.archives import exported, gzipped, page
 from tests.run.faults import export_with_faults
 from tests.run.statuses import run_status
 
-pytestmark = pytest.mark.quick
-
 
 @pytest.fixture
 def export(crawl, out, scheduler):
@@ -22,6 +20,7 @@ def export(crawl, out, scheduler):
     return run
 
 
+@pytest.mark.quick
 def test_a_second_call_finds_all_done(export, out):
     assert [export(), export(), export(redo=True)] == [(3, 0), (0, 3), (3, 0)]
     assert len(exported(out)) == 15
@@ -32,6 +31,7 @@ def test_reading_in_process_gives_the_exported_documents(export, crawl, out):
     assert list(read_documents(crawl)) == exported(out)
 
 
+@pytest.mark.quick
 def test_added_and_changed_inputs_alone_are_done(export, crawl, out):
     export()
     (crawl / "added.warc.gz").write_bytes(gzipped([page(100)]))
@@ -62,6 +62,7 @@ def test_a_run_keeps_the_detector_that_it_began_with(export):
     assert export() == (0, 3)
 
 
+@pytest.mark.quick
 def test_a_torn_ledger_line_costs_its_shard_alone(export, out):
     export()
     (ledger,) = (out / ".warcdex/run/ledger").iterdir()
