@@ -98,11 +98,10 @@ def seconds_of(content: bytes, path: Path) -> Iterator[float]:
     from indexer.cluster.sandbox.beacon import BEACON_BYTES, Beacon
     from indexer.document.tally import Tally
     from indexer.extract.pages import Extraction
-    from indexer.passes.links.collecting import Collection, LinkJob, collect_links
+    from indexer.extract.selection import Selection
+    from indexer.passes.links.collecting import collect_links
     from indexer.run.reading.documents import Reading, documents_of
-    from indexer.run.reading.selection import Selection
-    from indexer.sources.discovery import find_shards
-    from indexer.sources.reading import open_archive
+    from indexer.sources.inputs import find_shards, open_archive
     from indexer.sources.remote import Access
 
     path.write_bytes(content)
@@ -113,8 +112,8 @@ def seconds_of(content: bytes, path: Path) -> Iterator[float]:
         list(documents_of(archive.records(tally, None), shard, reading, tally))
     yield (extracted := time.process_time()) - started
     beacon = Beacon(mmap.mmap(-1, BEACON_BYTES), {})
-    work = Collection(shard, path.with_suffix(".links"))
-    collect_links(LinkJob(Access(), Selection()), work, beacon)
+    with open_archive(shard, Access()) as archive:
+        collect_links(archive, path.with_suffix(".links"), Selection(), Tally(), beacon)
     yield time.process_time() - extracted
 
 

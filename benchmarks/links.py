@@ -68,17 +68,16 @@ def write_link_files(links: int, anchors: float, folder: Path) -> None:
 
 
 def rank_on_dask(folder: Path, workers: int) -> dict[str, float]:
-    from indexer.passes.links.collecting import LinkJob
+    from indexer.passes.contract import PassJob
     from indexer.passes.links.graph import analyse
     from indexer.passes.links.link_files import LinkFile
     from indexer.run.execution import start_pool
     from indexer.run.options import RunOptions
-    from indexer.run.reading.selection import Selection
     from indexer.sources.remote import Access
 
     listed = json.loads((folder / "files.json").read_text())
     files = [LinkFile(Path(path), *sizes) for path, *sizes in listed]
-    job, options = LinkJob(Access(), Selection()), RunOptions(workers=workers)
+    job, options = PassJob(Access(), ()), RunOptions(workers=workers)
     (folder / "out").mkdir()
     started = time.monotonic()
     with start_pool(job, options, workers, folder, None) as pool:

@@ -10,8 +10,8 @@ from fastwarc.warc import ArchiveIterator, WarcRecordType
 from measuring import SAMPLE, positive
 
 from indexer.document.tally import Tally
-from indexer.sources.discovery import find_shards
-from indexer.sources.reading import open_archive, open_rendered_texts, to_captures
+from indexer.sources.inputs import find_shards, open_archive
+from indexer.sources.reading import open_rendered_texts, to_captures
 from indexer.sources.remote import Access
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from measuring import SAMPLE, adopt_orphans, cost_of, positive, warcdex, write_pages
 
 from indexer.run.state.history import History
-from indexer.sources.discovery import find_shards
+from indexer.sources.inputs import find_shards
 
 
 def tiny_page(number: int) -> bytes:

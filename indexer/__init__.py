@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from indexer.api import export_archives as export_archives
+    from indexer.api import index_archives as index_archives
+    from indexer.api import link_archives as link_archives
+    from indexer.api import read_documents as read_documents
     from indexer.common.errors import WarcdexError as WarcdexError
+    from indexer.document.counts import Summary as Summary
     from indexer.enrich.enricher import Drop as Drop
-    from indexer.passes.links.driver import link_archives as link_archives
-    from indexer.run.api import export_archives as export_archives
-    from indexer.run.api import index_archives as index_archives
-    from indexer.run.api import read_documents as read_documents
     from indexer.run.options import RunOptions as RunOptions
-    from indexer.run.state.counts import Summary as Summary
     from indexer.search.api import search_index as search_index
     from indexer.servers.elasticsearch.security import Security as Security
 
@@ -20,12 +20,12 @@ _HOMES = {
     "Drop": "indexer.enrich.enricher",
     "RunOptions": "indexer.run.options",
     "Security": "indexer.servers.elasticsearch.security",
-    "Summary": "indexer.run.state.counts",
+    "Summary": "indexer.document.counts",
     "WarcdexError": "indexer.common.errors",
-    "export_archives": "indexer.run.api",
-    "index_archives": "indexer.run.api",
-    "link_archives": "indexer.passes.links.driver",
-    "read_documents": "indexer.run.api",
+    "export_archives": "indexer.api",
+    "index_archives": "indexer.api",
+    "link_archives": "indexer.api",
+    "read_documents": "indexer.api",
     "search_index": "indexer.search.api",
 }
 __all__ = list(_HOMES)

@@ -29,11 +29,12 @@ from indexer.cli.options.flag_defaults import defaults_for
 from indexer.cli.output.console import prepare_streams, printable, show_error, show_notices
 from indexer.cluster.slurm import sbatch
 from indexer.common.errors import SetupError, WarcdexError
-from indexer.common.storage import fingerprint, user_path
-from indexer.run.api import other_target
+from indexer.common.settings import settings_of
+from indexer.common.storage import fingerprint
+from indexer.run.destinations import NAMED, named_destination
 from indexer.run.options import RunOptions
-from indexer.run.targets import IndexTarget
 from indexer.servers.elasticsearch.security import Security
+from indexer.sinks.elasticsearch.destination import IndexDestination
 
 ROOT: Any = typer.main.get_command(app)
 COMMANDS: Mapping[str, Any] = ROOT.commands
@@ -111,13 +112,12 @@ def checked(command: str, words: list[str]) -> dict[str, Any]:
 
 def run_dir_of(values: dict[str, Any]) -> Path:
     """The one that `warcdex index` would use, so that either resumes the other."""
-    security = Security(**{one.name: values[one.name] for one in fields(Security)})
-    es, index = values["es"] or (), values["index"]
-    other = other_target(es, values["solr"], values["kafka"] or (), index, values["topic"])
-    target = other or IndexTarget.named(es, index, security)
-    if isinstance(target, IndexTarget) and not target.es:
+    security = Security(**{one.name: values[f"es_{one.name}"] for one in fields(Security)})
+    named = {each.name: values[each.name] for kind in NAMED for each in settings_of(kind)}
+    destination = named_destination(**named, security=security)
+    if isinstance(destination, IndexDestination) and not destination.urls:
         raise SetupError("Jobs cannot share the local node. Name a server with --es.")
-    return user_path(values["run_dir"] or target.run_dir()).absolute()
+    return destination.run_dir(values["run_dir"])
 
 
 def steps_of(flags: list[Flag], inputs: list[str], options: RunOptions) -> list[Step]:

@@ -8,10 +8,10 @@ import zipfile
 
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction
+from indexer.extract.selection import Selection
 from indexer.run.reading.documents import Reading, documents_of
-from indexer.run.reading.selection import Selection
-from indexer.sources.discovery import find_shards
-from indexer.sources.reading import open_archive, open_rendered_texts, to_captures
+from indexer.sources.inputs import find_shards, open_archive
+from indexer.sources.reading import open_rendered_texts, to_captures
 from indexer.sources.remote import Access
 from indexer.sources.splitting import split
 

@@ -111,10 +111,10 @@ def kept_values(options: Any) -> dict[str, Any]:
 def given_settings(options: Any, kind: type[Any] | None = None) -> list[Setting]:
     """Those of `kind`, or all, that are not at their default."""
     declared = settings_of(kind or type(options))
-    return [each for each in declared if _differs(getattr(options, each.name), each.default)]
+    return [each for each in declared if is_given(getattr(options, each.name), each.default)]
 
 
-def _differs(value: object, default: object) -> bool:
+def is_given(value: object, default: object) -> bool:
     return value != default and value not in (None, "", [], ())
 
 
@@ -126,6 +126,14 @@ def reworded(message: str, word_for: Callable[[str], str | None]) -> str:
         return " ".join(filter(None, (word, found[2]))) if word else found[0]
 
     return _NAMED.sub(replaced, message)
+
+
+def as_stored(settings: dict[str, Any]) -> dict[str, Any]:
+    """Stored formats spell a setting's name with dashes, and their fingerprints depend on that."""
+    return {
+        f"--{name.replace('_', '-')}" if name.isidentifier() else name: value
+        for name, value in settings.items()
+    }
 
 
 def names_in(paths: Paths) -> list[str]:

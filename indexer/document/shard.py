@@ -8,10 +8,6 @@ from typing import NamedTuple
 from indexer.common.storage import fingerprint
 from indexer.common.urls import public_url, url_of_version_1
 
-TOPIC_SCHEME = "kafka://"
-MESSAGE_BYTES = 8 * 2**10
-"""About the size of a page, to weigh a topic's shards against files."""
-
 _PART_MARK = "-part"
 
 
@@ -38,14 +34,14 @@ NO_COLUMNS = Columns()
 
 @dataclass(frozen=True)
 class Shard:
-    """An input file, a part of one or a range of a topic, as it was when the run was planned."""
+    """An input or a part of one, as it was when the run was planned."""
 
     path: str
     """A URL, or an absolute path, since workers have working directories of their own."""
     size: int
     """0 where it is not known."""
     stamp: str
-    """Changes when the content does: the ETag, the time of the last change, or a topic's id."""
+    """Changes when the content does: a file's ETag, or the time of its last change."""
     companions: tuple["Shard", ...] = ()
     """The files beside it in which Browsertrix keeps the rendered text of its pages."""
     part: Part | None = None
@@ -54,20 +50,14 @@ class Shard:
     """The `source_file`, where a run folder has it already."""
 
     @property
-    def is_of_topic(self) -> bool:
-        return self.path.startswith(TOPIC_SCHEME)
-
-    @property
     def offsets(self) -> range:
-        """Of a topic's messages."""
+        """The span of its part."""
         assert self.part
         return range(self.part.start, self.part.end)
 
     @property
     def length(self) -> int:
         """About the stored bytes that it reads."""
-        if self.is_of_topic:
-            return len(self.offsets) * MESSAGE_BYTES
         return self.part.end - self.part.start if self.part else self.size
 
     @cached_property
@@ -75,11 +65,11 @@ class Shard:
         """The path as it may be shown and stored."""
         if self.stored_as:
             return self.stored_as
-        return _as_text(self.path.partition("?")[0] if self.is_of_topic else public_url(self.path))
+        return _as_text(public_url(self.path))
 
     def in_version_1(self) -> "Shard | None":
         """As run folders and caches of that version name it, if they name it otherwise."""
-        if "?" not in self.path or self.is_of_topic:
+        if "?" not in self.path:
             return None
         then = _as_text(url_of_version_1(self.path))
         return replace(self, stored_as=then) if then != self.source_file else None
@@ -87,8 +77,6 @@ class Shard:
     @cached_property
     def name(self) -> str:
         """Names the shard's files. It outlasts a change of content, so new files replace old."""
-        if self.is_of_topic:
-            return f"{_partition_name(self)}-{self.offsets.start:012}-{self.offsets.stop:012}"
         file_name = self.source_file.rpartition("/")[2]
         stem = re.sub(r"[^A-Za-z0-9-]+", "_", re.split("[.?]", file_name)[0])
         part = f"{_PART_MARK}{self.part.number:04}" if self.part else ""
@@ -105,19 +93,6 @@ class Shard:
 def _as_text(path: str) -> str:
     """A file's name may hold bytes that are no UTF-8."""
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-def _partition_name(shard: Shard) -> str:
-    """Without the brokers, which may be listed otherwise next time."""
-    *_, topic, partition = shard.source_file.split("/")
-    return f"{topic.replace('.', '_')[:80]}-{fingerprint(shard.stamp)}-p{partition}"
-
-
-def offsets_in_name(name: str, partition: Shard) -> range | None:
-    """None unless it is the name of a shard of this partition."""
-    found = re.fullmatch(r"(.+)-([0-9]+)-([0-9]+)", name)
-    is_its = found and found[1] == _partition_name(partition)
-    return range(int(found[2]), int(found[3])) if found and is_its else None
 
 
 def shard_in_name(output: str) -> str:

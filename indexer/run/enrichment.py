@@ -18,7 +18,7 @@ from indexer.enrich.functions import anchored
 from indexer.enrich.options import EnrichOptions
 from indexer.enrich.pipeline import Pipeline, Step
 from indexer.enrich.registry import EnricherSettings, is_service, open_enricher
-from indexer.sources.reading import open_archive
+from indexer.sources.inputs import open_archive, source_of
 from indexer.sources.remote import Access
 from indexer.sources.tables.table import is_named_like_table
 
@@ -81,7 +81,9 @@ def _kept_consul(options: EnrichOptions) -> dict[str, str]:
 
 def vectors_in(corpus: list[Shard], access: Access) -> VectorSpace | None:
     """Of the first document of an export or a topic, which an earlier run may have enriched."""
-    for shard in islice(filter(_may_hold_documents, corpus), 1):
+    # The oldest records of a source that grows may be gone.
+    latest_first = any(source_of(shard.path).grows for shard in corpus)
+    for shard in islice(filter(_may_hold_documents, corpus[:: -1 if latest_first else 1]), 1):
         with suppress(InputError), open_archive(shard, access) as archive:
             if "text" in (archive.table_columns() or ()):  # Its first record takes a whole reading.
                 return None
@@ -92,4 +94,4 @@ def vectors_in(corpus: list[Shard], access: Access) -> VectorSpace | None:
 
 
 def _may_hold_documents(shard: Shard) -> bool:
-    return shard.is_of_topic or is_named_like_table(shard.source_file)
+    return source_of(shard.path).gives_documents or is_named_like_table(shard.source_file)

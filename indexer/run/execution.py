@@ -1,4 +1,4 @@
-"""Takes work through a cluster: the join first, then the shards."""
+"""Takes work through a cluster: the passes first, then the shards."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -7,17 +7,18 @@ from pathlib import Path
 
 from indexer.cluster.client import cores_a_task, open_cluster
 from indexer.cluster.downloads import download_slots
-from indexer.cluster.pool import AnyJob, Pool, Stage, open_pool
+from indexer.cluster.pool import Pool, Stage, open_pool
 from indexer.cluster.progress import OnProgress
 from indexer.cluster.sandbox.supervisor import Supervision
 from indexer.common.errors import InputError
 from indexer.common.storage import user_path
+from indexer.document.counts import counts_of, pages_in
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.language.model import LanguageModel
 from indexer.extract.pages import Extraction
-from indexer.passes.join.scheduling import prepare_signals
-from indexer.passes.join.steps import Join
+from indexer.passes.contract import PassJob, ShardPass
+from indexer.passes.join.signal_join import SignalJoin
 from indexer.run.enrichment import make_pipeline
 from indexer.run.options import RunOptions
 from indexer.run.planning.plan import Plan
@@ -27,13 +28,13 @@ from indexer.run.planning.shared_ids import (
     scope_of,
     tables_to_compare,
 )
-from indexer.run.reading.documents import Reading, access_for
+from indexer.run.reading.documents import access_for
 from indexer.run.shard_task import Job, Work, load_shard
-from indexer.run.state.counts import counts_of, pages_in
 from indexer.run.state.digests import ShardTally
 from indexer.run.state.folder import RunFolder
 from indexer.run.state.resume import Account
 from indexer.sinks.sink import Sink
+from indexer.sources.inputs import source_of
 from indexer.sources.remote import DEFAULT_MAX_DOWNLOADS
 
 Outcomes = Generator[tuple[Work, ShardTally | InputError], None, None]
@@ -44,18 +45,60 @@ _LOADING = Stage[Work, ShardTally](
     size=lambda work: work.shard.length,
     subject=lambda work: work.shard.source_file,
     reads_pages=True,
-    # A later message of a partition replaces an earlier one with its key.
-    lane=lambda work: work.shard.source_file if work.shard.is_of_topic else None,
+    lane=lambda work: source_of(work.shard.path).lane(work.shard),
 )
 
 
+def scratch_of(options: RunOptions, run_dir: Path) -> Path:
+    return user_path(options.scratch_dir or run_dir / "scratch").absolute()
+
+
+def shard_passes(plan: Plan, options: RunOptions, run_dir: Path) -> tuple[ShardPass, ...]:
+    """The table of the passes that give shards results, in the order in which those are applied."""
+    scratch = scratch_of(options, run_dir)
+    return (SignalJoin(scratch, plan.side_files, options.uuid_prefix),)
+
+
 def make_job(
-    plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel | None, sink: Sink
+    plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel, sink: Sink
 ) -> Job:
-    scratch = user_path(options.scratch_dir or folder.path / "scratch").absolute()
-    reading = Reading(access_for(options), plan.selection, Extraction(options.uuid_prefix, model))
-    join = Join(scratch, plan.side_files, options.uuid_prefix)
-    return Job(reading, join, sink, make_pipeline(options))
+    passes, extraction = (
+        shard_passes(plan, options, folder.path),
+        Extraction(options.uuid_prefix, model),
+    )
+    return Job(
+        access_for(options), passes, plan.selection, extraction, sink, make_pipeline(options)
+    )
+
+
+def prepare_ahead(
+    passes: tuple[ShardPass, ...],
+    plan: Plan,
+    shards: list[Shard],
+    options: RunOptions,
+    run_dir: Path,
+    on_progress: OnProgress | None,
+) -> list[InputError]:
+    """Does for `shards` what batches would otherwise each begin with."""
+    tables = tables_to_compare(plan.corpus)
+    if not (shards or tables):
+        return []
+    job, tasks = (
+        PassJob(access_for(options), passes),
+        max(map(len, (shards, tables, plan.side_files))),
+    )
+    with start_pool(job, options, tasks, run_dir, on_progress) as pool:
+        list_tables(pool, scratch_of(options, run_dir), tables)
+        return list(_prepare(pool, passes, shards, plan.scope).values())
+
+
+def _prepare(
+    pool: Pool, passes: tuple[ShardPass, ...], shards: list[Shard], scope: str | None
+) -> dict[Shard, InputError]:
+    unreadable: dict[Shard, InputError] = {}
+    for each in passes:
+        unreadable |= each.prepare(pool, [s for s in shards if s not in unreadable], scope)
+    return unreadable
 
 
 @dataclass(frozen=True)
@@ -63,15 +106,10 @@ class Execution:
     job: Job
     options: RunOptions
     account: Account
-    corpus: list[Shard]
+    plan: Plan
     scope: str | None
     """What the shards are of, for the warning that a side file matches none. None for a few."""
     on_progress: OnProgress | None
-
-    def prepare(self, shards: list[Shard]) -> list[InputError]:
-        with self._pool(max(len(shards), len(tables_to_compare(self.corpus)))) as pool:
-            list_tables(pool, self.job, self.corpus)
-            return list(prepare_signals(pool, self.job.join, shards, self.scope).values())
 
     def load(
         self,
@@ -99,10 +137,12 @@ class Execution:
         self, pool: Pool, work: list[Work], before_writing: Callable[[list[Shard]], None]
     ) -> Outcomes:
         shards, run_dir = [each.shard for each in work], self.account.folder.path
-        unreadable = prepare_signals(pool, self.job.join, shards, self.scope)
+        unreadable = _prepare(pool, self.job.passes, shards, self.scope)
         # A retry adds to documents whose UUIDs are settled.
         unsettled = [e.shard for e in work if e.only is None and e.shard not in unreadable]
-        unreadable |= keep_tables_apart(pool, self.job, self.account, self.corpus, unsettled)
+        unreadable |= keep_tables_apart(
+            pool, scratch_of(self.options, run_dir), self.account, self.plan.corpus, unsettled
+        )
         before_writing(shards)
         yield from ((each, unreadable[each.shard]) for each in work if each.shard in unreadable)
         readable = (each for each in work if each.shard not in unreadable)
@@ -111,7 +151,7 @@ class Execution:
         )
 
     def _pool(self, tasks: int) -> AbstractContextManager[Pool]:
-        tasks = max(tasks, len(self.job.join.side_files))
+        tasks = max(tasks, len(self.plan.side_files))
         pipeline = replace(self.job.pipeline, threads=cores_a_task(self.options, tasks))
         job = replace(self.job, pipeline=pipeline)
         return start_pool(job, self.options, tasks, self.account.folder.path, self.on_progress)
@@ -119,7 +159,7 @@ class Execution:
 
 @contextmanager
 def start_pool(
-    job: AnyJob, options: RunOptions, tasks: int, run_dir: Path, on_progress: OnProgress | None
+    job: PassJob, options: RunOptions, tasks: int, run_dir: Path, on_progress: OnProgress | None
 ) -> Iterator[Pool]:
     """On the cluster that the options ask for."""
     with open_cluster(options, tasks, run_dir) as cluster:

@@ -3,47 +3,17 @@
 from dataclasses import dataclass
 
 from indexer.cluster.options import ClusterOptions
-from indexer.common.settings import OnePath, Texts, setting
+from indexer.common.settings import OnePath, setting
 from indexer.enrich.options import EnrichOptions
+from indexer.extract.options import SelectionOptions
 from indexer.signals.options import SignalOptions
+from indexer.sinks.destination import SinkOptions
 from indexer.sources.options import RemoteOptions, TableOptions
 
-
-@dataclass(frozen=True, kw_only=True)
-class SelectionOptions:
-    SECTION = "Selection"
-
-    include_url: Texts = setting((), "REGEX", "Take only URLs that hold a match.", shapes=True)
-    exclude_url: Texts = setting((), "REGEX", "Leave out URLs that hold a match.", shapes=True)
-    since: str | None = setting(
-        None, "DATE", "Take captures from this date on, in UTC.", shapes=True
-    )
-    until: str | None = setting(
-        None, "DATE", "Take captures up to the end of this date.", shapes=True
-    )
-    languages: Texts = setting((), "CODES", "Take only these, as in de,en.", shapes=True)
-    page_types: Texts = setting(
-        (), "TYPES", "Of a wiki's pages, or all.", usual="article,list", shapes=True
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class DocumentOptions:
-    SECTION = "Documents"
-
-    uuid_prefix: str = setting(
-        "warcdex", "NAME", "The corpus name that document ids are made from.", shapes=True
-    )
-    field_style: str = setting(
-        "dot",
-        "",
-        "Field names as in body_lang.en, or as chatnoir-web wants them.",
-        choices=("dot", "underscore"),
-        kept=True,
-    )
-    language_model: str | None = setting(
-        None, "PATH", "A fastText model, or py3langid.", usual="lid.176.ftz", shapes=True
-    )
+NOT_IN_BATCHES = (
+    "Links are ranked over the whole corpus, not in batches. First run `warcdex links` with "
+    "`to=DIR`, then give each batch `pageranks=DIR/pageranks` `anchortexts=DIR/anchors`."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +43,7 @@ class RunOptions(
     EnrichOptions,
     TableOptions,
     SignalOptions,
-    DocumentOptions,
+    SinkOptions,
     SelectionOptions,
 ):
     """The flags that `warcdex index` and `warcdex export` share, under the same names."""
@@ -81,6 +51,17 @@ class RunOptions(
     limit: int | None = setting(
         None, "N", "Stop after this many documents, for a trial.", least=1, section="Selection"
     )
-    kafka_config: OnePath | None = setting(
-        None, "FILE", "Kafka client properties, as for TLS.", kept=True, section="Credentials"
+    language_model: str | None = setting(
+        None,
+        "PATH",
+        "A fastText model, or py3langid.",
+        usual="lid.176.ftz",
+        shapes=True,
+        section="Documents",
+    )
+    links: bool = setting(
+        False,
+        "",
+        "First make page ranks and anchor texts from the inputs' links.",
+        section="Side files",
     )

@@ -17,8 +17,9 @@ from indexer.common.errors import (
     SinkError,
     Stopped,
 )
-from indexer.document.tally import Tally
-from indexer.run.state.counts import Counts, Summary, add_counts, counts_of, pages_in
+from indexer.document.counts import Counts, Summary, add_counts, counts_of, pages_in
+from indexer.document.tally import Skip, Tally
+from indexer.extract.selection import SELECTION_REASONS
 from indexer.sinks.sink import Sink
 
 logger = logging.getLogger(__name__)
@@ -98,3 +99,11 @@ def too_many_failed(done: list[Counts], max_failed: float, run_dir: Path) -> lis
         f"{failed:,} of {pages:,} pages failed, more than the {max_failed:g}% that `max_failed` "
         f"allows. The reasons are in {run_dir}/failures, and `warcdex retry` redoes those pages."
     ]
+
+
+def no_page(done: list[Counts]) -> str:
+    if any(reason not in tuple(Skip) for counts in done for reason in counts.skipped):
+        return "The enrichers have dropped every page. Loosen them."
+    if any(reason in SELECTION_REASONS for counts in done for reason in counts.skipped):
+        return "The inputs hold no page that is selected. Loosen the selection."
+    return "The inputs hold no page. `warcdex inspect` shows what they do hold."

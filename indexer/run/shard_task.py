@@ -1,43 +1,48 @@
 """The task that takes a shard through all stages."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.common.errors import InputError
 from indexer.document.capture import Origin
+from indexer.document.counts import counts_of
+from indexer.document.document import Document
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.enrich.pipeline import Pipeline, enrich
+from indexer.extract.pages import Extraction
 from indexer.extract.passes import warn_if_not_compiled
-from indexer.passes.join.attach import attach_signals, kinds_with_signals
-from indexer.passes.join.steps import Join
+from indexer.extract.selection import Selection
+from indexer.passes.contract import PassJob, ShardPass, watched
+from indexer.passes.join.signal_join import SignalJoin
+from indexer.run.enrichment import vectors_in
 from indexer.run.planning.scopes import Scope
 from indexer.run.reading.documents import Reading, documents_of
 from indexer.run.replacing.shortfall import Replaced, kept_message
-from indexer.run.state.counts import counts_of
 from indexer.run.state.digests import ShardTally, digested
-from indexer.sinks.sink import FileSink, Sink
-from indexer.sources.reading import Archive, open_archive
+from indexer.sinks.sink import Sink
+from indexer.sources.inputs import open_archive
 from indexer.sources.record import Record
-from indexer.sources.remote.download import Slot
 from indexer.sources.rendered import RENDERED_TEXT_SCHEMES
+from indexer.sources.source import Archive
 
 
 @dataclass(frozen=True)
-class Job:
+class Job(PassJob):
     """What all tasks of a run share."""
 
-    reading: Reading
-    join: Join
+    passes: tuple[ShardPass, ...]
+    selection: Selection
+    extraction: Extraction
     sink: Sink
-    pipeline: Pipeline = field(default_factory=Pipeline)
+    pipeline: Pipeline
 
-    def with_slot(self, slot: Slot) -> Self:
-        access = replace(self.reading.access, slot=slot)
-        return replace(self, reading=replace(self.reading, access=access))
+    def announce_vectors(self, shards: list[Shard]) -> None:
+        if self.sink.takes_vectors:
+            self.sink.expect_vectors(self.pipeline.vectors or vectors_in(shards, self.access))
 
 
 class Work(NamedTuple):
@@ -57,16 +62,15 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     shard, tally = work.shard, ShardTally()
     warn_if_not_compiled()
     if work.replaces and work.replaces.flags_have_changed:
-        _check_signals(work.replaces, shard, job.join)
-    with open_archive(shard, job.reading.access) as archive:
-        records = beacon.watch(
-            _records(archive, work, beacon, tally),
-            lambda record, why: tally.fail(record.origin, record.page_id, why),
-        )
-        documents = documents_of(records, shard, job.reading, tally)
+        _check_signals(work.replaces, shard, job.own(SignalJoin))
+    with open_archive(shard, job.access) as archive:
+        records = watched(_records(archive, work, beacon, tally), tally, beacon)
+        reading = Reading(job.access, job.selection, job.extraction)
+        documents: Iterable[Document] = documents_of(records, shard, reading, tally)
         if work.scope:
-            documents = work.scope.applied(documents, job.reading.extraction.uuid_prefix)
-        documents = attach_signals(documents, job.join, shard, tally)
+            documents = work.scope.applied(documents, job.extraction.uuid_prefix)
+        for each in job.passes:
+            documents = each.apply(documents, shard, tally)
         # In a retry, a page must not fail again for the batch that it was in.
         pipeline = job.pipeline if work.only is None else replace(job.pipeline, batch_documents=1)
         enriched = enrich(documents, pipeline, tally, beacon, work.limit)
@@ -75,7 +79,7 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
                 beacon.page_done()
                 write(document)
             # A server overwrites page by page, and keeps those that are not sent again.
-            if work.replaces and isinstance(job.sink, FileSink):
+            if work.replaces and job.sink.files:
                 _check_replacement(work.replaces, shard, beacon.pages, tally)
     if work.only is not None:
         del tally.skipped[Skip.RENDERED_TEXT]
@@ -87,8 +91,8 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     return tally
 
 
-def _check_signals(replaced: Replaced, shard: Shard, join: Join) -> None:
-    if cause := replaced.missing_signals(kinds_with_signals(join, shard)):
+def _check_signals(replaced: Replaced, shard: Shard, join: SignalJoin) -> None:
+    if cause := replaced.missing_signals(join.kinds_with_signals(shard)):
         raise InputError(kept_message(shard.source_file, cause))
 
 

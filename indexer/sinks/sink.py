@@ -1,62 +1,116 @@
-"""What a run needs from a destination."""
+"""What writes to a destination."""
 
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Self
 
 from indexer.common.errors import SinkError
-from indexer.document.document import Document
-from indexer.document.tally import Tally
-from indexer.document.vectors import VectorSpace
+from indexer.document.shard import shard_in_name
 
-Write = Callable[[Document], None]
+if TYPE_CHECKING:
+    from indexer.document.document import Document
+    from indexer.document.tally import Tally
+    from indexer.document.vectors import VectorSpace
+
+Write = Callable[["Document"], None]
 
 
-class Sink(Protocol):
-    """Made on the driver, and pickled for the workers."""
+class Sink(ABC):
+    """Made on the driver, and pickled for the workers after `prepare`."""
 
+    keeps_enrichments = True
+    """Whether it stores what enrichers add."""
+    keeps_copies_once = False
+    """Whether the run leaves out copies of an archive, since no id replaces another here."""
+    takes_vectors = False
+    """Whether it wants `expect_vectors`."""
+
+    @abstractmethod
     def prepare(self) -> str:
         """Make the destination ready. Returns its identity, which changes when it is made anew."""
 
+    @abstractmethod
     def attach(self) -> str:
         """As `prepare`, for a destination that must exist already."""
 
-    def holds(self, name: str) -> bool:
-        """False if the documents that were once written under this name are known to be gone."""
-
-    def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
+    @abstractmethod
+    def open(self, name: str, tally: "Tally") -> AbstractContextManager[Write]:
         """On a worker. After a clean exit, each document is counted as indexed or as failed."""
 
-    def finish(self, complete: bool) -> None:
+    def finish(self, complete: bool) -> None:  # noqa: B027
         """Make what was written usable. `complete` says that no shard of any batch is left."""
 
+    def expect_vectors(self, space: "VectorSpace | None") -> None:  # noqa: B027
+        """Before `prepare`. Documents may bring vectors that were not announced so."""
 
-@runtime_checkable
-class FileSink(Protocol):
-    """A destination with a file for each name that it is opened with, which replaces the last."""
+    @property
+    def files(self) -> "FileSink | None":
+        return None
 
+    @property
+    def counter(self) -> "CountingSink | None":
+        return None
+
+    @property
+    def finalizer(self) -> "Finalize | None":
+        """What makes the destination ready to serve, if that takes a step of its own."""
+        return None
+
+
+Finalize = Callable[..., None]
+
+
+class FileSink(Sink):
+    """It has a file for each name that it is opened with, which replaces the last."""
+
+    folder: Path
+
+    @abstractmethod
     def outputs(self) -> list[str]:
         """The names that have a file."""
 
-    def discard(self, names: Iterable[str]) -> None: ...
-    def rename(self, old: str, new: str) -> None: ...
+    @abstractmethod
+    def path_of(self, name: str) -> Path: ...
+
+    @property
+    def files(self) -> Self:
+        return self
+
+    def outputs_by_shard(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in self.outputs():
+            found[shard_in_name(name)].append(name)
+        return dict(found)
+
+    def holds(self, name: str) -> bool:
+        return self.path_of(name).exists()
+
+    def discard(self, names: Iterable[str]) -> None:
+        with writing_to(self.folder):
+            for name in names:
+                self.path_of(name).unlink(missing_ok=True)
+
+    def rename(self, old: str, new: str) -> None:
+        with writing_to(self.folder):
+            self.path_of(old).replace(self.path_of(new))
 
 
-@runtime_checkable
-class CountingSink(Protocol):
-    """A destination that can lose what it has acknowledged, and can be asked what it has."""
+class CountingSink(Sink):
+    """It keeps each document by its id, can lose what it has acknowledged, and can be asked."""
 
+    @abstractmethod
     def count_by_source(self) -> dict[str, int]: ...
-    def count_missing(self, ids: bytes) -> int: ...
 
+    @abstractmethod
+    def count_missing(self, ids: bytes) -> int:
+        """How many distinct UUIDs, of 16 bytes each, it lacks."""
 
-@runtime_checkable
-class VectorSink(Protocol):
-    """A destination that maps a field for vectors."""
-
-    def expect_vectors(self, space: VectorSpace | None) -> None:
-        """Before `prepare`. Documents may bring vectors that were not announced so."""
+    @property
+    def counter(self) -> Self:
+        return self
 
 
 @contextmanager

@@ -1,11 +1,12 @@
-"""Turns what users name (files, folders, globs, URLs, topics) into shards."""
+"""Files as a source: turns the names of files, folders, globs and URLs into shards."""
 
 import glob
 import os
 import re
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +16,9 @@ from indexer.common.storage import EXPORT_MANIFEST, OWN_FOLDER, user_path
 from indexer.document.exports import is_export_file
 from indexer.document.shard import Shard
 from indexer.sources.formats import find_format, format_at_start, is_named_like_archive
-from indexer.sources.kafka.topics import is_topic, list_partitions
-from indexer.sources.reading import open_stored
+from indexer.sources.reading import open_file, open_stored
 from indexer.sources.remote import Access, is_url, list_remote, shards_of_list
+from indexer.sources.source import Archive, Inputs, Source
 from indexer.sources.tables.table import is_named_like_table
 from indexer.sources.warc.streams import is_spoilt
 
@@ -25,7 +26,6 @@ from indexer.sources.warc.streams import is_spoilt
 _MAPFILE_LOOKUP = re.compile(r".*/uri-r-\d+/data", re.DOTALL)
 _UNFINISHED_DOWNLOAD = re.compile(r".*/\.[^/]+\.part", re.DOTALL)
 _RENDERED_TEXT_FILE = re.compile(r"text(?:-\d+)?\.warc(?:\.gz)?")
-_UNCACHED = Access()
 
 
 class Found(NamedTuple):
@@ -34,34 +34,36 @@ class Found(NamedTuple):
     """Whether the user named the file itself, not a folder or pattern that holds it."""
 
 
-class Inputs(NamedTuple):
-    shards: list[Shard]
-    passed_over: list[str]
-    """Files in folders that are no archives."""
+class Files(Source):
+    """Local and remote ones, in any of the formats."""
 
+    scheme = ""
 
-def find_shards(
-    inputs: Sequence[str], base_url: str | None = None, access: Access = _UNCACHED
-) -> Inputs:
-    """With `base_url`, the inputs are lists of paths below it."""
-    inputs = list(inputs)
-    partitions = list_partitions(filter(is_topic, inputs), access)
-    inputs = [name for name in inputs if not is_topic(name)]
-    files = find_files(inputs)
-    if base_url:
-        listed = {
-            shard.path: shard for file, _ in files for shard in _listed(file, base_url, access)
-        }
-        shards = [listed[path] for path in sorted(listed)]
-        return Inputs(_with_companions(_distinct(shards)) + partitions, [])
-    shards, passed_over = [], []
-    tables = {file.path for file, _ in find_files(_table_patterns(inputs))}
-    for file, named in files:
-        if named or file.path in tables or _is_archive(file, access):
-            shards.append(file)
-        else:
-            passed_over.append(file.source_file)
-    return Inputs(_with_companions(_distinct(shards)) + partitions, passed_over)
+    def list_shards(self, names: list[str], base_url: str | None, access: Access) -> Inputs:
+        """With `base_url`, the inputs are lists of paths below it."""
+        files = find_files(names)
+        if base_url:
+            listed = {s.path: s for file, _ in files for s in _listed(file, base_url, access)}
+            return Inputs(_with_companions(_distinct([listed[path] for path in sorted(listed)])))
+        shards, passed_over = [], []
+        tables = {file.path for file, _ in find_files(_table_patterns(names))}
+        for file, named in files:
+            if named or file.path in tables or _is_archive(file, access):
+                shards.append(file)
+            else:
+                passed_over.append(file.source_file)
+        return Inputs(_with_companions(_distinct(shards)), passed_over)
+
+    def open(self, shard: Shard, access: Access) -> AbstractContextManager[Archive]:
+        return open_file(shard, access)
+
+    def is_unchanged(self, shard: Shard) -> bool:
+        """A remote file is checked against its stamp while it is read."""
+        if is_url(shard.path):
+            return True
+        return Path(shard.path).exists() and [(shard.size, shard.stamp)] == [
+            (file.size, file.stamp) for file, _ in find_files([shard.path])
+        ]
 
 
 def _table_patterns(inputs: Iterable[str]) -> Iterator[str]:
@@ -132,15 +134,6 @@ def find_files(names: Iterable[str]) -> list[Found]:
             elif named:
                 raise SetupError(f"{name} is a pipe or a device. Save its content to a file first.")
     return sorted(found.values(), key=lambda each: each.file.source_file)
-
-
-def is_unchanged(shard: Shard) -> bool:
-    """A remote file is checked against its stamp while it is read."""
-    if is_url(shard.path):
-        return True
-    return Path(shard.path).exists() and [(shard.size, shard.stamp)] == [
-        (file.size, file.stamp) for file, _ in find_files([shard.path])
-    ]
 
 
 def _expand(name: str) -> Iterator[tuple[Path, bool]]:

@@ -1,16 +1,14 @@
-"""Reads a shard."""
+"""Reads a file, and turns records into captures."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 from indexer.common.errors import InputError
-from indexer.common.extras import require_extra
 from indexer.document.capture import Capture
-from indexer.document.shard import MESSAGE_BYTES, Shard
+from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.sources.captures import is_taken, skip_by_header, stated_cut, to_capture
 from indexer.sources.compression.zipped import ZIP_MAGIC
@@ -19,21 +17,19 @@ from indexer.sources.mapfile.records import MapFile
 from indexer.sources.record import Record
 from indexer.sources.remote import Access, is_path_list, is_url, open_remote
 from indexer.sources.rendered import RenderedTexts
+from indexer.sources.source import Archive
 from indexer.sources.splitting import Divisible, span_of
 from indexer.sources.tables.table import Table, is_named_like_table, table_at_start
 from indexer.sources.warc.segments import with_whole_segments
 from indexer.sources.warc.streams import stream_after_damage
 
 
-class Archive:
-    """An open shard."""
-
+class _File(Archive):
     def __init__(self, shard: Shard, file: BinaryIO, format: Format) -> None:
         self._name, self._file, self.format = shard.source_file, file, format
-        self._part = shard.part
+        self._part, self.description = shard.part, format.description
 
     def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
-        """`on_read` is told the stored bytes read so far, at each record."""
         with _reading(self._name):
             start = self._part.start if self._part else 0
             for record in self._records(tally):
@@ -53,14 +49,12 @@ class Archive:
         )
 
     def table_columns(self) -> dict[str, str] | None:
-        """The column for each role. None if it is no table."""
         if not isinstance(self.format, Table):
             return None
         with _reading(self._name):
             return self.format.columns(self._file, self._name)
 
     def table_ids(self) -> Iterator[str]:
-        """Far quicker than its records. None unless it is a table with ids of its own."""
         if isinstance(self.format, Table):
             with _reading(self._name):
                 yield from self.format.ids(self._file, self._name)
@@ -72,36 +66,15 @@ class Archive:
                 yield from self.format.uuids(span, self._file, self._name)
 
 
-class _TopicRange(Archive):
-    """It has no file, and its format fetches the records."""
-
-    def __init__(self, shard: Shard, messages: Format) -> None:
-        super().__init__(shard, BytesIO(), messages)
-        self._start = shard.offsets.start
-
-    def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
-        for record in self.format.records(self._file, self._name, tally):
-            if on_read:
-                on_read((record.origin.offset - self._start) * MESSAGE_BYTES)
-            yield record
-
-
 @contextmanager
-def open_archive(shard: Shard, access: Access) -> Iterator[Archive]:
-    if shard.is_of_topic:
-        require_extra("kafka", "Reading a topic")
-        from indexer.sources.kafka.messages import Messages
-
-        with closing(Messages(shard, access)) as messages:
-            yield _TopicRange(shard, messages)
-        return
+def open_file(shard: Shard, access: Access) -> Iterator[Archive]:
     with ExitStack() as stack:
         with _reading(shard.source_file):
             file = stack.enter_context(open_stored(shard, access))
             found = _format_of(shard, file)
             if found is None:
                 raise InputError(_no_archive(shard, file))
-        yield Archive(shard, file, found)
+        yield _File(shard, file, found)
 
 
 def _format_of(shard: Shard, file: BinaryIO) -> Format | None:
@@ -125,7 +98,7 @@ def open_rendered_texts(shard: Shard, access: Access) -> Iterator[RenderedTexts]
     def elsewhere() -> Iterator[Record]:
         for companion in shard.companions:
             # It is a shard too, and what is wrong with it is reported there.
-            with suppress(InputError), open_archive(companion, access) as archive:
+            with suppress(InputError), open_file(companion, access) as archive:
                 yield from archive.records(Tally(), None)
 
     with closing(RenderedTexts(elsewhere)) as texts:

@@ -11,7 +11,7 @@ import pytest
 import pytrec_eval
 
 from indexer import RunOptions
-from indexer.postings.building import driver
+from indexer.api import build_postings
 from tests.archives import gzipped, only_error, page, record, summary_of, write_crawl
 from tests.conftest import REPOSITORY
 from tests.passes.links.crawls import wat, wat_link
@@ -128,9 +128,9 @@ def test_the_last_batch_merges_and_changes_are_followed(warcdex, tmp_path):
 
 
 def test_retry_merges_the_pages_that_it_recovers(warcdex, tmp_path, monkeypatch):
-    monkeypatch.setattr(driver, "PostingsSink", RefusingSink)
+    monkeypatch.setattr("indexer.postings.building.sink.PostingsSink", RefusingSink)
     crawl = write_crawl(tmp_path / "crawl", files=1, pages=2)
-    first = driver.build_postings(crawl, tmp_path / "index", USUAL, RunOptions(workers=1))
+    first = build_postings(crawl, tmp_path / "index", USUAL, RunOptions(workers=1))
     assert (first.failed, first.documents) == (1, 1)
     assert summary_of(warcdex("retry", tmp_path / "index", "--json"))["documents"] == 2
     assert found(warcdex, tmp_path / "index", "1")["total"] == 1

@@ -15,7 +15,8 @@ from indexer.document.tally import Tally
 from indexer.enrich.changes import changed, checked
 from indexer.servers.solr.fields import solr_fields
 from indexer.servers.solr.schema import build_schema
-from indexer.sinks.files.sink import export_sink
+from indexer.sinks.destination import SinkOptions
+from indexer.sinks.files.destination import ExportDestination
 from indexer.sources.tables.exports import export_rows
 from indexer.sources.tables.records import exported_records
 from indexer.sources.tables.rows import Row
@@ -55,7 +56,7 @@ BARE = Document(id="1", uuid=webis_uuid("a", "1"), origin=ORIGIN, lang="de", bod
 
 
 def written(document, folder, format, style=FieldStyle.DOT):
-    sink = export_sink(Path(folder), format, None, style)
+    sink = ExportDestination(to=folder, format=format).open(SinkOptions(field_style=style))
     sink.prepare()
     with sink.open("a", Tally()) as write:
         write(document)

@@ -80,7 +80,7 @@ def test_an_entry_point_is_found_and_a_second_run_comes_from_the_cache(export, t
         ("1 / 0", "ZeroDivisionError"),
         ("ctypes.string_at(1)", "Segmentation fault"),
         ("raise SystemExit(3)", "exit status 3"),
-        ("time.sleep(600)", "longer than `enrich_timeout`"),
+        ("time.sleep(600)", "longer than --enrich-timeout"),
     ],
 )
 def test_a_fault_costs_one_document_which_is_retried_from_any_folder(

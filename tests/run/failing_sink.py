@@ -4,6 +4,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from indexer.common.errors import SinkError
+from indexer.sinks.files.destination import ExportDestination
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportThrough(ExportDestination):
+    sink: object
+
+    def open(self, options):
+        return self.sink
 
 
 @dataclass

@@ -12,9 +12,9 @@ from pathlib import Path
 from indexer.extract import pages
 from indexer.run.driver import run
 from indexer.run.planning.plan import make_plan
-from indexer.run.targets import ExportTarget
 from indexer.sinks.files.sink import ExportSink
 from indexer.sources import reading
+from tests.run.failing_sink import ExportThrough
 
 HOARD = []
 
@@ -70,4 +70,4 @@ class FaultyExport(ExportSink):
 
 def export_with_faults(crawl, out, faults, options):
     sink = FaultyExport(out, faults=faults)
-    return run(make_plan(crawl, options), ExportTarget.at(out), sink, options, None)
+    return run(make_plan(crawl, options), ExportThrough(to=out, sink=sink), options, None)

@@ -5,5 +5,4 @@ from indexer.run.state.history import History
 
 
 def run_status(run_dir, verify=False):
-    history = History(run_dir)
-    return status.run_status(history, history.target.sink(history.options) if verify else None)
+    return status.run_status(History(run_dir), verify)

@@ -4,11 +4,10 @@ import pytest
 
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction
+from indexer.extract.selection import Selection
 from indexer.run.reading.documents import Reading, documents_of
-from indexer.run.reading.selection import Selection
 from indexer.sources import splitting
-from indexer.sources.discovery import find_shards
-from indexer.sources.reading import open_archive
+from indexer.sources.inputs import find_shards, open_archive
 from indexer.sources.remote import Access
 from tests.archives import documents_in, gzipped, html, pdf, record, response
 

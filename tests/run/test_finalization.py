@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 from indexer import RunOptions, WarcdexError, index_archives
-from indexer.run.operations.finalization import checked_index
+from indexer.run.operations.finalization import checked_finalizer
+from indexer.run.state.history import History
 from indexer.servers import local_node as node
 from indexer.servers.elasticsearch.connection import Server, connect
-from indexer.servers.elasticsearch.security import Security
 from indexer.servers.local_node.paths import node_dir
 from tests.archives import gzipped, only_error, page, summary_of, zipped
 from tests.run.statuses import run_status
@@ -45,7 +45,8 @@ def lose(client, index_name):
 
 
 def check(run_dir):
-    return checked_index(run_dir, (), None, Security(), force=False)
+    history = History(run_dir)
+    return checked_finalizer(history.destination, history)
 
 
 def test_finalize_waits_for_all_batches_and_then_makes_the_index_ready(

@@ -3,9 +3,9 @@
 import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, index_archives
+from indexer.api import build_postings
 from indexer.cluster import client as cluster
 from indexer.common.errors import Stopped
-from indexer.postings.building.driver import build_postings
 from indexer.postings.storage.folder import read_manifest
 from indexer.postings.text.analysis import Analysis
 from indexer.sources import splitting

@@ -1,7 +1,7 @@
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
-from indexer.run.topics.consumer_groups import _answer
+from indexer.sources.kafka.consumer_groups import _answer
 
 
 def test_a_coordinator_that_is_still_loading_is_asked_again_and_a_refusal_is_not():

@@ -3,7 +3,7 @@ import random
 from indexer import RunOptions
 from indexer.document.capture import HTML, Capture, Origin
 from indexer.document.tally import Tally
-from indexer.run.reading.selection import parse_selection
+from indexer.extract.selection import parse_selection
 from indexer.run.replacing.losses import lost_documents, lost_values
 
 DATES = ["2019", "2020", "2020-01", "2020-06", "2020-06-15", "2020-12", "2021"]

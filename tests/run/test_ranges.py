@@ -5,16 +5,17 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.document.shard import Part, Shard, offsets_in_name
+from indexer.document.shard import Part
 from indexer.run.planning.batches import batch_numbers
-from indexer.run.topics.ranges import SHARD_MESSAGES, Hints, divide
+from indexer.sources.kafka.ranges import SHARD_MESSAGES, Hints, divide
+from indexer.sources.kafka.topics import TopicShard, offsets_in_name
 
 NO_HINTS = Hints()
 STEPS = st.integers(0, 3 * SHARD_MESSAGES)
 
 
 def partition(first, end):
-    return Shard("kafka://host:9092/a.topic/0?group=g", 0, "id", part=Part(0, first, end))
+    return TopicShard("kafka://host:9092/a.topic/0?group=g", 0, "id", part=Part(0, first, end))
 
 
 def shards_of(first, end, folder, hints=NO_HINTS):

@@ -103,7 +103,7 @@ def test_either_file_of_a_retried_shard_is_missed(export, tmp_path, crawl, out, 
     faults = {f"doc-{number}": "exception" for number in [1, *range(5, 10)]}
     export_with_faults(crawl, out, faults, options)
     history = History(out)
-    assert retry(history, history.target.sink(options), options, None).indexed == 6
+    assert retry(history, options, None).indexed == 6
     # All pages of the second shard are in the file of its retry.
     assert export() == (0, 3)
     next(out.glob(f"part-00{deleted}")).unlink()
@@ -126,7 +126,7 @@ def test_retry_names_failures_that_had_other_settings(crawl, out, scheduler):
     other = RunOptions(scheduler=scheduler, uuid_prefix="other")
     export_archives(crawl / "part-01.warc.gz", out, options=other)
     history = History(out)
-    (error,) = retry(history, history.target.sink(options), options, None).errors
+    (error,) = retry(history, options, None).errors
     assert "part-00.warc.gz failed under other settings" in error
 
 
@@ -135,5 +135,5 @@ def test_a_retry_that_recovers_pages_warns_of_undone_shards(crawl, out, schedule
     (crawl / "lost.warc.gz").write_text("<Error>Access denied</Error>")
     export_with_faults(crawl, out, {"doc-1": "exception"}, options)
     history = History(out)
-    assert retry(history, history.target.sink(options), options, None).indexed == 1
+    assert retry(history, options, None).indexed == 1
     assert "Shards not done: 1." in caplog.text

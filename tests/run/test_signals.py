@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from indexer import RunOptions, export_archives
-from indexer.passes.join import scheduling as preparation
+from indexer.passes.join import signal_join
 from tests.archives import exported, gzipped, page, write_crawl
 
 
@@ -29,7 +29,7 @@ def anchors_of(document):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_join_in_many_parts_equals_a_lookup(tmp_path, joined, monkeypatch, seed):
-    monkeypatch.setattr(preparation, "TASK_BYTES", 12_000)
+    monkeypatch.setattr(signal_join, "TASK_BYTES", 12_000)
     rng = random.Random(seed)
     names = [f"doc-{number}" for number in range(150)]
     spam = {name: rng.randrange(100) for name in rng.sample(names, 70)}

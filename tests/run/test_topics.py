@@ -20,15 +20,14 @@ from indexer.run.operations.retry import retry
 from indexer.run.operations.status import status_of
 from indexer.run.planning.plan import make_plan
 from indexer.run.state.history import History
-from indexer.run.targets import ExportTarget
-from indexer.run.topics import ranges
-from indexer.sources.discovery import find_shards
-from indexer.sources.reading import open_archive
+from indexer.sinks.files.sink import ExportSink
+from indexer.sources.inputs import find_shards, open_archive
+from indexer.sources.kafka import ranges
 from indexer.sources.remote import Access
 from tests.archives import write_crawl
 from tests.kafka import delete_topic, new_topic, stored_documents
 from tests.pages import client_for
-from tests.run.failing_sink import FailingSink
+from tests.run.failing_sink import ExportThrough, FailingSink
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.kafka
@@ -186,10 +185,9 @@ def test_a_named_group_is_followed_unless_it_served_another_destination(feed, tm
 
 def test_no_offset_is_committed_for_what_the_sink_has_not_acknowledged(feed, tmp_path):
     feed.send(range(25))
-    target = ExportTarget.at(tmp_path)
     for failing, committed in (("", None), ("20", 10)):
-        sink = FailingSink(target.sink(options()), failing)
-        summary = run(make_plan(feed.grouped, options()), target, sink, options(), None)
+        export_to = ExportThrough(to=tmp_path, sink=FailingSink(ExportSink(tmp_path), failing))
+        summary = run(make_plan(feed.grouped, options()), export_to, options(), None)
         assert (summary.errors, feed.committed()) == (["It is full."], committed)
     export(feed.grouped, tmp_path)
     assert (exported(tmp_path), feed.committed()) == (list(range(25)), 25)
@@ -268,7 +266,7 @@ def test_retry_takes_failed_messages_and_counts_those_that_are_gone(feed, tmp_pa
     feed.remove_before(3)
     mended.touch()
     history = History(out)
-    summary = retry(history, history.target.sink(history.options), options(), None)
+    summary = retry(history, options(), None)
     assert (summary.indexed, summary.skipped, summary.errors) == (1, {"expired": 1}, [])
     assert exported(out) == [0, 2, 3, 4, 5, 6, 7]
 

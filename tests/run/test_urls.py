@@ -93,7 +93,7 @@ def test_a_retry_asks_for_the_query_and_never_reads_another_file(web, out, sched
 
     def retried(*urls):
         history = History(out)
-        return retry(history, history.target.sink(options), options, None, urls)
+        return retry(history, options, None, urls)
 
     for wrong in ([], [f"{web.url}/a.warc.gz?skip=2"]):
         assert "Give its URL" in retried(*wrong).errors[0]

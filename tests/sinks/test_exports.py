@@ -20,13 +20,13 @@ from indexer.common.errors import InputError, SetupError
 from indexer.document.capture import Origin
 from indexer.document.document import ENTITY_TYPES, Document
 from indexer.document.exports import is_export_file
-from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
 from indexer.document.vectors import unit_vector
+from indexer.sinks.destination import SinkOptions
 from indexer.sinks.files import parquet
-from indexer.sinks.files.sink import export_sink
-from indexer.sources.discovery import find_shards
+from indexer.sinks.files.destination import ExportDestination
 from indexer.sources.formats import is_named_like_archive
+from indexer.sources.inputs import find_shards
 from tests.archives import page as warc_record
 from tests.archives import read
 from tests.pages import page
@@ -65,7 +65,7 @@ ENRICHED = page(
 
 
 def sink_in(folder, format, compression=None):
-    return export_sink(folder, format, compression, FieldStyle.DOT)
+    return ExportDestination(to=folder, format=format, compression=compression).open(SinkOptions())
 
 
 def write(folder, documents, format, compression=None, name=SHARD):

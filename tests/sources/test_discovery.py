@@ -3,7 +3,8 @@ import os
 import pytest
 
 from indexer.common.errors import SetupError
-from indexer.sources.discovery import find_files, find_shards
+from indexer.sources.discovery import find_files
+from indexer.sources.inputs import find_shards
 from tests.archives import gzipped, page, write_crawl
 
 

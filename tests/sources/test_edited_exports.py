@@ -11,8 +11,7 @@ from indexer.common.errors import SetupError
 from indexer.document.shard import Columns
 from indexer.document.tally import Tally
 from indexer.run.planning.tables import check_tables
-from indexer.sources.discovery import find_shards
-from indexer.sources.reading import open_archive
+from indexer.sources.inputs import find_shards, open_archive
 from indexer.sources.remote import Access
 from tests.archives import read
 from tests.pages import page

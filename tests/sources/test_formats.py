@@ -13,7 +13,7 @@ from indexer.common.errors import InputError
 from indexer.document.document import webis_uuid
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import zstd
-from indexer.sources.discovery import find_shards
+from indexer.sources.inputs import find_shards
 from indexer.sources.mapfile.sequencefile import read_header
 from tests import mapfiles
 from tests.archives import arc_record, gzipped, html, page, read, record, response, zipped

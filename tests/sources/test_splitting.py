@@ -7,8 +7,7 @@ from indexer import RunOptions, export_archives
 from indexer.document.tally import Tally
 from indexer.sources import splitting
 from indexer.sources.compression.codecs import zstd
-from indexer.sources.discovery import find_shards
-from indexer.sources.reading import open_archive
+from indexer.sources.inputs import find_shards, open_archive
 from indexer.sources.remote import Access
 from tests import mapfiles
 from tests.archives import exported, gzipped, page, record, response

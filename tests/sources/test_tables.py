@@ -12,7 +12,7 @@ import pytest
 from indexer import RunOptions, export_archives, index_archives, read_documents, search_index
 from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Columns
-from indexer.sources.discovery import find_shards
+from indexer.sources.inputs import find_shards
 from indexer.sources.tables import lines
 from indexer.sources.tables.table import table_at_start
 from tests import dumps

@@ -9,8 +9,7 @@ from indexer import RunOptions, WarcdexError, export_archives, read_documents
 from indexer.common.errors import InputError
 from indexer.document.tally import Tally
 from indexer.sources import splitting
-from indexer.sources.discovery import find_shards
-from indexer.sources.reading import open_archive
+from indexer.sources.inputs import find_shards, open_archive
 from indexer.sources.remote import Access
 from indexer.sources.wiki import dump as framing
 from indexer.sources.wiki.page_types import page_type_of

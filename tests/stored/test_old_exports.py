@@ -14,9 +14,9 @@ import pytest
 
 from indexer import read_documents
 from indexer.common.errors import SetupError
-from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
-from indexer.sinks.files.sink import export_sink
+from indexer.sinks.destination import SinkOptions
+from indexer.sinks.files.destination import ExportDestination
 from tests.archives import read
 from tests.pages import page
 from tests.stored.release import PAGES
@@ -27,7 +27,7 @@ SHARDS = ("a-0123456789abcdef", "z-0123456789abcdef")
 
 
 def add_shards(folder, format, document=CUT):
-    sink = export_sink(folder, format, None, FieldStyle.DOT)
+    sink = ExportDestination(to=folder, format=format, compression=None).open(SinkOptions())
     sink.prepare()
     for name in SHARDS:
         with sink.open(name, tally := Tally()) as write:

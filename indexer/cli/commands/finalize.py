@@ -6,18 +6,18 @@ from typing import Annotated
 import typer
 
 from indexer.cli.options.run_flags import AsJson
+from indexer.cli.options.run_lookup import RunFolder
 from indexer.cli.options.server_options import EsOption, with_security_flags
 from indexer.cli.output.console import printable, show_json
+from indexer.run.destinations import named_destination
 from indexer.servers.elasticsearch.security import Security
+from indexer.sinks.destination import Destination
 
 
 @with_security_flags
 def finalize(
     security: Security,
-    folder: Annotated[
-        Path | None,
-        typer.Argument(metavar="[RUN_DIR]", help="The run folder, which knows server and index."),
-    ] = None,
+    folder: RunFolder = None,
     es: EsOption = None,
     index: Annotated[
         str | None, typer.Option(metavar="NAME", help="The index. [default: the run's]")
@@ -41,11 +41,20 @@ def finalize(
     as_json: AsJson = False,
 ) -> None:
     """Check that an index is whole, and make it ready to serve. Not for Solr or Kafka."""
-    from indexer.run.operations.finalization import checked_index
+    from indexer.run.operations.finalization import checked_finalizer
+    from indexer.run.state.history import History
 
-    target, sink = checked_index(folder or run_dir, es or (), index, security, force)
-    sink.finalize(replicas=replicas, force_merge=force_merge, alias=alias)
+    given = {name: value for name, value in {"es": es, "index": index}.items() if value}
+    named = named_destination(**given, security=security)
+    destination: Destination = named
+    if place := folder or run_dir:
+        history = History(Path(place), **given, security=security)
+        destination = history.destination
+    elif not force:
+        history = History.of(named, ", or give `force` to finalize it unchecked")
+    finalizer = checked_finalizer(destination, None if force else history)
+    finalizer(replicas=replicas, force_merge=force_merge, alias=alias)
     if as_json:
-        show_json({"index": target.index, "alias": alias, "verified": not force})
+        show_json({"index": destination.stored()["index"], "alias": alias, "verified": not force})
     else:
-        print(printable(f"Ready to serve: {target}."))
+        print(printable(f"Ready to serve: {destination}."))

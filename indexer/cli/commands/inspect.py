@@ -8,7 +8,8 @@ import typer
 
 from indexer.cli.options.run_flags import AsJson, Inputs, with_flags
 from indexer.cli.output.console import printable, show_error, show_json
-from indexer.run.options import RunOptions, SelectionOptions
+from indexer.extract.options import SelectionOptions
+from indexer.run.options import RunOptions
 from indexer.sources.options import TableOptions
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from indexer.cli.commands.links import LinksFlag, with_own_links
 from indexer.cli.commands.search import (
     DEFAULT_SIZE,
     FormatOption,
@@ -30,7 +29,7 @@ from indexer.common.errors import SetupError
 from indexer.run.options import RunOptions
 
 if TYPE_CHECKING:
-    from indexer.postings.building.driver import PostingsSummary
+    from indexer.postings.building.merge_pass import PostingsSummary
 
 app = typer.Typer(help="Build and search an index that is only files.", no_args_is_help=True)
 
@@ -54,20 +53,16 @@ def build(
     full_text: Annotated[
         bool, typer.Option("--full-text", help="Index all visible text, not only the main content.")
     ] = False,
-    links: LinksFlag = False,
     as_json: AsJson = False,
 ) -> None:
     """Build an inverted index of the inputs, with no server."""
+    from indexer.api import build_postings
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_summary
-    from indexer.postings.building.driver import build_postings
     from indexer.postings.text.analysis import Analysis, stemmer_named
     from indexer.postings.text.stop_words import stop_words_from
-    from indexer.run.targets import ExportTarget
 
     analysis = Analysis(stemmer_named(stemmer), stop_words_from(stop_words), full_text)
-    if links:
-        options = with_own_links(inputs, options, ExportTarget.at(to).run_dir(), as_json)
     with progress_display() as show:
         summary = build_postings(inputs, to, analysis, options, show)
     show_summary(summary, as_json, "indexed", _next_step(summary, to) if summary.merged else "")

@@ -1,12 +1,13 @@
 """`warcdex status`"""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from indexer.cli.options.run_flags import AsJson, RunDir
-from indexer.cli.options.server_options import with_security_flags
+from indexer.cli.options.run_flags import AsJson
+from indexer.cli.options.run_lookup import RunFolder, find_run
+from indexer.cli.options.server_options import with_place_flags, with_security_flags
 from indexer.cli.output.console import printable, show_json, with_flag_names
 from indexer.common.errors import WarcdexError
 from indexer.servers.elasticsearch.security import Security
@@ -16,9 +17,12 @@ if TYPE_CHECKING:
 
 
 @with_security_flags
+@with_place_flags
 def status(
+    context: typer.Context,
     security: Security,
-    folder: RunDir,
+    destination: dict[str, Any],
+    folder: RunFolder = None,
     verify: Annotated[
         bool,
         typer.Option("--verify", help="Count what the destination holds, and reopen short shards."),
@@ -26,18 +30,13 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show how far a run is, by batch, with its counts and failures."""
-    from indexer.cli.commands.postings_runs import sink_of, tell_if_unmerged
     from indexer.run.operations.status import run_status
-    from indexer.run.state.history import History
 
-    history = History(folder)
-    found = run_status(history, sink_of(history, security) if verify else None)
+    found = run_status(find_run(context, folder, destination, security), verify)
     if as_json:
         show_json(asdict(found))
     else:
         print(printable("\n".join(_lines(found))), flush=True)
-    if not found.shards_left:
-        tell_if_unmerged(history)
     if found.shards_reopened:
         raise WarcdexError(
             f"The destination has lost documents, so {found.shards_reopened:,} shards were "

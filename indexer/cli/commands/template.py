@@ -1,7 +1,7 @@
 """`warcdex template`: put the index template on a cluster, or print it."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,7 +9,6 @@ from indexer.cli.chatnoir import ServerCommand
 from indexer.cli.options.server_options import (
     DEFAULT_INDEX,
     EsOption,
-    IdFromOption,
     with_security_flags,
 )
 from indexer.document.field_style import FieldStyle
@@ -23,6 +22,10 @@ PatternOption = Annotated[
     typer.Option(
         "--index", metavar="NAME", help="The index it applies to, or a pattern such as 'crawl-*'."
     ),
+]
+IdFromOption = Annotated[
+    Literal["record", "url"],
+    typer.Option(help="Keep every capture, or only the newest of each address."),
 ]
 StyleOption = Annotated[
     FieldStyle, typer.Option(help="Name fields body_lang.en, or body_lang_en for chatnoir-web.")

@@ -10,14 +10,22 @@ from typer.core import TyperOption
 from indexer.cli.options.config import Config, options_of
 from indexer.cli.output.console import show_notice
 from indexer.common.errors import SetupError
+from indexer.common.settings import settings_of
+from indexer.run.destinations import NAMED
+from indexer.sinks.destination import NamedDestination
+from indexer.sinks.elasticsearch.destination import IndexDestination
 
-# A typed flag of one way sets aside the defaults of the others. A way is its flag, and the
-# beginnings of those that go with it.
-_DESTINATIONS = (
-    ("es", "es-", "id-from", "bulk-retr", "field-style"),
-    ("solr",),
-    ("kafka", "topic"),
-)
+
+def _flags_of(kind: type[NamedDestination]) -> tuple[str, ...]:
+    others = {each.name for other in NAMED if other is not kind for each in settings_of(other)}
+    own = [each.name for each in settings_of(kind) if each.name not in {*others, kind.chosen_by}]
+    further = ("es-", "field-style") if kind is IndexDestination else ()
+    return *(name.replace("_", "-") for name in (kind.chosen_by, *own)), *further
+
+
+# The flags in each of these exclude each other: passing one ignores the configured defaults of the
+# others. Each is followed by the beginnings of the flags that go with it.
+_DESTINATIONS = tuple(map(_flags_of, NAMED))
 _CLUSTERS = (("workers",), ("scheduler",), ("slurm", "slurm-"))
 _PRINTING = (("json",), ("format",))
 

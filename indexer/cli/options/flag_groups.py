@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
+from dataclasses import MISSING
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -41,6 +42,13 @@ def with_settings(
         for each in settings_of(kind)
         if (each.name in wanted or not only) and each.name not in without
     ]
+    return with_declared(parameter, kind, offered, prefix)
+
+
+def with_declared(
+    parameter: str, make: Callable[..., object], offered: Collection[Setting], prefix: str = ""
+) -> Callable[[Command], Command]:
+    """The parameter gets `make(**those given)`."""
 
     def decorate(command: Command) -> Command:
         own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
@@ -50,7 +58,7 @@ def with_settings(
             typed = {each.name: arguments.pop(prefix + each.name) for each in offered}
             given = {name: value for name, value in typed.items() if value is not None}
             given |= {s.name: not given[s.name] for s in offered if s.off and s.name in given}
-            command(**{parameter: kind(**given)}, **arguments)
+            command(**{parameter: make(**given)}, **arguments)
 
         flags = [_flag(each, prefix + each.name) for each in offered]
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags)]
@@ -64,8 +72,8 @@ def with_settings(
 def _flag(declared: Setting, name: str) -> inspect.Parameter:
     if declared.secret:
         SECRET_FLAGS.add(flag_of(name))
-    kind = _typed_as(declared)
-    usual = "" if declared.off else declared.usual or declared.default
+    kind, is_required = _typed_as(declared), declared.default is MISSING
+    usual = "" if declared.off or is_required else declared.usual or declared.default
     meaning = reworded(declared.off or declared.help, flag_of)
     words = [meaning, "Repeatable." * declared.is_repeatable]
     option = typer.Option(
@@ -81,8 +89,9 @@ def _flag(declared: Setting, name: str) -> inspect.Parameter:
         callback=_with_pipelines if name == "enrich" else None,
     )
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    default = inspect.Parameter.empty if is_required else None
     keyword = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(name, keyword, default=None, annotation=annotation)
+    return inspect.Parameter(name, keyword, default=default, annotation=annotation)
 
 
 def _typed_as(declared: Setting) -> Any:

@@ -1,7 +1,6 @@
 """The arguments and flags that the commands with a run share."""
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,9 +13,6 @@ Inputs = Annotated[
     typer.Argument(
         metavar="INPUT", help="Archives, dumps or tables: files, folders, globs, URLs or kafka://."
     ),
-]
-RunDir = Annotated[
-    Path, typer.Argument(metavar="RUN_DIR", help="A run folder, or the folder of an export.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 

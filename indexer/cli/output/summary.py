@@ -6,8 +6,8 @@ from dataclasses import asdict
 import typer
 
 from indexer.cli.output.console import printable, show_error, show_json
+from indexer.document.counts import Counts, Summary
 from indexer.document.tally import Skip
-from indexer.run.state.counts import Counts, Summary
 
 _REASONS: dict[str, str] = {
     Skip.NOT_A_RESPONSE: "requests, metadata and the like",

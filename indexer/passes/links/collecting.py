@@ -2,19 +2,19 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.document.capture import Capture
-from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.document.wiki import PageType
 from indexer.extract.limits import PAST_THE_LIMITS, TooDeepError
+from indexer.extract.selection import USUAL_PAGE_TYPES, Selection
 from indexer.extract.text import cut_at_word, squeeze, storable
+from indexer.passes.contract import watched
 from indexer.passes.links.addresses import Address, Page, absolute, page_at, resolve
 from indexer.passes.links.link_files import (
     ADDRESS,
@@ -27,11 +27,8 @@ from indexer.passes.links.link_files import (
 )
 from indexer.passes.links.reading.outgoing import outgoing, pages_and_redirects
 from indexer.passes.links.reading.references import Outgoing
-from indexer.run.reading.selection import USUAL_PAGE_TYPES, Selection
 from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS
-from indexer.sources.reading import open_archive
-from indexer.sources.remote import Access
-from indexer.sources.remote.download import Slot
+from indexer.sources.source import Archive
 
 logger = logging.getLogger(__name__)
 
@@ -44,39 +41,12 @@ _Links = dict[tuple[Address, str], bool]
 """Each distinct target and text of a page, and whether it counts for the ranks."""
 
 
-@dataclass(frozen=True)
-class LinkJob:
-    """What all tasks of a run share."""
-
-    access: Access
-    selection: Selection
-
-    def with_slot(self, slot: Slot) -> Self:
-        return replace(self, access=replace(self.access, slot=slot))
-
-
-class Collection(NamedTuple):
-    shard: Shard
-    path: Path
-
-
-@dataclass(slots=True)
-class LinkTally(Tally):
-    file: LinkFile | None = None
-
-
-def collect_links(job: LinkJob, work: Collection, beacon: Beacon) -> LinkTally:
-    tally = LinkTally()
-    with open_archive(work.shard, job.access) as archive:
-        records = beacon.watch(
-            archive.records(tally, beacon.reached),
-            lambda record, why: tally.fail(record.origin, record.page_id, why),
-        )
-        captures = _with_redirects(job.selection).captures(
-            pages_and_redirects(records, tally), tally
-        )
-        tally.file = write_link_file(work.path, _chunks(captures, tally, beacon))
-    return tally
+def collect_links(
+    archive: Archive, path: Path, selection: Selection, tally: Tally, beacon: Beacon
+) -> LinkFile:
+    records = watched(archive.records(tally, beacon.reached), tally, beacon)
+    captures = _with_redirects(selection).captures(pages_and_redirects(records, tally), tally)
+    return write_link_file(path, _chunks(captures, tally, beacon))
 
 
 def _with_redirects(selection: Selection) -> Selection:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from indexer.cluster.pool import Pool, Stage
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.common.errors import ClusterError, InputError
-from indexer.passes.join.scheduling import grouped
+from indexer.passes.grouping import grouped
 from indexer.passes.links.link_files import LinkFile, Rows
 from indexer.passes.links.nodes import Level, number_nodes
 from indexer.passes.links.pagerank import (

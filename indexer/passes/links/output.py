@@ -1,7 +1,6 @@
 """The folder of side files. Earlier ones stay until the next are whole."""
 
 import json
-import logging
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -9,13 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from indexer.common.errors import SetupError
 from indexer.common.storage import OWN_FOLDER, open_manifest, publishing
 from indexer.passes.links.parts import ANCHORS_FOLDER, PART_NAMES, RANKS_FOLDER
-
-logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -28,22 +23,7 @@ class Output:
         self._manifest = path / OWN_FOLDER / "links.json"
         self._drafts = path / OWN_FOLDER / "link-drafts"
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        open_manifest(self._manifest, FORMAT_VERSION)
-        lock = FileLock(self._manifest.with_suffix(".lock"))
-        try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            logger.info("Waiting for another call that is writing links to %s.", self.path)
-            held = lock.acquire()
-        with held:
-            try:
-                yield
-            finally:
-                shutil.rmtree(self._drafts, ignore_errors=True)
-
-    def refuse_foreign_files(self) -> None:
+    def check(self) -> None:
         for folder in (self.path / name for name in _FOLDERS):
             for path in folder.glob("[!.]*") if folder.is_dir() else filter(Path.exists, [folder]):
                 if not (self._manifest.exists() and path.match(PART_NAMES)):
@@ -51,24 +31,32 @@ class Output:
                         f"{path} was not written by `warcdex links`, and would be lost. "
                         "Move it away, or choose another folder."
                     )
+        open_manifest(self._manifest, FORMAT_VERSION)
 
-    def result_of(self, key: str) -> dict[str, Any] | None:
-        """What was stored with the side files, if they were made for this key and are intact."""
+    def figures_of(self, key: str) -> dict[str, Any] | None:
+        """Those of the side files, if they were made for this key and are intact."""
         manifest = open_manifest(self._manifest, FORMAT_VERSION)
         current = manifest.get("key") == key and manifest["files"] == _sizes(self.path)
-        return manifest["result"] if current else None
+        return manifest["result"]["figures"] if current else None
 
-    def publish(self, draft: Path, key: str, result: dict[str, Any]) -> None:
-        files, former = _sizes(draft), self.new_draft()
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        try:
+            yield self._new_folder()
+        finally:
+            shutil.rmtree(self._drafts, ignore_errors=True)
+
+    def publish(self, draft: Path, key: str, figures: dict[str, Any]) -> None:
+        files, former = _sizes(draft), self._new_folder()
         self._store()  # If this call is cut off, the next one must not take the files for current.
         for name in _FOLDERS:
             (draft / name).mkdir(exist_ok=True)
             if (self.path / name).exists():
                 (self.path / name).rename(former / name)
             (draft / name).rename(self.path / name)
-        self._store(key=key, files=files, result=result)
+        self._store(key=key, files=files, result={"figures": figures})
 
-    def new_draft(self) -> Path:
+    def _new_folder(self) -> Path:
         draft = self._drafts / secrets.token_hex(4)
         draft.mkdir(parents=True)
         return draft

@@ -3,7 +3,6 @@
 import json
 import secrets
 import shutil
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,19 +20,21 @@ from indexer.common.storage import (
     publishing,
 )
 from indexer.document.document import Document
-from indexer.document.shard import shard_in_name
+from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.postings.building.inverting import Inverter
 from indexer.postings.building.merging import merge_runs
 from indexer.postings.storage.folder import FORMAT_VERSION, MANIFEST, read_manifest
 from indexer.postings.text.analysis import Analysis, stemmer_version
-from indexer.sinks.sink import Write, writing_to
+from indexer.sinks.sink import FileSink, Write, writing_to
 
 _ANALYSIS = "analysis.json"
 
 
 @dataclass(frozen=True)
-class PostingsSink:
+class PostingsSink(FileSink):
+    keeps_enrichments = False
+
     folder: Path
     analysis: Analysis
 
@@ -66,16 +67,6 @@ class PostingsSink:
     def outputs(self) -> list[str]:
         return sorted(path.stem for path in self._sorted.glob("*.run"))
 
-    def discard(self, names: Iterable[str]) -> None:
-        for name in names:
-            self._path(name).unlink(missing_ok=True)
-
-    def rename(self, old: str, new: str) -> None:
-        self._path(old).replace(self._path(new))
-
-    def holds(self, name: str) -> bool:
-        return self._path(name).exists()
-
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:
         inverter, spills = Inverter(self.analysis), list[Path]()
@@ -106,7 +97,7 @@ class PostingsSink:
                 yield write
                 if not (spills or inverter.records):
                     return
-                with publishing(self._path(name), Path(scratch)) as file:
+                with publishing(self.path_of(name), Path(scratch)) as file:
                     if spills:
                         if inverter.records:
                             spill()
@@ -114,14 +105,9 @@ class PostingsSink:
                     else:
                         inverter.save(file, Path(scratch))
 
-    def finish(self, complete: bool) -> None:
-        """The merge follows the run, since it waits for the other batches too."""
-
-    def runs_of(self, names: Iterable[str]) -> list[Path]:
-        found = defaultdict(list)
-        for output in self.outputs():
-            found[shard_in_name(output)].append(self._path(output))
-        return [path for name in names for path in found[name]]
+    def runs_of(self, shards: Iterable[Shard]) -> list[Path]:
+        found = self.outputs_by_shard()
+        return [self.path_of(name) for shard in shards for name in found.get(shard.name, ())]
 
     def drop_other_analyses(self) -> None:
         for folder in set(self._sorted.parent.iterdir()) - {self._sorted}:
@@ -135,5 +121,5 @@ class PostingsSink:
     def _sorted(self) -> Path:
         return self.folder / OWN_FOLDER / "sorted" / self.key
 
-    def _path(self, name: str) -> Path:
+    def path_of(self, name: str) -> Path:
         return self._sorted / f"{name}.run"

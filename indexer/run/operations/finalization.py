@@ -1,62 +1,41 @@
 """Makes an index ready to serve, once the ledger and the index itself agree that it is whole."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.run.operations.status import status_of
-from indexer.run.options import RunOptions
+from indexer.run.operations.verification import verify
 from indexer.run.state.history import History
-from indexer.run.targets import IndexTarget
-from indexer.servers.elasticsearch.security import Security
-
-if TYPE_CHECKING:
-    from indexer.sinks.elasticsearch.sink import ElasticsearchSink
+from indexer.sinks.destination import Destination, SinkOptions
+from indexer.sinks.sink import Finalize
 
 logger = logging.getLogger(__name__)
 
 _BATCHES_NAMED = 20
 
 
-def checked_index(
-    run_dir: Path | None, es: Sequence[str], index: str | None, security: Security, force: bool
-) -> tuple[IndexTarget, "ElasticsearchSink"]:
-    """The index, ready to be finalized. Otherwise an error says what is left to do."""
-    target = IndexTarget.named(es, index or "warcdex", security)
-    history = History(run_dir) if run_dir else None
-    if history:
-        if not isinstance(history.target, IndexTarget):
-            raise SetupError(f"{run_dir} is of {history.target}, which needs no finalizing.")
-        target = replace(history.target, es=target.es or history.target.es)
-        target = replace(target, index=index or target.index)
-    # As typed, an address may hold the credentials.
-    sink = replace(target, es=es or target.es).sink(RunOptions(), security)
+def checked_finalizer(destination: Destination, history: History | None) -> Finalize:
+    """Without a history, nothing is checked. Otherwise an error says what is left to do."""
+    sink = destination.open(history.options if history else SinkOptions())
+    if not (sink and sink.finalizer):
+        raise SetupError(f"This run filled {destination}, which needs no finalizing.")
     identity = sink.attach()
-    if force:
-        return target, sink
-    if not (history or target.run_dir().exists()):
-        raise SetupError(
-            f"There is no run folder for {target}. Give the `run_dir` of its batches, "
-            "or `force` to finalize it unchecked."
-        )
-    history = history or History(target.run_dir())
+    if not history:
+        return sink.finalizer
     if identity != history.latest.destination:
         raise WarcdexError(
-            f"The run in {history.folder.path} did not fill {target}, or the index was made anew "
-            "since. Run `warcdex index` again, or give `force`."
+            f"The run in {history.folder.path} did not fill {destination}, or the index was made "
+            "anew since. Run `warcdex index` again, or give `force`."
         )
     _refuse_if_left(history, "The index is not complete")
-    if lost := history.verify(sink):
+    if lost := verify(history, sink):
         _refuse_if_left(history, f"The index has lost documents of {lost:,} shards")
     entries = history.folder.ledger.entries(identity)
     if failed := sum(entry.counts.failed for entry in entries if entry.counts):
         logger.warning(
             "The index lacks %s pages that failed. `warcdex retry` redoes them.", f"{failed:,}"
         )
-    return target, sink
+    return sink.finalizer
 
 
 def _refuse_if_left(history: History, cause: str) -> None:

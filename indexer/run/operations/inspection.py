@@ -14,8 +14,8 @@ from indexer.run.options import RunOptions
 from indexer.run.planning.plan import Plan
 from indexer.run.reading.documents import Reading, access_for, documents_of
 from indexer.sources.captures import response_of
+from indexer.sources.inputs import open_archive
 from indexer.sources.media import declared_type
-from indexer.sources.reading import open_archive
 from indexer.sources.record import Record
 from indexer.sources.warc.http import HeadTooLarge
 
@@ -41,7 +41,7 @@ def _inspect(shard: Shard, reading: Reading) -> Inspection:
     found = Inspection(shard.source_file)
     try:
         with open_archive(shard, reading.access) as archive:
-            found.format = archive.format.description
+            found.format = archive.description
             records = _counted(archive.records(found.tally, None), found)
             for _ in documents_of(records, shard, reading, found.tally):
                 found.tally.indexed += 1

@@ -9,22 +9,23 @@ from itertools import starmap
 from indexer.cluster.progress import OnProgress
 from indexer.common.errors import InputError, SetupError
 from indexer.common.urls import lacks_query, restored_url
+from indexer.document.counts import Summary, add_counts, counts_of
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
-from indexer.run.enrichment import vectors_in
+from indexer.extract.selection import parse_selection
 from indexer.run.execution import Execution, make_job
+from indexer.run.final_pass import run_after, run_alone
 from indexer.run.operations.status import status_of
 from indexer.run.options import RunOptions
 from indexer.run.outcome import counted, finish, stopping_into, too_many_failed
 from indexer.run.planning.plan import Plan, find_side_files
-from indexer.run.reading.selection import parse_selection
 from indexer.run.shard_task import Work
+from indexer.run.state.call_records import read_corpus
 from indexer.run.state.claims import claimed
-from indexer.run.state.counts import Summary, add_counts, counts_of
 from indexer.run.state.history import History
 from indexer.run.state.resume import EXTRACTION, document_settings, listed
-from indexer.sinks.sink import Sink, VectorSink
-from indexer.sources.discovery import is_unchanged
+from indexer.sinks.sink import Sink
+from indexer.sources.inputs import source_of
 
 logger = logging.getLogger(__name__)
 
@@ -32,22 +33,36 @@ _START_AGAIN = "Run the command that began this run again."
 
 
 def retry(
-    history: History,
-    sink: Sink,
-    cluster: RunOptions,
-    on_progress: OnProgress | None,
-    urls: Sequence[str] = (),
+    history: History, cluster: RunOptions, on_progress: OnProgress | None, urls: Sequence[str] = ()
 ) -> Summary:
     """`cluster` says where to run, and `urls` hold what the run does not store of its inputs'.
 
     All that shapes documents is taken from the run.
     """
+    destination, folder = history.destination, history.folder
+    options = replace(cluster, **history.latest.options)
+    if not (sink := destination.open(options)):
+        return _map_again(history, options, on_progress, urls)
     shards = [_with_access(shard, urls) for shard in history.shards()]
-    failing = [shard for shard in shards if history.folder.has_failures(shard.name)]
-    with history.folder.in_use(), claimed(history.target, history.folder, failing):
-        return _retry(
-            history, shards, sink, replace(cluster, **history.latest.options), on_progress
-        )
+    failing = [shard.name for shard in shards if folder.has_failures(shard.name)]
+    with folder.in_use():
+        with claimed(destination.claims_dir(folder.path), failing):
+            summary = _retry(history, shards, sink, options, on_progress)
+        return run_after(summary, destination, history.account, options, on_progress)
+
+
+def _map_again(
+    history: History, options: RunOptions, on_progress: OnProgress | None, urls: Sequence[str]
+) -> Summary:
+    """A table cannot take further records, so its whole shard is read."""
+    folder, summary = history.folder, Summary(run_dir=str(history.folder.path))
+    shards = [_with_access(shard, urls) for shard in read_corpus(folder.path, history.latest)]
+    again = [shard for shard in shards if _work(history, shard, summary)]
+    if summary.errors or not again:
+        _warn_of_undone_shards(history)
+        return summary
+    plan = Plan(shards, shards, parse_selection(options), ())
+    return run_alone(plan, history.destination, folder, options, on_progress, again)
 
 
 def _with_access(shard: Shard, urls: Sequence[str]) -> Shard:
@@ -65,22 +80,21 @@ def _retry(
 ) -> Summary:
     folder, account = history.folder, history.account
     summary = Summary(run_dir=str(folder.path))
-    if not history.attach(sink):
-        raise SetupError(f"After this run, {history.target} was made anew. {_START_AGAIN}")
-    plan = Plan(shards, shards, parse_selection(options), find_side_files(options), [])
+    if sink.attach() != history.latest.destination:
+        raise SetupError(f"After this run, {history.destination} was made anew. {_START_AGAIN}")
+    plan = Plan(shards, shards, parse_selection(options), find_side_files(options))
     job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
     # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
-    if changed := account.changes_to(document_settings(job, options, shards)) - {EXTRACTION}:
+    if changed := account.changes_to(document_settings(job, options, plan)) - {EXTRACTION}:
         raise SetupError(f"Changed since this run: {listed(changed)}. {_START_AGAIN}")
-    if isinstance(sink, VectorSink):
-        sink.expect_vectors(job.pipeline.vectors or vectors_in(shards, job.reading.access))
+    job.announce_vectors(shards)
     sink.prepare()  # A destination from an earlier release may lack fields.
 
     with stopping_into(summary):
         work = [each for shard in shards if (each := _work(history, shard, summary))]
-        execution = Execution(job, options, account, shards, None, on_progress)
+        execution = Execution(job, options, account, plan, None, on_progress)
         with closing(execution.load(work)) as outcomes:
-            for (shard, name, *_), tally in counted(starmap(_with_expired, outcomes), summary):
+            for (shard, name, *_), tally in counted(starmap(_with_gone, outcomes), summary):
                 entry, earlier = account.entry(shard), account.counts_if_done(shard)
                 assert entry and earlier
                 outputs = [*entry.outputs, name] if tally.indexed else entry.outputs
@@ -99,13 +113,9 @@ def _retry(
     return summary
 
 
-def _with_expired(work: Work, result: Tally | InputError) -> tuple[Work, Tally | InputError]:
-    """A topic may have removed a message since it failed."""
-    if work.shard.is_of_topic and work.only and isinstance(result, Tally):
-        from indexer.sources.kafka.messages import count_expired
-
-        if gone := len(work.only) - result.records:
-            count_expired(min(work.only), gone, result)
+def _with_gone(work: Work, result: Tally | InputError) -> tuple[Work, Tally | InputError]:
+    if work.only and isinstance(result, Tally) and (gone := len(work.only) - result.records):
+        source_of(work.shard.path).count_gone(min(work.only), gone, result)
     return work, result
 
 
@@ -141,13 +151,12 @@ def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
             "it had, after the run folder."
         )
         return None
-    failed = history.folder.failed_records(shard.name)
-    if len(failed) != counts.failed or not is_unchanged(shard):
+    source, failed = source_of(shard.path), history.folder.failed_records(shard.name)
+    if len(failed) != counts.failed or not source.is_unchanged(shard):
         summary.errors.append(
             f"{shard.source_file} or its failure log has changed since it was read. "
             "Run the command that began this run again, with `redo` if the file is the same."
         )
         return None
-    if shard.is_of_topic:  # Its brokers may have been listed otherwise then.
-        failed = frozenset(origin._replace(file=shard.source_file) for origin in failed)
+    failed = frozenset(source.origin_now(shard, origin) for origin in failed)
     return Work(shard, f"{shard.name}.retry{entry.generation + 1}", only=failed)

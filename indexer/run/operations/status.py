@@ -1,12 +1,16 @@
 """How far a run is, by batch."""
 
+import logging
 from dataclasses import dataclass, field
 
+from indexer.document.counts import Counts, add_counts
+from indexer.run.final_pass import final_pass_of
+from indexer.run.operations.verification import verify
 from indexer.run.planning.batches import batch_numbers
 from indexer.run.state.call_records import Call, read_corpus
-from indexer.run.state.counts import Counts, add_counts
 from indexer.run.state.history import History
-from indexer.sinks.sink import Sink
+
+logger = logging.getLogger(__name__)
 
 _FAILURES_SHOWN = 10
 
@@ -41,7 +45,7 @@ class Status(Counts):
 
 
 def status_of(history: History) -> Status:
-    status = Status(run_dir=str(history.folder.path), destination=str(history.target))
+    status = Status(run_dir=str(history.folder.path), destination=str(history.destination))
     corpus = read_corpus(history.folder.path, history.latest)
     batches = history.options.batches if history.options.batch_num else 1
     status.batches = [BatchStatus(batch=number + 1) for number in range(batches)]
@@ -81,8 +85,19 @@ def _add_call(batch: BatchStatus, call: Call | None) -> None:
         batch.pages_per_second = round(call.pages_per_second, 1)
 
 
-def run_status(history: History, verified_against: Sink | None = None) -> Status:
-    reopened = history.verify(verified_against) if verified_against else None
+def run_status(history: History, verified: bool = False) -> Status:
+    final = final_pass_of(history.destination, history.options, history.folder.path)
+    corpus, reopened = read_corpus(history.folder.path, history.latest), None
+    is_whole = not final or bool(final.figures(corpus))
+    if verified and (sink := history.destination.open(history.options)):
+        reopened = verify(history, sink)
+    elif verified and final:
+        done = [] if is_whole else filter(history.account.counts_if_done, corpus)
+        lost = [history.account.entry(shard) for shard in done if not final.has_table(shard)]
+        history.folder.ledger.reopen(filter(None, lost))
+        reopened = len(lost)
     status = status_of(history)
     status.shards_reopened = reopened
+    if final and not (is_whole or status.shards_left):
+        logger.info("The %s is not done. If no call is running, run its command again.", final.step)
     return status

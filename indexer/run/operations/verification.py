@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 
 from indexer.run.state.folder import RunFolder
+from indexer.run.state.history import History
 from indexer.run.state.ledger import Entry
 from indexer.sinks.sink import CountingSink, Sink
 
@@ -12,13 +13,22 @@ logger = logging.getLogger(__name__)
 _FILES_NAMED = 5
 
 
+def verify(history: History, sink: Sink) -> int:
+    """Reopens the shards of a run that have lost documents. Returns their number."""
+    folder, identity = history.folder, history.latest.destination
+    entries = folder.ledger.entries(identity)
+    if sink.attach() == identity:
+        return len(reopen_short(folder, sink, entries))
+    folder.ledger.reopen(done := [entry for entry in entries if entry.counts and entry.key])
+    return len(done)
+
+
 def reopen_short(folder: RunFolder, sink: Sink, entries: list[Entry]) -> list[Entry]:
     """Reopens the shards that have lost documents, and returns their entries."""
     done = [(entry, entry.counts.indexed) for entry in entries if entry.counts]
-    if isinstance(sink, CountingSink):
-        short = _short_in_index(folder, sink, done) if done else []
-    else:
-        short = [entry for entry, _ in done if not all(map(sink.holds, entry.outputs))]
+    short = _short_in_index(folder, sink.counter, done) if sink.counter and done else []
+    if files := sink.files:
+        short = [entry for entry, _ in done if not all(map(files.holds, entry.outputs))]
     folder.ledger.reopen(short)
     for file in list(dict.fromkeys(entry.file for entry in short))[:_FILES_NAMED]:
         logger.warning("The destination has lost documents of %s.", file)

@@ -4,7 +4,7 @@ import logging
 
 from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
-from indexer.sources.kafka.topics import Partition
+from indexer.sources.inputs import source_of
 
 logger = logging.getLogger(__name__)
 
@@ -30,17 +30,12 @@ def batch_numbers(shards: list[Shard], partitions: int | None, batches: int) -> 
     """Files are spread evenly over partitions, and partitions over batches, both in order.
 
     Going by a file's place rather than by the number in its name leaves none out, whatever
-    `partitions` is. Without it, each shard is a partition. A topic's shard goes by its offsets
-    alone, and so stays in its batch while the topic grows.
+    `partitions` is. Without it, each shard is a partition. A source may fix a shard's place.
     """
-    files = [shard for shard in shards if not shard.is_of_topic]
+    places = [source_of(shard.path).place(shard) for shard in shards]
+    files = [shard for shard, place in zip(shards, places, strict=True) if place is None]
     numbers = iter(_of_files(files, partitions, batches))
-    return [_of_range(shard, batches) if shard.is_of_topic else next(numbers) for shard in shards]
-
-
-def _of_range(shard: Shard, batches: int) -> int:
-    assert shard.part
-    return (Partition.of(shard).number + shard.part.number) % batches + 1
+    return [next(numbers) if place is None else place % batches + 1 for place in places]
 
 
 def _of_files(shards: list[Shard], partitions: int | None, batches: int) -> list[int]:

@@ -1,21 +1,28 @@
 """What a run has to do. Making the plan finds a wrong call before anything is started."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
 
 from indexer.cluster.client import check_cluster_options
 from indexer.common.errors import InputError, SetupError
 from indexer.common.settings import Paths, names_in
 from indexer.document.shard import Shard
+from indexer.extract.selection import Selection, parse_selection
 from indexer.run.options import RunOptions
 from indexer.run.planning.batches import batch_of
 from indexer.run.planning.tables import check_tables, with_columns
 from indexer.run.reading.documents import access_for
-from indexer.run.reading.selection import Selection, parse_selection
 from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.side_files import read_rows
-from indexer.sources.discovery import find_files, find_shards
+from indexer.sinks.destination import Destination
+from indexer.sinks.sink import FileSink
+from indexer.sources.discovery import find_files
+from indexer.sources.inputs import find_shards, source_of
 from indexer.sources.remote import is_url
+from indexer.sources.source import Follower, Run
 from indexer.sources.splitting import split
 
 # What Hadoop, file managers and publishers leave beside data.
@@ -31,7 +38,9 @@ class Plan:
     """The shards of all batches."""
     selection: Selection
     side_files: tuple[SideFile, ...]
-    passed_over: list[str]
+    passed_over: Sequence[str] = ()
+    grows: bool = False
+    """Whether a source has more each time, and perhaps no shard yet."""
 
     @property
     def scope(self) -> str:
@@ -56,6 +65,21 @@ def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> 
         corpus = [shard for file in corpus for shard in split(file)]
     shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
     return Plan(shards, corpus, selection, side_files, passed_over)
+
+
+def followed(
+    plan: Plan, destination: Destination, files: FileSink | None, options: RunOptions, run_dir: Path
+) -> tuple[Plan, list[Follower]]:
+    """The plan with the shards that its sources make of the listed ones for this run."""
+    outputs = (lambda: list(files.outputs_by_shard())) if files else list
+    run = Run(str(destination), run_dir, access_for(options), outputs)
+    listed = [(s, list(own)) for s, own in groupby(plan.corpus, lambda s: source_of(s.path))]
+    followers = [source.follow(shards, run) for source, shards in listed]
+    corpus = shards = [shard for follower in followers for shard in follower.shards]
+    if options.batch_num:
+        shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
+    grows = any(source.grows for source, _ in listed)
+    return replace(plan, shards=shards, corpus=corpus, grows=grows), followers
 
 
 def find_side_files(options: RunOptions) -> tuple[SideFile, ...]:

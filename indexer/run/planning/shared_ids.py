@@ -26,12 +26,13 @@ from indexer.common.errors import InputError
 from indexer.common.storage import publish_once, publishing
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
+from indexer.passes.contract import PassJob
 from indexer.run.planning.scopes import Scope, id_digest
 from indexer.run.replacing.predecessors import predecessors
-from indexer.run.shard_task import Job
+from indexer.run.state.ledger import Entry
 from indexer.run.state.resume import Account
 from indexer.sources.formats import is_named_like_archive
-from indexer.sources.reading import open_archive
+from indexer.sources.inputs import open_archive
 from indexer.sources.record import Record
 
 logger = logging.getLogger(__name__)
@@ -50,9 +51,9 @@ def scope_of(table: Shard, run_dir: Path) -> Scope | None:
     return Scope(name, None if only is None else frozenset(only))
 
 
-def list_tables(pool: Pool, job: Job, corpus: list[Shard]) -> None:
+def list_tables(pool: Pool, scratch: Path, tables: list[Shard]) -> None:
     """Ahead of batches, which would each list the others' too. They report what is unreadable."""
-    _lists(pool, job, tables_to_compare(corpus), with_rows=False)
+    _lists(pool, scratch, tables, with_rows=False)
 
 
 def tables_to_compare(corpus: list[Shard]) -> list[Shard]:
@@ -61,7 +62,7 @@ def tables_to_compare(corpus: list[Shard]) -> list[Shard]:
 
 
 def keep_tables_apart(
-    pool: Pool, job: Job, account: Account, corpus: list[Shard], pending: list[Shard]
+    pool: Pool, scratch: Path, account: Account, corpus: list[Shard], pending: list[Shard]
 ) -> dict[Shard, InputError]:
     """Returns the pending tables that could not be read."""
     run_dir, wanted = account.folder.path, set(filter(_may_be_table, pending))
@@ -69,10 +70,7 @@ def keep_tables_apart(
         return {}
     tables = list(filter(_may_be_table, corpus))
     loaded = predecessors(account, tables)
-    for table in wanted:  # A table that was moved keeps its scope.
-        for path in (_scope_path(entry.shard, run_dir) for entry in loaded.get(table.name, ())):
-            if path.exists():
-                publish_once(_scope_path(table.name, run_dir), path.read_bytes())
+    _inherit_scopes(wanted, loaded, run_dir)
     scopes = {table: scope for table in tables if (scope := scope_of(table, run_dir))}
     tables = [table for table in tables if table not in scopes or scopes[table].only]
     # Documents that are in the destination keep their UUIDs, and otherwise the first table does.
@@ -86,32 +84,40 @@ def keep_tables_apart(
     for with_rows in (False, True):
         if len(tables) < 2:
             break
-        paths, errors = _lists(pool, job, tables, with_rows)
+        paths, errors = _lists(pool, scratch, tables, with_rows)
         unreadable |= errors
         exact = wanted & {table for table in paths if with_rows and table.name in loaded}
         clashing = _clashing(paths, scopes, exact)
         tables = list(paths) if wanted & clashing.keys() else []
     to_scope = [table for table in tables if table in wanted and table in clashing]
     names = Counter(basename(shard.source_file) for shard in corpus)
-    for number, table in enumerate(to_scope):
+    for table in to_scope:
         short = basename(table.source_file)
         name, only = scopes.get(table) or Scope(short if names[short] == 1 else table.source_file)
         stored = [name, sorted({*(only or ()), *clashing[table]}) if table in exact else None]
         with publishing(_scope_path(table.name, run_dir)) as file:
             file.write(json.dumps(stored).encode())
-        if number < _FILES_NAMED:
-            logger.info(
-                "%s shares ids with another table, for other rows. To keep both, its UUIDs are "
-                "made from its name too.",
-                table.source_file,
-            )
+    for table in to_scope[:_FILES_NAMED]:
+        logger.info(
+            "%s shares ids with another table, for other rows. To keep both, its UUIDs are made "
+            "from its name too.",
+            table.source_file,
+        )
     return {table: error for table, error in unreadable.items() if table in wanted}
 
 
+def _inherit_scopes(tables: set[Shard], loaded: dict[str, list[Entry]], run_dir: Path) -> None:
+    """A table that was moved keeps its scope."""
+    for table in tables:
+        for path in (_scope_path(entry.shard, run_dir) for entry in loaded.get(table.name, ())):
+            if path.exists():
+                publish_once(_scope_path(table.name, run_dir), path.read_bytes())
+
+
 def _lists(
-    pool: Pool, job: Job, tables: list[Shard], with_rows: bool
+    pool: Pool, scratch: Path, tables: list[Shard], with_rows: bool
 ) -> tuple[dict[Shard, Path], dict[Shard, InputError]]:
-    lists = [_List(table, with_rows, _list_path(job, table, with_rows)) for table in tables]
+    lists = [_List(table, with_rows, _list_path(scratch, table, with_rows)) for table in tables]
     outcomes = pool.map(_LISTING, [each for each in lists if not each.path.exists()])
     errors = {each.table: error for each, error in outcomes if error}
     return {each.table: each.path for each in lists if each.table not in errors}, errors
@@ -123,10 +129,10 @@ class _List(NamedTuple):
     path: Path
 
 
-def list_ids(job: Job, wanted: _List, beacon: Beacon) -> None:
+def list_ids(job: PassJob, wanted: _List, beacon: Beacon) -> None:
     """Each id's hash, with a hash of its rows or else of the table."""
     rows = bytearray()
-    with open_archive(wanted.table, job.reading.access) as archive:
+    with open_archive(wanted.table, job.access) as archive:
         pairs = (
             _contents(archive.records(Tally(), beacon.reached))
             if wanted.with_rows
@@ -191,8 +197,8 @@ def _may_be_table(shard: Shard) -> bool:
     return not (shard.part or is_named_like_archive(shard.source_file.partition("#")[0]))
 
 
-def _list_path(job: Job, table: Shard, with_rows: bool) -> Path:
-    return job.join.scratch / "table-ids-1" / f"{table.key}.{'rows' if with_rows else 'ids'}"
+def _list_path(scratch: Path, table: Shard, with_rows: bool) -> Path:
+    return scratch / "table-ids-1" / f"{table.key}.{'rows' if with_rows else 'ids'}"
 
 
 def _scope_path(shard: str, run_dir: Path) -> Path:

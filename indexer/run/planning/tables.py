@@ -6,8 +6,8 @@ from dataclasses import replace
 from indexer.common.errors import InputError, SetupError
 from indexer.document.shard import Columns, Shard
 from indexer.sources.formats import is_named_like_archive
+from indexer.sources.inputs import open_archive
 from indexer.sources.options import TableOptions
-from indexer.sources.reading import open_archive
 from indexer.sources.remote import Access, is_url
 from indexer.sources.tables.columns import UnclearColumns
 

@@ -18,7 +18,7 @@ from indexer.document.shard import Part, Shard
 from indexer.document.tally import Skip, Tally
 from indexer.extract.pages import SHELL_CHARACTERS
 from indexer.sources.captures import to_capture
-from indexer.sources.reading import open_archive
+from indexer.sources.inputs import open_archive
 from indexer.sources.remote import Access
 
 Extract = Callable[[Iterable[Capture], Tally], Iterator[Document]]

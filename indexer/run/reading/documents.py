@@ -11,9 +11,9 @@ from indexer.document.document import Document
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
+from indexer.extract.selection import Selection
 from indexer.run.options import RunOptions
 from indexer.run.reading.conversions import Conversions
-from indexer.run.reading.selection import Selection
 from indexer.sources.reading import open_rendered_texts, to_captures
 from indexer.sources.record import Record
 from indexer.sources.remote import Access

@@ -9,11 +9,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from indexer.document.counts import Summary
 from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Skip
 from indexer.run.replacing.losses import lost_documents, lost_values
 from indexer.run.replacing.predecessors import is_gone
-from indexer.run.state.counts import Summary
 from indexer.run.state.ledger import Entry
 from indexer.run.state.resume import Account
 
@@ -146,3 +146,18 @@ def _as_copy(entry: Entry) -> Entry:
     skipped = entry.counts.skipped | {_COPY: entry.counts.indexed + entry.counts.failed}
     counts = replace(entry.counts, indexed=0, failed=0, matched={}, skipped=skipped)
     return replace(entry, counts=counts, retried=())
+
+
+def warn_of_unknown_outputs(account: Account, corpus: list[Shard], destination: str) -> None:
+    """Without a digest, it is not known whether they are of the same archives."""
+    entries = account.folder.ledger.entries(account.destination)
+    known = {
+        file_in_name(each)
+        for each in (*(s.name for s in corpus), *(e.shard for e in entries if e.started))
+    }
+    if others := [name for name in account.outputs if file_in_name(name) not in known]:
+        logger.warning(
+            "%s files in %s come from none of these inputs, such as %s. If they are of copies of "
+            "these archives, delete them, or their pages are there twice.",
+            *(f"{len(others):,}", destination, f"{min(others)}.*"),
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from indexer.run.reading.selection import USUAL_PAGE_TYPES
+from indexer.extract.selection import USUAL_PAGE_TYPES
 from indexer.signals.kinds import Kind
 
 Settings = dict[str, Any]

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from indexer.common.urls import has_credentials
+from indexer.document.counts import Counts, Summary, add_counts
 from indexer.document.shard import Shard, file_in_name
 from indexer.run.options import RunOptions
 from indexer.run.replacing.predecessors import predecessors
 from indexer.run.replacing.shortfall import Replaced, kept_message
-from indexer.run.state.counts import Counts, Summary, add_counts
 from indexer.run.state.ledger import Entry
 from indexer.run.state.resume import EXTRACTION, Account
+from indexer.sources.inputs import source_of
 
 
 def replaced_by(shard: Shard, account: Account, options: RunOptions) -> Replaced | None:
@@ -43,7 +44,7 @@ def reopen(shards: list[Shard], account: Account, redo: bool) -> None:
 def _is_set_aside(shard: Shard, account: Account, redo: bool) -> bool:
     """The parts of a changed file have other bounds, so only all of them can be compared."""
     entry = account.entry(shard)
-    is_part = bool(account.files and shard.part and not shard.is_of_topic)
+    is_part = bool(account.files and shard.part and not source_of(shard.path).grows)
     has_changed = bool(entry and entry.key != shard.key and account.has_documents_of(entry))
     return is_part and has_changed and not redo
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from indexer.run.state.counts import Counts, pages_in
+from indexer.document.counts import Counts, pages_in
 
 _ON_REQUEST = "Add `redo` if that is what you want."
 

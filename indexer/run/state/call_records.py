@@ -7,7 +7,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +18,21 @@ from indexer.common.errors import SetupError
 from indexer.common.settings import kept_values
 from indexer.common.storage import fingerprint, publish_once, publishing
 from indexer.document.shard import Columns, Part, Shard
+from indexer.run.destinations import stored_form
 from indexer.run.enrichment import kept_enrichment
 from indexer.run.options import RunOptions
 from indexer.run.state.heartbeat import beating, is_alive
 from indexer.run.state.resume import Account
-from indexer.run.targets import Target
+from indexer.sinks.destination import Destination
+from indexer.sources.inputs import source_of
 
 
 @dataclass(kw_only=True)
 class Call:
     target: dict[str, Any]
+    """The destination's kind and settings."""
     destination: str
+    """Its identity."""
     settings: str
     corpus: str
     """Names the list of the shards of all batches."""
@@ -60,7 +64,8 @@ def read_corpus(folder: Path, call: Call) -> list[Shard]:
     ) -> Shard:
         beside = tuple(shard(*each) for each in companions)
         span = Part(*part) if part else None
-        return Shard(path, size, stamp, beside, span, Columns(*columns), stored_as=path)
+        kind = source_of(path).shard_type
+        return kind(path, size, stamp, beside, span, Columns(*columns), stored_as=path)
 
     stored = orjson.loads((folder / "inputs" / f"{call.corpus}.json").read_bytes())
     return [shard(*each) for each in stored]
@@ -80,7 +85,7 @@ def _store_corpus(folder: Path, corpus: list[Shard]) -> str:
 @contextmanager
 def recording_call(
     account: Account,
-    target: Target,
+    destination: Destination,
     corpus: list[Shard],
     options: RunOptions,
     on_progress: OnProgress | None,
@@ -88,7 +93,7 @@ def recording_call(
     """Keeps the call's file up to date with the progress that passes through."""
     folder = account.folder.path
     call = Call(
-        target=asdict(target),
+        target=stored_form(destination),
         destination=account.destination,
         settings=account.settings,
         corpus=_store_corpus(folder, corpus),

@@ -10,15 +10,12 @@ import random
 import secrets
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from indexer.common.storage import publishing
-from indexer.document.shard import Shard
-from indexer.run.state.folder import RunFolder
 from indexer.run.state.heartbeat import beating, is_alive
-from indexer.run.targets import ExportTarget, PostingsTarget, Target
 
 logger = logging.getLogger(__name__)
 
@@ -26,12 +23,9 @@ _PAUSE_SECONDS = 0.5
 
 
 @contextmanager
-def claimed(target: Target, run: RunFolder, shards: list[Shard]) -> Iterator[None]:
+def claimed(folder: Path, wanted: Iterable[str]) -> Iterator[None]:
     """Read the ledger only afterwards, for what the other call has done."""
-    # Calls with different run folders still share a folder of results.
-    has_folder = isinstance(target, ExportTarget | PostingsTarget)
-    folder = (target.run_dir().parent if has_folder else run.path) / "claims"
-    path, names = folder / f"{secrets.token_hex(8)}.json", {shard.name for shard in shards}
+    path, names = folder / f"{secrets.token_hex(8)}.json", set(wanted)
     claim = json.dumps([socket.gethostname(), os.getpid(), sorted(names)]).encode()
     announced = False
     try:
@@ -43,7 +37,7 @@ def claimed(target: Target, run: RunFolder, shards: list[Shard]) -> Iterator[Non
                     break
                 path.unlink()
             if not announced:
-                logger.info("Waiting for another call that has these inputs: %s.", rival)
+                logger.info("Waiting for another call that has the same work: %s.", rival)
                 announced = True
             time.sleep(random.uniform(0, 2 * _PAUSE_SECONDS))
         with beating(lambda: os.utime(path)):

@@ -2,14 +2,16 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from indexer.common.errors import SetupError
 from indexer.common.log import logging_into
+from indexer.common.settings import as_stored
 from indexer.common.storage import fingerprint, open_manifest, publish_once, publishing
 from indexer.document.capture import Origin
 from indexer.document.shard import Shard
@@ -24,21 +26,8 @@ FORMAT_VERSION = 2
 _ID_BYTES = 16
 
 
-def as_stored(settings: dict[str, Any]) -> dict[str, Any]:
-    """The format spells a setting's name with dashes, and its fingerprints depend on that."""
-    return {
-        f"--{name.replace('_', '-')}" if name.isidentifier() else name: value
-        for name, value in settings.items()
-    }
-
-
 class RunFolder:
-    def __init__(self, path: Path, *, existing: bool = False) -> None:
-        if existing and not (path / "run.json").exists():
-            raise SetupError(
-                f"{path} is not a run folder. `warcdex index` and `warcdex export` name theirs "
-                "in their summary."
-            )
+    def __init__(self, path: Path) -> None:
         self.path = path
         self._version = open_manifest(path / "run.json", FORMAT_VERSION)["format_version"]
 
@@ -52,9 +41,8 @@ class RunFolder:
         """Encloses a call that writes to it."""
         with logging_into(self.path):
             try:
-                if (
-                    self._version != FORMAT_VERSION
-                ):  # Its files need no change, but get more fields.
+                # An older folder's files need no change, but get more fields.
+                if self._version != FORMAT_VERSION:
                     with publishing(self.path / "run.json") as file:
                         file.write(json.dumps({"format_version": FORMAT_VERSION}).encode())
                 yield
@@ -82,7 +70,7 @@ class RunFolder:
             with publishing(stored) as file:
                 file.write(content)
 
-    def store_settings(self, settings: dict[str, Any], side_files: Sequence[SideFile]) -> str:
+    def store_settings(self, settings: dict[str, Any], side_files: Sequence[SideFile] = ()) -> str:
         """Returns the fingerprint by which they are found again."""
         settings = as_stored(settings)
         key = fingerprint(settings)
@@ -110,12 +98,13 @@ class RunFolder:
         stored: dict[str, Any] = json.loads((self.path / "settings" / f"{key}.json").read_bytes())
         return {name.removeprefix("--").replace("-", "_"): value for name, value in stored.items()}
 
+    def log_problems(self, shard: Shard, tally: Tally) -> None:
+        self.log_failures(shard, tally)
+        self._replace_log("damage", shard, [_line(d.origin, reason=d.reason) for d in tally.damage])
+
     def log_failures(self, shard: Shard, tally: Tally) -> None:
         failures = [_line(f.origin, id=f.id, reason=f.reason) for f in tally.failures]
         self._replace_log("failures", shard, failures)
-
-    def log_damage(self, shard: Shard, tally: Tally) -> None:
-        self._replace_log("damage", shard, [_line(d.origin, reason=d.reason) for d in tally.damage])
 
     def failures(self, name: str) -> list[dict[str, Any]]:
         try:
@@ -156,6 +145,25 @@ class RunFolder:
                 file.writelines(lines)
         else:
             path.unlink(missing_ok=True)
+
+
+def note_run_folder(own: Path, usual: Path) -> None:
+    """A `run_dir` leaves a note beside the destination's usual run folder."""
+    with suppress(OSError):  # A job may have no home folder that it can write.
+        if own != usual:
+            publish_once(_notes(usual) / fingerprint(str(own)), os.fsencode(own))
+
+
+def run_folders_of(usual: Path) -> list[Path]:
+    """All that have filled the destination whose usual run folder this is."""
+    paths = {usual}
+    with suppress(OSError):
+        paths |= {Path(os.fsdecode(note.read_bytes())) for note in _notes(usual).glob("[!.]*")}
+    return [path for path in sorted(paths) if os.access(path / "run.json", os.R_OK)]
+
+
+def _notes(usual: Path) -> Path:
+    return usual.with_name(f"{usual.name}.others")
 
 
 def _line(origin: Origin, **details: str) -> bytes:

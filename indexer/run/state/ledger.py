@@ -13,8 +13,8 @@ from pathlib import Path
 
 import orjson
 
+from indexer.document.counts import Counts
 from indexer.document.tally import Skip
-from indexer.run.state.counts import Counts
 from indexer.run.state.digests import Content
 
 

@@ -2,24 +2,25 @@
 
 import json
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from indexer.common.settings import given_settings
-from indexer.document.shard import Shard, shard_in_name
+from indexer.document.counts import Counts
+from indexer.document.shard import Shard
 from indexer.extract.pages import EXTRACTION_VERSION
 from indexer.run.options import RunOptions
+from indexer.run.planning.plan import Plan
 from indexer.run.planning.tables import columns_of
 from indexer.run.shard_task import Job
-from indexer.run.state.counts import Counts
 from indexer.run.state.digests import Content
 from indexer.run.state.folder import RunFolder
 from indexer.run.state.ledger import Entry
 from indexer.signals.kinds import Kind
 from indexer.sinks.sink import FileSink
+from indexer.sources.inputs import source_of
 
 EXTRACTION = "extraction version"
 
@@ -29,12 +30,11 @@ def listed(settings: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" if name.isidentifier() else name for name in sorted(settings))
 
 
-def document_settings(job: Job, options: RunOptions, corpus: list[Shard]) -> dict[str, Any]:
+def document_settings(job: Job, options: RunOptions, plan: Plan) -> dict[str, Any]:
     """All that shapes documents. What is unset is left out."""
-    extraction, side_files = job.reading.extraction, job.join.side_files
+    extraction, side_files = job.extraction, plan.side_files
     model = extraction.language_model
-    # A topic holds finished documents, so a new extraction is no reason to read it again.
-    extracts = not all(shard.is_of_topic for shard in corpus)
+    extracts = not all(source_of(shard.path).gives_documents for shard in plan.corpus)
     shaping = (each for each in given_settings(options) if each.shapes)
     settings = {
         **{each.name: each.stored(getattr(options, each.name)) for each in shaping},
@@ -44,7 +44,7 @@ def document_settings(job: Job, options: RunOptions, corpus: list[Shard]) -> dic
         "language_model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
         "enrich": [step.enricher.description[:2] for step in job.pipeline.steps],
-        **job.reading.selection.settings(),
+        **plan.selection.settings(),
         **{f"{role}_column": name for role, name in columns_of(options)._asdict().items()},
         **{kind.value: [s.file.key for s in side_files if s.kind is kind] for kind in Kind},
     }
@@ -64,6 +64,13 @@ class Account:
 
     def entry(self, shard: Shard) -> Entry | None:
         return self.folder.ledger.latest(self.destination, shard.name)
+
+    def knows(self, shard: Shard) -> bool:
+        return self.entry(shard) is not None
+
+    def has_file(self, shard: Shard) -> bool | None:
+        """None for a destination without files."""
+        return self.files.holds(shard.name) if self.files else None
 
     def counts_if_done(self, shard: Shard) -> Counts | None:
         entry = self.entry(shard)
@@ -92,10 +99,7 @@ class Account:
     @cached_property
     def outputs(self) -> dict[str, list[str]]:
         """The destination's files by shard, without those written since it was first asked."""
-        found = defaultdict(list)
-        for name in self.files.outputs() if self.files else ():
-            found[shard_in_name(name)].append(name)
-        return dict(found)
+        return self.files.outputs_by_shard() if self.files else {}
 
     def refresh(self) -> None:
         """For what this call has written, and what other batches have done meanwhile."""
@@ -107,12 +111,27 @@ class Account:
         entries = (self.entry(shard) for shard in shards if self.counts_if_done(shard))
         self.folder.ledger.append(replace(e, trial=False) for e in entries if e and e.trial)
 
+    def new_entry(self, shard: Shard, counts: Counts | None) -> Entry:
+        place = shard.name, shard.source_file, shard.key, self.destination, self.settings
+        return Entry(*place, counts)
+
+    def record_done_elsewhere(self, with_output: Mapping[Shard, bool]) -> None:
+        """Shards that their source knows to be done, and whether this destination got them."""
+        self.folder.ledger.append(
+            replace(self.new_entry(shard, Counts()), retried=[shard.name] * has_output)
+            for shard, has_output in with_output.items()
+        )
+
     def record(
-        self, shard: Shard, counts: Counts | None, content: Content | None, trial: bool
+        self,
+        shard: Shard,
+        counts: Counts | None,
+        content: Content | None = None,
+        trial: bool = False,
     ) -> None:
         """After its output has taken the place of the earlier one. A trial may stop half-way."""
-        place = shard.name, shard.source_file, shard.key, self.destination, self.settings
-        entry = Entry(*place, counts, started=self.started, trial=trial, content=content)
+        entry = self.new_entry(shard, counts)
+        entry = replace(entry, started=self.started, trial=trial, content=content)
         if self.files:
             written = entry.outputs if counts else [shard.name]
             self.files.discard(set(self.outputs.get(shard.name, ())) - set(written))

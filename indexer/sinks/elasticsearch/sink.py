@@ -36,7 +36,7 @@ from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, Destination
 from indexer.sinks.elasticsearch.pacing import Nodes
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import overlapping_writer
-from indexer.sinks.sink import Write
+from indexer.sinks.sink import CountingSink, Finalize, Write
 from indexer.sinks.vector_checks import check_announced
 
 __all__ = ["BulkLimits", "ElasticsearchSink"]
@@ -48,8 +48,10 @@ _shared_nodes = cache(Nodes)
 
 
 @dataclass
-class ElasticsearchSink:
+class ElasticsearchSink(CountingSink):
     """`prepare` or `attach` settles which index is meant. Send the sink to workers after that."""
+
+    takes_vectors = True
 
     server: Server
     index: str
@@ -110,10 +112,6 @@ class ElasticsearchSink:
         )
         return index.uuid
 
-    def holds(self, name: str) -> bool:
-        """An index loses its documents together with its identity."""
-        return True
-
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:
         assert self._destination, "prepare() comes first"
@@ -130,6 +128,10 @@ class ElasticsearchSink:
             refresh(client, index.name)
             if complete:
                 end_loading(client, index)
+
+    @property
+    def finalizer(self) -> Finalize:
+        return self.finalize
 
     def finalize(self, *, replicas: int | None, force_merge: bool, alias: str | None) -> None:
         if replicas is not None and replicas < 0:
@@ -154,7 +156,6 @@ class ElasticsearchSink:
             return count_by_source(client, index.name)
 
     def count_missing(self, ids: bytes) -> int:
-        """How many distinct UUIDs, of 16 bytes each, the index lacks."""
         assert self._destination, "prepare() or attach() comes first"
         wanted = [self._destination.style.uuid(one) for one in distinct_uuids(ids)]
         with self._session() as (client, index):

@@ -26,7 +26,7 @@ from indexer.servers.kafka.brokers import (
     Topic,
     check_topic_name,
 )
-from indexer.sinks.sink import Write
+from indexer.sinks.sink import Sink, Write
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,9 @@ _BROKERS_CHOICE = -1
 
 
 @dataclass
-class KafkaSink:
+class KafkaSink(Sink):
+    """It is never asked what it holds: that retention removes messages is no loss."""
+
     brokers: Brokers
     topic: str
     index_shards: int | None = None
@@ -76,10 +78,6 @@ class KafkaSink:
         if not (topic := Admin(self.brokers).topic(self.topic)):
             raise SetupError(f"The topic {self.topic} is gone. Run `warcdex index` again.")
         return topic.identity
-
-    def holds(self, name: str) -> bool:
-        """That retention removes messages is no reason to send them again."""
-        return True
 
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:

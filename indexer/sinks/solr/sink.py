@@ -16,7 +16,7 @@ from indexer.servers.solr.collection import Collection
 from indexer.servers.solr.server import Parameters, SolrServer, patiently
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, overlapping_writer
-from indexer.sinks.sink import Write
+from indexer.sinks.sink import CountingSink, Write
 from indexer.sinks.solr.updates import Destination, SolrSender, stopping
 from indexer.sinks.vector_checks import check_announced
 
@@ -24,8 +24,10 @@ _IDS_A_REQUEST = 5000
 
 
 @dataclass
-class SolrSink:
+class SolrSink(CountingSink):
     """`prepare` or `attach` settles which collection is meant. Send it to workers after that."""
+
+    takes_vectors = True
 
     server: SolrServer
     collection: str
@@ -59,10 +61,6 @@ class SolrSink:
         self._settled = Destination(self._collection, self._collection.existing(), self.patience)
         return self._settled.stamp.identity
 
-    def holds(self, name: str) -> bool:
-        """A collection loses its documents together with its identity."""
-        return True
-
     def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
         limits = self.bulk_docs or BULK_DOCS, self.bulk_bytes or BULK_BYTES
         return overlapping_writer(SolrSender(self._destination), *limits, tally)
@@ -80,7 +78,6 @@ class SolrSink:
         return {one["val"]: one["count"] for one in found.get("files", {}).get("buckets", ())}
 
     def count_missing(self, ids: bytes) -> int:
-        """How many distinct UUIDs, of 16 bytes each, the collection lacks."""
         wanted = distinct_uuids(ids)
         missing = len(wanted)
         with self._counting() as count:

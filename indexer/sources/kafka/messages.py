@@ -2,9 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, BinaryIO
+from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 from google.protobuf.message import DecodeError
@@ -15,11 +15,12 @@ from indexer.document.document import Flat
 from indexer.document.field_style import canonical_uuid
 from indexer.document.protobuf import DocumentMessage, from_message
 from indexer.document.shard import Shard
-from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.tally import Skip, Tally
 from indexer.servers.kafka.brokers import FORMAT_HEADER, FORMAT_VERSION, Admin, Refused
-from indexer.sources.kafka.topics import Partition
+from indexer.sources.kafka.topics import MESSAGE_BYTES, Partition, count_expired
 from indexer.sources.record import Record
 from indexer.sources.remote import Access
+from indexer.sources.source import Archive
 from indexer.sources.tables.records import exported_records
 from indexer.sources.tables.rows import Row
 
@@ -44,20 +45,13 @@ _LASTING = (
 )
 
 
-def count_expired(origin: Origin, count: int, tally: Tally) -> None:
-    tally.records += count
-    tally.skipped[Skip.EXPIRED.value] += count
-    reason = f"the topic removed up to {count:,} messages before they were read; see its retention"
-    tally.damage.append(Damage(origin, reason))
-
-
 def _is_document(flat: Flat) -> bool:
     """Messages of other types may well decode."""
     has_text = flat.keys() & {"title", "body", "full_body"}
     return bool(has_text and _UUID.fullmatch(canonical_uuid(flat.get("uuid", ""))))
 
 
-class Messages:
+class Messages(Archive):
     description = "a partition of a Kafka topic"
 
     def __init__(self, shard: Shard, access: Access) -> None:
@@ -70,9 +64,11 @@ class Messages:
     def close(self) -> None:
         self._open.close()
 
-    def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+    def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
         for offset, message in self._messages(tally):
-            origin = Origin(name, offset, 0)
+            origin = Origin(self._shard.source_file, offset, 0)
+            if on_read:
+                on_read((offset - self._shard.offsets.start) * MESSAGE_BYTES)
             if (value := message.value()) is None:
                 tally.records += 1
                 tally.skip(Skip.TOMBSTONE)

@@ -4,16 +4,24 @@ import difflib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from indexer.common.errors import SetupError
 from indexer.common.extras import require_extra
-from indexer.document.shard import TOPIC_SCHEME, Part, Shard
+from indexer.common.storage import fingerprint
+from indexer.document.capture import Origin
+from indexer.document.shard import Part, Shard
+from indexer.document.tally import Damage, Skip, Tally
 from indexer.sources.remote import Access
 
 if TYPE_CHECKING:
     from indexer.servers.kafka.brokers import Admin, Brokers
+
+SCHEME = "kafka://"
+MESSAGE_BYTES = 8 * 2**10
+"""About the size of a page, to weigh a topic's shards against files."""
 
 _TYPED = re.compile(r"kafka://([^/?]+)/([^/?]+)/?(?:\?group=([^&]+))?", re.IGNORECASE)
 _PATH = re.compile(r"kafka://([^/]+)/([^/]+)/(\d+)(?:\?group=(.+))?")
@@ -36,7 +44,7 @@ class Partition(NamedTuple):
     @property
     def path(self) -> str:
         query = f"?group={quote(self.group)}" if self.group else ""
-        return f"{TOPIC_SCHEME}{self.addresses}/{self.topic}/{self.number}{query}"
+        return f"{SCHEME}{self.addresses}/{self.topic}/{self.number}{query}"
 
     def brokers(self, access: Access) -> "Brokers":
         require_extra("kafka", "Reading a topic")
@@ -45,8 +53,43 @@ class Partition(NamedTuple):
         return Brokers(self.addresses, access.kafka)
 
 
-def is_topic(name: str) -> bool:
-    return name.lower().startswith(TOPIC_SCHEME)
+class TopicShard(Shard):
+    """A range of offsets in one partition. Its stamp is the topic's id."""
+
+    @property
+    def length(self) -> int:
+        return len(self.offsets) * MESSAGE_BYTES
+
+    @cached_property
+    def source_file(self) -> str:
+        return self.path.partition("?")[0]
+
+    @cached_property
+    def name(self) -> str:
+        return f"{_partition_name(self)}-{self.offsets.start:012}-{self.offsets.stop:012}"
+
+    def in_version_1(self) -> None:
+        return None
+
+
+def _partition_name(shard: Shard) -> str:
+    """Without the brokers, which may be listed otherwise next time."""
+    *_, topic, partition = shard.source_file.split("/")
+    return f"{topic.replace('.', '_')[:80]}-{fingerprint(shard.stamp)}-p{partition}"
+
+
+def offsets_in_name(name: str, partition: Shard) -> range | None:
+    """None unless it is the name of a shard of this partition."""
+    found = re.fullmatch(r"(.+)-([0-9]+)-([0-9]+)", name)
+    is_its = found and found[1] == _partition_name(partition)
+    return range(int(found[2]), int(found[3])) if found and is_its else None
+
+
+def count_expired(origin: Origin, count: int, tally: Tally) -> None:
+    tally.records += count
+    tally.skipped[Skip.EXPIRED.value] += count
+    reason = f"the topic removed up to {count:,} messages before they were read; see its retention"
+    tally.damage.append(Damage(origin, reason))
 
 
 def list_partitions(names: Iterable[str], access: Access) -> list[Shard]:
@@ -76,7 +119,9 @@ def _partitions(name: str, access: Access) -> list[Shard]:
     if not (topic := admin.topic(first.topic)):
         raise SetupError(f"{admin.brokers} has no topic {first.topic}. {_advice(admin, first)}")
     return [
-        Shard(first._replace(number=n).path, 0, topic.identity, part=Part(0, span.start, span.stop))
+        TopicShard(
+            first._replace(number=n).path, 0, topic.identity, part=Part(0, span.start, span.stop)
+        )
         for n, span in enumerate(admin.spans(topic.name, range(topic.partitions)))
     ]
 

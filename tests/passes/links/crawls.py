@@ -6,14 +6,15 @@ from collections import defaultdict
 from itertools import count
 
 from indexer.cluster.sandbox.beacon import BEACON_BYTES, Beacon
-from indexer.passes.links.collecting import Collection, LinkJob, collect_links
+from indexer.document.tally import Tally
+from indexer.extract.selection import Selection
+from indexer.passes.links.collecting import collect_links
 from indexer.passes.links.graph import analyse
 from indexer.run.options import RunOptions
 from indexer.run.planning.plan import find_side_files
-from indexer.run.reading.selection import Selection
 from indexer.signals.kinds import Kind
 from indexer.signals.side_files import read_rows
-from indexer.sources.discovery import find_shards
+from indexer.sources.inputs import find_shards, open_archive
 from indexer.sources.remote import Access
 from tests.archives import record, response
 
@@ -67,16 +68,22 @@ class InlinePool:
         return ((item, stage.task(None, item, beacon())) for item in reversed(items))
 
 
+class FileTally(Tally):
+    file = None
+
+
 def collect(folder, shards):
     """Writes each list of records as an archive, and returns their tallies."""
     (folder / "crawl").mkdir(parents=True)
     for number, records in enumerate(shards):
         (folder / "crawl" / f"{number}.warc").write_bytes(b"".join(records))
-    job = LinkJob(Access(), Selection())
-    return [
-        collect_links(job, Collection(shard, folder / shard.key), beacon())
-        for shard in find_shards([str(folder / "crawl")]).shards
-    ]
+    collected = []
+    for shard in find_shards([str(folder / "crawl")]).shards:
+        with open_archive(shard, Access()) as archive:
+            tally = FileTally()
+            tally.file = collect_links(archive, folder / shard.key, Selection(), tally, beacon())
+        collected.append(tally)
+    return collected
 
 
 def analysed(folder, *shards, level="page"):

@@ -2,16 +2,21 @@
 
 import os
 import signal
+from pathlib import Path
 
 from indexer.passes.links import collecting
+from indexer.passes.links.analysis import LinkAnalysis
 from indexer.passes.links.reading.outgoing import outgoing
 
 
-def collect_with_a_crash(job, work, beacon):
-    def crashing(capture):
-        if capture.url.endswith("/poison"):
-            os.kill(os.getpid(), signal.SIGSEGV)
-        return outgoing(capture)
+class CrashingAnalysis(LinkAnalysis):
+    """It crashes at a poisoned page, until a file named `cured` lies beside the archive."""
 
-    collecting.outgoing = crashing
-    return collecting.collect_links(job, work, beacon)
+    def map(self, archive, shard, tally, beacon):
+        def crashing(capture):
+            if capture.url.endswith("/poison") and not Path(shard.path).with_name("cured").exists():
+                os.kill(os.getpid(), signal.SIGSEGV)
+            return outgoing(capture)
+
+        collecting.outgoing = crashing
+        super().map(archive, shard, tally, beacon)

@@ -7,10 +7,11 @@ import pytest
 
 from indexer import RunOptions, WarcdexError, export_archives, link_archives
 from indexer.common.errors import Stopped
-from indexer.passes.links import driver
+from indexer.passes.links import analysis
 from tests.archives import exported, gzipped, only_error, summary_of
 from tests.passes.links.crawls import page, side_files_in, wat, wat_link, wet
-from tests.passes.links.faults import collect_with_a_crash
+from tests.passes.links.faults import CrashingAnalysis
+from tests.run.statuses import run_status
 
 A, B, C = "http://a.example/", "http://B.example/b", "http://[::1]:8080/c"
 
@@ -108,10 +109,9 @@ def test_the_selection_shapes_the_graph(crawl, out, options):
 
 
 @pytest.mark.slow
-def test_a_record_that_crashes_costs_itself_alone(crawl, out, monkeypatch):
+def test_a_record_that_crashes_costs_itself_alone_and_is_retried(crawl, out, monkeypatch, warcdex):
     (crawl / "c.warc").write_bytes(page(f"{A}poison") + page(C, f"<a href={A}>kept</a>"))
-    crashing = replace(driver._COLLECTING, task=collect_with_a_crash)
-    monkeypatch.setattr(driver, "_COLLECTING", crashing)
+    monkeypatch.setattr(analysis, "LinkAnalysis", CrashingAnalysis)
     summary = link_archives(crawl, out, options=RunOptions(workers=1))
     assert (summary.records, summary.indexed, summary.failed) == (6, 5, 1)
     assert side_files_in(out)[1][A] == ["kept"]
@@ -119,6 +119,38 @@ def test_a_record_that_crashes_costs_itself_alone(crawl, out, monkeypatch):
     assert "Segmentation fault" in json.loads(log.read_text())["reason"]
     assert "`max_failed`" in summary.errors[0]
     assert link_archives(crawl, out).errors == summary.errors
+
+    status = json.loads(warcdex("status", out, "--json").stdout)
+    assert (status["indexed"], status["failed"], status["shards_left"]) == (5, 1, 0)
+    (crawl / "cured").touch()
+    retried = summary_of(warcdex("retry", out, "--json"))
+    assert (retried["shards_done"], retried["failed"], retried["nodes"]) == (1, 0, 4)
+    assert f"{A}poison" in side_files_in(out)[0]
+    assert not log.exists()
+    assert "No record" in warcdex("retry", out).stdout
+
+
+def test_status_follows_a_run_of_links_and_notices_what_is_lost(crawl, out, options, caplog):
+    caplog.set_level("INFO", "indexer")
+    (crawl / "c.warc").write_text("Access denied")
+    link_archives(crawl, out, options=options)
+    status = run_status(out)
+    assert (status.indexed, status.shards_done, status.shards_left) == (4, 2, 1)
+    (crawl / "c.warc").unlink()
+    link_archives(crawl, out, options=options)
+    moved = out.rename(out.with_name("moved"))
+    assert run_status(moved).destination == f"the side files in {moved}"
+    assert "not done" not in caplog.text
+    shutil.rmtree(moved / "anchors")
+    assert (run_status(moved).shards_left, "The ranking is not done" in caplog.text) == (0, True)
+    next(moved.rglob("*.links")).unlink()
+    assert run_status(moved, verify=True).shards_reopened == 1
+
+
+def test_a_program_can_ask_for_links(crawl, out, options):
+    summary = export_archives(crawl, out, options=replace(options, links=True))
+    assert summary.matched == {"pageranks": 4, "anchortexts": 3}
+    assert ["zebra"] in map(anchors_of, exported(out))
 
 
 def test_a_folder_that_is_not_ours_to_write_is_refused(crawl, out):
@@ -151,7 +183,7 @@ def test_the_commands_print_one_account(warcdex, crawl, out):
     summary = summary_of(warcdex("links", crawl, "--to", out, "--json"))
     assert (summary["indexed"], summary["nodes"], summary["pages_with_anchors"]) == (4, 2, 1)
     call = ["export", crawl, "--to", out, "--links", "--json"]
-    assert "After `links`, run that" in only_error(warcdex("status", summary["run_dir"]), 2)
+    assert "2 of 2" in warcdex("status", summary["run_dir"]).stdout
     assert summary_of(warcdex(*call))["matched"] == {"pageranks": 4, "anchortexts": 3}
     assert summary_of(warcdex(*call))["shards_resumed"] == 2
     assert "of its own" in only_error(warcdex(*call, "--pageranks", out / "pageranks"), 2)

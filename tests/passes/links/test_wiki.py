@@ -1,5 +1,4 @@
-from indexer import RunOptions, export_archives
-from indexer.passes.links.driver import link_archives
+from indexer import RunOptions, export_archives, link_archives
 from tests.archives import exported
 from tests.dumps import dump, page
 

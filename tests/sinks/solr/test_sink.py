@@ -144,9 +144,9 @@ def test_vectors_of_another_model_are_refused_with_the_remedy(solr, collection, 
     tally = load_solr(solr, collection, [page(0), embedded(1), embedded(2, vector=(1, 2, 3))])
     assert tally.indexed == 2
     assert [one.reason for one in tally.failures] == ["its embedding has 3 dimensions, not 2"]
-    with pytest.raises(SinkError, match="`embedding_model` small"):
+    with pytest.raises(SinkError, match="`embedding_model=small`"):
         write_all(late, [embedded(3, "large")])
-    with pytest.raises(SetupError, match="`embedding_model` small"):
+    with pytest.raises(SetupError, match="`embedding_model=small`"):
         prepared_solr_sink(solr, collection, VectorSpace("large", 2))
     prepared_solr_sink(solr, collection)
     assert "this run announces none" in caplog.text

@@ -14,7 +14,7 @@ from indexer.document.languages import language_code
 from indexer.document.tally import Skip, Tally
 from indexer.document.wiki import PageType
 from indexer.extract.dates import dates_of, iso_date
-from indexer.run.options import SelectionOptions
+from indexer.extract.options import SelectionOptions
 
 USUAL_PAGE_TYPES = frozenset({PageType.ARTICLE, PageType.LIST})
 SELECTION_REASONS = (

@@ -1,0 +1,23 @@
+"""Which pages a run takes."""
+
+from dataclasses import dataclass
+
+from indexer.common.settings import Texts, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectionOptions:
+    SECTION = "Selection"
+
+    include_url: Texts = setting((), "REGEX", "Take only URLs that hold a match.", shapes=True)
+    exclude_url: Texts = setting((), "REGEX", "Leave out URLs that hold a match.", shapes=True)
+    since: str | None = setting(
+        None, "DATE", "Take captures from this date on, in UTC.", shapes=True
+    )
+    until: str | None = setting(
+        None, "DATE", "Take captures up to the end of this date.", shapes=True
+    )
+    languages: Texts = setting((), "CODES", "Take only these, as in de,en.", shapes=True)
+    page_types: Texts = setting(
+        (), "TYPES", "Of a wiki's pages, or all.", usual="article,list", shapes=True
+    )

@@ -1,1 +1,0 @@
-"""Runs that read Kafka topics."""

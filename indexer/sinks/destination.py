@@ -1,0 +1,148 @@
+"""Where a run's documents go. `run/destinations.py` has the table of all kinds.
+
+A destination is a frozen dataclass of its settings. It is quick to import and contacts nothing, so
+the command line can make flags of it, and a run folder can store it. Its sink does the work.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import MISSING, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from indexer.common.errors import SetupError
+from indexer.common.settings import OnePath, kept_values, setting
+from indexer.common.storage import OWN_FOLDER, fingerprint, user_path
+from indexer.document.field_style import FieldStyle
+from indexer.sinks.sink import Sink
+
+if TYPE_CHECKING:
+    from indexer.extract.selection import Selection
+    from indexer.passes.contract import FinalPass
+
+DEFAULT_INDEX = "warcdex"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SinkOptions:
+    """The settings of a run that its sink needs too."""
+
+    SECTION = "Documents"
+
+    uuid_prefix: str = setting(
+        "warcdex", "NAME", "The corpus name that document ids are made from.", shapes=True
+    )
+    field_style: str = setting(
+        "dot",
+        "",
+        "Field names as in body_lang.en, or as chatnoir-web wants them.",
+        choices=("dot", "underscore"),
+        kept=True,
+    )
+    kafka_config: OnePath | None = setting(
+        None, "FILE", "Kafka client properties, as for TLS.", kept=True, section="Credentials"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Destination(ABC):
+    kind: ClassVar[str]
+    """Run folders store it, so it never changes."""
+    verb: ClassVar[str] = "indexed"
+    """What a summary says of the documents."""
+    retry_verb: ClassVar[str] = "recovered"
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """As in "the index crawl on the local node". It holds no secret."""
+
+    @abstractmethod
+    def run_dir(self, chosen: OnePath | None = None) -> Path:
+        """Its run folder, given the user's `run_dir`."""
+
+    @abstractmethod
+    def open(self, options: SinkOptions) -> Sink | None:
+        """Refuses a wrong call, and writes nothing yet. None if its final pass alone fills it."""
+
+    def final_pass(self, selection: "Selection", scratch: Path) -> "FinalPass | None":
+        """What makes it whole once no shard of any batch is left."""
+        return None
+
+    def stored(self) -> dict[str, Any]:
+        """The settings from which `status` and `retry` make it again. They hold no secret."""
+        return kept_values(self)
+
+    def claims_dir(self, run_dir: Path) -> Path:
+        """Where calls that must take turns look for each other."""
+        return run_dir / "claims"
+
+    def seen_from(self, run_dir: Path) -> Self:
+        """Where it is now, for a run folder that has stored it."""
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedDestination(Destination):
+    """One that `warcdex index` fills. Its settings become flags of that command."""
+
+    chosen_by: ClassVar[str]
+    """The setting that names it."""
+
+    index: str = setting(DEFAULT_INDEX, "NAME", "The index, or an alias.", kept=True)
+
+    def own_run_dir(self, chosen: OnePath | None, name: str, place: str) -> Path:
+        """In the user's data folder. `place` tells those of one name apart."""
+        from indexer.servers.local_node.paths import data_dir
+
+        plain = re.sub(r"[^\w.-]", "_", name)[:40]
+        return user_path(chosen or data_dir() / "runs" / f"{plain}-{place}").absolute()
+
+    def run_dir(self, chosen: OnePath | None = None) -> Path:
+        return self.own_run_dir(chosen, self.index, fingerprint(self.kind, str(self)))
+
+    def refuse_field_style(self, options: SinkOptions) -> None:
+        if options.field_style != FieldStyle.DOT:
+            raise SetupError(f"`field_style` has no meaning for {self}. Leave it out.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShardedDestination(NamedDestination):
+    SECTION = "Loading"
+
+    index_shards: int | None = setting(
+        None, "N", "Index shards, or partitions of a topic.", least=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BulkDestination(ShardedDestination):
+    SECTION = "Loading"
+
+    bulk_docs: int | None = setting(None, "N", "The most documents in one request.", least=1)
+    bulk_bytes: int | None = setting(None, "SIZE", "The most in one request.", usual="4mb")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FolderDestination(Destination):
+    """A folder of results, with its run folder inside."""
+
+    to: OnePath = setting(MISSING, "DIR", "The folder for the files.", kept=True)
+
+    @property
+    def folder(self) -> Path:
+        return user_path(self.to).absolute()
+
+    def run_dir(self, chosen: OnePath | None = None) -> Path:
+        return user_path(chosen or self.folder / OWN_FOLDER / "run").absolute()
+
+    def stored(self) -> dict[str, Any]:
+        return kept_values(self) | {"to": str(self.folder)}
+
+    def claims_dir(self, run_dir: Path) -> Path:
+        """Calls with different run folders still share this one."""
+        return self.folder / OWN_FOLDER / "claims"
+
+    def seen_from(self, run_dir: Path) -> Self:
+        """It takes its run folder along when it is moved or copied."""
+        around = replace(self, to=run_dir.parent.parent)
+        return around if around.run_dir() == run_dir else self
