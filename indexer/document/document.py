@@ -123,7 +123,6 @@ class Document:
 
 FIELDS = Document.table
 """By their plain names."""
-FLAT_FIELDS = {name: field.empty for name, field in FIELDS.items()}
 _PLAIN_NAMES = tuple(FIELDS)
 _VALUES = attrgetter(*(field.attribute for field in FIELDS.values()))
 

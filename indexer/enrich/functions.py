@@ -17,7 +17,7 @@ from typing import Any
 
 from indexer.common.errors import EnricherError, SetupError
 from indexer.common.storage import user_path
-from indexer.document.document import FLAT_FIELDS, Flat
+from indexer.document.document import FIELDS, Flat
 from indexer.enrich.enricher import Description, Drop, Outcome
 from indexer.enrich.source_digest import source_digest
 
@@ -90,8 +90,8 @@ class FunctionEnricher:
 
     def _filled(self, document: Flat) -> Flat:
         """A function that reads `title` must not fail on each page without one."""
-        names = self.description.reads or FLAT_FIELDS
-        return {"extra": {}} | {name: FLAT_FIELDS[name]() for name in names} | document
+        names = self.description.reads or FIELDS
+        return {"extra": {}} | {name: FIELDS[name].empty() for name in names} | document
 
     def _outcome(self, given: Flat, returned: object) -> Outcome:
         name = self.description.name
@@ -133,9 +133,9 @@ def open_function(name: str) -> FunctionEnricher:
     function = place.load()
     reads = getattr(function, "reads", ())
     reads = (reads,) if isinstance(reads, str) else tuple(reads)
-    if unknown := [each for each in reads if each not in FLAT_FIELDS]:
+    if unknown := [each for each in reads if each not in FIELDS]:
         raise SetupError(
-            f"{name} reads {unknown[0]!r}, which is none of the fields {', '.join(FLAT_FIELDS)}."
+            f"{name} reads {unknown[0]!r}, which is none of the fields {', '.join(FIELDS)}."
         )
     stated = str(getattr(function, "version", ""))
     version = stated or source_digest(place.module, function, place.root)

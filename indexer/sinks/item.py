@@ -1,11 +1,14 @@
 """A document as it is sent to a server, and the ids by which it is looked for there later."""
 
-from typing import NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 from uuid import UUID
 
 from indexer.document.capture import Origin
 from indexer.document.document import Document
 
+REVISION = "revision_id"
+"""The stored field that `Item.over` needs."""
 _UUID_BYTES = 16
 
 
@@ -33,9 +36,9 @@ class Item(NamedTuple):
         revised = version is None and document.revision_id is not None
         return item._replace(revision=document.revision_id) if revised else item
 
-    def over(self, stored_revision: int | None) -> Self | None:
+    def over(self, stored: Mapping[str, Any]) -> Self | None:
         """As it replaces a stored document. None if that is of a later revision."""
-        if self.revision is None or stored_revision is None:
+        if self.revision is None or (stored_revision := stored.get(REVISION)) is None:
             return self._replace(rewriting=True)
         if stored_revision > self.revision:
             return None

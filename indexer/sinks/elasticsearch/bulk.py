@@ -27,7 +27,7 @@ from indexer.servers.elasticsearch.vectors import (
 )
 from indexer.sinks.elasticsearch.newest import address_uuid, capture_version, newer_is_stored
 from indexer.sinks.elasticsearch.pacing import Nodes, RequestSize
-from indexer.sinks.item import Item
+from indexer.sinks.item import REVISION, Item
 from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, Sender, stopped
 from indexer.sinks.turns import taking_turns
 
@@ -91,7 +91,7 @@ def _conditional(item: Item, stored: Mapping[str, Any]) -> Item | None:
         seen = {"if_seq_no": stored["_seq_no"], "if_primary_term": stored["_primary_term"]}
         action = {"index": action["create"] | seen}
     lines = orjson.dumps(action) + item.encoded[item.encoded.index(b"\n") :]
-    return item._replace(encoded=lines).over(stored.get("_source", {}).get("revision_id"))
+    return item._replace(encoded=lines).over(stored.get("_source", {}))
 
 
 class BulkSender(Sender):
@@ -234,7 +234,7 @@ class BulkSender(Sender):
         ids = [self._destination.style.uuid(item.uuid) for item in items if item.contested]
         if not ids:
             return items
-        answer = client.mget(index=self._destination.index, ids=ids, source_includes="revision_id")
+        answer = client.mget(index=self._destination.index, ids=ids, source_includes=REVISION)
         if failed := [one["error"] for one in answer["docs"] if "error" in one]:
             why = reason(500, failed[0])
             self._pause(self._unread, f"{self._destination.server} gives no revisions ({why}).")

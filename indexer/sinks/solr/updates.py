@@ -19,7 +19,7 @@ from indexer.servers.solr.configset import update_chain
 from indexer.servers.solr.fields import solr_fields
 from indexer.servers.solr.schema import Stamp
 from indexer.servers.solr.server import Parameters, SolrError, patiently
-from indexer.sinks.item import Item
+from indexer.sinks.item import REVISION, Item
 from indexer.sinks.sending import Sender, stopped
 from indexer.sinks.turns import taking_turns
 
@@ -35,7 +35,7 @@ _CONDITIONS = {"failOnVersionConflicts": "false", "versions": "true"}
 _ABSENT = -1
 
 Held = dict[str, dict[str, Any]]
-"""By UUID, the `revision_id` and `_version_` of documents in the collection."""
+"""By UUID, the revision and `_version_` of documents in the collection."""
 
 
 @contextmanager
@@ -143,7 +143,7 @@ class SolrSender(Sender):
                 sent.append(item)
             elif item.uuid in taken:
                 later.append(item)
-            elif over := item.over(stored.get("revision_id")):
+            elif over := item.over(stored):
                 sent.append(over)
                 taken.add(item.uuid)
             else:
@@ -154,7 +154,7 @@ class SolrSender(Sender):
     def _held(self, items: Sequence[Item]) -> Held:
         """Solr does not say which writes replace a document. This sees uncommitted ones too."""
         collection = self._destination.collection
-        asked = {"ids": ",".join(one.uuid for one in items), "fl": "uuid,revision_id,_version_"}
+        asked = {"ids": ",".join(one.uuid for one in items), "fl": f"uuid,{REVISION},_version_"}
 
         def look_up() -> Held:
             try:
@@ -214,7 +214,7 @@ class SolrSender(Sender):
         now, unwritten = self._held(items) if items else {}, []
         for item in items:
             stored = now.get(item.uuid, {})
-            if stored != before.get(item.uuid) and stored.get("revision_id") == item.revision:
+            if stored != before.get(item.uuid) and stored.get(REVISION) == item.revision:
                 self._count(item, before)
             else:
                 unwritten.append(item)
