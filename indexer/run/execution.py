@@ -56,18 +56,21 @@ def scratch_of(options: RunOptions, run_dir: Path) -> Path:
 def shard_passes(plan: Plan, options: RunOptions, run_dir: Path) -> tuple[ShardPass, ...]:
     """The table of the passes that give shards results, in the order in which those are applied."""
     scratch = scratch_of(options, run_dir)
-    return (SignalJoin(scratch, plan.side_files, options.uuid_prefix),)
+    return (
+        SignalJoin(scratch, plan.side_files, options.uuid_prefix),
+    )  # fmt: skip
 
 
 def make_job(
     plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel, sink: Sink
 ) -> Job:
-    passes, extraction = (
-        shard_passes(plan, options, folder.path),
-        Extraction(options.uuid_prefix, model),
-    )
     return Job(
-        access_for(options), passes, plan.selection, extraction, sink, make_pipeline(options)
+        access=access_for(options),
+        passes=shard_passes(plan, options, folder.path),
+        selection=plan.selection,
+        extraction=Extraction(options.uuid_prefix, model),
+        sink=sink,
+        pipeline=make_pipeline(options),
     )
 
 

@@ -10,7 +10,10 @@ from indexer.sources.remote import Access
 from indexer.sources.source import Archive, Inputs, Source
 
 # Their shards are listed in this order. The longest scheme that fits a name takes it.
-SOURCES: tuple[Source, ...] = (Files(), Topics())
+SOURCES: tuple[Source, ...] = (
+    Files(),
+    Topics(),
+)
 
 _UNCACHED = Access()
 
