@@ -7,6 +7,7 @@ from threading import Thread
 import pytest
 
 from indexer import RunOptions
+from indexer.common import backoff
 from indexer.common.errors import EnricherError, SetupError
 from indexer.enrich.enricher import Description
 from indexer.enrich.remote import instances
@@ -26,7 +27,7 @@ def name(request):
 @pytest.fixture
 def fresh_lists(monkeypatch):
     monkeypatch.setattr(instances, "_LIST_SECONDS", 0)
-    monkeypatch.setattr(instances, "_REST_PER_SECOND_LOST", 0)
+    monkeypatch.setattr(backoff, "_REST_PER_SECOND_LOST", 0)
 
 
 def answering(enricher, calls=4):
