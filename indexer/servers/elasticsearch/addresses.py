@@ -3,14 +3,12 @@
 import re
 from collections.abc import Sequence
 from ipaddress import ip_address
-from urllib.parse import unquote, urlsplit
 
 from elastic_transport.client_utils import parse_cloud_id
 
+from indexer.common.addresses import parse_address
 from indexer.common.errors import SetupError
 
-_ADDRESS = re.compile(r"(?:(?P<scheme>\w+)://)?(?:(?P<account>.*)@)?(?P<place>.*)", re.DOTALL)
-_SCHEME_PORTS = {"http": 80, "https": 443}
 _BARE_HOST_PORT = 9200
 
 Account = tuple[str, str]
@@ -63,25 +61,13 @@ def _split(value: str) -> list[str]:
 
 
 def _parse(address: str, usual_scheme: str) -> tuple[str, Account | None]:
-    match = _ADDRESS.fullmatch(address)
-    assert match
-    scheme = (match["scheme"] or usual_scheme).lower()
-    # No message quotes the address: a mistyped one can hold a password in any of its parts.
-    invalid = SetupError(
-        "An `es` address is not valid. Write HOST, HOST:PORT or "
-        "http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH]."
-    )
     try:
-        parts = urlsplit(f"//{match['place']}")
-        host, port = parts.hostname or "", parts.port
+        parsed = parse_address(address, usual_scheme, _BARE_HOST_PORT)
+        if parsed.query:
+            raise ValueError
     except ValueError:
-        raise invalid from None
-    if scheme not in _SCHEME_PORTS or not re.fullmatch(r"[\w.:-]+", host) or parts.query:
-        raise invalid
-    if port is None:
-        port = _SCHEME_PORTS[scheme] if match["scheme"] else _BARE_HOST_PORT
-    url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}{parts.path.rstrip('/')}"
-    if not match["account"]:
-        return url, None
-    user, _, password = match["account"].partition(":")
-    return url, (unquote(user), unquote(password))
+        raise SetupError(
+            "An `es` address is not valid. Write HOST, HOST:PORT or "
+            "http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH]."
+        ) from None
+    return parsed.origin + parsed.path, parsed.account if any(parsed.account) else None

@@ -5,7 +5,6 @@ ledger that is lost.
 """
 
 import re
-import time
 from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
@@ -70,17 +69,14 @@ class Group:
 
 
 def _answer(ask: Callable[[], list[TopicPartition]]) -> list[TopicPartition]:
+    def request() -> list[TopicPartition]:
+        places = ask()
+        for error in filter(None, (place.error for place in places)):
+            raise KafkaException(error)
+        return places
+
     backoff = Backoff(_COORDINATOR_SECONDS)
-    while True:
-        try:
-            places = ask()
-            for error in filter(None, (place.error for place in places)):
-                raise KafkaException(error)
-            return places
-        except KafkaException as error:
-            if error.args[0].code() not in _NOT_READY or (pause := backoff.next_pause()) is None:
-                raise
-            time.sleep(pause)
+    return backoff.retry(request, KafkaException, lambda error: error.args[0].code() in _NOT_READY)
 
 
 def _commit(place: TopicPartition) -> Commit:

@@ -11,6 +11,7 @@ from uuid import UUID
 
 import orjson
 
+from indexer.common.spreadsheets import SPOILT_ID, whole_id
 from indexer.document.capture import TEXT, Capture, Origin, TableRows
 from indexer.document.document import FIELDS, LATER_FIELDS, Document, names_of
 from indexer.document.fields import Kind
@@ -29,8 +30,6 @@ Reread = Callable[[str], Iterable[Row]]
 """Reads the table again, for the column of this name."""
 
 _TYPE = "row"
-# What a spreadsheet has made of a long number, or in place of a value.
-_SPOILT_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)")
 _SECTION_OVERHEAD = 64
 _TEXT_IN_A_LANGUAGE = re.compile(f"(?:{'|'.join(names_of(Kind.TEXT))})_lang")
 _DATA_FRAME_INDEX = "__index_level_0__"
@@ -107,9 +106,7 @@ def _field_value(name: str, value: object) -> object:
 def id_of(columns: dict[str, str], row: Row) -> str:
     """Nothing where it is missing or spoilt."""
     stated = " ".join(_value("id" if "id" in columns else "url", row.cells, columns).split())
-    # Data frames make floats of ids that have a gap.
-    stated = stated.removesuffix(".0") if stated[:-2].isdecimal() else stated
-    return "" if _SPOILT_ID.fullmatch(stated) else stated
+    return "" if SPOILT_ID.fullmatch(stated) else whole_id(stated)
 
 
 def table_records(
