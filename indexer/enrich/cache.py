@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import msgpack
@@ -33,11 +34,10 @@ class Cache:
 
     def __init__(self, folder: Path, description: Description) -> None:
         self._path = folder / f"{fingerprint(description.name, description.version)}.sqlite"
-        self._connection: sqlite3.Connection | None = None
 
     def get(self, keys: list[bytes]) -> dict[bytes, Flat | Drop]:
         query = f"SELECT key, outcome FROM outcomes WHERE key IN ({','.join('?' * len(keys))})"
-        with suppress(_Busy), self._transaction() as database:
+        with self._unless_busy(), self._database as database:
             found = {key: msgpack.loads(each) for key, each in database.execute(query, keys)}
             return {
                 key: Drop(each) if isinstance(each, str) else each for key, each in found.items()
@@ -49,29 +49,24 @@ class Cache:
             (key, msgpack.dumps(each.reason if isinstance(each, Drop) else each))
             for key, each in outcomes.items()
         ]
-        with suppress(_Busy), self._transaction() as database:
+        with self._unless_busy(), self._database as database:
             database.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?)", rows)
 
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        # With SQLite's usual journal, since a write-ahead log needs a single machine.
+        database = sqlite3.connect(self._path, timeout=_LOCK_SECONDS)
+        database.execute("CREATE TABLE IF NOT EXISTS outcomes (key BLOB PRIMARY KEY, outcome BLOB)")
+        return database
+
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _unless_busy(self) -> Iterator[None]:
+        """Other workers may hold the file. Going without it costs only time."""
         try:
-            if self._connection is None:
-                # With SQLite's usual journal, since a write-ahead log needs a single machine.
-                connection = sqlite3.connect(self._path, timeout=_LOCK_SECONDS)
-                connection.execute(
-                    "CREATE TABLE IF NOT EXISTS outcomes (key BLOB PRIMARY KEY, outcome BLOB)"
-                )
-                self._connection = connection
-            with self._connection:
-                yield self._connection
+            yield
         except sqlite3.Error as error:
-            if error.sqlite_errorcode & 0xFF in _LOCKED:
-                raise _Busy from error
-            raise EnricherError(
-                f"Cannot use the cache {self._path}: {error}. Every worker must be able to write "
-                "there; delete the file if it is damaged."
-            ) from error
-
-
-class _Busy(Exception):
-    """Other workers hold the file. Going without it costs only time."""
+            if error.sqlite_errorcode & 0xFF not in _LOCKED:
+                raise EnricherError(
+                    f"Cannot use the cache {self._path}: {error}. Every worker must be able to "
+                    "write there; delete the file if it is damaged."
+                ) from error

@@ -39,6 +39,9 @@ class Description(NamedTuple):
     """The only fields that it is given. None means all."""
     vectors: VectorSpace | None = None
 
+    def input_from(self, flat: Flat) -> Flat:
+        return {name: flat[name] for name in self.reads if name in flat} if self.reads else flat
+
 
 @dataclass(frozen=True)
 class ServiceAccess:

@@ -7,9 +7,8 @@ import math
 import os
 import re
 import sys
-from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -62,13 +61,11 @@ class _Place:
 class FunctionEnricher:
     description: Description
     place: _Place
-    _function: Callable[[list[Flat]], Any] | None = field(default=None, init=False)
 
     def start(self, threads: int) -> None:
         self._function = self.place.load()
 
     def enrich(self, documents: list[Flat]) -> list[Outcome]:
-        assert self._function, "start() comes first"
         name, given = self.description.name, [self._filled(each) for each in documents]
         copies = copy.deepcopy(given)
         try:

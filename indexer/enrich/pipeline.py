@@ -1,12 +1,13 @@
 """Takes documents through enrichers, a batch at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+from indexer.cluster.sandbox.beacon import Beacon
 from indexer.common.errors import SetupError
 from indexer.document.capture import Origin
 from indexer.document.document import Document, Flat
@@ -22,14 +23,6 @@ MAX_REASON_CHARACTERS = 60
 _RESERVED = (Skip.LIMIT.value, Skip.SUPERSEDED.value)
 
 
-class Watch(Protocol):
-    """Finds the documents on which an enricher crashes or hangs."""
-
-    def rest(self) -> None: ...
-    def attempt(self, name: str) -> AbstractContextManager[None]: ...
-    def ended_by(self, name: str) -> str | None: ...
-
-
 @dataclass
 class Step:
     enricher: Enricher
@@ -37,7 +30,6 @@ class Step:
     in_process: bool = True
     """A service has deadlines of its own, and waiting for it is no document's fault."""
     _started: bool = field(default=False, init=False)
-    _cache: Cache | None = field(default=None, init=False)
 
     def start(self, threads: int) -> None:
         """Put off until a document is not in the cache, since a model is slow to load."""
@@ -45,11 +37,10 @@ class Step:
             self.enricher.start(threads)
             self._started = True
 
-    @property
+    @cached_property
     def cache(self) -> Cache | None:
-        if self.cache_dir and self.enricher.description.version and not self._cache:
-            self._cache = Cache(self.cache_dir, self.enricher.description)
-        return self._cache
+        folder, description = self.cache_dir, self.enricher.description
+        return Cache(folder, description) if folder and description.version else None
 
 
 @dataclass(frozen=True)
@@ -71,7 +62,11 @@ class _Asked(NamedTuple):
 
 
 def enrich(
-    documents: Iterable[Document], pipeline: Pipeline, tally: Tally, watch: Watch, limit: int | None
+    documents: Iterable[Document],
+    pipeline: Pipeline,
+    tally: Tally,
+    beacon: Beacon,
+    limit: int | None,
 ) -> Iterator[Document]:
     """With a `limit`, no more documents are read than may still be wanted."""
     documents = iter(documents)
@@ -81,50 +76,40 @@ def enrich(
     passed = 0
     size = pipeline.batch_documents
     while batch := list(islice(documents, size if limit is None else min(size, limit - passed))):
-        watch.rest()
+        beacon.rest()
         for step in pipeline.steps:
-            batch = list(_through(step, batch, pipeline.threads, tally, watch))
+            batch = list(_through(step, batch, pipeline.threads, tally, beacon))
         passed += len(batch)
         yield from batch
 
 
 def _through(
-    step: Step, batch: list[Document], threads: int, tally: Tally, watch: Watch
+    step: Step, batch: list[Document], threads: int, tally: Tally, beacon: Beacon
 ) -> Iterator[Document]:
-    description = step.enricher.description
-
-    def ask(asked: list[_Asked]) -> list[Outcome]:
-        step.start(threads)
-        return _watched(step.enricher, asked, watch if step.in_process else None)
-
-    inputs = [_Asked(_input(each, description.reads), each.origin, each.id) for each in batch]
-    for document, outcome in zip(batch, _outcomes(inputs, ask, step.cache, tally), strict=True):
+    name = step.enricher.description.name
+    outcomes = _outcomes(step, batch, threads, tally, beacon)
+    for document, outcome in zip(batch, outcomes, strict=True):
         if isinstance(outcome, dict):
             yield changed(document, outcome)
         elif isinstance(outcome, Drop):
-            _count_drop(outcome.reason, description.name, tally)
+            _count_drop(outcome.reason, name, tally)
         else:
-            reason = f"The enricher {description.name} failed: {outcome.reason}"
+            reason = f"The enricher {name} failed: {outcome.reason}"
             tally.fail(document.origin, document.id, reason)
 
 
-def _input(document: Document, reads: tuple[str, ...]) -> Flat:
-    flat = document.flat()
-    return {name: flat[name] for name in reads if name in flat} if reads else flat
-
-
 def _outcomes(
-    inputs: list[_Asked],
-    ask: Callable[[list[_Asked]], list[Outcome]],
-    cache: Cache | None,
-    tally: Tally,
+    step: Step, batch: list[Document], threads: int, tally: Tally, beacon: Beacon
 ) -> list[Outcome]:
     """Equal inputs are asked for once."""
+    description, cache = step.enricher.description, step.cache
+    inputs = [_Asked(description.input_from(each.flat()), each.origin, each.id) for each in batch]
     keys = [key_of(each.fields) for each in inputs]
     known: dict[bytes, Outcome] = {**cache.get(keys)} if cache and keys else {}
     tally.cached += sum(key in known for key in keys)
     if new := {key: each for key, each in zip(keys, inputs, strict=True) if key not in known}:
-        answers = dict(zip(new, map(_checked, ask(list(new.values()))), strict=True))
+        step.start(threads)
+        answers = dict(zip(new, map(_checked, _ask(step, list(new.values()), beacon)), strict=True))
         if cache:
             cache.put({key: each for key, each in answers.items() if not isinstance(each, Reject)})
         known |= answers
@@ -138,20 +123,20 @@ def _checked(outcome: Outcome) -> Outcome:
         return Reject(str(error))
 
 
-def _watched(enricher: Enricher, asked: list[_Asked], watch: Watch | None) -> list[Outcome]:
+def _ask(step: Step, asked: list[_Asked], beacon: Beacon) -> list[Outcome]:
     """A batch that has ended an earlier attempt at the shard is taken singly."""
     documents = [each.fields for each in asked]
     places = [f"{each.id} ({each.origin.file}, offset {each.origin.offset})" for each in asked]
-    if watch is None:
-        return outcomes_of(enricher, documents, places)
+    if not step.in_process:
+        return outcomes_of(step.enricher, documents, places)
     # Not by content, to which an earlier enricher may add something else at each attempt.
-    name = f"{enricher.description.name} {[each.origin for each in asked]}"
-    if reason := watch.ended_by(name):
+    name = f"{step.enricher.description.name} {[each.origin for each in asked]}"
+    if reason := beacon.ended_by(name):
         if len(asked) == 1:
             return [Reject(reason)]
-        return [_watched(enricher, [each], watch)[0] for each in asked]
-    with watch.attempt(name):
-        return outcomes_of(enricher, documents, places)
+        return [_ask(step, [each], beacon)[0] for each in asked]
+    with beacon.attempt(name):
+        return outcomes_of(step.enricher, documents, places)
 
 
 def _count_drop(reason: object, enricher: str, tally: Tally) -> None:

@@ -55,7 +55,7 @@ def postings_of(index: Index, typed: Iterable[str]) -> Iterator[str]:
         words = [word for _, word in sought_words(text)]
         kept = [word for word in words if word not in index.analysis.stop_words]
         terms = sorted({*words, *(term for word in kept for term in index.terms_of(word))})
-        lists = {term: found for term in terms if (found := index.find(term))}
+        lists = {term: found for term in terms if (found := index.dictionary.find(term))}
         for term, found in lists.items():
             yield f"{term},{found.df}"
             positions = found.positions(np.arange(found.df))

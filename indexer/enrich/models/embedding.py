@@ -2,7 +2,7 @@
 
 import logging
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from indexer.document.document import Flat
 from indexer.document.vectors import VectorSpace, unit_vector
@@ -55,7 +55,6 @@ class Encoder:
 class Embedding:
     model: Model
     description: Description
-    _encoder: Encoder = field(init=False, repr=False, compare=False)
 
     def start(self, threads: int) -> None:
         self._encoder = Encoder(self.model, threads)
@@ -64,9 +63,6 @@ class Embedding:
         texts = list(map(text_of, documents))
         vectors = self._encoder.encode(texts, self._encoder.recipe.document_prompt)
         return [{"embedding": vector, "embedding_model": self.model.name} for vector in vectors]
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Embedding, (self.model, self.description)
 
 
 class QueryEncoder:

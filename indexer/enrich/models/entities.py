@@ -1,6 +1,6 @@
 """The people, organisations and places in a document, from a token-classification model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,10 +25,13 @@ _MAX_CHARACTERS = 16 * MAX_TOKENS
 _WINDOW_TOKENS = 256
 
 
-class Tagger:
-    """A loaded model."""
+@dataclass
+class Entities:
+    model: Model
+    description: Description
 
-    def __init__(self, model: Model, threads: int) -> None:
+    def start(self, threads: int) -> None:
+        model = self.model
         model.fetch()
         self._labels = _labels(model)
         self._tokenizer = Tokenizer(model)
@@ -38,6 +41,11 @@ class Tagger:
                 raise ValueError("its output has other labels than config.json says")
             tokens = min(_WINDOW_TOKENS, most_tokens(model.settings("config.json")))
         self._room = tokens - self._tokenizer.frame_length
+
+    def enrich(self, documents: list[Flat]) -> list[Outcome]:
+        texts = list(map(text_of, documents))
+        found = map(entities_in, texts, self.tag(texts))
+        return [{"entities": each, "entity_model": self.model.name} for each in found]
 
     def tag(self, texts: list[str]) -> list[list[Tagged]]:
         """A word has the label of its first token, as in training."""
@@ -70,24 +78,6 @@ class Tagger:
                 words.append(word)
                 ids.append(tokens)
         return words, ids
-
-
-@dataclass
-class Entities:
-    model: Model
-    description: Description
-    _tagger: Tagger = field(init=False, repr=False, compare=False)
-
-    def start(self, threads: int) -> None:
-        self._tagger = Tagger(self.model, threads)
-
-    def enrich(self, documents: list[Flat]) -> list[Outcome]:
-        texts = list(map(text_of, documents))
-        found = map(entities_in, texts, self._tagger.tag(texts))
-        return [{"entities": each, "entity_model": self.model.name} for each in found]
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Entities, (self.model, self.description)
 
 
 def open_entities(model: str | None) -> Enricher:

@@ -67,14 +67,10 @@ def is_built_in(config: dict[str, Any]) -> bool:
 
 
 def size_of(config: dict[str, Any], what: str) -> int:
-    name = next((name for name in _OTHER_NAMES[what] if name in config), what)
-    return int(config[what if what in config else name])
-
-
-def first_position(config: dict[str, Any]) -> int:
-    family = FAMILIES.get(str(config.get("model_type")))
-    return family.first_position if family else 0
+    name = next((name for name in (what, *_OTHER_NAMES[what]) if name in config), what)
+    return int(config[name])
 
 
 def most_tokens(config: dict[str, Any]) -> int:
-    return int(config.get("max_position_embeddings", 512)) - first_position(config)
+    family = FAMILIES.get(str(config.get("model_type")), FAMILIES["bert"])
+    return int(config.get("max_position_embeddings", 512)) - family.first_position

@@ -124,8 +124,7 @@ def batches(lengths: list[int], budget: int, pads: bool) -> Iterator[list[int]]:
 
 def _session(graph: bytes | str, options: Any, gpu: str | None) -> Any:
     # The library's own fallback reports on standard output.
-    providers = [gpu or _CPU]
-    return onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
+    return onnxruntime.InferenceSession(graph, options, [gpu or _CPU], enable_fallback=False)
 
 
 def _options(threads: int) -> Any:

@@ -1,7 +1,8 @@
 """A text's words, and windows over them that fit into a model."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 from unicodedata import category, name
 
@@ -51,7 +52,4 @@ def windows(sizes: list[int], room: int) -> Iterator[Window]:
 
 
 def _fitting(sizes: list[int], room: int) -> int:
-    for count, size in enumerate(sizes):
-        if (room := room - size) < 0:
-            return count
-    return len(sizes)
+    return bisect_right(list(accumulate(sizes)), room)

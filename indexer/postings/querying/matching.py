@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.postings.querying.query import Not, Or, Phrase, Query
-from indexer.postings.storage.index import Index, TermList
+from indexer.postings.storage.dictionary import TermList
+from indexer.postings.storage.index import Index
 from indexer.postings.storage.numbers import Mask, Numbers
 
 
@@ -37,7 +38,7 @@ class Matcher:
             self._forms[word] = [
                 self._form(found, [each == term for each in terms])
                 for term in dict.fromkeys(terms)
-                if (found := self.index.find(term))
+                if (found := self.index.dictionary.find(term))
             ]
         return self._forms[word]
 

@@ -5,10 +5,10 @@ import mmap
 import os
 import shutil
 import struct
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, BinaryIO, NamedTuple, Self
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import msgpack
 import numpy as np
@@ -64,7 +64,7 @@ class Draft(ExitStack):
         to.write(footer + _END.pack(len(footer), _MAGIC))
 
 
-class Container:
+class Container(AbstractContextManager["Container"]):
     def __init__(self, path: Path) -> None:
         self._file = path.open("rb")
         self._map: mmap.mmap | None = None
@@ -78,9 +78,6 @@ class Container:
         except (OSError, ValueError):
             self._file.close()
             raise damaged(path) from None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._file.close()  # A map lasts as long as its arrays.

@@ -2,12 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from indexer.postings.storage.container import Container, Draft, Sections, packed, unpacked
-from indexer.postings.storage.numbers import Numbers
+from indexer.postings.storage.numbers import Bytes, Numbers, decode, from_gaps, places_in_order
 
 STREAMS = ("gaps", "counts", "positions")
 """The sections in which each term has a stretch of bytes."""
@@ -19,11 +19,24 @@ _ROW = np.dtype(("<i8", len(_INDEXED)))
 _FIGURES = 2 + len(STREAMS)
 
 
-class Entry(NamedTuple):
-    df: int
-    occurrences: int
-    spans: list[slice]
-    """In each of `STREAMS`."""
+class TermList:
+    """Each part is read when it is first asked for."""
+
+    def __init__(self, df: int, gaps: Bytes, counts: Bytes, positions: Bytes) -> None:
+        self.df, self._gaps, self._counts, self._positions = df, gaps, counts, positions
+
+    @cached_property
+    def documents(self) -> Numbers:
+        return decode(self._gaps).cumsum()
+
+    @cached_property
+    def counts(self) -> Numbers:
+        return decode(self._counts)
+
+    def positions(self, postings: Numbers) -> Numbers:
+        """Of the postings at these places in the list, one after the other."""
+        gaps = decode(self._positions)[places_in_order(self.counts, postings)]
+        return from_gaps(gaps, self.counts[postings])
 
 
 class DictionaryWriter:
@@ -82,21 +95,22 @@ class Dictionary:
         self._index = container.mapped("term_index", _ROW)
         self._first_terms = container.mapped("first_terms").data
         self._terms = container.mapped("terms")
+        self._streams = [container.mapped(name) for name in STREAMS]
 
-    def find(self, term: str) -> Entry | None:
+    def find(self, term: str) -> TermList | None:
         block = bisect_right(range(len(self._index) - 1), term.encode(), key=self._first_term) - 1
         if block < 0:
             return None
         (_, start, *offsets), (_, end, *_) = self._index[block : block + 2].tolist()
-        terms, dfs, occurrences, *streams = unpacked(self._terms[start:end])
+        terms, dfs, _, *sizes = unpacked(self._terms[start:end])
         place = bisect_left(terms, term)
         if terms[place : place + 1] != [term]:
             return None
-        spans = [
-            slice(begin := offset + sum(sizes[:place]), begin + sizes[place])
-            for offset, sizes in zip(offsets, streams, strict=True)
-        ]
-        return Entry(dfs[place], occurrences[place], spans)
+        parts = (
+            stream[offset + sum(own[:place]) :][: own[place]]
+            for stream, offset, own in zip(self._streams, offsets, sizes, strict=True)
+        )
+        return TermList(dfs[place], *parts)
 
     def _first_term(self, block: int) -> bytes:
         return bytes(self._first_terms[self._index.item(block, 0) : self._index.item(block + 1, 0)])

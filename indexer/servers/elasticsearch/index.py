@@ -1,6 +1,5 @@
 """An index: found, or created for loading, and checked."""
 
-import copy
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -124,7 +123,7 @@ def _loading_body(
     template = template_for_cluster(client, name, style, scheme)
     offer_template(client, template)
     # The whole body is sent either way, as another template may outrank ours.
-    body: dict[str, Any] = copy.deepcopy(template["template"])
+    body: dict[str, Any] = template["template"]
     body["settings"] |= {"index.number_of_replicas": 0, "index.refresh_interval": NO_REFRESH}
     if index_shards is not None:
         body["settings"]["index.number_of_shards"] = index_shards

@@ -1,10 +1,11 @@
 """The files that a collection is made from."""
 
 from io import BytesIO
+from xml.etree.ElementTree import indent, tostring
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from indexer.servers.solr.analyzers import ARTICLES, articles_file
-from indexer.servers.solr.schema import schema_xml
+from indexer.servers.solr.schema import build_schema
 
 # A hard commit starts a new transaction log, and opens no searcher, so it is cheap.
 _SOLRCONFIG = """\
@@ -54,10 +55,12 @@ def update_chain(identity: str) -> str:
 
 def configset_zip(identity: str, lucene_version: str, with_extras: bool) -> bytes:
     config = _SOLRCONFIG.format(lucene_version=lucene_version, chain=update_chain(identity))
+    schema = build_schema(identity, with_extras)
+    indent(schema)
     packed = BytesIO()
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
         archive.writestr("solrconfig.xml", config)
-        archive.writestr("managed-schema.xml", schema_xml(identity, with_extras))
+        archive.writestr("managed-schema.xml", tostring(schema, encoding="utf-8"))
         for lang, articles in ARTICLES.items():
             archive.writestr(articles_file(lang), articles.replace(" ", "\n"))
     return packed.getvalue()

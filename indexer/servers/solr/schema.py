@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from indexer.document.document import FIELDS, FORMAT_VERSION
 from indexer.document.fields import Kind
@@ -81,12 +81,6 @@ def words_field(part: str) -> str:
 def words_type(suffix: str) -> str:
     """No field has this type. It gives the terms for a query's loose words."""
     return f"words_{suffix}"
-
-
-def schema_xml(identity: str, with_extras: bool) -> bytes:
-    schema = build_schema(identity, with_extras)
-    indent(schema)
-    return bytes(tostring(schema, encoding="utf-8"))
 
 
 def build_schema(identity: str, with_extras: bool) -> Element:

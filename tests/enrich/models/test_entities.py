@@ -4,8 +4,7 @@ import random
 import pytest
 
 from indexer.common.errors import SetupError
-from indexer.enrich.models.entities import MAX_TOKENS, Tagger, open_entities
-from indexer.enrich.models.files import find_model
+from indexer.enrich.models.entities import MAX_TOKENS, open_entities
 from indexer.enrich.models.names import MAX_ENTITIES, Tagged, entities_in
 from indexer.enrich.models.words import windows, words_in
 from tests.enrich.models import tiny
@@ -78,7 +77,8 @@ def test_windows_fit_and_label_each_word_once(seed):
 
 
 def test_a_long_text_is_tagged_up_to_the_limit_in_whole_words(tmp_path):
-    tagger = Tagger(find_model(str(tiny.entity_model(tmp_path))), 1)
+    tagger = open_entities(str(tiny.entity_model(tmp_path)))
+    tagger.start(1)
     long, short, empty, unbroken = tagger.tag(["abc " * 5_000_000, "ab cd", "", "x" * 100_000])
     assert [each.word for each in long] == [(4 * n, 4 * n + 3) for n in range(MAX_TOKENS // 3)]
     assert short == tagger.tag(["ab cd"])[0]
