@@ -76,7 +76,7 @@ def build_warcdex(texts: Iterator[tuple[str, str]], to: Path) -> None:
             for url, text in chain([first], islice(texts, DOCUMENTS_A_SHARD - 1)):
                 uuid, origin = webis_uuid("benchmark", url), Origin("texts", 0)
                 write(Document(id=url, uuid=uuid, url=url, origin=origin, body=text))
-    publish_index(to, sink.runs_of(names), sink.analysis)
+    publish_index(to, list(map(sink.path_of, names)), sink.analysis)
 
 
 def open_warcdex(folder: Path) -> Search:

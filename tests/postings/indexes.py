@@ -39,7 +39,7 @@ def write_runs(folder, *shards, analysis=USUAL):
             for each in documents:
                 write(each)
         assert tally.indexed == len(documents)
-    return sink.runs_of(names)
+    return [path for path in map(sink.path_of, names) if path.exists()]
 
 
 def build(folder, *shards, analysis=USUAL):

@@ -51,7 +51,7 @@ def test_a_document_with_a_faulty_date_fails_alone(tmp_path):
     with sink.open("shard", tally := Tally()) as write:
         write(document("1", "disk", date="yesterday"))
         write(document("2", "disk"))
-    publish_index(tmp_path, sink.runs_of(["shard"]), USUAL)
+    publish_index(tmp_path, [sink.path_of("shard")], USUAL)
     assert ([each.id for each in tally.failures], ids(Index(tmp_path), "disk")) == (["1"], ["2"])
 
 
