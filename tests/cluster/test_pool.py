@@ -44,6 +44,7 @@ def do_pages(job, name, beacon):
     return began, time.monotonic()
 
 
+@pytest.mark.processes
 def test_a_lane_keeps_its_order_past_an_error_and_progress_adds_up():
     names, seen = [f"{lane}{number}" for number in range(5) for lane in "a-"], []
     stage = Stage(

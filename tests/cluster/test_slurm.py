@@ -22,9 +22,9 @@ from distributed.deploy import Cluster
 from indexer import RunOptions
 from indexer.cluster.client import open_cluster
 from tests.archives import exported, only_error, summary_of, write_crawl
+from tests.cluster.tls import tls_settings
 from tests.conftest import REPOSITORY
 from tests.proxy import DROP, proxy
-from tests.run.tls import tls_settings
 
 SLURM = ("--slurm", "--slurm-interface", "lo", "--slurm-cores", "1")
 AWKWARD = 'it\'s 100%j $(touch x); `a` "b" #é'

@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster, Security
 from indexer import RunOptions, WarcdexError, export_archives
 from indexer.cluster import client as cluster_module
 from tests.archives import only_error, summary_of, write_crawl
-from tests.run.tls import tls_settings
+from tests.cluster.tls import tls_settings
 from tests.sources.remote.web_server import serving
 
 LOOK_AT_LOCAL_CLUSTER = """
