@@ -56,7 +56,7 @@ class Cluster(NamedTuple):
     client: Client
     patience: float
     """The seconds for which a run goes on waiting while there is no worker."""
-    logs: str
+    hint: str
     """A sentence that says where to see why workers do not arrive."""
     check: Callable[[], None] = lambda: None
     """Called while there is no worker. Raises SetupError once none can be expected."""
@@ -86,31 +86,23 @@ def cores_a_task(options: ClusterOptions, tasks: int) -> int:
 def open_cluster(options: ClusterOptions, tasks: int, folder: Path) -> Iterator[Cluster]:
     """Starts no more workers than `tasks` can use. Slurm's logs go below `folder`."""
     check_cluster_options(options)
+    patience = options.worker_timeout or (_QUEUE_SECONDS if options.slurm else _WORKER_SECONDS)
     # A lost connection reaches users as one sentence, to which Dask would add its tracebacks.
     # A cluster's own `silence_logs` ends while its connections are still closing.
-    with silence_logging_cmgr(logging.CRITICAL), _open(options, tasks, folder) as cluster:
-        yield cluster
-
-
-@contextmanager
-def _open(options: ClusterOptions, tasks: int, folder: Path) -> Iterator[Cluster]:
-    patience = options.worker_timeout or (_QUEUE_SECONDS if options.slurm else _WORKER_SECONDS)
-    if options.slurm:
-        folder /= "slurm"
-        logs = f"`squeue --me` shows why jobs wait, and the logs of those that ran are in {folder}."
-        with (
-            dask.config.set(_WORKER_SETTINGS),
-            slurm.open_slurm(options, tasks, folder, _WORKER_SETTINGS) as (client, check),
-        ):
-            yield Cluster(client, patience, logs, check)
-    elif options.scheduler:
-        logs = "Start `dask worker` with the scheduler's address, and see the workers' logs."
-        with _connect(options.scheduler) as client:
-            yield Cluster(client, patience, logs)
-    else:
-        workers = min(options.workers or CPU_COUNT, tasks)
-        with _local(workers) as cluster, Client(cluster, set_as_default=False) as client:
-            yield Cluster(client, patience, "Their log is this command's standard error.")
+    with silence_logging_cmgr(logging.CRITICAL):
+        if options.slurm:
+            logs = folder / "slurm"
+            hint = f"`squeue --me` shows why jobs wait. The logs of those that ran are in {logs}."
+            with slurm.open_slurm(options, tasks, logs, _WORKER_SETTINGS) as (client, check):
+                yield Cluster(client, patience, hint, check)
+        elif options.scheduler:
+            hint = "Start `dask worker` with the scheduler's address, and see the workers' logs."
+            with _connect(options.scheduler) as client:
+                yield Cluster(client, patience, hint)
+        else:
+            workers = min(options.workers or CPU_COUNT, tasks)
+            with _local(workers) as cluster, Client(cluster, set_as_default=False) as client:
+                yield Cluster(client, patience, "Their log is this command's standard error.")
 
 
 @contextmanager

@@ -151,10 +151,10 @@ class Pool:
         if now - self._alone_since >= self._cluster.patience:
             raise ClusterError(
                 f"No worker has arrived in {self._cluster.patience:g} s (`worker_timeout`). "
-                f"{self._cluster.logs}"
+                f"{self._cluster.hint}"
             )
         if now - self._alone_since >= _NOTICE_SECONDS and not self._said_waiting:
-            logger.info("Waiting for workers. %s", self._cluster.logs)
+            logger.info("Waiting for workers. %s", self._cluster.hint)
             self._said_waiting = True
         return 0
 

@@ -78,7 +78,7 @@ def open_slurm(
     ]
     security = configured_tls(*ALL_ROLES) if serves_tls() else Security.temporary()
     arrivals = _Arrivals()
-    with ExitStack() as stack:
+    with dask.config.set(dict(worker_settings)), ExitStack() as stack:
         cluster = stack.enter_context(_scheduler(options.slurm_interface, security, arrivals))
         keys, lifeline = stack.enter_context(_cleaned_up(name, logs))
         client = stack.enter_context(Client(cluster, set_as_default=False))
