@@ -1,8 +1,8 @@
 """The compiled passes give what the Python ones do."""
 
-import os
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import given, settings
@@ -20,8 +20,9 @@ from indexer.extract.main_content.choice import main_blocks
 from indexer.extract.main_content.model import shipped_model
 from tests.conftest import REPOSITORY
 
+# A module that was built and does not load is no reason to skip.
 pytestmark = pytest.mark.skipif(
-    not passes.COMPILED and not os.environ.get("CI"), reason="the walk is not compiled here"
+    not find_spec("indexer.extract.native._native"), reason="the install had no compiler"
 )
 
 
