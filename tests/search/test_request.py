@@ -45,10 +45,12 @@ def test_the_command_the_api_and_python_take_the_same_options(warcdex, es_url, i
     load(es_url, index_name, [*others, owl("d"), owl("e"), owl("f")])
     shared = {"lang": "en", "min_spam_rank": 50, "size": 1, "page": 2}
 
-    found = search_index("owl", index=index_name, entities=["Ann"], collapse=False, **shared)
+    found = search_index(
+        "owl", es=es_url, index=index_name, entities=["Ann"], collapse=False, **shared
+    )
     assert (found.total, [hit.title for hit in found.hits]) == (3, ["e"])
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in shared.items()]
-    flags += ["--entity=Ann", "--no-collapse", "--json"]
+    flags += [f"--es={es_url}", "--entity=Ann", "--no-collapse", "--json"]
     printed = json.loads(warcdex("search", "owl", "--index", index_name, *flags).stdout)
     with serving(es_url, index_name) as site:
         served = site.get("/api/search", q="owl", entity="Ann", collapse="false", **shared).json
@@ -61,7 +63,7 @@ def test_a_search_by_meaning_warns_of_pages_without_a_vector(
 ):
     use_compass(monkeypatch)
     load_vectors(es_url, index_name, [page_at(0, "with"), page("without")])
-    search_index("text", index=index_name)
+    search_index("text", es=es_url, index=index_name)
     assert "have a vector" not in caplog.text
-    assert search_index("text", index=index_name, mode="semantic").total == 1
+    assert search_index("text", es=es_url, index=index_name, mode="semantic").total == 1
     assert "Only 1 of the 2 pages" in caplog.text

@@ -11,7 +11,7 @@ from indexer.cli.options.server_options import (
     IndexOption,
     with_security_flags,
 )
-from indexer.cli.output.console import show_notice
+from indexer.cli.output.console import show_notice, with_flag_names
 from indexer.cli.stopping import stoppable
 from indexer.common.errors import Stopped, WarcdexError
 from indexer.common.extras import require_extra
@@ -42,7 +42,9 @@ def serve(
         ):
             # A wrong index or account shows here, and not first in a browser.
             searcher.check(SearchRequest(mode=SEMANTIC if embedding_model else KEYWORD))
-            app = create_app(searcher, public=listener.public, own_name=host)
+            app = create_app(
+                searcher, public=listener.public, own_name=host, worded=with_flag_names
+            )
             if listener.public:
                 show_notice(
                     f"Warning: Anyone who can reach port {listener.port} of this machine can read "

@@ -24,9 +24,16 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(
-    searcher: ElasticsearchSearcher, *, public: bool = False, own_name: str = "localhost"
+    searcher: ElasticsearchSearcher,
+    *,
+    public: bool = False,
+    own_name: str = "localhost",
+    worded: Callable[[str], str] = str,
 ) -> FastAPI:
-    """Unless `public`, it answers only requests that name a loopback address or `own_name`."""
+    """Unless `public`, it answers only requests that name a loopback address or `own_name`.
+
+    `worded` names the settings in a message as the person who started the server knows them.
+    """
     app = FastAPI(
         title="warcdex",
         summary="Search an index of web archives.",
@@ -38,7 +45,7 @@ def create_app(
     )
     app.include_router(_page_routes(searcher))
     app.include_router(_api_routes(searcher))
-    explain_problems(app, public=public)
+    explain_problems(app, public=public, worded=worded)
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -48,8 +55,10 @@ def create_app(
             response = await answer(request)
         else:
             response = PlainTextResponse(
-                "This server answers only to localhost. Use that name in the address or the "
-                "proxy's Host header, or start `warcdex serve` with another `host`.\n",
+                worded(
+                    "This server answers only to localhost. Use that name in the address or the "
+                    "proxy's Host header, or start `warcdex serve` with another `host`.\n"
+                ),
                 400,
             )
         response.headers.update(SAFETY_HEADERS)

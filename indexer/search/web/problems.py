@@ -1,7 +1,7 @@
 """Every fault as a helpful page, or under /api as JSON."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -47,7 +47,7 @@ def problem(
     return response
 
 
-def explain_problems(app: FastAPI, *, public: bool) -> None:
+def explain_problems(app: FastAPI, *, public: bool, worded: Callable[[str], str]) -> None:
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         faults = (f"Check the parameter {one['loc'][-1]}. {one['msg']}." for one in error.errors())
@@ -62,7 +62,7 @@ def explain_problems(app: FastAPI, *, public: bool) -> None:
         logger.error("%s", error)
         # The cause names servers and accounts, which are no business of a visitor.
         cause = "The index cannot be reached just now. Try again later." if public else str(error)
-        return problem(request, 503, cause)
+        return problem(request, 503, worded(cause))
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
