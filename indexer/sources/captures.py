@@ -59,6 +59,7 @@ def to_capture(record: Record) -> Capture | Skip:
         return Skip.DAMAGED
     if not media_type:
         return Skip.BINARY
+    is_conversion = record.type == "conversion"
     return Capture(
         id=record.page_id,
         uuid=record.uuid,
@@ -73,12 +74,8 @@ def to_capture(record: Record) -> Capture | Skip:
         http_date=response.headers.get("date", ""),
         truncated=is_cut_off or bool(flaw),
         flaw="" if is_cut_off else flaw,
-        converts=_original_of(record) if record.type == "conversion" else "",
+        converts=(record.fields.get("warc-refers-to") or record.url) if is_conversion else "",
     )
-
-
-def _original_of(conversion: Record) -> str:
-    return conversion.fields.get("warc-refers-to") or conversion.url
 
 
 def stated_cut(fields: Mapping[str, str], response: Response | None = None) -> str:

@@ -2,18 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import BinaryIO, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import BinaryIO, Protocol
 
 from indexer.document.capture import Origin
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
-from indexer.sources.compression.zipped import (
-    ZIP_ERRORS,
-    ZIP_MAGIC,
-    open_member,
-    open_zip,
-    zip_members,
-)
+from indexer.sources.compression.zipped import ZIP_ERRORS, ZIP_MAGIC, open_member, open_zip
 from indexer.sources.mapfile.records import mapfile_at_start
 from indexer.sources.record import Record
 from indexer.sources.rendered import PAGE_LIST, listed_texts
@@ -50,19 +45,20 @@ def find_format(file: BinaryIO) -> Format | None:
     return format_at_start(file) or stream_after_damage(file)
 
 
-class _Package(NamedTuple):
+@dataclass
+class _Package:
     """A WACZ, or any zip file of archives."""
 
     depth: int = 1
-
-    @property
-    def description(self) -> str:
-        return "WACZ"
+    description = "WACZ"
 
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
         package = open_zip(file)
         assert package
-        for member in zip_members(package):
+        # The order in which they are stored spares a download going back and forth.
+        for member in sorted(package.infolist(), key=lambda member: member.header_offset):
+            if member.is_dir():
+                continue
             origin = Origin(f"{name}!{member.filename}", 0)
             is_page_list = PAGE_LIST.fullmatch(member.filename)
             expected = is_page_list or is_named_like_archive(member.filename)

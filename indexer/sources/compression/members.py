@@ -40,27 +40,19 @@ def plain_chunks(file: BinaryIO, offset: int) -> Iterator[Chunk]:
 def chunks_at(
     file: BinaryIO, offset: int, codec: Codec | None, record_start: RecordStart
 ) -> Iterator[Chunk | Gap]:
-    if codec:
-        return decoded_chunks(file, offset, codec, record_start)
-    return plain_chunks(file, offset)
-
-
-def decoded_chunks(
-    file: BinaryIO, offset: int, codec: Codec, record_start: RecordStart
-) -> Iterator[Chunk | Gap]:
+    if not codec:
+        yield from plain_chunks(file, offset)
+        return
     while damage := (yield from sound_members(file, offset, codec)):
-        following = find_member(file, damage.member + 1, codec, record_start)
-        if damage.cut_off and following is None:
-            if damage.unsent:
-                yield Chunk(damage.unsent, None if damage.began else damage.member)
-            began = damage.began or bool(damage.unsent)
-            yield Gap(damage.member, "the file is cut off", began, corrupt=False)
-        elif following is None:
-            reason = f"the {codec.name} data is damaged up to the end of the file or of its shard"
-            yield Gap(damage.member, reason, damage.began, corrupt=True)
+        member, began, cut_off, unsent = damage
+        following = find_member(file, member + 1, codec, record_start)
+        if cut_off and following is None:
+            if unsent:
+                yield Chunk(unsent, None if began else member)
+            yield Gap(member, "the file is cut off", began or bool(unsent), corrupt=False)
         else:
-            reason = f"the {codec.name} data is damaged up to offset {following}"
-            yield Gap(damage.member, reason, damage.began, corrupt=True)
+            end = f"offset {following}" if following else "the end of the file or of its shard"
+            yield Gap(member, f"the {codec.name} data is damaged up to {end}", began, corrupt=True)
         if following is None:
             return
         offset = following
@@ -123,7 +115,7 @@ def find_member(
             break
         for match in re.finditer(re.escape(codec.magic), stored):
             found = offset + match.start()
-            if found < limit and record_start.search(decoded_start(file, found, codec)):
+            if found < limit and record_start.search(_decoded_start(file, found, codec)):
                 return found
         offset += _READ_BYTES
     return None
@@ -132,10 +124,10 @@ def find_member(
 def start_of(file: BinaryIO, codec: Codec | None) -> bytes:
     """The first decoded bytes of a file, by which its format is told."""
     file.seek(0)
-    return decoded_start(file, 0, codec, True) if codec else file.read(_START_BYTES)
+    return _decoded_start(file, 0, codec, True) if codec else file.read(_START_BYTES)
 
 
-def decoded_start(file: BinaryIO, offset: int, codec: Codec, past_empty: bool = False) -> bytes:
+def _decoded_start(file: BinaryIO, offset: int, codec: Codec, past_empty: bool = False) -> bytes:
     """The first bytes of a member, up to an error."""
     file.seek(offset)
     decoder, decoded, unused = codec.decoder(), b"", b""

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from indexer.sources.compression.members import Chunk, Gap
+from indexer.sources.limits import MAX_HEADER_BYTES
+from indexer.sources.record import RecordStart
 
 _SHORT_REST_BYTES = 64
 
@@ -88,6 +90,22 @@ class Window:
             size -= step
             self._forget_passed_members()
         return not size
+
+    def take_up_to(self, mark: RecordStart, longest_mark: int, limit: int) -> tuple[bytes, int]:
+        """The bytes before the mark or the end, and their number. Past `limit`, just the first."""
+        head, dropped, searched = b"", 0, 0
+        while not (found := mark.search(self.data, searched)):
+            searched = max(0, len(self.data) - longest_mark)
+            if dropped or searched > limit:
+                head = head or self.copy(0, MAX_HEADER_BYTES)
+                self.drop(searched)
+                dropped, searched = dropped + searched, 0
+            if not self.fill(len(self.data) + 1):
+                break
+        end = found.start() if found else len(self.data)
+        taken = head or self.copy(0, end)
+        self.drop(end)
+        return taken, dropped + end
 
     def take_member(self) -> Place | None:
         """If the next record's member follows on `data`, pass on to it. Gives where `data` was."""

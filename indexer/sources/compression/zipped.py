@@ -3,7 +3,6 @@
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
 from typing import BinaryIO, cast
 
 from indexer.common.streams import file_slice
@@ -19,12 +18,6 @@ def open_zip(file: BinaryIO) -> zipfile.ZipFile | None:
         return zipfile.ZipFile(file)
     except ZIP_ERRORS:
         return None
-
-
-def zip_members(package: zipfile.ZipFile) -> Iterator[zipfile.ZipInfo]:
-    """In the order in which they are stored, which spares a download going back and forth."""
-    members = sorted(package.infolist(), key=lambda member: member.header_offset)
-    return (member for member in members if not member.is_dir())
 
 
 def open_member(file: BinaryIO, package: zipfile.ZipFile, member: zipfile.ZipInfo) -> BinaryIO:

@@ -13,7 +13,7 @@ from indexer.common.errors import InputError
 from indexer.common.streams import file_slice
 from indexer.document.capture import Origin
 from indexer.document.tally import Tally
-from indexer.sources.compression.codecs import BZIP2, GZIP, ZLIB, ZSTD, Codec
+from indexer.sources.compression.codecs import BZIP2, GZIP, ZLIB, ZSTD
 from indexer.sources.compression.members import Chunk, plain_chunks, sound_members
 from indexer.sources.compression.window import Window
 from indexer.sources.limits import MAX_HEADER_BYTES, MAX_RECORD_BYTES
@@ -37,10 +37,6 @@ class Pair(NamedTuple):
 
 class _Damaged(Exception):
     pass
-
-
-def _streamed(codec: Codec, stored: BinaryIO) -> Iterator[Chunk]:
-    return sound_members(stored, 0, codec)
 
 
 def _framed(decode: Callable[[bytes, int], bytes], stored: BinaryIO) -> Iterator[Chunk]:
@@ -67,11 +63,11 @@ def _decode_snappy(data: bytes, limit: int) -> bytes:
 
 _CODECS: dict[str, Callable[[BinaryIO], Iterator[Chunk]]] = {
     "": partial(plain_chunks, offset=0),
-    "Default": partial(_streamed, ZLIB),
-    "Deflate": partial(_streamed, ZLIB),
-    "Gzip": partial(_streamed, GZIP),
-    "BZip2": partial(_streamed, BZIP2),
-    "ZStandard": partial(_streamed, ZSTD),
+    "Default": partial(sound_members, offset=0, codec=ZLIB),
+    "Deflate": partial(sound_members, offset=0, codec=ZLIB),
+    "Gzip": partial(sound_members, offset=0, codec=GZIP),
+    "BZip2": partial(sound_members, offset=0, codec=BZIP2),
+    "ZStandard": partial(sound_members, offset=0, codec=ZSTD),
     "Snappy": partial(_framed, _decode_snappy),
     "Lz4": partial(_framed, lz4.block.decompress),
 }
@@ -117,9 +113,8 @@ class SequenceFile(NamedTuple):
                 offset = self.next_mark(file, passed + 1, size) or size
                 extent = f"up to offset {offset}" if offset < size else "or cut off, up to the end"
                 lost = damage.args[0] if damage.args else 1
-                tally.lose(
-                    Origin(name, min(start, offset)), f"the data is damaged {extent}", count=lost
-                )
+                origin = Origin(name, min(start, offset))
+                tally.lose(origin, f"the data is damaged {extent}", count=lost)
 
     @property
     def _mark(self) -> bytes:

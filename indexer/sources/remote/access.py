@@ -13,7 +13,7 @@ from indexer.common.streams import RandomAccess
 from indexer.document.shard import Shard
 from indexer.sources.remote.download import Download, Slot
 from indexer.sources.remote.replies import Failure, Forbidden, GivenUp
-from indexer.sources.remote.stores import Blocks, Store
+from indexer.sources.remote.stores import Blocks, Spool
 
 DEFAULT_MAX_DOWNLOADS = 8
 _BUFFER_BYTES = 2**18
@@ -31,7 +31,7 @@ class Access:
 def open_remote(shard: Shard, access: Access) -> BinaryIO:
     """Nothing is fetched before it is read. What cannot be read raises InputError."""
     download = Download(shard, access.slot)
-    store: Store = Blocks(download)
+    store: Blocks | Spool = Blocks(download)
     if access.cache_dir:
         from indexer.sources.remote.cache import CachedFile
 
@@ -41,7 +41,7 @@ def open_remote(shard: Shard, access: Access) -> BinaryIO:
 
 
 class _RemoteFile(RandomAccess):
-    def __init__(self, store: Store, shard: Shard, access: Access) -> None:
+    def __init__(self, store: Blocks | Spool, shard: Shard, access: Access) -> None:
         explained = _explained(shard, access)
         super().__init__(explained(store.read), explained(store.size))
         self._store = store

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from typing import BinaryIO, Protocol
+from typing import BinaryIO
 
 from indexer.sources.remote.download import (
     BLOCK_BYTES,
@@ -16,14 +16,6 @@ from indexer.sources.remote.download import (
 _KEPT_BYTES = 3 * BLOCK_BYTES
 
 
-class Store(Protocol):
-    def read(self, position: int, count: int) -> bytes:
-        """Up to `count` bytes, and none only at the end of the file."""
-
-    def size(self) -> int: ...
-    def close(self) -> None: ...
-
-
 class Spool:
     """The start of the file on disk, made longer as it is read."""
 
@@ -31,6 +23,7 @@ class Spool:
         self._download, self._file = download, file
 
     def read(self, position: int, count: int) -> bytes:
+        """Up to `count` bytes, and none only at the end of the file."""
         while self._held() <= position and self._extend():
             pass
         return os.pread(self._file.fileno(), count, position)

@@ -25,11 +25,9 @@ from indexer.sources.remote.replies import (
     understand,
 )
 
-
-def _user_agent() -> str:
-    """Wikimedia turns away clients that do not say what they are."""
-    purpose = "indexer of web archives and Wikipedia dumps"
-    return f"warcdex/{version('warcdex')} ({purpose}) aiohttp/{aiohttp.__version__}"
+# Wikimedia turns away clients that do not say what they are.
+_PURPOSE = "indexer of web archives and Wikipedia dumps"
+_USER_AGENT = f"warcdex/{version('warcdex')} ({_PURPOSE}) aiohttp/{aiohttp.__version__}"
 
 
 async def _new_session(**_: object) -> aiohttp.ClientSession:
@@ -38,7 +36,7 @@ async def _new_session(**_: object) -> aiohttp.ClientSession:
         connector=aiohttp.TCPConnector(force_close=True),
         # Offsets count stored bytes, and servers label a .warc.gz as gzip-encoded.
         auto_decompress=False,
-        headers={"Accept-Encoding": "identity", "User-Agent": _user_agent()},
+        headers={"Accept-Encoding": "identity", "User-Agent": _USER_AGENT},
         # Spelling a signed URL anew would void its signature.
         requote_redirect_url=False,
         middlewares=[_spell_as_browsers_do],

@@ -39,10 +39,6 @@ class UnclearColumns(InputError):
     pass
 
 
-def _usual(role: str, names: Sequence[str]) -> list[str]:
-    return [names[each] for each in best_named(list(map(plain_name, names)), _USUAL_NAMES[role])]
-
-
 def named_like_dates(names: Sequence[str]) -> list[str]:
     """The best first."""
     return [n for rule in _USUAL_NAMES["date"] for n in names if re.fullmatch(rule, plain_name(n))]
@@ -76,8 +72,9 @@ def choose_columns(names: Sequence[str], given: Columns, file: str) -> dict[str,
         if len(fitting) != 1:
             raise unclear(f"has {'several columns' if fitting else 'no column'} {typed!r}", role)
         chosen[role] = fitting[0]
-    for role in _USUAL_NAMES:
-        fitting = _usual(role, [name for name in names if name not in chosen.values()])
+    for role, usual in _USUAL_NAMES.items():
+        free = [name for name in names if name not in chosen.values()]
+        fitting = [free[each] for each in best_named(list(map(plain_name, free)), usual)]
         # No flag names the date, so its values choose the column.
         if role in (*chosen, "date") or not fitting:
             continue

@@ -1,12 +1,11 @@
 """The dates of one column. Together they settle whether the day or the month comes first."""
 
 import re
-from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
 
 from indexer.document.tally import Damage, Tally
-from indexer.sources.tables.cells import stated_text
+from indexer.sources.tables.cells import stated_text, text_of
 from indexer.sources.tables.columns import named_like_dates
 from indexer.sources.tables.dates import (
     DAY_FIRST,
@@ -18,7 +17,7 @@ from indexer.sources.tables.dates import (
     iso_date_in,
     possible_orders,
 )
-from indexer.sources.tables.rows import Row
+from indexer.sources.tables.rows import Reread, Row
 
 MOST_REPORTED = 100
 
@@ -46,9 +45,9 @@ def _is_date(text: str) -> bool:
 
 
 class DateColumn:
-    def __init__(self, name: str, all_texts: Callable[[], Iterable[str]], tally: Tally) -> None:
-        """`all_texts` reads the table again, so it is called only if a date needs that."""
-        self._name, self._all_texts, self._tally = name, all_texts, tally
+    def __init__(self, name: str, reread: Reread, tally: Tally) -> None:
+        """The table is read again only if a date needs that."""
+        self._name, self._reread, self._tally = name, reread, tally
         self._unread = self._last_report = 0
 
     def iso_date(self, text: str, row: Row) -> str:
@@ -79,8 +78,8 @@ class DateColumn:
     def _orders(self) -> set[str]:
         """Those that fit every date. None do where the dates contradict each other."""
         orders = set(ORDERS)
-        for text in self._all_texts():
-            orders &= possible_orders(text) or orders
+        for row in self._reread(self._name):
+            orders &= possible_orders(text_of(row.cells.get(self._name))) or orders
         return orders
 
     def _report(self, text: str, row: Row, problem: str) -> None:

@@ -1,19 +1,24 @@
-"""A table's text, line by line."""
+"""A table's text, line by line, and what can be decoded of a damaged export."""
 
 import codecs
+import io
+import re
 import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
 from indexer.common.errors import InputError
-from indexer.common.streams import file_slice
+from indexer.common.streams import Joined, file_slice
 from indexer.common.text_files import BadFile, has_stray_bytes, open_text, pieces_of
 from indexer.document.capture import Origin
 from indexer.document.tally import Skip, Tally
 from indexer.sources.compression.codecs import codec_at_start
+from indexer.sources.compression.members import Gap, chunks_at
 from indexer.sources.limits import MAX_RECORD_BYTES
-from indexer.sources.tables.salvage import up_to_damage
+
+# An export is one member, so there is no place at which to go on.
+_NOWHERE = re.compile(rb"(?!)")
 
 
 class Line(NamedTuple):
@@ -45,6 +50,21 @@ def read_lines(file: BinaryIO, name: str, tally: Tally, salvage: bool = False) -
                 number, is_rest = number + (not goes_on), goes_on
     except BadFile as fault:
         raise InputError(f"Cannot read {name} after line {number - 1}: {fault}.") from None
+
+
+def up_to_damage(file: BinaryIO, name: str, tally: Tally) -> io.RawIOBase:
+    """The decoded bytes. They end where the file is damaged, which the tally is told."""
+
+    def pieces() -> Iterator[bytes]:
+        position = 0
+        for chunk in chunks_at(file, 0, codec_at_start(file), _NOWHERE):
+            if isinstance(chunk, Gap):
+                tally.report(Origin(name, 0, position), chunk.reason)
+            elif chunk.data:
+                position += len(chunk.data)
+                yield chunk.data
+
+    return Joined(pieces())
 
 
 def checked_for_utf8(lines: Iterator[Line], name: str, count: int) -> Iterator[Line]:

@@ -9,8 +9,8 @@ from indexer.document.capture import Origin
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import codec_at_start
 from indexer.sources.limits import MAX_RECORD_BYTES
+from indexer.sources.tables.lines import up_to_damage
 from indexer.sources.tables.rows import Row
-from indexer.sources.tables.salvage import up_to_damage
 
 # A document holds its text twice, with up to four bytes a character.
 _MAX_MESSAGE_BYTES = 8 * MAX_RECORD_BYTES

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from itertools import chain
@@ -24,10 +24,7 @@ from indexer.sources.tables.cells import PARAGRAPH_BREAK, field_name, stated_tex
 from indexer.sources.tables.date_column import DateColumn
 from indexer.sources.tables.dates import iso_date_in
 from indexer.sources.tables.gathering import Hashes, gathered
-from indexer.sources.tables.rows import Row
-
-Reread = Callable[[str], Iterable[Row]]
-"""Reads the table again, for the column of this name."""
+from indexer.sources.tables.rows import Reread, Row
 
 _TYPE = "row"
 _SECTION_OVERHEAD = 64
@@ -45,7 +42,7 @@ def exported_records(
     rows: Iterable[Row], tally: Tally, reread: Reread = lambda _: ()
 ) -> Iterator[Record]:
     # A column with a later field's name may be the user's own, and need hold no dates.
-    dates = {name: _date_column(name, reread, tally) for name in _DATES if name not in LATER_FIELDS}
+    dates = {name: DateColumn(name, reread, tally) for name in _DATES if name not in LATER_FIELDS}
     for row in rows:
         origin, place, cells = row
         try:
@@ -70,10 +67,6 @@ def exported_records(
         )
         tally.records += 1
         yield Record.of(capture, "document")
-
-
-def _date_column(name: str, reread: Reread, tally: Tally) -> DateColumn:
-    return DateColumn(name, lambda: (text_of(row.cells.get(name)) for row in reread(name)), tally)
 
 
 def _document(cells: dict[str, Any], origin: Origin) -> Document:
@@ -113,7 +106,7 @@ def table_records(
     rows: Iterable[Row], columns: dict[str, str], scattered: Hashes, tally: Tally, reread: Reread
 ) -> Iterator[Record]:
     """The rows with one id are one record."""
-    dates = _date_column(columns.get("date", ""), reread, tally)
+    dates = DateColumn(columns.get("date", ""), reread, tally)
     for row_id, group in gathered(rows, partial(id_of, columns), scattered):
         first = next(group)
         if "id" in columns and not row_id:

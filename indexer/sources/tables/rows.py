@@ -1,6 +1,6 @@
 """What every kind of table gives."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,6 +15,10 @@ class Row(NamedTuple):
     place: str
     """As a user would look it up: `line 7`."""
     cells: dict[str, Any]
+
+
+Reread = Callable[[str], Iterable[Row]]
+"""Reads the table again, for the column of this name."""
 
 
 class Rows(NamedTuple):

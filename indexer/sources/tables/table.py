@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
@@ -21,8 +20,8 @@ from indexer.sources.tables.json_lines import json_rows, object_in
 from indexer.sources.tables.layout import HEADER_LINES, Layout, find_layout
 from indexer.sources.tables.lines import checked_for_utf8, read_lines
 from indexer.sources.tables.parquet import PARQUET_MAGIC, parquet_rows
-from indexer.sources.tables.records import Reread, exported_records, id_of, is_export, table_records
-from indexer.sources.tables.rows import SAMPLE_ROWS, Row, Rows, first_rows
+from indexer.sources.tables.records import exported_records, id_of, is_export, table_records
+from indexer.sources.tables.rows import SAMPLE_ROWS, Reread, Row, Rows, first_rows
 
 _PARQUET, _JSON_LINES = "Parquet", "JSON lines"
 _TABLE_NAME = re.compile(
@@ -69,10 +68,11 @@ class Table(NamedTuple):
             yield from filter(None, map(partial(id_of, columns), self._reread(file, name, column)))
 
     def _choose(self, names: list[str], reread: Reread, name: str) -> dict[str, str]:
-        if self.description != _JSON_LINES:
+        try:
             return choose_columns(names, self.given, name)
-        with suppress(UnclearColumns):
-            return choose_columns(names, self.given, name)
+        except UnclearColumns:
+            if self.description != _JSON_LINES:
+                raise
         keys = dict.fromkeys(key for row in reread("") for key in row.cells)
         return choose_columns(list(keys), self.given, name)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from indexer.document.capture import Origin
-from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.tally import Skip, Tally
 from indexer.sources.compression.window import Window
 from indexer.sources.limits import MAX_HEADER_BYTES, MAX_RECORD_BYTES
 from indexer.sources.record import Header, Record, Syntax
@@ -17,7 +17,6 @@ _SMALL_ERROR_BYTES = 256
 
 def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Iterator[Record]:
     """Yield each record that can be read. All are counted, and the others are skipped here."""
-
     while True:
         while record := _take_whole_member(window, syntax, file):
             tally.records += 1
@@ -32,11 +31,11 @@ def read_records(window: Window, syntax: Syntax, file: str, tally: Tally) -> Ite
                 continue
             tally.records += 1
             # At a gap, the gap is the cause and is reported below.
-            if flaw and (window.data or not window.gap):
-                tally.damage.append(Damage(origin, flaw))
+            if window.data or not window.gap:
+                tally.report(origin, flaw)
             yield record
         if (gap := window.gap) and gap.began:
-            tally.damage.append(Damage(Origin(file, gap.offset), gap.reason))
+            tally.report(Origin(file, gap.offset), gap.reason)
         elif gap:
             tally.lose(Origin(file, gap.offset), gap.reason)
         if not window.go_on():
@@ -193,17 +192,4 @@ def _take_to_member_end(window: Window, header: Header) -> tuple[bytes, int] | N
 
 
 def _take_to_next_record(window: Window, syntax: Syntax) -> tuple[bytes, int]:
-    """Returns the bytes passed over, or only their start if they are too many, and their number."""
-    head, dropped, searched = b"", 0, 0
-    while not (found := syntax.record_start.search(window.data, searched)):
-        searched = max(0, len(window.data) - _LOOKAHEAD_BYTES)
-        if dropped or searched > MAX_RECORD_BYTES:
-            head = head or window.copy(0, MAX_HEADER_BYTES)
-            window.drop(searched)
-            dropped, searched = dropped + searched, 0
-        if not window.fill(len(window.data) + 1):
-            break
-    end = found.start() if found else len(window.data)
-    block = head or window.copy(0, end)
-    window.drop(end)
-    return block, dropped + end
+    return window.take_up_to(syntax.record_start, _LOOKAHEAD_BYTES, MAX_RECORD_BYTES)

@@ -9,15 +9,7 @@ from typing import BinaryIO, NamedTuple
 from indexer.common.streams import file_slice
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import ARCHIVE_CODECS, GZIP, ZSTD, Codec, codec_at_start
-from indexer.sources.compression.members import (
-    Chunk,
-    Gap,
-    chunks_at,
-    decoded_start,
-    find_member,
-    sound_members,
-    start_of,
-)
+from indexer.sources.compression.members import Gap, chunks_at, find_member, sound_members, start_of
 from indexer.sources.compression.window import Window
 from indexer.sources.record import Record, Syntax
 from indexer.sources.warc.arc import ARC
@@ -45,14 +37,15 @@ class Stream(NamedTuple):
     def records_in(self, span: range, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
         if span.stop < sys.maxsize:
             file = file_slice(file, 0, span.stop)
-        window = Window(partial(self.chunks, file), span.start, self.syntax.record_start.match)
-        return read_records(window, self.syntax, name, tally)
+        start = self.syntax.record_start
+        chunks = partial(chunks_at, file, codec=self.codec, record_start=start)
+        return read_records(Window(chunks, span.start, start.match), self.syntax, name, tally)
 
     def is_divisible(self, file: BinaryIO) -> bool:
         if not self.codec or self.codec.magic not in (GZIP.magic, ZSTD.magic):
             return False
         # Its pages' rendered texts could fall into another shard.
-        if b"browsertrix" in decoded_start(file, 0, self.codec, True).lower():
+        if b"browsertrix" in start_of(file, self.codec).lower():
             return False
         chunks = islice(sound_members(file, 0, self.codec), _CHUNKS_TO_A_SECOND_MEMBER)
         return len(list(islice((c for c in chunks if c.data and c.member is not None), 2))) == 2
@@ -75,9 +68,6 @@ class Stream(NamedTuple):
                 return True
         return False
 
-    def chunks(self, file: BinaryIO, offset: int) -> Iterator[Chunk | Gap]:
-        return chunks_at(file, offset, self.codec, self.syntax.record_start)
-
 
 def stream_at_start(file: BinaryIO) -> Stream | None:
     codec = codec_at_start(file)
@@ -88,7 +78,7 @@ def stream_at_start(file: BinaryIO) -> Stream | None:
 def is_spoilt(file: BinaryIO) -> bool:
     """Whether a compressed file fails in its first member, which hides what the file is."""
     codec = codec_at_start(file)
-    return bool(codec) and isinstance(next(Stream(WARC, codec).chunks(file, 0), None), Gap)
+    return bool(codec) and isinstance(next(chunks_at(file, 0, codec, WARC.record_start), None), Gap)
 
 
 def stream_after_damage(file: BinaryIO) -> Stream | None:

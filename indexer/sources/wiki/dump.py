@@ -20,24 +20,18 @@ from w3lib.encoding import read_bom
 from indexer.common.errors import InputError
 from indexer.common.streams import file_slice
 from indexer.document.capture import Origin
-from indexer.document.tally import Damage, Skip, Tally
+from indexer.document.tally import Skip, Tally
 from indexer.document.wiki import Wiki
 from indexer.sources.compression.codecs import Codec, codec_at_start
-from indexer.sources.compression.members import (
-    chunks_at,
-    find_member,
-    sound_members,
-    start_of,
-)
+from indexer.sources.compression.members import chunks_at, find_member, sound_members, start_of
 from indexer.sources.compression.window import Window
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record
 from indexer.sources.wiki.pages import Revision, page_record, revision_of
 from indexer.sources.wiki.site import wiki_of
 
-_TAGS = _PAGE, _PAGE_END, _REVISION, _REVISION_END, _END = (
-    *("<page>", "</page>", "<revision>", "</revision>", "</mediawiki>"),
-)
+_TAGS = "<page>", "</page>", "<revision>", "</revision>", "</mediawiki>"
+_PAGE, _PAGE_END, _REVISION, _REVISION_END, _END = _TAGS
 _GAP = ""
 _LONGEST_TAG_BYTES = 64
 _ROOT = re.compile(r"\ufeff?\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<mediawiki[\s>]")
@@ -90,7 +84,7 @@ class Dump(NamedTuple):
         if page:
             tally.lose(page.origin, "the page is cut off")
         elif is_last and latest.tag not in (_END, _GAP):
-            tally.damage.append(Damage(latest.origin, "the dump is cut off after this place"))
+            tally.report(latest.origin, "the dump is cut off after this place")
 
     def is_divisible(self, file: BinaryIO) -> bool:
         """A multistream dump has its head in the first stream, and whole pages in each other."""
@@ -122,16 +116,17 @@ class Dump(NamedTuple):
         # Without members, the window counts from where it began.
         shift, is_empty = 0 if self.codec else offset, True
         while True:
-            while taken := _take_up_to(tags, window):
-                (content, tag), (start, skip, _), is_empty = taken, window.place(), False
+            content, size = window.take_up_to(tags, _LONGEST_TAG_BYTES, MAX_RECORD_BYTES)
+            if found := tags.match(window.data):
+                tag, (start, skip, _), is_empty = found[0], window.place(), False
                 window.drop(len(tag))
-                yield _Piece(content, tag.decode(self.encoding), Origin(name, start + shift, skip))
-            gap = window.gap
-            if gap:
-                tally.damage.append(Damage(Origin(name, gap.offset), gap.reason))
+                held = content if len(content) == size else None
+                yield _Piece(held, tag.decode(self.encoding), Origin(name, start + shift, skip))
+                continue
+            if gap := window.gap:
+                tally.report(Origin(name, gap.offset), gap.reason)
             if gap or is_empty:
                 yield _Piece(None, _GAP, Origin(name, gap.offset if gap else offset))
-            window.drop(len(window.data))
             if not window.go_on():
                 return
 
@@ -139,20 +134,6 @@ class Dump(NamedTuple):
 @cache
 def _tags_in(encoding: str) -> re.Pattern[bytes]:
     return re.compile(b"|".join(re.escape(tag.encode(encoding)) for tag in _TAGS))
-
-
-def _take_up_to(tags: re.Pattern[bytes], window: Window) -> tuple[bytes | None, bytes] | None:
-    searched, is_held = 0, True
-    while not (found := tags.search(window.data, searched)):
-        searched = max(0, len(window.data) - _LONGEST_TAG_BYTES)
-        if searched > MAX_RECORD_BYTES or not is_held:
-            window.drop(searched)
-            searched, is_held = 0, False
-        if not window.fill(len(window.data) + 1):
-            return None
-    taken = window.copy(0, found.start()) if is_held else None, bytes(found[0])
-    window.drop(found.start())
-    return taken
 
 
 @dataclass
