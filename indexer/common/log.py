@@ -16,8 +16,6 @@ logger = logging.getLogger(__name__)
 # A library's error may repeat a URL with its password or signature.
 _URL_SECRETS = re.compile(r"(?<=://)[^\s/]*(?=@)|(?<=\S\?)[^\s'\"]*=[^\s'\"]*")
 
-_open_logs: list["_LogFile"] = []
-
 
 def without_secrets(text: str) -> str:
     return _URL_SECRETS.sub("***", text)
@@ -50,8 +48,9 @@ def log_detail(text: str, level: int = logging.DEBUG) -> None:
     if logger.isEnabledFor(level):
         logger.log(level, "%s", without_secrets(text))
         return
-    for log in _open_logs:
-        log.write(logger.makeRecord(logger.name, level, "", 0, "%s", (text,), None))
+    for log in logging.getLogger("indexer").handlers:
+        if isinstance(log, _LogFile):
+            log.write(logger.makeRecord(logger.name, level, "", 0, "%s", (text,), None))
 
 
 @contextmanager
@@ -59,7 +58,6 @@ def logging_into(run_dir: Path) -> Iterator[None]:
     name = f"{time.strftime('%Y%m%dT%H%M%S')}-{os.getpid()}.log"
     log, library = _LogFile(run_dir / "logs" / name), logging.getLogger("indexer")
     library.addHandler(log)
-    _open_logs.append(log)
     try:
         yield
     except Exception as error:
@@ -67,5 +65,4 @@ def logging_into(run_dir: Path) -> Iterator[None]:
         log_detail(f"The call ended: {error}" if is_expected else traceback.format_exc().rstrip())
         raise
     finally:
-        _open_logs.remove(log)
         library.removeHandler(log)

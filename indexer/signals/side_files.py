@@ -10,18 +10,14 @@ from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.ranks import read_ranks
 
 
-def read_rows(side_file: SideFile) -> Iterator[tuple[str, float | str]]:
-    return ((name, value) for name, value, _ in read_counted_rows(side_file, None))
-
-
-def read_counted_rows(
-    side_file: SideFile, on_read: Callable[[int], None] | None
+def read_rows(
+    side_file: SideFile, on_read: Callable[[int], None] = lambda done: None
 ) -> Iterator[tuple[str, float | str, int]]:
     """Each with the number of times that it counts. `on_read` is told the stored bytes read."""
     file, kind = side_file.file, side_file.kind
     pieces = pieces_at(Path(file.path), "Check that every worker can read it")
     try:
-        with open_text(_counted(pieces, on_read) if on_read else pieces) as text:
+        with open_text(_counted(pieces, on_read)) as text:
             # Where lines end in line feeds, a bare carriage return is a part of an anchor.
             if b"\n" in text.buffer.peek():
                 text.reconfigure(newline="\n")

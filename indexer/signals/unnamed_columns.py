@@ -54,19 +54,12 @@ def find_unnamed(rows: list[Row], separator: str, has_header: bool) -> Unnamed:
         if is_regular and any(all(_is_number(c[2:][end]) for c in table) for end in (0, -1)):
             raise unclear("a column of numbers may hold counts", "id", "url", "anchor", "count")
         return Unnamed(has_urls=True)
-    try:
-        count_at = _count_column([cells[1:] for cells in table], separator)
-        if count_at == 0 and all(cells[0].isdecimal() for cells in table):
-            raise _UnclearNumbers
-        if not has_header and _has_spaced_counts(table):
-            raise _UnclearNumbers
-    except _UnclearNumbers:
-        raise unclear("its numbers may be counts or anchors", "id", "anchor", "count") from None
+    doubt = unclear("its numbers may be counts or anchors", "id", "anchor", "count")
+    count_at = _count_column([cells[1:] for cells in table], separator, doubt)
+    may_be_id = count_at == 0 and all(cells[0].isdecimal() for cells in table)
+    if may_be_id or (not has_header and _has_spaced_counts(table)):
+        raise doubt
     return Unnamed(False, count_at)
-
-
-class _UnclearNumbers(Exception):
-    pass
 
 
 def _most(count: int, table: list[list[str]]) -> bool:
@@ -91,16 +84,16 @@ def _has_more(cells: list[str], has_header: bool) -> bool:
     return len(cells) > 2 or (not has_header and len(cells[1].split()) > 1)
 
 
-def _count_column(table: list[list[str]], separator: str) -> int | None:
+def _count_column(table: list[list[str]], separator: str, doubt: BadLine) -> int | None:
     """The end at which every row has a whole number, beside one text."""
     if not (ends := _numeric_ends(table, separator)):
         return None
     whole = [end for end in ends if all(len(c) > 1 and count_in(c[end]) is not None for c in table)]
     if len(whole) != 1:
-        raise _UnclearNumbers
+        raise doubt
     texts = [cells[:-1] if whole[0] else cells[1:] for cells in table]
     if _numeric_ends(texts, separator) or (separator == "\t" and max(map(len, texts)) > 1):
-        raise _UnclearNumbers
+        raise doubt
     return whole[0]
 
 

@@ -25,7 +25,7 @@ COMMANDS = get_command(app)
 
 
 def side_file(kind, path):
-    return list(read_rows(SideFile(kind, Shard(str(path), 0, ""))))
+    return [row[:2] for row in read_rows(SideFile(kind, Shard(str(path), 0, "")))]
 
 
 def table(path):

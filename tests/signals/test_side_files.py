@@ -16,7 +16,7 @@ def rows(tmp_path):
     def read(kind, content):
         path = tmp_path / "side.txt"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_rows(SideFile(kind, Shard(str(path), 0, ""))))
+        return [row[:2] for row in read_rows(SideFile(kind, Shard(str(path), 0, "")))]
 
     return read
 

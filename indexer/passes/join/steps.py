@@ -31,7 +31,7 @@ from indexer.signals.kinds import (
     page_names,
     site_names,
 )
-from indexer.signals.side_files import read_counted_rows
+from indexer.signals.side_files import read_rows
 
 BUCKETS = 4096
 SPILL_BYTES = 64 * 2**20
@@ -104,7 +104,7 @@ def list_keys(join: Join, shard: Shard, keys: Iterable[bytes]) -> None:
 
 
 def bucket_rows(join: Join, side_file: SideFile, on_read: Callable[[int], None]) -> None:
-    folder, rows = join.rows_folder(side_file), read_counted_rows(side_file, on_read)
+    folder, rows = join.rows_folder(side_file), read_rows(side_file, on_read)
     addresses = False
     for spill in count():
         buckets: list[list[Any]] = [[] for _ in range(BUCKETS)]

@@ -97,7 +97,7 @@ def side_files_in(folder):
     ranks, anchors = {}, defaultdict(list)
     options = RunOptions(pageranks=folder / "pageranks", anchortexts=folder / "anchors")
     for side_file in find_side_files(options):
-        for name, value in read_rows(side_file):
+        for name, value, _ in read_rows(side_file):
             if side_file.kind is Kind.ANCHORS:
                 anchors[name].append(value)
             else:
