@@ -82,9 +82,10 @@ def build_warcdex(texts: Iterator[tuple[str, str]], to: Path) -> None:
 def open_warcdex(folder: Path) -> Search:
     from indexer.postings.querying.searching import Searcher
     from indexer.postings.storage.index import Index
+    from indexer.search.request import SearchRequest
 
     searcher = Searcher(Index(folder))
-    return lambda query: [record.url for record, _ in searcher.search(query, HITS).hits]
+    return lambda query: [one.url for one, _ in searcher.find(SearchRequest(query, size=HITS)).hits]
 
 
 def build_bm25s(texts: Iterator[tuple[str, str]], to: Path) -> None:

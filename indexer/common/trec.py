@@ -28,8 +28,6 @@ from indexer.common.text_files import (
     using,
 )
 
-RUN_DEPTH = 1000
-
 Ranking = Sequence[tuple[str, float]]
 """Distinct document ids, with their scores."""
 

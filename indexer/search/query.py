@@ -23,16 +23,16 @@ from indexer.search.request import SearchRequest
 MAX_QUERY_LENGTH = 1000
 MAX_ENTITIES = 50
 
-_QUOTES = '"“”„‟«»＂「」『』'
+QUOTES = '"“”„‟«»＂「」『』'
 # A straight quote inside a word stands for inches, or marks a Hebrew acronym.
-_PHRASE = rf'(?:(?<!\w)"|[{_QUOTES[1:]}])[^{_QUOTES}]*[{_QUOTES}]'
+PHRASE = rf'(?:(?<!\w)"|[{QUOTES[1:]}])[^{QUOTES}]*[{QUOTES}]'
 # Word processors turn a hyphen after a space into an en dash or a minus sign.
 _MINUS = "[-\u2013\u2212]"
-_NEGATION = rf"(?P<minus>(?<!\S){_MINUS}(?=[\w{_QUOTES}]))?"
-_WORD = rf"[A-Za-z]+:\S+|(?:(?!{_PHRASE})\S)+"
-_QUOTED_ENTITY = rf"(?ai:{'|'.join(ENTITY_OPERATORS)}):{_PHRASE}"
-_TOKEN = re.compile(rf"{_NEGATION}(?:(?P<phrase>{_PHRASE})|(?P<word>{_QUOTED_ENTITY}|{_WORD}))")
-_TOKEN_WITHOUT_ENTITIES = re.compile(rf"{_NEGATION}(?:(?P<phrase>{_PHRASE})|(?P<word>{_WORD}))")
+_NEGATION = rf"(?P<minus>(?<!\S){_MINUS}(?=[\w{QUOTES}]))?"
+_WORD = rf"[A-Za-z]+:\S+|(?:(?!{PHRASE})\S)+"
+_QUOTED_ENTITY = rf"(?ai:{'|'.join(ENTITY_OPERATORS)}):{PHRASE}"
+_TOKEN = re.compile(rf"{_NEGATION}(?:(?P<phrase>{PHRASE})|(?P<word>{_QUOTED_ENTITY}|{_WORD}))")
+_TOKEN_WITHOUT_ENTITIES = re.compile(rf"{_NEGATION}(?:(?P<phrase>{PHRASE})|(?P<word>{_WORD}))")
 # Pasted along with text: soft hyphens, which pages lose too, and marks of direction and byte order.
 _INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # As East Asian keyboards type ASCII. Their quote stays, as it may open a phrase inside a word.
@@ -57,10 +57,7 @@ class Query:
     def parse(cls, typed: str, *, entity_operators: bool = True) -> Self:
         """Without `entity_operators`, for an index that has none, `location:Paris` is text."""
         text = _clean(typed)
-        if not text:
-            raise QueryError("The query is empty. Give the words to search for.")
-        if len(text) > MAX_QUERY_LENGTH:
-            raise QueryError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
+        check_length(text)
         words: list[str] = []
         phrases: list[str] = []
         excluded: list[str] = []
@@ -70,7 +67,7 @@ class Query:
         for token in (_TOKEN if entity_operators else _TOKEN_WITHOUT_ENTITIES).finditer(text):
             content = token["word"] or token["phrase"][1:-1].strip()
             name, _, value = (token["word"] or "").lower().partition(":")
-            found = value and read_operator(name, content.partition(":")[2].strip(_QUOTES))
+            found = value and read_operator(name, content.partition(":")[2].strip(QUOTES))
             if isinstance(found, Entity) and not entity_operators:
                 found = None
             if found and token["minus"]:
@@ -148,8 +145,15 @@ def filters_of(request: SearchRequest) -> Iterator[Filter]:
         yield entity
 
 
+def check_length(text: str) -> None:
+    if not text.strip():
+        raise QueryError("The query is empty. Give the words to search for.")
+    if len(text) > MAX_QUERY_LENGTH:
+        raise QueryError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
+
+
 def has_quotes(text: str) -> bool:
-    return any(quote in text for quote in _QUOTES)
+    return any(quote in text for quote in QUOTES)
 
 
 def is_searchable(text: str) -> bool:

@@ -4,14 +4,15 @@ The flags of `warcdex search`, the keywords of `search_index` and the parameters
 are made of these fields. `warcdex --help` imports this module, so it imports nothing heavy.
 """
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from indexer.common.errors import QueryError
 from indexer.common.settings import Setting, Texts, setting, settings_of
 
 KEYWORD, SEMANTIC, HYBRID = MODES = ("keyword", "semantic", "hybrid")
 PAGE_SIZE = 10
+RUN_DEPTH = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +22,7 @@ class BasicRequest:
     query: str = field(default="", kw_only=False)
     lang: str | None = setting(None, "CODE", "Only pages in this language, such as de.")
     size: int | None = setting(
-        None, "N", "Hits on a page.", least=0, usual=f"{PAGE_SIZE}, or 1,000 for a topic"
+        None, "N", "Hits on a page.", least=0, usual=f"{PAGE_SIZE}, or {RUN_DEPTH:,} for a topic"
     )
     page: int = setting(1, "N", "Which page of hits.", least=1)
     min_spam_rank: float | None = setting(
@@ -36,6 +37,9 @@ class BasicRequest:
     def window(self) -> slice:
         """The part of the ranking that is shown."""
         return slice((self.page - 1) * self.page_size, self.page * self.page_size)
+
+    def for_topics(self) -> Self:
+        return replace(self, size=RUN_DEPTH if self.size is None else self.size, page=1)
 
 
 @dataclass(frozen=True, kw_only=True)

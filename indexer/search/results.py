@@ -1,5 +1,6 @@
 """What a search returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -68,3 +69,11 @@ class Results:
     """The commonest names, filled like `hosts`."""
     partial: bool = False
     """Whether part of the index did not answer, so that hits may be missing and counts too low."""
+
+
+def ranking_of(scored: Iterable[tuple[str, float]]) -> list[tuple[str, float]]:
+    """For a run, in which pages that share an id count once, with their first score."""
+    scores: dict[str, float] = {}
+    for name, score in scored:
+        scores.setdefault(name, score)
+    return list(scores.items())

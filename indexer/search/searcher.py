@@ -4,11 +4,11 @@ import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from indexer.common.errors import QueryError, SetupError
-from indexer.common.trec import RUN_DEPTH, Ranking, Topic
+from indexer.common.trec import Ranking, Topic
 from indexer.document.vectors import VectorSpace
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_terms
@@ -17,7 +17,7 @@ from indexer.search.ranking.order import Ranked
 from indexer.search.ranking.profile import Profile
 from indexer.search.ranking.query_vectors import QueryVectors
 from indexer.search.request import SEMANTIC, SearchRequest
-from indexer.search.results import Results
+from indexer.search.results import Results, ranking_of
 from indexer.search.retrieval import Found, Retrieval
 from indexer.search.showing.facets import commonest
 from indexer.search.showing.hits import fetch_hits
@@ -103,8 +103,7 @@ class Searcher(ABC):
 
         A ranking from part of the index is an error, as it would be scored like a whole one.
         """
-        size = RUN_DEPTH if request.size is None else request.size
-        request = replace(request, size=size)
+        request = request.for_topics()
         _check_depth(request)
         for topic in topics:
             if most_terms(topic.text) > CLAUSE_BUDGET:
@@ -116,10 +115,10 @@ class Searcher(ABC):
             if candidates := self._candidates(retrieval, survey.space):
                 ranking = _by_trec_id(list(candidates.ranked(collapse=False)))
             else:
-                ranking = _distinct(retrieval, size)
+                ranking = _distinct(retrieval, request.page_size)
             if survey.partial():
                 raise partly_answered(self._name, f"topic {topic.id} may lack hits")
-            yield topic, ranking[:size]
+            yield topic, ranking[request.window]
 
     def _candidates(self, retrieval: Retrieval, space: VectorSpace | None) -> Candidates | None:
         query, request = retrieval.query, retrieval.request
@@ -194,7 +193,4 @@ def _distinct(retrieval: Retrieval, size: int) -> Ranking:
 
 
 def _by_trec_id(ranked: Sequence[Ranked]) -> Ranking:
-    scores: dict[str, float] = {}
-    for one in ranked:
-        scores.setdefault(one.trec_id or one.uuid, one.score)
-    return list(scores.items())
+    return ranking_of((one.trec_id or one.uuid, one.score) for one in ranked)

@@ -12,6 +12,7 @@ from indexer.postings.storage.folder import publish_index
 from indexer.postings.storage.index import Index
 from indexer.postings.text.analysis import Analysis
 from indexer.postings.text.stop_words import stop_words_from
+from indexer.search.request import SearchRequest
 
 USUAL = Analysis("auto", stop_words_from(None))
 _OFFSETS = count(0, 100)
@@ -47,5 +48,6 @@ def build(folder, *shards, analysis=USUAL):
     return Index(folder)
 
 
-def ids(index, query, **options):
-    return [record.id for record, _ in Searcher(index, **options).search(query, 1000).hits]
+def ids(index, query, ranker="bm25", all_words=False, **options):
+    searcher = Searcher(index, ranker, all_words)
+    return [hit.id for hit in searcher.search(SearchRequest(query, size=1000, **options)).hits]

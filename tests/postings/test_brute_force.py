@@ -14,6 +14,7 @@ from indexer.postings.querying.searching import Searcher
 from indexer.postings.storage import dictionary, streams
 from indexer.postings.storage.numbers import decode, encode
 from indexer.postings.text.analysis import Analysis
+from indexer.search.request import SearchRequest
 from tests.postings.indexes import build, document
 
 STOP_WORDS = frozenset({"the", "of"})
@@ -173,11 +174,11 @@ def test_postings_and_all_rankers_equal_brute_force(seed, tmp_path, monkeypatch)
         for ranker in ("bm25", "tfidf", "pagerank"):
             expected = {page.id: getattr(plain, ranker)(with_df, page) for page in pages}
             searcher = Searcher(index, ranker)
-            found = searcher.search(query, size=1000)
+            found = searcher.find(SearchRequest(query, size=1000))
             scores = {record.id: score for record, score in found.hits}
             assert (found.total, scores) == (len(pages), pytest.approx(expected)), (query, ranker)
             assert list(scores.values()) == sorted(scores.values(), reverse=True)
-            assert searcher.search(query, size=3, skip=2).hits == found.hits[2:5]
+            assert searcher.find(SearchRequest(query, size=3, page=2)).hits == found.hits[3:6]
 
 
 def test_numbers_of_every_width_survive_their_bytes():

@@ -4,10 +4,12 @@ import random
 import pytest
 
 from indexer.common.errors import QueryError, SetupError
-from indexer.postings.querying.searching import Searcher, highlights
+from indexer.postings.querying.hits import highlights
+from indexer.postings.querying.searching import Searcher
 from indexer.postings.text.analysis import Analysis, stemmer_named
 from indexer.postings.text.stop_words import stop_words_from
 from indexer.postings.text.words import words_in
+from indexer.search.request import SearchRequest
 from tests.postings.indexes import build, document, ids
 
 
@@ -91,7 +93,7 @@ def test_any_query_gives_hits_or_a_message(index):
 
 @pytest.mark.parametrize(("query", "marked"), [("run disk", "Running disks"), ("对硬盘", "对硬盘")])
 def test_matches_are_marked_in_the_opening(index, query, marked):
-    found = Searcher(index).search(query)
+    found = Searcher(index).find(SearchRequest(query))
     record = found.hits[0][0]
     assert [record.opening[a:b] for a, b in highlights(record, found.words)] == marked.split()
 

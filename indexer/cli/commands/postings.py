@@ -1,32 +1,22 @@
 """`warcdex postings`: build, search and dump an inverted index that needs no server."""
 
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from indexer.cli.commands.search import (
-    DEFAULT_SIZE,
-    FormatOption,
-    JsonOption,
-    LangOption,
-    QueryArgument,
-    RunOption,
-    SearchCommand,
-    TopicsOption,
-    output_format,
-    save_run,
-    topic_files,
-)
+from indexer.cli.commands.search import Output, QueryArgument, SearchCommand, answer_queries
+from indexer.cli.options.flag_groups import with_settings
 from indexer.cli.options.run_flags import AsJson, Inputs, with_flags
 from indexer.cli.options.values import own_command
 from indexer.cli.output.console import printable
 from indexer.cli.output.sections import SectionedCommand
 from indexer.common.errors import SetupError
 from indexer.run.options import RunOptions
+from indexer.search.request import BasicRequest, SearchRequest
 
 if TYPE_CHECKING:
     from indexer.postings.building.merge_pass import PostingsSummary
@@ -78,7 +68,11 @@ def _next_step(summary: "PostingsSummary", to: Path) -> str:
 
 
 @app.command(cls=SearchCommand)
+@with_settings("output", Output)
+@with_settings("request", SearchRequest, BasicRequest)
 def search(
+    request: SearchRequest,
+    output: Output,
     folder: Folder,
     query: QueryArgument = None,
     ranker: Annotated[
@@ -88,50 +82,21 @@ def search(
     all_words: Annotated[
         bool, typer.Option("--all-words", help="A space means AND, where it would mean OR.")
     ] = False,
-    lang: LangOption = None,
-    size: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Hits on a page (10), or for a topic (1,000)."),
-    ] = None,
-    page: Annotated[int, typer.Option(min=1, metavar="N", help="Which page of hits to show.")] = 1,
-    min_spam_rank: Annotated[
-        float | None,
-        typer.Option(min=0, max=100, metavar="N", help="Leave out pages below this percentile."),
-    ] = None,
-    output: FormatOption = None,
-    as_json: JsonOption = False,
-    topics: TopicsOption = None,
-    run: RunOption = None,
 ) -> None:
     """Search an inverted index, in all its languages.
 
     A query may have AND, OR, NOT or -word, (groups) and "a phrase". Put a phrase's quotes inside
     the shell's: '"hard disk" AND (format OR partition)'.
     """
-    style = output_format(output, as_json)
-    topics, run = topic_files(topics, run, size, style)
-    if topics and (query or page != 1 or style == "xml"):
-        raise SetupError("--topics takes no query, --page or XML. Leave it out.")
-
-    from indexer.cli.output.postings import show_found
-    from indexer.cli.prompt import prompt
-    from indexer.common.trec import RUN_DEPTH, read_topics
     from indexer.postings.querying.searching import Searcher
     from indexer.postings.storage.index import Index
 
-    depth = size or (RUN_DEPTH if run else DEFAULT_SIZE)
-    with Index(folder) as index:
-        searcher = Searcher(index, ranker, all_words, lang, min_spam_rank)
+    @contextmanager
+    def opened() -> Iterator[Searcher]:
+        with Index(folder) as index:
+            yield Searcher(index, ranker, all_words)
 
-        def answer(text: str) -> None:
-            show_found(searcher.search(text, depth, (page - 1) * depth), style, page, depth)
-
-        if topics and run:
-            save_run(run, searcher.rank_topics(read_topics(topics), depth), as_json=style == "json")
-        elif query:
-            answer(" ".join(query))
-        else:
-            prompt(answer)
+    answer_queries(opened, query, request, output)
 
 
 @app.command(cls=SectionedCommand)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,16 +20,19 @@ from indexer.cli.options.server_options import (
 )
 from indexer.cli.output.console import show_json, show_notice
 from indexer.common.errors import SetupError
+from indexer.common.settings import OnePath, setting
 from indexer.common.storage import user_path
 from indexer.search.request import SearchRequest
 from indexer.servers.elasticsearch.security import Security
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+    from contextlib import AbstractContextManager
 
     from indexer.common.trec import Ranking, Topic
+    from indexer.postings.querying.searching import Searcher as PostingsSearcher
+    from indexer.search.searcher import Searcher
 
-DEFAULT_SIZE = 10
 _STREAM = Path("-")
 # es-hadoop's settings have a dot or a value, which tells them from -Debian.
 _SETTING = re.compile(r"-D(?:$|.*[.=])")
@@ -38,25 +41,22 @@ QueryArgument = Annotated[
     list[str] | None,
     typer.Argument(metavar="[QUERY]", help="What to find. Without it, you are prompted."),
 ]
-LangOption = Annotated[
-    str | None, typer.Option(metavar="CODE", help="Only pages in this language, such as de.")
-]
 QueryModelOption = Annotated[
     str | None,
     typer.Option(metavar="MODEL", help="Where the model of the index's vectors is, if it moved."),
 ]
-FormatOption = Annotated[
-    Literal["table", "json", "xml"] | None,
-    typer.Option("--format", help="How to print the hits. The default is table."),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="The same as --format json.")]
-TopicsOption = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Search for each topic of a TSV or TREC topic file."),
-]
-RunOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Where to write the topics' TREC run.")
-]
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str | None = setting(
+        None, "", "How to print the hits.", choices=("table", "json", "xml"), usual="table"
+    )
+    json: bool = setting(False, "", "The same as `format=json`.")
+    topics: OnePath | None = setting(
+        None, "FILE", "Search for each topic of a TSV or TREC topic file."
+    )
+    run: OnePath | None = setting(None, "FILE", "Where to write the topics' TREC run.")
 
 
 class SearchCommand(ServerCommand):
@@ -81,60 +81,70 @@ class SearchCommand(ServerCommand):
 
 
 @with_security_flags
+@with_settings("output", Output)
 # In warcdex.toml, `host` is where `serve` listens. A query has site: for it.
 @with_settings("request", SearchRequest, without=["host"])
 def search(
     request: SearchRequest,
+    output: Output,
     security: Security,
     query: QueryArgument = None,
     es: EsOption = None,
     solr: SolrOption = None,
     index: IndexOption = DEFAULT_INDEX,
     embedding_model: QueryModelOption = None,
-    output: FormatOption = None,
-    as_json: JsonOption = False,
-    topics: TopicsOption = None,
-    run: RunOption = None,
 ) -> None:
     """Search an index, in all its languages.
 
     A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06,
     date:2019..2020 and person:"Ada Lovelace". Put such quotes inside the shell's: '"hard disk"'.
     """
-    style = output_format(output, as_json)
-    topics, run = topic_files(topics, run, request.size, style)
-    if topics and (query or request.page != 1 or request.explain or style == "xml"):
+
+    def opened() -> "Searcher":
+        from indexer.search.api import open_searcher
+
+        return open_searcher(es or (), solr, index, security, embedding_model)
+
+    answer_queries(opened, query, request, output)
+
+
+def answer_queries(
+    opened: "Callable[[], AbstractContextManager[Searcher | PostingsSearcher]]",
+    words: list[str] | None,
+    request: SearchRequest,
+    output: Output,
+) -> None:
+    """The typed one, the topics, or else those at a prompt. Wrong flags open no index."""
+    if output.json and output.format not in (None, "json"):
+        raise SetupError(f"--json contradicts --format {output.format}. Give one of them.")
+    style = "json" if output.json else output.format or "table"
+    topics, run = _topic_files(output, request.size, style)
+    if topics and (words or request.page != 1 or request.explain or style == "xml"):
         raise SetupError("--topics takes no query, --page, --explain or XML. Leave it out.")
 
     from indexer.cli.output.hits import show_results
     from indexer.cli.prompt import prompt
     from indexer.common.trec import read_topics
-    from indexer.search.api import open_searcher
 
     asked = read_topics(topics) if topics else []
-    with open_searcher(es or (), solr, index, security, embedding_model) as searcher:
+    with opened() as searcher:
 
         def answer(text: str) -> None:
             show_results(searcher.search(replace(request, query=text)), style, request)
 
         if run:
-            save_run(run, searcher.rank_topics(asked, request), as_json=style == "json")
-        elif query:
-            answer(" ".join(query))
+            _save_run(run, searcher.rank_topics(asked, request), as_json=style == "json")
+        elif words:
+            answer(" ".join(words))
         else:
             searcher.check(request)
             prompt(answer)
 
 
-def output_format(output: str | None, as_json: bool) -> str:
-    if as_json and output not in (None, "json"):
-        raise SetupError(f"--json contradicts --format {output}. Give one of them.")
-    return "json" if as_json else output or "table"
-
-
-def topic_files(
-    topics: Path | None, run: Path | None, size: int | None, style: str
+def _topic_files(
+    output: Output, size: int | None, style: str
 ) -> tuple[Path, Path] | tuple[None, None]:
+    topics, run = (Path(one) if one else None for one in (output.topics, output.run))
     if not (topics or run):
         return None, None
     if not (topics and run):
@@ -151,7 +161,7 @@ def topic_files(
     )
 
 
-def save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
+def _save_run(path: Path, rankings: "Iterable[tuple[Topic, Ranking]]", *, as_json: bool) -> None:
     from indexer.common.trec import write_run
 
     hits: dict[str, int] = {}

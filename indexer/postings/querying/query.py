@@ -7,15 +7,12 @@ from dataclasses import dataclass
 
 from indexer.common.errors import QueryError
 from indexer.postings.text.words import sought_words
+from indexer.search.query import PHRASE, QUOTES, check_length
 
-MAX_QUERY_LENGTH = 1000
 MAX_DEPTH = 32
 
-_QUOTES = '"“”„‟«»＂「」『』'
-# A straight quote inside a word stands for inches, or marks a Hebrew acronym.
-_PHRASE = rf'(?:(?<!\w)"|[{_QUOTES[1:]}])[^{_QUOTES}]*[{_QUOTES}]'
-_MINUS = rf"(?<![^\s(])-(?=[\w({_QUOTES}])"
-_TOKEN = re.compile(rf"(?P<minus>{_MINUS})|{_PHRASE}|[()]|(?:(?!{_PHRASE})[^\s()])+")
+_MINUS = rf"(?<![^\s(])-(?=[\w({QUOTES}])"
+_TOKEN = re.compile(rf"(?P<minus>{_MINUS})|{PHRASE}|[()]|(?:(?!{PHRASE})[^\s()])+")
 
 
 @dataclass(frozen=True)
@@ -49,10 +46,7 @@ Query = Phrase | Not | And | Or
 
 def parse(typed: str, stop_words: frozenset[str], all_words: bool = False) -> Query | None:
     """None if it has no word that an index holds."""
-    if not typed.strip():
-        raise QueryError("The query is empty. Give the words to search for.")
-    if len(typed) > MAX_QUERY_LENGTH:
-        raise QueryError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
+    check_length(typed)
     query = _Parser(typed, stop_words, all_words).sequence(depth=0)
     if query and not any(scored_words(query)):
         raise QueryError("The query only leaves words out. Add one to search for.")
@@ -132,7 +126,7 @@ class _Parser:
             part = self._one(depth + 1)
             return part.part if isinstance(part, Not) else part and Not(part)
         words = tuple(each for each in sought_words(token) if each[1] not in self._stop_words)
-        return Phrase(words, bool(re.fullmatch(_PHRASE, token))) if words else None
+        return Phrase(words, bool(re.fullmatch(PHRASE, token))) if words else None
 
     def _take(self, token: str) -> bool:
         found = bool(self._rest) and self._rest[0] == token
