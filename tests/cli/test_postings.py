@@ -109,7 +109,7 @@ def test_the_last_batch_merges_and_changes_are_followed(warcdex, tmp_path):
     assert "The merge is not done" in warcdex("status", index).stderr
     fewer = build(inputs=crawl / "lost.warc")
     assert (fewer["indexed"], fewer["documents"]) == (0, 1)
-    assert "holds these inputs alone" in fewer["notices"]
+    assert "takes these inputs alone" in fewer["notices"]
 
     (tmp_path / "stop").write_text("river\n")
     assert build("--stop-words", tmp_path / "stop")["indexed"] == 16

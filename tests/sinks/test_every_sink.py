@@ -112,7 +112,10 @@ def test_a_failed_page_is_logged_and_a_retry_adds_it(warcdex, destination, tmp_p
     assert pages_in(destination) == [0, 1, 2, 4, 5]
 
     (tmp_path / "fail").unlink()
-    assert summary_of(warcdex("retry", "run", "--json"))["indexed"] == 1
+    # By the destination, though the run has a folder of its own.
+    name, *flags = destination.command
+    place = flags if name == "index" else ["out"]
+    assert summary_of(warcdex("retry", *place, "--json"))["indexed"] == 1
     assert pages_in(destination) == list(range(6))
     status = json.loads(warcdex("status", "run", "--verify", "--json").stdout)
     assert (status["indexed"], status["failed"], status["shards_reopened"]) == (6, 0, 0)

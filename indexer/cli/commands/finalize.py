@@ -1,7 +1,7 @@
 """`warcdex finalize`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +11,6 @@ from indexer.cli.options.server_options import EsOption, with_security_flags
 from indexer.cli.output.console import printable, show_json
 from indexer.run.destinations import named_destination
 from indexer.servers.elasticsearch.security import Security
-from indexer.sinks.destination import Destination
 
 
 @with_security_flags
@@ -44,14 +43,14 @@ def finalize(
     from indexer.run.operations.finalization import checked_finalizer
     from indexer.run.state.history import History
 
-    given = {name: value for name, value in {"es": es, "index": index}.items() if value}
+    given: dict[str, Any] = {name: v for name, v in {"es": es, "index": index}.items() if v}
     named = named_destination(**given, security=security)
-    destination: Destination = named
+    history = None
     if place := folder or run_dir:
         history = History(Path(place), **given, security=security)
-        destination = history.destination
     elif not force:
         history = History.of(named, ", or give `force` to finalize it unchecked")
+    destination = history.destination if history else named
     finalizer = checked_finalizer(destination, None if force else history)
     finalizer(replicas=replicas, force_merge=force_merge, alias=alias)
     if as_json:
