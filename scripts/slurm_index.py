@@ -23,22 +23,23 @@ import typer
 from typer.core import TyperOption
 
 from indexer.cli.chatnoir import translate
-from indexer.cli.main import app
+from indexer.cli.main import root_command
 from indexer.cli.options.config import read_config
 from indexer.cli.options.flag_defaults import defaults_for
+from indexer.cli.options.typed_secrets import SECRET_FLAGS
 from indexer.cli.output.console import prepare_streams, printable, show_error, show_notices
 from indexer.cluster.slurm import sbatch
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.common.settings import settings_of
 from indexer.common.storage import fingerprint
 from indexer.run.destinations import NAMED, named_destination
-from indexer.run.options import RunOptions
+from indexer.run.options import NOT_IN_BATCHES, RunOptions
 from indexer.servers.elasticsearch.security import Security
+from indexer.sinks.destination import Destination
 from indexer.sinks.elasticsearch.destination import IndexDestination
 
-ROOT: Any = typer.main.get_command(app)
+ROOT: Any = root_command()
 COMMANDS: Mapping[str, Any] = ROOT.commands
-SECRET_FLAG = re.compile(r"--es-(password|api-key)")
 # An account before a host, or a signed address.
 SECRET_ADDRESS = re.compile(r"://[^/?#]*@|https?://.*\?.", re.IGNORECASE)
 WITHOUT_PLACE = ("--scheduler", "--slurm-interface", "--force", "--limit")
@@ -82,11 +83,7 @@ def parse(typed: list[str]) -> tuple[list[Flag], list[str]]:
 def refuse_secrets(flags: list[Flag], inputs: list[str]) -> None:
     for name, *values in [*flags, ("an input", *inputs)]:
         in_address = any(SECRET_ADDRESS.search(value) for value in values)
-        if (
-            SECRET_FLAG.fullmatch(name)
-            or in_address
-            or (name in ("--es", "--solr") and "@" in values[0])
-        ):
+        if name in SECRET_FLAGS or in_address or (name in ("--es", "--solr") and "@" in values[0]):
             raise SetupError(
                 f"The secret in {name} would stand in job scripts and process lists. Set "
                 "WARCDEX_ES_API_KEY, or WARCDEX_ES_USER and WARCDEX_ES_PASSWORD, for the server "
@@ -110,14 +107,13 @@ def checked(command: str, words: list[str]) -> dict[str, Any]:
     return dict(context.params)
 
 
-def run_dir_of(values: dict[str, Any]) -> Path:
-    """The one that `warcdex index` would use, so that either resumes the other."""
+def destination_of(values: dict[str, Any]) -> Destination:
     security = Security(**{one.name: values[f"es_{one.name}"] for one in fields(Security)})
     named = {each.name: values[each.name] for kind in NAMED for each in settings_of(kind)}
     destination = named_destination(**named, security=security)
     if isinstance(destination, IndexDestination) and not destination.urls:
         raise SetupError("Jobs cannot share the local node. Name a server with --es.")
-    return destination.run_dir(values["run_dir"])
+    return destination
 
 
 def steps_of(flags: list[Flag], inputs: list[str], options: RunOptions) -> list[Step]:
@@ -177,10 +173,14 @@ def launch(typed: list[str]) -> None:
         given["slurm_cores"] = values["workers"]
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     options = RunOptions(**settings)
-    resources, run_dir = sbatch.resources_of(options), run_dir_of(values)
+    if options.links:
+        raise SetupError(NOT_IN_BATCHES)
+    resources, destination = sbatch.resources_of(options), destination_of(values)
+    # The one that `warcdex index` would use, so that either resumes the other.
+    run_dir = destination.run_dir(options.run_dir)
     sbatch.require_slurm()
     steps = steps_of([*flags, ("--run-dir", str(run_dir))], inputs, options)
-    if values["solr"] or values["kafka"]:
+    if not isinstance(destination, IndexDestination):
         steps = [step for step in steps if step.name != "finalize"]
     submit_chain(steps, resources, run_dir)
 

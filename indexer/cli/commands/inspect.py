@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from indexer.cli.options.run_flags import AsJson, Inputs, with_flags
-from indexer.cli.output.console import printable, show_error, show_json
+from indexer.cli.output.console import printable, show_error, show_json, with_flag_names
 from indexer.extract.options import SelectionOptions
 from indexer.run.options import RunOptions
 from indexer.sources.options import TableOptions
@@ -33,7 +33,7 @@ def inspect(options: RunOptions, inputs: Inputs, as_json: AsJson = False) -> Non
         if found.error:
             show_error(found.error)
         elif not as_json:
-            print(printable("\n".join(_lines(found))), end="\n\n", flush=True)
+            print(printable(with_flag_names("\n".join(_lines(found)))), end="\n\n", flush=True)
     if as_json:
         show_json({"files": files, "passed_over": plan.passed_over})
     elif plan.passed_over:
@@ -55,7 +55,7 @@ def _as_object(found: "Inspection") -> dict[str, object]:
         "skipped": tally.skipped,
         "failed": len(tally.failures),
         "damage": [each.origin._asdict() | {"reason": each.reason} for each in tally.damage],
-        "error": found.error or None,
+        "error": with_flag_names(found.error) or None,
     }
 
 
