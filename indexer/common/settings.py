@@ -7,11 +7,12 @@ the command line shows the flag in that place.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from inspect import get_annotations
 from os import PathLike, fsencode, fspath
 from typing import Any, get_args, get_origin
 
+from indexer.common.errors import SetupError
 from indexer.common.storage import user_path
 
 Texts = str | Sequence[str]
@@ -24,21 +25,33 @@ _NAMED = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
 
 @dataclass(frozen=True)
 class Setting:
-    name: str
-    type: Any
+    """The arguments of `setting`. Its name and its type are those of its field.
+
+    value: Its placeholder in the help. A number with TIME, SIZE or PERCENT is typed with a unit.
+    section: Its heading in the help, if that is not the `SECTION` of its class.
+    usual: What the help says of the default, where the value itself says too little.
+    alias: Its name as a flag or a parameter, such as the singular for one that is repeatable.
+    off: For a switch that is on by default, the help of the flag that turns it off.
+    shapes: It changes documents, so finished shards are done again when it changes.
+    kept: The run folder stores it for `retry` and `status`. All that shapes documents is kept.
+    secret: It is never shown or stored, and is taken out of the process list.
+    """
+
     default: Any
-    help: str
     value: str
-    section: str
-    least: int | None
-    most: int | None
-    choices: Sequence[str]
-    usual: str
-    alias: str
-    off: str
-    shapes: bool
-    kept: bool
-    secret: bool
+    help: str
+    section: str = ""
+    least: int | None = None
+    most: int | None = None
+    choices: Sequence[str] = ()
+    usual: str = ""
+    alias: str = ""
+    off: str = ""
+    shapes: bool = False
+    kept: bool = False
+    secret: bool = False
+    name: str = ""
+    type: Any = None
 
     @property
     def is_repeatable(self) -> bool:
@@ -58,53 +71,42 @@ class Setting:
             return list(map(absolute, names_in(value))) if self.is_repeatable else absolute(value)
         return fspath(value) if isinstance(value, PathLike) else value
 
+    def check(self, value: Any, fault: Callable[[str], Exception]) -> None:
+        name, least, most = f"`{self.name}`", self.least, self.most
+        if self.choices and value not in (self.default, *self.choices):
+            *others, last = self.choices
+            raise fault(f"{name} {value!r} is unknown. Give {', '.join(others)} or {last}.")
+        if value is None or least is None:
+            return
+        # Said in the negative, so that NaN is refused.
+        if not (least <= value and (most is None or value <= most)):
+            allowed = f"{least} or more" if most is None else f"between {least} and {most}"
+            raise fault(f"{name} must be {allowed}.")
 
-def setting(
-    default: Any,
-    value: str,
-    help: str,
-    *,
-    section: str = "",
-    least: int | None = None,
-    most: int | None = None,
-    choices: Sequence[str] = (),
-    usual: str = "",
-    alias: str = "",
-    off: str = "",
-    shapes: bool = False,
-    kept: bool = False,
-    secret: bool = False,
-) -> Any:
-    """Declares a field as a setting.
 
-    value: Its placeholder in the help. A number with TIME, SIZE or PERCENT is typed with a unit.
-    section: Its heading in the help, if that is not the `SECTION` of its class.
-    usual: What the help says of the default, where the value itself says too little.
-    alias: Its name as a flag or a parameter, such as the singular for one that is repeatable.
-    off: For a switch that is on by default, the help of the flag that turns it off.
-    shapes: It changes documents, so finished shards are done again when it changes.
-    kept: The run folder stores it for `retry` and `status`. All that shapes documents is kept.
-    secret: It is never shown or stored, and is taken out of the process list.
-    """
-    shown = {"value": value, "help": help, "section": section, "usual": usual}
-    taken = {"least": least, "most": most, "choices": choices, "alias": alias, "off": off}
-    roles = {"shapes": shapes, "kept": kept or shapes, "secret": secret}
-    return field(default=default, repr=not secret, metadata={**shown, **taken, **roles})
+def setting(default: Any, value: str, help: str, **further: Any) -> Any:
+    declared = Setting(default, value, help, **further)
+    # An address may hold a password.
+    is_shown = not (declared.secret or value == "URL")
+    return field(default=default, repr=is_shown, metadata={"setting": declared})
 
 
 def settings_of(kind: type[Any]) -> Iterator[Setting]:
-    return (_described(kind, each) for each in fields(kind) if each.metadata)
+    owners = {name: base for base in reversed(kind.__mro__) for name in get_annotations(base)}
+    for each in fields(kind):
+        if declared := each.metadata.get("setting"):
+            section = declared.section or vars(owners[each.name]).get("SECTION", "")
+            yield replace(declared, name=each.name, type=each.type, section=section)
 
 
-def _described(kind: type[Any], declared: Field[Any]) -> Setting:
-    owner = next(base for base in kind.__mro__ if declared.name in get_annotations(base))
-    section = declared.metadata["section"] or vars(owner).get("SECTION", "")
-    stated = {**declared.metadata, "section": section}
-    return Setting(declared.name, declared.type, declared.default, **stated)
+def check_settings(options: Any, fault: Callable[[str], Exception] = SetupError) -> None:
+    """Holds each to its `least`, `most` and `choices`."""
+    for each in settings_of(type(options)):
+        each.check(getattr(options, each.name), fault)
 
 
 def kept_values(options: Any) -> dict[str, Any]:
-    kept = (each for each in settings_of(type(options)) if each.kept)
+    kept = (each for each in settings_of(type(options)) if each.kept or each.shapes)
     return {each.name: each.stored(getattr(options, each.name)) for each in kept}
 
 
@@ -115,7 +117,8 @@ def given_settings(options: Any, kind: type[Any] | None = None) -> list[Setting]
 
 
 def is_given(value: object, default: object) -> bool:
-    return value != default and value not in (None, "", [], ())
+    """An empty name, as from an unset shell variable, must not mean the default one."""
+    return value not in (None, default) and (bool(default) or value not in ("", [], ()))
 
 
 def reworded(message: str, word_for: Callable[[str], str | None]) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from indexer.cluster.options import ClusterOptions
-from indexer.common.settings import OnePath, setting
+from indexer.common.settings import OnePath, check_settings, setting
 from indexer.enrich.options import EnrichOptions
 from indexer.extract.options import SelectionOptions
 from indexer.signals.options import SignalOptions
@@ -65,3 +65,6 @@ class RunOptions(
         "First make page ranks and anchor texts from the inputs' links.",
         section="Side files",
     )
+
+    def __post_init__(self) -> None:
+        check_settings(self)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from indexer.common.errors import SetupError
-from indexer.common.settings import OnePath, kept_values, setting
+from indexer.common.settings import OnePath, check_settings, kept_values, setting
 from indexer.common.storage import OWN_FOLDER, fingerprint, user_path
 from indexer.document.field_style import FieldStyle
 from indexer.sinks.sink import Sink
@@ -51,6 +51,9 @@ class Destination(ABC):
     verb: ClassVar[str] = "indexed"
     """What a summary says of the documents."""
     retry_verb: ClassVar[str] = "recovered"
+
+    def __post_init__(self) -> None:
+        check_settings(self)
 
     @abstractmethod
     def __str__(self) -> str:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from indexer.common.errors import SetupError
 from indexer.common.settings import OnePath, setting
 from indexer.common.storage import OWN_FOLDER, user_path
 from indexer.sinks.destination import FolderDestination, SinkOptions
@@ -13,8 +12,6 @@ if TYPE_CHECKING:
     from indexer.extract.selection import Selection
     from indexer.passes.contract import FinalPass
 
-_LEVELS = ("page", "host")
-
 
 @dataclass(frozen=True, kw_only=True)
 class LinksDestination(FolderDestination):
@@ -22,7 +19,7 @@ class LinksDestination(FolderDestination):
     verb = retry_verb = "read as pages"
 
     level: Literal["page", "host"] = setting(
-        "page", "", "Rank each page, or each host.", choices=_LEVELS, kept=True
+        "page", "", "Rank each page, or each host.", choices=("page", "host"), kept=True
     )
 
     def __str__(self) -> str:
@@ -40,8 +37,6 @@ class LinksDestination(FolderDestination):
     def open(self, options: SinkOptions) -> None:
         from indexer.passes.links.output import Output
 
-        if self.level not in _LEVELS:
-            raise SetupError(f"`level` is page or host, not {self.level!r}.")
         Output(self.folder).check()
 
     def final_pass(self, selection: "Selection", scratch: Path) -> "FinalPass":

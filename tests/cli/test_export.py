@@ -106,8 +106,8 @@ def test_each_format_resumes_and_is_an_input(warcdex, tmp_path, flags, pattern):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--format csv --links", "--format is one of jsonl, parquet, protobuf, xml, not 'csv'"),
-        ("--compression gz", "--compression is gzip or zstd, not 'gz'"),
+        ("--format csv --links", "--format 'csv' is unknown. Give jsonl, parquet, protobuf or xml"),
+        ("--compression gz", "--compression 'gz' is unknown. Give gzip or zstd"),
         ("--format xml --field-style underscore", "--field-style has no meaning for --format xml"),
     ],
 )

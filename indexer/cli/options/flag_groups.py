@@ -95,7 +95,7 @@ def _flag(declared: Setting, name: str) -> inspect.Parameter:
 
 
 def _typed_as(declared: Setting) -> Any:
-    if declared.choices:
+    if declared.choices and not declared.value:
         return Literal[tuple(declared.choices)]
     if declared.is_repeatable:
         return list[str]

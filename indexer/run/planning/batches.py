@@ -12,8 +12,6 @@ logger = logging.getLogger(__name__)
 def batch_of(
     shards: list[Shard], partitions: int | None, batches: int, number: int | None
 ) -> list[Shard]:
-    if batches < 1 or (partitions is not None and partitions < 1):
-        raise SetupError("`partitions` and `batches` must be at least 1.")
     if number is None:
         if batches > 1:
             logger.info("Without `batch_num`, this call does all %d batches.", batches)

@@ -65,7 +65,6 @@ class ElasticsearchSink(CountingSink):
 
     def __post_init__(self) -> None:
         check_index_name(self.index)
-        IdScheme.named(self.id_from)
 
     def __reduce__(self) -> tuple[object, ...]:
         return blank_instance, (type(self).__module__, type(self).__name__), vars(self)

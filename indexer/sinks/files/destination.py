@@ -16,11 +16,14 @@ class ExportDestination(FolderDestination):
     kind = "export"
     verb = "exported"
 
-    format: str = setting("jsonl", "NAME", f"One of {', '.join(FORMATS)}.", kept=True)
+    format: str = setting(
+        "jsonl", "NAME", f"One of {', '.join(FORMATS)}.", choices=tuple(FORMATS), kept=True
+    )
     compression: str | None = setting(
         None,
         "NAME",
         f"{' or '.join(COMPRESSIONS)}. Without it Parquet has zstd, and the others none.",
+        choices=tuple(COMPRESSIONS),
         kept=True,
     )
 
@@ -30,12 +33,7 @@ class ExportDestination(FolderDestination):
     def open(self, options: SinkOptions) -> Sink:
         from indexer.sinks.files.sink import ExportSink
 
-        format, compression = self.format, self.compression
-        style = FieldStyle.named(options.field_style)
-        if format not in FORMATS:
-            raise SetupError(f"`format` is one of {', '.join(FORMATS)}, not {format!r}.")
-        if compression is not None and compression not in COMPRESSIONS:
-            raise SetupError(f"`compression` is {' or '.join(COMPRESSIONS)}, not {compression!r}.")
+        format, style = self.format, FieldStyle(options.field_style)
         if format != "jsonl" and style is not FieldStyle.DOT:
             raise SetupError(
                 f"`field_style` has no meaning for `format={format}`, whose fields are named "
@@ -43,5 +41,5 @@ class ExportDestination(FolderDestination):
             )
         if extra := FORMATS[format].extra:
             require_extra(extra, f"`format={format}`")
-        compression = compression or FORMATS[format].inner_compression
+        compression = self.compression or FORMATS[format].inner_compression
         return ExportSink(self.folder, style, format, compression)

@@ -22,6 +22,7 @@ class TopicDestination(ShardedDestination):
     topic: str = setting("", "NAME", "The topic, with `kafka`.", kept=True)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not (self.kafka and self.topic):
             raise SetupError(
                 "`kafka` and `topic` go together. Write `kafka=HOST:PORT` `topic=NAME`."

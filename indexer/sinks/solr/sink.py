@@ -9,7 +9,6 @@ from typing import Any
 import orjson
 
 from indexer.common.backoff import PATIENCE
-from indexer.common.errors import SetupError
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
 from indexer.servers.solr.collection import Collection
@@ -40,9 +39,6 @@ class SolrSink(CountingSink):
 
     def __post_init__(self) -> None:
         self._collection = Collection(self.server, self.collection)
-        limits = (self.index_shards, self.bulk_docs, self.bulk_bytes)
-        if any(limit is not None and limit < 1 for limit in limits):
-            raise SetupError("`index_shards`, `bulk_docs` and `bulk_bytes` must be at least 1.")
 
     def expect_vectors(self, space: VectorSpace | None) -> None:
         self._expected = space
