@@ -49,13 +49,8 @@ def index_archives(
 
     The further keywords are `security` and the flags of `warcdex index`, such as `index`.
     """
-    return fill(named_destination(**destination), inputs, options, on_progress)
-
-
-def fill(
-    destination: Destination, inputs: Paths, options: RunOptions, on_progress: OnProgress | None
-) -> Summary:
-    return _fill(destination, _plan(inputs, options), options, on_progress)
+    named = named_destination(**destination)
+    return _fill(named, make_plan(inputs, options), options, on_progress)
 
 
 def export_archives(
@@ -68,7 +63,7 @@ def export_archives(
     on_progress: OnProgress | None = None,
 ) -> Summary:
     """Write the documents of archives to a folder, a file for each shard."""
-    plan = _plan(inputs, options)
+    plan = make_plan(inputs, options)
     export = ExportDestination(to=to, format=format, compression=compression)
     for path in (Path(shard.path) for shard in plan.corpus if is_export_file(shard.path, format)):
         if path.parent.resolve() == export.folder.resolve():
@@ -101,7 +96,7 @@ def build_postings(
     from indexer.postings.destination import PostingsDestination
     from indexer.postings.storage.folder import read_manifest
 
-    plan, index = _plan(inputs, options), PostingsDestination(to=to, analysis=analysis)
+    plan, index = make_plan(inputs, options), PostingsDestination(to=to, analysis=analysis)
     if options.enrich:
         logger.warning("This index keeps no vectors, entities or extra. Drops still take effect.")
     earlier = read_manifest(index.folder)
@@ -113,14 +108,6 @@ def build_postings(
     if summary.shards_done == len(plan.corpus):
         summary.replaced = summary.duplicates
     return summary
-
-
-def _plan(inputs: Paths, options: RunOptions) -> Plan:
-    if options.links and options.batch_num is not None:
-        raise SetupError(NOT_IN_BATCHES)
-    if options.links and options.pageranks:
-        raise SetupError("`links` makes page ranks of its own. Leave it out, or `pageranks`.")
-    return make_plan(inputs, options)
 
 
 def _fill(

@@ -9,12 +9,22 @@ from indexer.common.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.common.log import log_detail
 from indexer.document.counts import Counts, Summary, counts_of, pages_in
 from indexer.document.shard import Shard
-from indexer.run.execution import Execution, make_job, prepare_ahead, shard_passes
+from indexer.passes.contract import PassJob
+from indexer.run.execution import (
+    Execution,
+    make_job,
+    prepare_passes,
+    scratch_of,
+    shard_passes,
+    start_pool,
+)
 from indexer.run.final_pass import run_after, run_alone
 from indexer.run.operations.verification import reopen_short
 from indexer.run.options import RunOptions
 from indexer.run.outcome import GO_ON, counted, finish, no_page, stopping_into, too_many_failed
 from indexer.run.planning.plan import Plan, followed
+from indexer.run.planning.shared_ids import list_tables, tables_to_compare
+from indexer.run.reading.documents import access_for
 from indexer.run.replacing.copies import (
     drop_copies,
     hand_over_to_copies,
@@ -26,7 +36,7 @@ from indexer.run.replacing.shards import reopen, replaced_by, retire_former_shar
 from indexer.run.shard_task import Job, Work
 from indexer.run.state.call_records import recording_call
 from indexer.run.state.claims import claimed
-from indexer.run.state.folder import RunFolder
+from indexer.run.state.folder import RunFolder, note_run_folder
 from indexer.run.state.resume import Account, document_settings
 from indexer.sinks.destination import Destination
 from indexer.sources.inputs import source_of
@@ -40,6 +50,7 @@ def run(
 ) -> Summary:
     sink = destination.open(options)
     folder = RunFolder(destination.run_dir(options.run_dir))
+    note_run_folder(folder.path, destination.run_dir())
     if not sink:
         again = plan.shards if options.redo else ()
         return run_alone(plan, destination, folder, options, on_progress, again)
@@ -76,10 +87,18 @@ def prepare(
         folder.keep_language_model(folder.language_model(options.language_model, options.redo))
         plan, _ = followed(plan, destination, None, options, folder.path)
         with claimed(destination.claims_dir(folder.path), [shard.name for shard in unprepared()]):
-            pending = unprepared()
-            with stopping_into(summary):
-                errors = prepare_ahead(passes, plan, pending, options, folder.path, on_progress)
-                summary.errors += map(str, errors)
+            pending, tables = unprepared(), tables_to_compare(plan.corpus)
+            if pending or tables:
+                job = PassJob(access_for(options), passes)
+                tasks = max(map(len, (pending, tables, plan.side_files)))
+                with (
+                    stopping_into(summary),
+                    start_pool(job, options, tasks, folder.path, on_progress) as pool,
+                ):
+                    # Each batch would list the others' tables too. It reports what is unreadable.
+                    list_tables(pool, scratch_of(options, folder.path), tables, with_rows=False)
+                    unreadable = prepare_passes(pool, passes, pending, plan.scope)
+                    summary.errors += map(str, unreadable.values())
     summary.shards_left = len(unprepared())
     summary.shards_done = len(pending) - summary.shards_left
     summary.shards_resumed = len(plan.shards) - len(pending)

@@ -22,12 +22,7 @@ from indexer.passes.join.signal_join import SignalJoin
 from indexer.run.enrichment import make_pipeline
 from indexer.run.options import RunOptions
 from indexer.run.planning.plan import Plan
-from indexer.run.planning.shared_ids import (
-    keep_tables_apart,
-    list_tables,
-    scope_of,
-    tables_to_compare,
-)
+from indexer.run.planning.shared_ids import keep_tables_apart, scope_of
 from indexer.run.reading.documents import access_for
 from indexer.run.shard_task import Job, Work, load_shard
 from indexer.run.state.digests import ShardTally
@@ -74,28 +69,7 @@ def make_job(
     )
 
 
-def prepare_ahead(
-    passes: tuple[ShardPass, ...],
-    plan: Plan,
-    shards: list[Shard],
-    options: RunOptions,
-    run_dir: Path,
-    on_progress: OnProgress | None,
-) -> list[InputError]:
-    """Does for `shards` what batches would otherwise each begin with."""
-    tables = tables_to_compare(plan.corpus)
-    if not (shards or tables):
-        return []
-    job, tasks = (
-        PassJob(access_for(options), passes),
-        max(map(len, (shards, tables, plan.side_files))),
-    )
-    with start_pool(job, options, tasks, run_dir, on_progress) as pool:
-        list_tables(pool, scratch_of(options, run_dir), tables)
-        return list(_prepare(pool, passes, shards, plan.scope).values())
-
-
-def _prepare(
+def prepare_passes(
     pool: Pool, passes: tuple[ShardPass, ...], shards: list[Shard], scope: str | None
 ) -> dict[Shard, InputError]:
     unreadable: dict[Shard, InputError] = {}
@@ -140,7 +114,7 @@ class Execution:
         self, pool: Pool, work: list[Work], before_writing: Callable[[list[Shard]], None]
     ) -> Outcomes:
         shards, run_dir = [each.shard for each in work], self.account.folder.path
-        unreadable = _prepare(pool, self.job.passes, shards, self.scope)
+        unreadable = prepare_passes(pool, self.job.passes, shards, self.scope)
         # A retry adds to documents whose UUIDs are settled.
         unsettled = [e.shard for e in work if e.only is None and e.shard not in unreadable]
         unreadable |= keep_tables_apart(

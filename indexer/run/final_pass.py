@@ -19,7 +19,7 @@ from indexer.run.planning.plan import Plan
 from indexer.run.reading.documents import access_for
 from indexer.run.state.call_records import read_calls, read_corpus, recording_call
 from indexer.run.state.claims import claimed
-from indexer.run.state.folder import RunFolder, note_run_folder
+from indexer.run.state.folder import RunFolder
 from indexer.run.state.resume import Account
 from indexer.sinks.destination import Destination
 
@@ -45,7 +45,6 @@ def run_alone(
     final = final_pass_of(destination, options, folder.path)
     assert final, "a destination has a sink or a final pass"
     summary = final.summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
-    note_run_folder(folder.path, destination.run_dir())
     with folder.in_use(), stopping_into(summary), _turn(destination, folder.path):
         account = Account(
             folder, destination.kind, folder.store_settings(plan.selection.settings())

@@ -93,15 +93,16 @@ class NamedDestination(Destination):
 
     index: str = setting(DEFAULT_INDEX, "NAME", "The index, or an alias.", kept=True)
 
-    def own_run_dir(self, chosen: OnePath | None, name: str, place: str) -> Path:
-        """In the user's data folder. `place` tells those of one name apart."""
+    def run_dir(self, chosen: OnePath | None = None) -> Path:
         from indexer.servers.local_node.paths import data_dir
 
+        name, place = self.name_and_place()
         plain = re.sub(r"[^\w.-]", "_", name)[:40]
         return user_path(chosen or data_dir() / "runs" / f"{plain}-{place}").absolute()
 
-    def run_dir(self, chosen: OnePath | None = None) -> Path:
-        return self.own_run_dir(chosen, self.index, fingerprint(self.kind, str(self)))
+    def name_and_place(self) -> tuple[str, str]:
+        """They name its usual run folder, so they never change."""
+        return self.index, fingerprint(self.kind, str(self))
 
     def refuse_field_style(self, options: SinkOptions) -> None:
         if options.field_style != FieldStyle.DOT:

@@ -27,6 +27,9 @@ class Sink(ABC):
     """Whether the run leaves out copies of an archive, since no id replaces another here."""
     takes_vectors = False
     """Whether it wants `expect_vectors`."""
+    expected_vectors: "VectorSpace | None" = None
+    finalize: Callable[..., None] | None = None
+    """Makes the destination ready to serve, if that takes a step of its own."""
 
     @abstractmethod
     def prepare(self) -> str:
@@ -43,8 +46,9 @@ class Sink(ABC):
     def finish(self, complete: bool) -> None:  # noqa: B027
         """Make what was written usable. `complete` says that no shard of any batch is left."""
 
-    def expect_vectors(self, space: "VectorSpace | None") -> None:  # noqa: B027
+    def expect_vectors(self, space: "VectorSpace | None") -> None:
         """Before `prepare`. Documents may bring vectors that were not announced so."""
+        self.expected_vectors = space
 
     @property
     def files(self) -> "FileSink | None":
@@ -53,14 +57,6 @@ class Sink(ABC):
     @property
     def counter(self) -> "CountingSink | None":
         return None
-
-    @property
-    def finalizer(self) -> "Finalize | None":
-        """What makes the destination ready to serve, if that takes a step of its own."""
-        return None
-
-
-Finalize = Callable[..., None]
 
 
 class FileSink(Sink):

@@ -43,9 +43,8 @@ def test_the_latest_of_several_run_folders_is_meant(crawl, out, options):
 def test_an_export_that_has_not_got_past_its_links_shows_those(crawl, out, scheduler):
     (crawl / "lost.warc").write_text("Access denied")
     assert export_archives(crawl, out, options=RunOptions(scheduler=scheduler, links=True)).errors
-    assert (
-        History(out).destination.kind == History(out / ".warcdex/run").destination.kind == "links"
-    )
+    for folder in (out, out / ".warcdex/run"):
+        assert History(folder).destination.kind == "links"
 
 
 def test_indexes_that_share_a_run_folder_are_told_apart(

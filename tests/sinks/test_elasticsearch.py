@@ -15,7 +15,8 @@ from indexer.document.languages import FIELD_LANGUAGES
 from indexer.document.tally import Tally
 from indexer.servers import local_node as node
 from indexer.servers.elasticsearch.connection import Server
-from indexer.sinks.elasticsearch.sink import BulkLimits, ElasticsearchSink
+from indexer.sinks.elasticsearch.bulk import BulkLimits
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.node import start_pair
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import DROP, proxy

@@ -8,7 +8,7 @@ import pytest
 
 from indexer.common.errors import SinkError
 from indexer.document.tally import Skip, Tally
-from indexer.sinks.elasticsearch.sink import BulkLimits
+from indexer.sinks.elasticsearch.bulk import BulkLimits
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
 from tests.proxy import FORBIDDEN, proxy
 

@@ -10,7 +10,8 @@ import pytest
 from indexer.common.errors import IncompleteIndexError, SinkError
 from indexer.servers.elasticsearch import counting
 from indexer.servers.elasticsearch.connection import Server
-from indexer.sinks.elasticsearch.sink import BulkLimits, ElasticsearchSink
+from indexer.sinks.elasticsearch.bulk import BulkLimits
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.outages import index_shard_away
 from tests.pages import client_for, page, prepared_sink, write_all
 

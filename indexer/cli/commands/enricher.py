@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
-from indexer.cli.options.flag_kinds import HostOption, PortOption, count_flag, file_flag, model_flag
+from indexer.cli.options.flag_groups import option_of
+from indexer.cli.options.flag_kinds import HostOption, PortOption, count_flag, file_flag
 from indexer.cli.output.console import printable, show_notice
 from indexer.cli.output.sections import SectionedCommand
 from indexer.cli.stopping import stoppable
 from indexer.common.errors import Stopped
 from indexer.common.storage import user_path
+from indexer.enrich.options import EnrichOptions
 
 app = typer.Typer(help="Serve an enricher over gRPC, or print the .proto.", no_args_is_help=True)
 
@@ -24,8 +26,8 @@ def serve(
     name: Annotated[
         str, typer.Argument(metavar="NAME", help="embedding, entities or module:function.")
     ],
-    embedding_model: Annotated[str | None, model_flag("A sentence-transformers model")] = None,
-    entity_model: Annotated[str | None, model_flag("A named-entity model")] = None,
+    embedding_model: Annotated[str | None, option_of(EnrichOptions, "embedding_model")] = None,
+    entity_model: Annotated[str | None, option_of(EnrichOptions, "entity_model")] = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = 50051,
     processes: Annotated[int, count_flag("Copies of the enricher that work at once.")] = 1,
@@ -38,9 +40,7 @@ def serve(
     register: Annotated[
         str | None, typer.Option(metavar="NAME", help="Register in Consul under this name.")
     ] = None,
-    consul: Annotated[
-        str | None, typer.Option(metavar="URL", help="Consul's agent. Or set CONSUL_HTTP_ADDR.")
-    ] = None,
+    consul: Annotated[str | None, option_of(EnrichOptions, "consul")] = None,
     advertise: Annotated[
         str | None,
         typer.Option(metavar="HOST[:PORT]", help="Its address for others, if not --host."),
@@ -80,10 +80,8 @@ def serve(
             )
         server.load()
         public_port = public_port or server.port
-        where, entry = (
-            f"{'grpcs' if any(tls) else 'grpc'}://{joined(public_host, public_port)}",
-            None,
-        )
+        where = f"{'grpcs' if any(tls) else 'grpc'}://{joined(public_host, public_port)}"
+        entry = None
         if register:
             entry = Registration(agent, register, public_host, public_port, tls)
             stack.enter_context(entry).await_passing()

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from indexer.cli.options.run_flags import AsJson
-from indexer.cli.options.run_lookup import RunFolder
+from indexer.cli.options.run_flags import AsJson, RunFolder
 from indexer.cli.options.server_options import EsOption, with_security_flags
 from indexer.cli.output.console import printable, show_json
 from indexer.run.destinations import named_destination

@@ -6,7 +6,6 @@ from typing import Any
 from indexer.cli.options.run_flags import AsJson, Inputs, with_run_flags
 from indexer.cli.options.server_options import with_destination_flags, with_security_flags
 from indexer.cli.options.values import own_command
-from indexer.common.settings import names_in
 from indexer.run.destinations import named_destination
 from indexer.run.options import RunOptions
 from indexer.servers.elasticsearch.security import Security
@@ -27,13 +26,14 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Load archives into a search index, or a Kafka topic."""
-    from indexer.api import fill
+    from indexer import index_archives
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_summary
 
-    named = named_destination(**destination, security=security)
+    settings = destination | {"security": security}
+    named = named_destination(**settings)
     with progress_display() as show:
-        summary = fill(named, inputs, options, show)
+        summary = index_archives(inputs, options=options, on_progress=show, **settings)
     next_step = _NEXT_STEPS.get(named.kind, lambda _: "")
     show_summary(summary, as_json, named.verb, next_step(named))
 
@@ -51,22 +51,16 @@ def _after_solr(collection: SolrDestination) -> str:
 def _after_elasticsearch(filled: IndexDestination) -> str:
     from indexer.servers.elasticsearch.addresses import parse_addresses
 
-    es, security, index = names_in(filled.es), filled.security, filled.index
-    search = ["search", "your words"]
-    user, typed_password = security.user, security.password
-    if es:
-        trusting = security.with_environment()
-        scheme = "https" if trusting.ca_file or trusting.ca_fingerprint else "http"
-        urls, account = parse_addresses(es, scheme)
-        search += ["--es", urls[0]]
-        if account:
-            user, typed_password = account
+    security, search = filled.security, ["search", "your words"]
+    account = parse_addresses(filled.es, "http")[1] if filled.es else None
+    user, typed_password = account or (security.user, security.password)
     flags = {
+        "--es": filled.es and filled.urls[0],
         "--es-cloud-id": security.cloud_id,
         "--es-user": user,
         "--es-ca-file": security.ca_file,
         "--es-ca-fingerprint": security.ca_fingerprint,
-        "--index": index != DEFAULT_INDEX and index,
+        "--index": filled.index != DEFAULT_INDEX and filled.index,
     }
     search += [word for flag, value in flags.items() if value for word in (flag, str(value))]
     secret = "API_KEY" if security.api_key else "PASSWORD" if typed_password else None

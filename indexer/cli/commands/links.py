@@ -38,11 +38,8 @@ def links(
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_summary
 
-    options, to, level = (
-        replace(options, batch_num=batch_num),
-        Path(side_files.to),
-        side_files.level,
-    )
+    options = replace(options, batch_num=batch_num)
+    to, level = Path(side_files.to), side_files.level
     with progress_display() as show:
         summary = link_archives(inputs, to, level=level, options=options, on_progress=show)
     flags = ["--pageranks", str(to / "pageranks"), "--anchortexts", str(to / "anchors")]

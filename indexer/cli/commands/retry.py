@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from indexer.cli.options.run_flags import AsJson, with_flags
-from indexer.cli.options.run_lookup import RunFolder, find_run
+from indexer.cli.options.run_flags import AsJson, RunFolder, find_run, with_flags
 from indexer.cli.options.server_options import with_place_flags, with_security_flags
 from indexer.cluster.options import ClusterOptions
 from indexer.run.options import RunOptions

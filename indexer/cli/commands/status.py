@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from indexer.cli.options.run_flags import AsJson
-from indexer.cli.options.run_lookup import RunFolder, find_run
+from indexer.cli.options.run_flags import AsJson, RunFolder, find_run
 from indexer.cli.options.server_options import with_place_flags, with_security_flags
 from indexer.cli.output.console import printable, show_json, with_flag_names
 from indexer.common.errors import WarcdexError

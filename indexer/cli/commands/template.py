@@ -1,19 +1,18 @@
 """`warcdex template`: put the index template on a cluster, or print it."""
 
 import json
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from indexer.cli.chatnoir import ServerCommand
-from indexer.cli.options.server_options import (
-    DEFAULT_INDEX,
-    EsOption,
-    with_security_flags,
-)
+from indexer.cli.options.flag_groups import option_of
+from indexer.cli.options.server_options import DEFAULT_INDEX, EsOption, with_security_flags
 from indexer.document.field_style import FieldStyle
 from indexer.servers.elasticsearch.id_scheme import IdScheme
 from indexer.servers.elasticsearch.security import Security
+from indexer.sinks.destination import SinkOptions
+from indexer.sinks.elasticsearch.destination import IndexDestination
 
 app = typer.Typer(help="Put the index template on a cluster, or print it.", no_args_is_help=True)
 
@@ -23,13 +22,8 @@ PatternOption = Annotated[
         "--index", metavar="NAME", help="The index it applies to, or a pattern such as 'crawl-*'."
     ),
 ]
-IdFromOption = Annotated[
-    Literal["record", "url"],
-    typer.Option(help="Keep every capture, or only the newest of each address."),
-]
-StyleOption = Annotated[
-    FieldStyle, typer.Option(help="Name fields body_lang.en, or body_lang_en for chatnoir-web.")
-]
+IdFromOption = Annotated[IdScheme, option_of(IndexDestination, "id_from")]
+StyleOption = Annotated[FieldStyle, option_of(SinkOptions, "field_style")]
 
 
 @app.command(cls=ServerCommand)
@@ -39,7 +33,7 @@ def install(
     es: EsOption = None,
     index: PatternOption = DEFAULT_INDEX,
     field_style: StyleOption = FieldStyle.DOT,
-    id_from: IdFromOption = "record",
+    id_from: IdFromOption = IdScheme.RECORD,
 ) -> None:
     """Install the template, for indexes that you create yourself."""
     from indexer.servers.elasticsearch.connection import Server, session
@@ -49,7 +43,7 @@ def install(
     check_index_name(index, wildcards=True)
     server = Server.at(es or (), security)
     with session(server) as client:
-        template = template_for_cluster(client, index, field_style, IdScheme(id_from))
+        template = template_for_cluster(client, index, field_style, id_from)
         name = install_template(client, template)
     print(f"Installed the template '{name}' on {server}, for new indexes named '{index}'.")
 
@@ -64,7 +58,7 @@ def show(
     ] = None,
     index: PatternOption = DEFAULT_INDEX,
     field_style: StyleOption = FieldStyle.DOT,
-    id_from: IdFromOption = "record",
+    id_from: IdFromOption = IdScheme.RECORD,
 ) -> None:
     """Print the template as a body for PUT _index_template."""
     from indexer.servers.elasticsearch.connection import Server, session
@@ -72,7 +66,7 @@ def show(
 
     if es or security.cloud_id:
         with session(Server.at(es or (), security)) as client:
-            template = template_for_cluster(client, index, field_style, IdScheme(id_from))
+            template = template_for_cluster(client, index, field_style, id_from)
     else:
-        template = build_template(index, style=field_style, scheme=IdScheme(id_from))
+        template = build_template(index, style=field_style, scheme=id_from)
     print(json.dumps(template, indent=2))

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import MISSING
+from dataclasses import MISSING, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -69,18 +69,33 @@ def with_declared(
     return decorate
 
 
+def option_of(kind: type[Any], name: str) -> Any:
+    """For a command that takes one setting as a parameter of its own."""
+    (declared,) = (each for each in settings_of(kind) if each.name == name)
+    return _option(replace(declared, section=""), name)
+
+
 def _flag(declared: Setting, name: str) -> inspect.Parameter:
+    annotation = Annotated[_typed_as(declared) | None, _option(declared, name)]  # type: ignore[valid-type]
+    default = inspect.Parameter.empty if declared.default is MISSING else None
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, keyword, default=default, annotation=annotation)
+
+
+def _option(declared: Setting, name: str) -> Any:
     if declared.secret:
         SECRET_FLAGS.add(flag_of(name))
-    kind, is_required = _typed_as(declared), declared.default is MISSING
-    usual = "" if declared.off or is_required else declared.usual or declared.default
-    meaning = reworded(declared.off or declared.help, flag_of)
-    words = [meaning, "Repeatable." * declared.is_repeatable]
-    option = typer.Option(
+    usual = declared.usual or declared.default
+    words = [reworded(declared.off or declared.help, flag_of)]
+    if declared.is_repeatable:
+        words.append("Repeatable.")
+    if usual and usual is not MISSING and not declared.off:
+        words.append(f"[default: {usual}]")
+    return typer.Option(
         flag_of(f"no_{name}" if declared.off else declared.alias or name),
         metavar=declared.value or None,
-        help=" ".join(filter(None, [*words, f"[default: {usual}]" if usual else ""])),
-        parser=_PARSERS.get((kind, declared.value)),
+        help=" ".join(words),
+        parser=_PARSERS.get((_typed_as(declared), declared.value)),
         min=declared.least,
         max=declared.most,
         show_default=False,
@@ -88,10 +103,6 @@ def _flag(declared: Setting, name: str) -> inspect.Parameter:
         # Only warcdex.toml knows the pipelines.
         callback=_with_pipelines if name == "enrich" else None,
     )
-    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-    default = inspect.Parameter.empty if is_required else None
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(name, keyword, default=default, annotation=annotation)
 
 
 def _typed_as(declared: Setting) -> Any:

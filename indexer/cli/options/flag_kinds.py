@@ -21,7 +21,3 @@ def count_flag(meaning: str) -> Any:
 
 def file_flag(meaning: str) -> Any:
     return typer.Option(metavar="FILE", help=meaning)
-
-
-def model_flag(kind: str) -> Any:
-    return typer.Option(metavar="NAME", help=f"{kind}, on the Hugging Face hub or in a folder.")

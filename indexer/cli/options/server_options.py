@@ -2,30 +2,17 @@
 
 from typing import Annotated
 
-import typer
-
-from indexer.cli.options.flag_groups import with_declared, with_settings
+from indexer.cli.options.flag_groups import option_of, with_declared, with_settings
 from indexer.common.settings import settings_of
 from indexer.run.destinations import NAMED
 from indexer.servers.elasticsearch.security import Security
 from indexer.sinks.destination import DEFAULT_INDEX as DEFAULT_INDEX
+from indexer.sinks.elasticsearch.destination import IndexDestination
+from indexer.sinks.solr.destination import SolrDestination
 
-EsOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--es",
-        metavar="URL",
-        help="Elasticsearch or OpenSearch: HOST, HOST:PORT or a URL. Repeat it, or use commas, "
-        "for several nodes. Without it, the local node.",
-    ),
-]
-SolrOption = Annotated[
-    str | None,
-    typer.Option("--solr", metavar="URL", help="Solr in place of --es; --index is the collection."),
-]
-IndexOption = Annotated[
-    str, typer.Option("--index", metavar="NAME", help="The index, or an alias.")
-]
+EsOption = Annotated[list[str] | None, option_of(IndexDestination, "es")]
+SolrOption = Annotated[str | None, option_of(SolrDestination, "solr")]
+IndexOption = Annotated[str, option_of(IndexDestination, "index")]
 _OF_DESTINATIONS = {each.name: each for kind in NAMED for each in settings_of(kind)}
 
 # The parameter `destination` gets the keywords for `named_destination`.

@@ -24,9 +24,8 @@ def masked(arguments: list[str]) -> list[str]:
 def _mask(before: str, argument: str) -> str:
     if before in SECRET_FLAGS:
         return MASK
-    if (flag := re.match(r"([\w-]+)[=:\s].", argument, re.DOTALL)) and flag[
-        1
-    ].lower() in SECRET_FLAGS:
+    flag = re.match(r"([\w-]+)[=:\s].", argument, re.DOTALL)
+    if flag and flag[1].lower() in SECRET_FLAGS:
         return flag[0][:-1] + MASK
     setting = _SECRET_SETTING.fullmatch(argument)
     if setting and (before == "-D" or argument.startswith("-")):

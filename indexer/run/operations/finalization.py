@@ -1,27 +1,27 @@
 """Makes an index ready to serve, once the ledger and the index itself agree that it is whole."""
 
 import logging
+from collections.abc import Callable
 
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.run.operations.status import status_of
 from indexer.run.operations.verification import verify
 from indexer.run.state.history import History
 from indexer.sinks.destination import Destination, SinkOptions
-from indexer.sinks.sink import Finalize
 
 logger = logging.getLogger(__name__)
 
 _BATCHES_NAMED = 20
 
 
-def checked_finalizer(destination: Destination, history: History | None) -> Finalize:
+def checked_finalizer(destination: Destination, history: History | None) -> Callable[..., None]:
     """Without a history, nothing is checked. Otherwise an error says what is left to do."""
     sink = destination.open(history.options if history else SinkOptions())
-    if not (sink and sink.finalizer):
+    if not (sink and sink.finalize):
         raise SetupError(f"This run filled {destination}, which needs no finalizing.")
     identity = sink.attach()
     if not history:
-        return sink.finalizer
+        return sink.finalize
     if identity != history.latest.destination:
         raise WarcdexError(
             f"The run in {history.folder.path} did not fill {destination}, or the index was made "
@@ -35,7 +35,7 @@ def checked_finalizer(destination: Destination, history: History | None) -> Fina
         logger.warning(
             "The index lacks %s pages that failed. `warcdex retry` redoes them.", f"{failed:,}"
         )
-    return sink.finalizer
+    return sink.finalize
 
 
 def _refuse_if_left(history: History, cause: str) -> None:

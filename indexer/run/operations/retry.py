@@ -101,7 +101,7 @@ def _retry(
                 counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
                 add_counts(counts, replace(counts_of(tally), records=0, matched={}))
                 folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
-                account.record_retry(entry, counts, outputs)
+                folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
                 folder.log_failures(shard, tally)
                 summary.shards_done += 1
         summary.shards_left = len(work) - summary.shards_done

@@ -11,7 +11,7 @@ from indexer.common.errors import InputError, SetupError
 from indexer.common.settings import Paths, names_in
 from indexer.document.shard import Shard
 from indexer.extract.selection import Selection, parse_selection
-from indexer.run.options import RunOptions
+from indexer.run.options import NOT_IN_BATCHES, RunOptions
 from indexer.run.planning.batches import batch_of
 from indexer.run.planning.tables import check_tables, with_columns
 from indexer.run.reading.documents import access_for
@@ -48,6 +48,10 @@ class Plan:
 
 
 def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> Plan:
+    if options.links and options.batch_num is not None:
+        raise SetupError(NOT_IN_BATCHES)
+    if options.links and options.pageranks:
+        raise SetupError("`links` makes page ranks of its own. Leave it out, or `pageranks`.")
     check_cluster_options(options)
     side_files = find_side_files(options)
     if not options.uuid_prefix.isprintable():

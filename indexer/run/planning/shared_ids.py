@@ -51,11 +51,6 @@ def scope_of(table: Shard, run_dir: Path) -> Scope | None:
     return Scope(name, None if only is None else frozenset(only))
 
 
-def list_tables(pool: Pool, scratch: Path, tables: list[Shard]) -> None:
-    """Ahead of batches, which would each list the others' too. They report what is unreadable."""
-    _lists(pool, scratch, tables, with_rows=False)
-
-
 def tables_to_compare(corpus: list[Shard]) -> list[Shard]:
     tables = list(filter(_may_be_table, corpus))
     return tables if len(tables) > 1 else []
@@ -84,7 +79,7 @@ def keep_tables_apart(
     for with_rows in (False, True):
         if len(tables) < 2:
             break
-        paths, errors = _lists(pool, scratch, tables, with_rows)
+        paths, errors = list_tables(pool, scratch, tables, with_rows)
         unreadable |= errors
         exact = wanted & {table for table in paths if with_rows and table.name in loaded}
         clashing = _clashing(paths, scopes, exact)
@@ -114,7 +109,7 @@ def _inherit_scopes(tables: set[Shard], loaded: dict[str, list[Entry]], run_dir:
                 publish_once(_scope_path(table.name, run_dir), path.read_bytes())
 
 
-def _lists(
+def list_tables(
     pool: Pool, scratch: Path, tables: list[Shard], with_rows: bool
 ) -> tuple[dict[Shard, Path], dict[Shard, InputError]]:
     lists = [_List(table, with_rows, _list_path(scratch, table, with_rows)) for table in tables]

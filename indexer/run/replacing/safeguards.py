@@ -10,7 +10,7 @@ from indexer.extract.selection import Selection
 from indexer.run.options import RunOptions
 from indexer.run.replacing.losses import Settings, lost_documents, lost_values
 from indexer.run.replacing.predecessors import predecessors
-from indexer.run.state.folder import RunFolder, note_run_folder, run_folders_of
+from indexer.run.state.folder import RunFolder, run_folders_of
 from indexer.run.state.ledger import Entry
 from indexer.run.state.resume import Account, listed
 from indexer.sinks.destination import Destination
@@ -49,7 +49,8 @@ def _finished_work(
     account: Account, own: list[Entry], shards: list[Shard], destination: Destination
 ) -> list[Settings]:
     """The settings with which the destination got its documents of these shards."""
-    others = [replace(account, folder=each) for each in _other_folders(account.folder, destination)]
+    paths = (path for path in run_folders_of(destination.run_dir()) if path != account.folder.path)
+    others = [replace(account, folder=RunFolder(path)) for path in paths]
     entries = [(entry, account) for entry in own]
     entries += [(entry, other) for other in others for entry in _earlier(other, shards)]
     latest = {e.shard: (e, each) for e, each in sorted(entries, key=lambda pair: pair[0].started)}
@@ -59,11 +60,6 @@ def _finished_work(
     return [
         folders[key].settings(key) | folders[key].side_file_names(key) for key in sorted(folders)
     ]
-
-
-def _other_folders(own: RunFolder, destination: Destination) -> list[RunFolder]:
-    note_run_folder(own.path, destination.run_dir())
-    return [RunFolder(path) for path in run_folders_of(destination.run_dir()) if path != own.path]
 
 
 def _refuse_losses(

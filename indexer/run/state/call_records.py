@@ -105,10 +105,8 @@ def recording_call(
         nonlocal stage_started
         if progress.stage != call.stage:
             call.stage, stage_started = progress.stage, time.monotonic()
-        call.share_done, call.pages = (
-            progress.bytes_done / progress.bytes_total,
-            progress.pages or 0,
-        )
+        call.share_done = progress.bytes_done / progress.bytes_total
+        call.pages = progress.pages or 0
         call.pages_per_second = call.pages / max(time.monotonic() - stage_started, 0.001)
         if on_progress:
             on_progress(progress)

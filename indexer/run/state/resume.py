@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -136,9 +136,6 @@ class Account:
             written = entry.outputs if counts else [shard.name]
             self.files.discard(set(self.outputs.get(shard.name, ())) - set(written))
         self.folder.ledger.append([entry])
-
-    def record_retry(self, entry: Entry, counts: Counts, outputs: Sequence[str]) -> None:
-        self.folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
 
     def move(self, entry: Entry, to: Entry) -> None:
         """Gives a shard's outputs another name, under which they outlast its next ones."""

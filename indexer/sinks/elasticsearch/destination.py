@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from indexer.common.errors import SetupError
-from indexer.common.settings import OnePath, Texts, setting
+from indexer.common.settings import Texts, setting
 from indexer.common.storage import fingerprint
 from indexer.document.field_style import FieldStyle
 from indexer.servers.elasticsearch.security import Security
@@ -64,14 +63,14 @@ class IndexDestination(BulkDestination):
     def stored(self) -> dict[str, Any]:
         return super().stored() | {"es": self.urls}
 
-    def run_dir(self, chosen: OnePath | None = None) -> Path:
-        place = fingerprint(self.urls) if self.urls else "local"
-        return self.own_run_dir(chosen, self.index, place)
+    def name_and_place(self) -> tuple[str, str]:
+        return self.index, fingerprint(self.urls) if self.urls else "local"
 
     def open(self, options: SinkOptions) -> Sink:
         # Importing the client takes most of a second, which an export need not pay.
         from indexer.servers.elasticsearch.connection import Server
-        from indexer.sinks.elasticsearch.sink import BulkLimits, ElasticsearchSink
+        from indexer.sinks.elasticsearch.bulk import BulkLimits
+        from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 
         if self.es_timeout is not None and self.es_timeout <= 0:
             raise SetupError("A time-out of 0 leaves the server no time. Give one such as 90s.")

@@ -8,10 +8,9 @@ from functools import cache
 
 from elasticsearch import Elasticsearch
 
-from indexer.common.errors import SetupError, SinkError
+from indexer.common.errors import SinkError
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
-from indexer.document.vectors import VectorSpace
 from indexer.servers.elasticsearch.connection import Server, session
 from indexer.servers.elasticsearch.counting import (
     count_all,
@@ -36,10 +35,8 @@ from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, Destination
 from indexer.sinks.elasticsearch.pacing import Nodes
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import overlapping_writer
-from indexer.sinks.sink import CountingSink, Finalize, Write
+from indexer.sinks.sink import CountingSink, Write
 from indexer.sinks.vector_checks import check_announced
-
-__all__ = ["BulkLimits", "ElasticsearchSink"]
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +58,6 @@ class ElasticsearchSink(CountingSink):
     id_from: str = "record"
     uuid_prefix: str = "warcdex"
     _destination: Destination | None = field(default=None, init=False)
-    _expected: VectorSpace | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         check_index_name(self.index)
@@ -69,11 +65,8 @@ class ElasticsearchSink(CountingSink):
     def __reduce__(self) -> tuple[object, ...]:
         return blank_instance, (type(self).__module__, type(self).__name__), vars(self)
 
-    def expect_vectors(self, space: VectorSpace | None) -> None:
-        self._expected = space
-
     def prepare(self) -> str:
-        scheme = IdScheme.named(self.id_from)
+        scheme, expected = IdScheme.named(self.id_from), self.expected_vectors
         with session(self.server) as client:
             index = prepare_index(
                 client,
@@ -81,20 +74,16 @@ class ElasticsearchSink(CountingSink):
                 self.style,
                 scheme,
                 self.index_shards,
-                for_vectors=self._expected is not None,
+                for_vectors=expected is not None,
             )
-            vectors = self._prepare_vectors(client, index)
+            vectors = (
+                map_vectors(client, index, expected) if expected else VectorField.of(index.mapping)
+            )
+            check_announced(f"index '{index.name}'", vectors.space if vectors else None, expected)
             first_load = index.loading or (
                 scheme is IdScheme.URL and not count_all(client, index.name)
             )
         return self._settle_on(index, first_load, vectors)
-
-    def _prepare_vectors(self, client: Elasticsearch, index: Index) -> VectorField | None:
-        found = VectorField.of(index.mapping)
-        if self._expected:
-            found = map_vectors(client, index, self._expected)
-        check_announced(f"index '{index.name}'", found.space if found else None, self._expected)
-        return found
 
     def attach(self) -> str:
         """For an index that exists, with the field style and id scheme that it has."""
@@ -128,13 +117,7 @@ class ElasticsearchSink(CountingSink):
             if complete:
                 end_loading(client, index)
 
-    @property
-    def finalizer(self) -> Finalize:
-        return self.finalize
-
     def finalize(self, *, replicas: int | None, force_merge: bool, alias: str | None) -> None:
-        if replicas is not None and replicas < 0:
-            raise SetupError("`replicas` must be 0 or more.")
         with self._session() as (client, index):
             if alias is not None:
                 alias_holders(client, alias)  # Refuses a bad name now, and not hours later.

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from indexer.common.errors import SetupError
 from indexer.common.extras import require_extra
-from indexer.common.settings import OnePath, Texts, setting
+from indexer.common.settings import Texts, setting
 from indexer.common.storage import fingerprint
 from indexer.sinks.destination import ShardedDestination, SinkOptions
 from indexer.sinks.sink import Sink
@@ -38,8 +37,8 @@ class TopicDestination(ShardedDestination):
     def __str__(self) -> str:
         return f"the topic {self.topic} on {self.brokers}"
 
-    def run_dir(self, chosen: OnePath | None = None) -> Path:
-        return self.own_run_dir(chosen, self.topic, fingerprint(self.kind, self.brokers))
+    def name_and_place(self) -> tuple[str, str]:
+        return self.topic, fingerprint(self.kind, self.brokers)
 
     def open(self, options: SinkOptions) -> Sink:
         self.refuse_field_style(options)

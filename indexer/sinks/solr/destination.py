@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from indexer.common.settings import OnePath, setting
+from indexer.common.settings import setting
 from indexer.common.storage import fingerprint
 from indexer.sinks.destination import BulkDestination, SinkOptions
 from indexer.sinks.sink import Sink
@@ -34,8 +33,8 @@ class SolrDestination(BulkDestination):
         """As typed, the address may hold the credentials."""
         return super().stored() | {"solr": self.server.url}
 
-    def run_dir(self, chosen: OnePath | None = None) -> Path:
-        return self.own_run_dir(chosen, self.index, fingerprint(self.kind, self.server.url))
+    def name_and_place(self) -> tuple[str, str]:
+        return self.index, fingerprint(self.kind, self.server.url)
 
     def open(self, options: SinkOptions) -> Sink:
         from indexer.sinks.solr.sink import SolrSink

@@ -10,7 +10,6 @@ import orjson
 
 from indexer.common.backoff import PATIENCE
 from indexer.document.tally import Tally
-from indexer.document.vectors import VectorSpace
 from indexer.servers.solr.collection import Collection
 from indexer.servers.solr.server import Parameters, SolrServer, patiently
 from indexer.sinks.item import distinct_uuids
@@ -34,21 +33,17 @@ class SolrSink(CountingSink):
     bulk_docs: int | None = None
     bulk_bytes: int | None = None
     patience: float = PATIENCE
-    _expected: VectorSpace | None = field(default=None, init=False)
     _settled: Destination | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self._collection = Collection(self.server, self.collection)
 
-    def expect_vectors(self, space: VectorSpace | None) -> None:
-        self._expected = space
-
     def prepare(self) -> str:
         stamp = self._collection.prepare(self.index_shards)
-        if self._expected:
-            held = patiently(partial(self._collection.add_vectors, self._expected), self.patience)
+        if expected := self.expected_vectors:
+            held = patiently(partial(self._collection.add_vectors, expected), self.patience)
             stamp = stamp._replace(vectors=held)
-        check_announced(f"collection '{self.collection}'", stamp.vectors, self._expected)
+        check_announced(f"collection '{self.collection}'", stamp.vectors, expected)
         destination = Destination(self._collection, stamp, self.patience)
         self._settled = replace(destination, first_load=destination.is_empty())
         return stamp.identity
