@@ -19,7 +19,6 @@ from indexer.passes.links.nodes import Level, number_nodes
 from indexer.passes.links.pagerank import (
     Block,
     Flow,
-    Packing,
     count_degrees,
     iterate,
     pack_block,
@@ -60,10 +59,10 @@ def analyse(pool: Pool, files: list[LinkFile], level: Level, work: Path, output:
         for number, (members, _) in enumerate(grouped(weights, TASK_EDGES))
     ]
     spilled = {group.number: n for group, n in _run(pool, "Sorting links", sort_links, groups)}
-    spills = [spilled[group.number] for group in groups]
+    layout = layout._replace(spills=[spilled[group.number] for group in groups])
 
-    packings = [Packing(Block(layout, number), spills) for number in range(blocks)]
-    edges = sum(count for _, count in _run(pool, "Building the graph", pack_block, packings))
+    to_pack = [Block(layout, number) for number in range(blocks)]
+    edges = sum(count for _, count in _run(pool, "Building the graph", pack_block, to_pack))
     list(_run(pool, "Counting links", count_degrees, [layout]))
 
     def run_round(number: int, flows: list[Flow]) -> Iterator[tuple[Flow, Rows]]:
@@ -73,7 +72,7 @@ def analyse(pool: Pool, files: list[LinkFile], level: Level, work: Path, output:
 
     rounds = iterate(layout, run_round)
 
-    to_write = [Part(layout, spills, number, output) for number in range(parts)]
+    to_write = [Part(layout, number, output) for number in range(parts)]
     anchored = sum(count for _, count in _run(pool, "Writing side files", write_part, to_write))
     if not anchored:  # `anchortexts` refuses a folder without a file.
         write_lines(output / ANCHORS_FOLDER, 0, [ANCHORS_HEADER])

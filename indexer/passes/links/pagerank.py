@@ -32,22 +32,17 @@ class Block(NamedTuple):
         return np.asarray(np.load(self.path(array), mmap_mode="r"))
 
 
-class Packing(NamedTuple):
-    block: Block
-    spills: list[int]
-
-
 class Flow(NamedTuple):
     block: Block
     shares: Path
     """What each node gives to each of its targets in this round."""
 
 
-def pack_block(_job: object, packing: Packing, _: Beacon) -> int:
+def pack_block(_job: object, block: Block, _: Beacon) -> int:
     """Returns the number of distinct edges."""
-    block, layout = packing.block, packing.block.layout
+    layout = block.layout
     held, room = [np.empty(0, PAIR)], 2 * layout.task_edges
-    for more in edges_of(layout, packing.spills, block.number):
+    for more in edges_of(layout, block.number):
         held.append(more)
         if (room := room - len(more)) < 0:  # Repeated captures can bring one edge very often.
             held = [distinct(np.concatenate(held))]

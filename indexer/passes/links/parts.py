@@ -20,7 +20,6 @@ ANCHORS_HEADER = "url\tanchor\tcount\n"
 
 class Part(NamedTuple):
     layout: Layout
-    spills: list[int]
     number: int
     output: Path
 
@@ -30,7 +29,7 @@ def write_part(_job: object, part: Part, _: Beacon) -> int:
     # The join adds repeated rows up, so each spelling is written once, for all its captures.
     names: dict[int, dict[str, int]] = {PAGE_NAMES: {}, NODE_NAMES: {}}
     anchors = AnchorCounts()
-    for kind, rows in texts_of(part.layout, part.spills, part.number):
+    for kind, rows in texts_of(part.layout, part.number):
         if kind == ANCHORS:
             anchors.add(rows)
         else:

@@ -4,7 +4,7 @@ A task writes spills. One file of a spill has the edges, with a section for each
 has names and anchors, with a section for each part of the output.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,6 +31,8 @@ class Layout(NamedTuple):
     blocks: int
     parts: int
     task_edges: int
+    spills: Sequence[int] = ()
+    """How many each group has written, once the links are sorted."""
 
     def first_node(self, block: int) -> int:
         return self.nodes.size * block // self.blocks
@@ -112,24 +114,21 @@ class _Spill:
         write_sections(layout.folder / f"texts-{group}-{spill}", self._sections)
 
 
-def _spilled(folder: Path, name: str, spills: Iterable[int], section: int) -> Iterator[Any]:
-    """`spills` has their number for each group."""
-    for group, count in enumerate(spills):
+def _spilled(layout: Layout, name: str, section: int) -> Iterator[Any]:
+    for group, count in enumerate(layout.spills):
         for spill in range(count):
-            path = folder / f"{name}-{group}-{spill}"
+            path = layout.folder / f"{name}-{group}-{spill}"
             for items in read_sections(path, range(section, section + 1)):
                 yield from items
 
 
-def edges_of(layout: Layout, spills: Iterable[int], block: int) -> Iterator[Rows]:
-    for edges in _spilled(layout.folder, "edges", spills, block):
+def edges_of(layout: Layout, block: int) -> Iterator[Rows]:
+    for edges in _spilled(layout, "edges", block):
         yield np.frombuffer(edges, PAIR)
 
 
-def texts_of(
-    layout: Layout, spills: Iterable[int], part: int
-) -> Iterator[tuple[int, Iterator[tuple[int, int, str]]]]:
+def texts_of(layout: Layout, part: int) -> Iterator[tuple[int, Iterator[tuple[int, int, str]]]]:
     """Batches of one kind. A row is a page or node, a count and a text."""
-    for kind, numbers, texts in _spilled(layout.folder, "texts", spills, part):
+    for kind, numbers, texts in _spilled(layout, "texts", part):
         owners, counts = halves(np.frombuffer(numbers, PAIR))
         yield kind, zip(owners.tolist(), counts.tolist(), texts, strict=True)
