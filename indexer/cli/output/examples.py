@@ -18,7 +18,7 @@ EXAMPLES = {
     "inspect": ("warcdex inspect crawl/",),
     "links": ("warcdex links crawl/ --to signals/",),
     "prepare": ("warcdex prepare crawl/ --es node1 --index crawl --spamranks spam.gz",),
-    "status": ("warcdex status runs/crawl", "warcdex status documents/ --verify"),
+    "status": ("warcdex status runs/crawl", "warcdex status --es node1 --index crawl --verify"),
     "retry": ("warcdex retry runs/crawl --record-timeout 5m",),
     "finalize": ("warcdex finalize runs/crawl --replicas 1 --alias live",),
     "postings build": ("warcdex postings build crawl/ --to index/",),
