@@ -101,7 +101,7 @@ def open_rendered_texts(shard: Shard, access: Access) -> Iterator[RenderedTexts]
             with suppress(InputError), open_file(companion, access) as archive:
                 yield from archive.records(Tally(), None)
 
-    with closing(RenderedTexts(elsewhere)) as texts:
+    with closing(RenderedTexts(elsewhere())) as texts:
         yield texts
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO
 
 from indexer.document.capture import Capture, Origin, Rendered
@@ -25,9 +25,9 @@ title DESC LIMIT 1"""
 class RenderedTexts:
     """Kept in a private temporary file, since a crawl has one or two for each page."""
 
-    def __init__(self, elsewhere: Callable[[], Iterable[Record]]) -> None:
+    def __init__(self, elsewhere: Iterator[Record]) -> None:
         """`elsewhere` gives the records of the files beside the shard, and is seldom needed."""
-        self._elsewhere: Callable[[], Iterable[Record]] | None = elsewhere
+        self._elsewhere = elsewhere
         self._texts = sqlite3.connect("")
         self._texts.execute(
             "CREATE TABLE texts (url TEXT, day REAL, title TEXT, text BLOB, truncated INTEGER)"
@@ -43,15 +43,11 @@ class RenderedTexts:
 
     def find(self, capture: Capture) -> Rendered:
         """The longest text from the nearest visit. Ask once the whole shard has been read."""
-        if self._elsewhere:
-            for record in self._elsewhere():
-                self.add(record)
-            self._elsewhere = None
+        for record in self._elsewhere:
+            self.add(record)
         visit = _as_requested(capture.url), capture.warc_date
-        row = self._texts.execute(_NEAREST, visit).fetchone()
-        return (
-            Rendered(row[0], row[1].decode(errors="replace"), bool(row[2])) if row else Rendered()
-        )
+        title, text, truncated = self._texts.execute(_NEAREST, visit).fetchone() or ("", b"", False)
+        return Rendered(title, text.decode(errors="replace"), bool(truncated))
 
     def close(self) -> None:
         self._texts.close()

@@ -5,10 +5,10 @@ import logging
 import os
 import shutil
 import threading
-from collections import deque
 from collections.abc import Callable
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -75,11 +75,11 @@ class _Transfer:
     def __init__(self, files: list[DumpFile], folder: Path, show: OnProgress) -> None:
         self.outcome = Outcome()
         # With the largest first, the connections end at about the same time.
-        self._waiting = deque(sorted(files, key=lambda file: -file.size))
+        self._files = sorted(files, key=lambda file: -file.size)
         self._folder, self._show = folder, show
         self._total = sum(max(0, file.size - _size(_partial(file, folder))) for file in files)
         self._lock = threading.Lock()
-        self._crash: Exception | None = None
+        self._is_given_up = False
 
     def run(self, connections: int) -> None:
         if self._total > (free := shutil.disk_usage(self._folder).free):
@@ -87,35 +87,22 @@ class _Transfer:
                 f"The dump needs {self._total / 1e9:,.1f} GB more, and {self._folder} has "
                 f"{free / 1e9:,.1f} GB free. Make room there, or choose another folder."
             )
-        # A pool's threads would hold up Ctrl-C for as long as they wait for the server.
-        threads = [threading.Thread(target=self._work, daemon=True) for _ in range(connections)]
-        try:
-            for thread in threads:
-                thread.start()
-            for thread in threads:
-                thread.join()
-        finally:
-            self._waiting.clear()
-        if self._crash:
-            raise self._crash
+        # An executor's threads would hold up Ctrl-C for as long as they wait for the server.
+        with ThreadPool(connections) as pool:
+            pool.map(self._try, self._files, chunksize=1)
 
-    def _work(self) -> None:
-        while file := self._next():
-            try:
-                self._fetch(file)
-            except Failure as failure:
-                self.outcome.errors.append(_explained(failure).about(shown(file.url)))
-                if isinstance(failure, GivenUp):  # Each further file would wait as long.
-                    self._waiting.clear()
-            except Exception as error:
-                self._crash = error
-                self._waiting.clear()
-
-    def _next(self) -> DumpFile | None:
+    def _try(self, file: DumpFile) -> None:
+        if self._is_given_up:
+            return
         try:
-            return self._waiting.popleft()
-        except IndexError:
-            return None
+            self._fetch(file)
+        except Failure as failure:
+            self.outcome.errors.append(_explained(failure).about(shown(file.url)))
+            if isinstance(failure, GivenUp):  # Each further file would wait as long.
+                self._is_given_up = True
+        except Exception:
+            self._is_given_up = True
+            raise
 
     def _fetch(self, file: DumpFile) -> None:
         partial = _partial(file, self._folder)
