@@ -26,9 +26,10 @@ _TIMES = re.compile(r"(?<= in )[\d.]+(?= s,)|(?<=  0 {7})[\d,]+$", re.MULTILINE)
 
 
 def steps():
-    """Each command, with the output that is shown for it."""
-    blocks = re.findall(r"```console\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
-    return [step for block in blocks for step in _STEP.findall(block)]
+    """Each command with the output that is shown for it, or None with a warcdex.toml to save."""
+    page = TUTORIAL.read_text(encoding="utf-8")
+    for kind, block in re.findall(r"```(console|toml)\n(.*?)```", page, re.DOTALL):
+        yield from _STEP.findall(block) if kind == "console" else [(None, block)]
 
 
 def wait_for(port, process):
@@ -47,9 +48,16 @@ def outcomes(folder, node_url, data_folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "WARCDEX_DATA_DIR": str(data_folder)}
     place = {"cwd": folder, "env": environment, "stderr": subprocess.STDOUT}
+
+    def with_our_addresses(text):
+        return text.replace(SHOWN_PORT, str(port)).replace(SHOWN_NODE, node)
+
     with ExitStack() as background:
         for command, shown in steps():
-            line = "exec " + command.replace(SHOWN_PORT, str(port)).replace(SHOWN_NODE, node)
+            if command is None:
+                (folder / "warcdex.toml").write_text(with_our_addresses(shown))
+                continue
+            line = f"exec {with_our_addresses(command)}"
             if line.endswith("&"):
                 process = subprocess.Popen(["sh", "-c", line[:-1]], **place)
                 background.enter_context(process)
