@@ -33,9 +33,6 @@ def pytest_itemcollected(item):
     for mark, (_, fixtures) in NEEDS.items():
         if fixtures.intersection(item.fixturenames):
             item.add_marker(mark)
-    marks = {mark.name for mark in item.iter_markers()}
-    if marks & NEEDS.keys() - {"node", "shared_data", "processes"}:
-        item.add_marker("slow")
     if not any(mark.name in NEEDS for mark in item.iter_markers()):
         item.add_marker("quick")
 
