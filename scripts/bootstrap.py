@@ -21,7 +21,8 @@ DEMO = [
     *("--anchortexts", "examples/anchortexts.txt"),
 ]
 # Each process starts the servers that its tests need, and a file's tests share their fixtures.
-TEST = ["pytest", "--numprocesses=2", "--dist=loadfile"]
+# Reordered by their numbers of tests, the files with a few long ones would come last.
+TEST = ["pytest", "--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder"]
 TASKS = {"demo": (".", DEMO), "test": (".[test]", TEST)}
 
 
