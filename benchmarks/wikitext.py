@@ -11,7 +11,7 @@ from measuring import SAMPLE, positive
 from wikiextractor.extract import Extractor
 from xopen import xopen
 
-from indexer.extract.wikitext import parse_wikitext
+from indexer.extract.wikitext.content import parse_wikitext
 
 DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 

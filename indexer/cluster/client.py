@@ -19,10 +19,11 @@ from distributed.comm.core import FatalCommClosedError, connect
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
-from indexer.cluster.options import ClusterOptions, refuse_conflicts
+from indexer.cluster.options import ClusterOptions, SlurmOptions
 from indexer.cluster.slurm import jobs as slurm
 from indexer.cluster.tls import configured_tls, requires_tls
 from indexer.common.errors import SetupError
+from indexer.common.settings import given_settings
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +71,20 @@ class _LocalWorker(Worker):
 
 def check_cluster_options(options: ClusterOptions) -> None:
     """Refuses what no cluster could be opened with, and starts nothing."""
-    refuse_conflicts(options)
+    if options.record_timeout <= 0:
+        raise SetupError("A `record_timeout` of 0 would fail every record. Give one such as 60s.")
+    if options.workers and options.scheduler and not options.slurm:
+        raise SetupError("`workers` sizes a local cluster, so leave it out with `scheduler`.")
+    ways = [f"`{name}`" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]
+    if options.slurm and len(ways) > 1:
+        raise SetupError(
+            f"`slurm` starts workers of its own, so leave out {ways[1]}. "
+            "`slurm_jobs` and `slurm_cores` say how many."
+        )
+    if not options.slurm and (given := given_settings(options, SlurmOptions)):
+        raise SetupError(
+            f"`{given[0].name}` has no effect without `slurm`. Add that, or leave it out."
+        )
     if options.slurm:
         slurm.check_setup(options)
 

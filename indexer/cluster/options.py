@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from indexer.common.errors import SetupError
-from indexer.common.settings import Texts, given_settings, setting
+from indexer.common.settings import Texts, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,20 +33,3 @@ class ClusterOptions(SlurmOptions):
         None, "TIME", "Give up after this long without any worker, as in 30m."
     )
     record_timeout: float = setting(60, "TIME", "Fail a record that takes longer.", usual="60s")
-
-
-def refuse_conflicts(options: ClusterOptions) -> None:
-    if options.record_timeout <= 0:
-        raise SetupError("A `record_timeout` of 0 would fail every record. Give one such as 60s.")
-    if options.workers and options.scheduler and not options.slurm:
-        raise SetupError("`workers` sizes a local cluster, so leave it out with `scheduler`.")
-    ways = [f"`{name}`" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]
-    if options.slurm and len(ways) > 1:
-        raise SetupError(
-            f"`slurm` starts workers of its own, so leave out {ways[1]}. "
-            "`slurm_jobs` and `slurm_cores` say how many."
-        )
-    if not options.slurm and (given := given_settings(options, SlurmOptions)):
-        raise SetupError(
-            f"`{given[0].name}` has no effect without `slurm`. Add that, or leave it out."
-        )

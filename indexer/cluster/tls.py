@@ -6,8 +6,6 @@ from distributed import Security
 
 from indexer.common.errors import SetupError
 
-ALL_ROLES = ("client", "scheduler", "worker")
-
 
 def serves_tls() -> bool:
     """A client's certificate alone is meant for somebody else's scheduler."""

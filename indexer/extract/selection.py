@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from indexer.common.errors import SetupError
+from indexer.common.settings import names_in
 from indexer.document.capture import Capture
 from indexer.document.document import Document
 from indexer.document.languages import language_code
@@ -91,8 +92,8 @@ def parse_selection(options: SelectionOptions) -> Selection:
         raise SetupError(f"`since` {since} lies after `until` {until}. Swap them.")
     codes = _words(options.languages)
     return Selection(
-        include=tuple(_pattern("`include_url`", text) for text in _several(options.include_url)),
-        exclude=tuple(_pattern("`exclude_url`", text) for text in _several(options.exclude_url)),
+        include=tuple(_pattern("`include_url`", text) for text in names_in(options.include_url)),
+        exclude=tuple(_pattern("`exclude_url`", text) for text in names_in(options.exclude_url)),
         since=since,
         until=until,
         languages=tuple(sorted({language_code(code, "`languages`") for code in codes})),
@@ -103,7 +104,7 @@ def parse_selection(options: SelectionOptions) -> Selection:
 
 
 def _words(values: str | Sequence[str]) -> list[str]:
-    return re.findall(r"[^\s,;]+", " ".join(_several(values)))
+    return re.findall(r"[^\s,;]+", " ".join(names_in(values)))
 
 
 def _page_types(typed: str) -> list[PageType]:
@@ -111,10 +112,6 @@ def _page_types(typed: str) -> list[PageType]:
     if types := [each for each in PageType if word in ("all", each)]:
         return types
     raise SetupError(f"`page_types` takes all, or some of {', '.join(PageType)}; not {typed!r}.")
-
-
-def _several(values: str | Sequence[str]) -> Sequence[str]:
-    return [values] if isinstance(values, str) else values
 
 
 def _pattern(setting: str, text: str) -> re.Pattern[str]:

@@ -5,7 +5,7 @@ from indexer.document.wiki import PageType, WikiPage
 from indexer.extract.html.content import Content, plain_content
 from indexer.extract.html.metadata import metadata_of
 from indexer.extract.limits import MAX_WIKI_TARGET
-from indexer.extract.wikitext import parse_wikitext
+from indexer.extract.wikitext.content import parse_wikitext
 
 
 def wiki_content(capture: Capture, page: WikiPage) -> Content:

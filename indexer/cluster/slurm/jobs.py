@@ -24,7 +24,7 @@ from distributed.utils import get_ip_interface
 
 from indexer.cluster.options import ClusterOptions
 from indexer.cluster.slurm import sbatch
-from indexer.cluster.tls import ALL_ROLES, configured_tls, serves_tls
+from indexer.cluster.tls import configured_tls, serves_tls
 from indexer.common.errors import SetupError
 from indexer.common.extras import require_extra
 
@@ -37,6 +37,7 @@ _SECRETS = (
 # Dask's own processes take this much of a job's memory, beside the tasks.
 _OVERHEAD_MB_A_CORE = 128
 _FAILURES_IN_A_ROW = 3
+_ROLES = ("client", "scheduler", "worker")
 _PAUSE_SECONDS = (1.0, 30.0)
 _NEVER_STARTS = ("PartitionTimeLimit", "PartitionConfig", "PerJob", "InvalidAccount", "InvalidQOS")
 # The end of input comes when the driver closes it, and also when the driver is killed.
@@ -76,16 +77,16 @@ def open_slurm(
         f"--job-name={name}",
         "--no-requeue",
     ]
-    security = configured_tls(*ALL_ROLES) if serves_tls() else Security.temporary()
+    security = configured_tls(*_ROLES) if serves_tls() else Security.temporary()
     arrivals = _Arrivals()
     with dask.config.set(dict(worker_settings)), ExitStack() as stack:
         cluster = stack.enter_context(_scheduler(options.slurm_interface, security, arrivals))
         keys, lifeline = stack.enter_context(_cleaned_up(name, logs))
         client = stack.enter_context(Client(cluster, set_as_default=False))
-        client.register_plugin(_Variables(_variables(lambda name: name in _SECRETS)))
+        client.register_plugin(_Secrets())
         address = cluster.scheduler.contact_address or cluster.scheduler_address
         script = _job_script(address, resources, _key_arguments(security, keys), worker_settings)
-        environment = _variables(lambda name: not _is_withheld(name))
+        environment = {key: value for key, value in os.environ.items() if not _is_withheld(key)}
         # While sbatch holds the lifeline, the clean-up waits for the job that it may yet create.
         submit = partial(sbatch.submit, script, arguments, environment, [lifeline])
         wanted = min(options.slurm_jobs, math.ceil(tasks / resources.cores))
@@ -95,21 +96,17 @@ def open_slurm(
         yield client, jobs.check
 
 
-def _variables(wanted: Callable[[str], bool]) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if wanted(name)}
-
-
 def _is_withheld(name: str) -> bool:
     # Dask's key may be given in place of a path, and a job is told the path of its own.
     is_tls_key = name.startswith("DASK_") and name.upper().endswith("__KEY")
     return is_tls_key or name.startswith("WARCDEX_ES_") or name in _SECRETS
 
 
-class _Variables(WorkerPlugin):
-    """Takes variables to the workers over TLS, because Slurm stores a job's environment."""
+class _Secrets(WorkerPlugin):
+    """Takes secret variables to the workers over TLS, because Slurm stores a job's environment."""
 
-    def __init__(self, variables: dict[str, str]) -> None:
-        self._variables = variables
+    def __init__(self) -> None:
+        self._variables = {name: os.environ[name] for name in _SECRETS if name in os.environ}
 
     def setup(self, worker: object) -> None:
         os.environ.update(self._variables)
@@ -222,11 +219,9 @@ def _scheduler(interface: str | None, security: Security, arrivals: _Arrivals) -
     own = dask.config.get("jobqueue.slurm.scheduler-options", None) or {}
     settings: dict[str, Any] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     settings |= {"port": 0, **own}
-    configured = settings.pop("interface", None) or dask.config.get(
-        "jobqueue.slurm.interface", None
-    )
+    usual = settings.pop("interface", None) or dask.config.get("jobqueue.slurm.interface", None)
     if interface or "host" not in settings:
-        settings["host"] = _address_of(interface or configured)
+        settings["host"] = _address_of(interface or usual)
     settings |= {"protocol": "tls", "security": security, "plugins": [arrivals]}
     try:
         return SpecCluster(scheduler={"cls": Scheduler, "options": settings}, security=security)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from indexer.cluster.options import ClusterOptions
 from indexer.common.errors import SetupError
+from indexer.common.settings import names_in
 
 _USUAL_MB_A_CORE = 2048
 _LEAST_MB_A_CORE = 512
@@ -62,8 +63,7 @@ def resources_of(options: ClusterOptions) -> Resources:
             f"`slurm_memory` {memory} is {megabytes} MB for a whole job, and each of its {cores} "
             f"cores needs {_LEAST_MB_A_CORE} MB at least. Give more, as in {2 * cores}G."
         )
-    given = options.slurm_option
-    further = tuple(map(_as_one_argument, [given] if isinstance(given, str) else given))
+    further = tuple(map(_as_one_argument, names_in(options.slurm_option)))
     minutes = None if walltime is None else minutes_in(walltime)
     return Resources(cores, megabytes, minutes, options.slurm_queue, further)
 

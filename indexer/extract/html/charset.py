@@ -4,7 +4,6 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from w3lib.encoding import (
     html_body_declared_encoding,
@@ -37,19 +36,14 @@ _HEAD_BYTES = 2**13
 _charset_in_header = lru_cache(256)(http_content_type_encoding)
 
 
-class Decoded(NamedTuple):
-    markup: bytes
-    """UTF-8, in which a flawed sequence stands for U+FFFD."""
-    charset: str
-
-
-def decode(capture: Capture) -> Decoded:
+def decode(capture: Capture) -> tuple[bytes, str]:
+    """The body as UTF-8, in which a flawed sequence stands for U+FFFD, and its own charset."""
     body = capture.body
     has_header = _charset_in_header(capture.content_type) not in _NO_CHARSETS
     charset = _choose(body, _declared(capture), has_header)
     # Most pages are in the parser's own encoding already.
     markup = body if charset in (_UTF_8, "ascii") else to_unicode(body, charset).encode()
-    return Decoded(markup.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8), charset)
+    return markup.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8), charset
 
 
 def _declared(capture: Capture) -> list[str]:

@@ -3,7 +3,3 @@
 mwparserfromhell builds a tree that takes several times as long as all of wikiextractor's work, and
 leaves picture options in the text. wikiextractor drops tables and the words that templates hold.
 """
-
-from indexer.extract.wikitext.content import WikiContent, parse_wikitext
-
-__all__ = ["WikiContent", "parse_wikitext"]

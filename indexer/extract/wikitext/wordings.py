@@ -78,11 +78,9 @@ def _term(arguments: Arguments) -> str:
 def _measure(arguments: Arguments) -> str:
     """The quantity as it is given, without its conversion."""
     words, place = arguments[0], 1
-    while arguments[place] in _RANGE_WORDS:
+    while place <= 6 and arguments[place] in _RANGE_WORDS:
         words += _RANGE_WORDS[arguments[place]] + arguments[place + 1]
         place += 2
-        if place > 6:
-            break
     words += " " + _unit(arguments[place])
     # As in 6 ft 2 in. A number with no unit after it is a precision.
     if _NUMBER.fullmatch(arguments[place + 1]) and arguments[place + 2].isalpha():

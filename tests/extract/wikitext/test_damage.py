@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from indexer.extract.wikitext import parse_wikitext
+from indexer.extract.wikitext.content import parse_wikitext
 
 OPENINGS = [
     *("{{", "{{{", "{{cite web|title=", "{{nowrap|", "{{Infobox\n| a = b\n", "[[", "[[a|"),

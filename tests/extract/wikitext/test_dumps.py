@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from indexer.extract.wikitext import parse_wikitext
+from indexer.extract.wikitext.content import parse_wikitext
 
 ENGLISH = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 DUMPS = [

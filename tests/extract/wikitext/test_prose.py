@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.extract.wikitext import parse_wikitext
+from indexer.extract.wikitext.content import parse_wikitext
 
 GERMAN = {"datei": 6, "kategorie": 14, "wikipedia": 4, "spezial": -1, "hilfe": 12}
 

@@ -20,7 +20,8 @@ _MAX_ANCHOR_NODES = 200
 
 
 def html_links(capture: Capture) -> Outgoing:
-    tree, is_cut = parse(decode(capture).markup)
+    markup, _ = decode(capture)
+    tree, is_cut = parse(markup)
     metas = (meta.attributes for meta in tree.css("meta[name]"))
     follow = robots_allow((meta.get("name"), meta.get("content")) for meta in metas)
     links = []

@@ -3,7 +3,7 @@
 from indexer.document.capture import WIKITEXT, Capture
 from indexer.document.wiki import PageType, WikiPage
 from indexer.extract.limits import MAX_WIKI_TARGET
-from indexer.extract.wikitext import parse_wikitext
+from indexer.extract.wikitext.content import parse_wikitext
 from indexer.passes.links.reading.references import Link, Outgoing
 
 
