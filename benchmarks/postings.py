@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from measuring import adopt_orphans, cost_of, positive, warcdex
 
-from indexer.postings.text.english import STOP_WORDS
+from indexer.postings.text.stop_words import STOP_WORDS
 
 VOCABULARY = 300_000
 MEDIAN_WORDS = 250

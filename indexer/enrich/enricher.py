@@ -4,8 +4,8 @@ import logging
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from indexer.common.errors import WarcdexError
-from indexer.document.document import Flat
+from indexer.common.errors import SetupError, WarcdexError
+from indexer.document.document import FIELDS, Flat
 from indexer.document.vectors import VectorSpace
 
 logger = logging.getLogger(__name__)
@@ -43,17 +43,11 @@ class Description(NamedTuple):
         return {name: flat[name] for name in self.reads if name in flat} if self.reads else flat
 
 
-@dataclass(frozen=True)
-class ServiceAccess:
-    """How to reach enrichers over gRPC."""
-
-    timeout: float = 300
-    """The seconds for a batch."""
-    retries: int | None = None
-    ca_file: str | None = None
-    cert_file: str | None = None
-    key_file: str | None = None
-    consul: str | None = None
+def check_reads(enricher: str, reads: tuple[str, ...]) -> None:
+    if unknown := [each for each in reads if each not in FIELDS]:
+        raise SetupError(
+            f"{enricher} reads {unknown[0]!r}, which is none of the fields {', '.join(FIELDS)}."
+        )
 
 
 class Enricher(Protocol):

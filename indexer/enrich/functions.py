@@ -17,7 +17,7 @@ from typing import Any
 from indexer.common.errors import EnricherError, SetupError
 from indexer.common.storage import user_path
 from indexer.document.document import FIELDS, Flat
-from indexer.enrich.enricher import Description, Drop, Outcome
+from indexer.enrich.enricher import Description, Drop, Outcome, check_reads
 from indexer.enrich.source_digest import source_digest
 
 ENTRY_POINTS = "warcdex.enrichers"
@@ -130,10 +130,7 @@ def open_function(name: str) -> FunctionEnricher:
     function = place.load()
     reads = getattr(function, "reads", ())
     reads = (reads,) if isinstance(reads, str) else tuple(reads)
-    if unknown := [each for each in reads if each not in FIELDS]:
-        raise SetupError(
-            f"{name} reads {unknown[0]!r}, which is none of the fields {', '.join(FIELDS)}."
-        )
+    check_reads(name, reads)
     stated = str(getattr(function, "version", ""))
     version = stated or source_digest(place.module, function, place.root)
     label = f"{place.module}:{place.function}"

@@ -1,38 +1,30 @@
 """From what users write after `enrich` to an enricher."""
 
-from dataclasses import dataclass, field
-
 from indexer.common.extras import require_extra
-from indexer.enrich.enricher import Enricher, ServiceAccess
+from indexer.enrich.enricher import Enricher
 from indexer.enrich.functions import open_function
-
-
-@dataclass(frozen=True)
-class EnricherSettings:
-    embedding_model: str | None = None
-    entity_model: str | None = None
-    services: ServiceAccess = field(default_factory=ServiceAccess)
+from indexer.enrich.options import EnrichOptions
 
 
 def is_service(name: str) -> bool:
     return "://" in name
 
 
-def open_enricher(name: str, settings: EnricherSettings) -> Enricher:
+def open_enricher(name: str, options: EnrichOptions) -> Enricher:
     """Fetches its model or asks its service, so that a wrong name shows before a run starts."""
     if is_service(name):
         require_extra("grpc", "An enricher over gRPC")
         from indexer.enrich.remote.client import open_service
 
-        return open_service(name, settings.services)
+        return open_service(name, options)
     if name == "embedding":
         require_extra("models", "`enrich=embedding`")
         from indexer.enrich.models.embedding import open_embedding
 
-        return open_embedding(settings.embedding_model)
+        return open_embedding(options.embedding_model)
     if name == "entities":
         require_extra("models", "`enrich=entities`")
         from indexer.enrich.models.entities import open_entities
 
-        return open_entities(settings.entity_model)
+        return open_entities(options.entity_model)
     return open_function(name)

@@ -13,27 +13,15 @@ from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.cache import prepare_cache
-from indexer.enrich.enricher import ServiceAccess
 from indexer.enrich.functions import anchored
 from indexer.enrich.options import EnrichOptions
 from indexer.enrich.pipeline import Pipeline, Step
-from indexer.enrich.registry import EnricherSettings, is_service, open_enricher
+from indexer.enrich.registry import is_service, open_enricher
 from indexer.sources.inputs import open_archive, source_of
 from indexer.sources.remote import Access
 from indexer.sources.tables.table import is_named_like_table
 
 logger = logging.getLogger(__name__)
-
-
-def enricher_settings(options: EnrichOptions) -> EnricherSettings:
-    if options.enrich_timeout <= 0:
-        raise SetupError("An `enrich_timeout` of 0 would fail every page. Give one such as 5m.")
-    files = options.enrich_ca_file, options.enrich_cert_file, options.enrich_key_file
-    ca, cert, key = (absolute(path) if path else None for path in files)
-    services = ServiceAccess(
-        options.enrich_timeout, options.enrich_retries, ca, cert, key, options.consul
-    )
-    return EnricherSettings(options.embedding_model, options.entity_model, services)
 
 
 def make_pipeline(options: EnrichOptions) -> Pipeline:
@@ -46,9 +34,10 @@ def make_pipeline(options: EnrichOptions) -> Pipeline:
             logger.warning("`%s` has no effect without `enrich=%s`.", name, enricher)
     if not names:
         return Pipeline()
-    settings = enricher_settings(options)
+    if options.enrich_timeout <= 0:
+        raise SetupError("An `enrich_timeout` of 0 would fail every page. Give one such as 5m.")
     cache = Path(absolute(options.enrich_cache)) if options.enrich_cache else None
-    steps = [Step(open_enricher(name, settings), cache, not is_service(name)) for name in names]
+    steps = [Step(open_enricher(name, options), cache, not is_service(name)) for name in names]
     if cache:
         prepare_cache(cache)
         for name, version, *_ in (step.enricher.description for step in steps):

@@ -57,7 +57,8 @@ def serve(
         from dask.system import CPU_COUNT
 
         from indexer.common.addresses import joined
-        from indexer.enrich.registry import EnricherSettings, open_enricher
+        from indexer.enrich.options import EnrichOptions
+        from indexer.enrich.registry import open_enricher
         from indexer.enrich.remote.consul import find_agent, service_name
         from indexer.enrich.remote.registration import Registration, advertised
         from indexer.enrich.remote.server import Server
@@ -70,7 +71,8 @@ def serve(
         if register:
             # A wrong address shows now, and not after the model has loaded.
             (agent := find_agent(consul)).healthy(service_name(register))
-        enricher = open_enricher(name, EnricherSettings(embedding_model, entity_model))
+        models = EnrichOptions(embedding_model=embedding_model, entity_model=entity_model)
+        enricher = open_enricher(name, models)
         threads = threads or max(1, CPU_COUNT // processes)
         server = stack.enter_context(Server(enricher, host, port, tls, processes, threads))
         if not (is_loopback(host) or ca_file):

@@ -10,7 +10,8 @@ from indexer.common.backoff import Backoff
 from indexer.common.errors import EnricherError, SetupError
 from indexer.document.document import Flat
 from indexer.document.protobuf import to_message
-from indexer.enrich.enricher import Description, Enricher, Outcome, Reject, ServiceAccess
+from indexer.enrich.enricher import Description, Enricher, Outcome, Reject
+from indexer.enrich.options import EnrichOptions
 from indexer.enrich.remote.instance import BrokeOff, Failure, Refused, Unavailable
 from indexer.enrich.remote.instances import Instances, Service, find_service, in_words
 from indexer.enrich.remote.messages import outcome_in
@@ -42,9 +43,9 @@ _TEST_PAGE = {
 """A service that answers this after a failure is working, so the documents were the cause."""
 
 
-def open_service(name: str, access: ServiceAccess) -> Enricher:
-    service = find_service(name, access)
-    return ServiceEnricher(_description_of(service), service, access.retries)
+def open_service(name: str, options: EnrichOptions) -> Enricher:
+    service = find_service(name, options)
+    return ServiceEnricher(_description_of(service), service, options.enrich_retries)
 
 
 def _description_of(service: Service) -> Description:
@@ -80,7 +81,6 @@ class ServiceEnricher:
     description: Description
     service: Service
     retries: int | None
-    _instances: Instances | None = field(default=None, init=False)
     _rejected_in_a_row: int = field(default=0, init=False)
     _broken_in_a_row: int = field(default=0, init=False)
     _warned: bool = field(default=False, init=False)
@@ -139,7 +139,6 @@ class ServiceEnricher:
         return outcomes
 
     def _call(self, documents: Sequence[Any]) -> list[Outcome]:
-        assert self._instances, "start() comes first"
         pairs = zip(self._instances.enrich(documents), documents, strict=True)
         return [outcome_in(result, sent, self.description) for result, sent in pairs]
 

@@ -11,7 +11,9 @@ from typing import Any
 from indexer.common.addresses import joined, split
 from indexer.common.backoff import end_of_rest
 from indexer.common.errors import SetupError
-from indexer.enrich.enricher import Description, ServiceAccess
+from indexer.common.settings import absolute
+from indexer.enrich.enricher import Description
+from indexer.enrich.options import EnrichOptions
 from indexer.enrich.remote.consul import Agent, ConsulError, find_agent, service_name
 from indexer.enrich.remote.instance import BrokeOff, Failure, Instance, Unavailable
 from indexer.enrich.remote.tls import TlsFiles, channel_credentials
@@ -43,19 +45,20 @@ class Service:
         return f"{failure} (at {address})" if self.agent else str(failure)
 
 
-def find_service(name: str, access: ServiceAccess) -> Service:
+def find_service(name: str, options: EnrichOptions) -> Service:
     scheme, _, place = name.strip().partition("://")
     scheme, place = scheme.lower(), place.rstrip("/")
-    files = TlsFiles(access.ca_file, access.cert_file, access.key_file)
+    named = options.enrich_ca_file, options.enrich_cert_file, options.enrich_key_file
+    files = TlsFiles(*(absolute(path) if path else None for path in named))
     tls = files if scheme == "grpcs" or any(files) else None
     if scheme == "consul":
-        place, agent = service_name(place), find_agent(access.consul)
-        return Service(f"consul://{place}", place, agent, tls, access.timeout)
+        place, agent = service_name(place), find_agent(options.consul)
+        return Service(f"consul://{place}", place, agent, tls, options.enrich_timeout)
     with suppress(ValueError):
         host, port = split(place)
         if port and scheme in ("grpc", "grpcs"):
             place = joined(host, port)
-            return Service(f"{scheme}://{place}", place, None, tls, access.timeout)
+            return Service(f"{scheme}://{place}", place, None, tls, options.enrich_timeout)
     # Not quoted, since it may hold a password.
     raise SetupError(
         "A service after `enrich` is grpc://HOST:PORT, grpcs://HOST:PORT or consul://NAME."

@@ -3,11 +3,11 @@
 from typing import Any
 
 from indexer.common.errors import SetupError
-from indexer.document.document import FIELDS, Flat
+from indexer.document.document import Flat
 from indexer.document.protobuf import from_message, message_class, to_message
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.changes import checked
-from indexer.enrich.enricher import Description, Drop, Outcome, Reject
+from indexer.enrich.enricher import Description, Drop, Outcome, Reject, check_reads
 
 SERVICE = "warcdex.v1.Enricher"
 
@@ -32,16 +32,13 @@ def description_message(description: Description) -> Any:
 
 def description_in(message: Any, service: str) -> Description:
     """`service` is what the user calls it, which unlike an instance's address does not change."""
-    if unknown := sorted(set(message.reads) - FIELDS.keys()):
-        raise SetupError(
-            f"{service} reads {unknown[0]!r}, which is none of the fields {', '.join(FIELDS)}."
-        )
+    reads = tuple(sorted(set(message.reads)))
+    check_reads(service, reads)
     space = VectorSpace(message.embedding_model, message.embedding_dimensions)
     if any(space) and not (space.model and space.dimensions > 0):
         raise SetupError(
             f"{service} must describe both its embedding_model and its embedding_dimensions."
         )
-    reads = tuple(sorted(set(message.reads)))
     vectors = space if space.model else None
     return Description(message.name or service, message.version, reads, vectors)
 

@@ -13,7 +13,7 @@ from typing import Any
 from indexer.common.errors import EnricherError, SetupError, WarcdexError
 from indexer.document.document import Flat
 from indexer.document.protobuf import from_message
-from indexer.enrich.enricher import Enricher, Reject, outcomes_of
+from indexer.enrich.enricher import Description, Enricher, Reject, outcomes_of
 from indexer.enrich.remote.messages import Request, Response, result_message
 
 _WORK = "import sys; from indexer.enrich.remote.worker import work; work(int(sys.argv[1]))"
@@ -124,7 +124,7 @@ def _end_with_server() -> None:
 
 
 def _response(enricher: Enricher, request: Any) -> Any:
-    inputs = [_input(each, enricher.description.reads) for each in request.documents]
+    inputs = [_input(each, enricher.description) for each in request.documents]
     valid = [each for each in inputs if isinstance(each, dict)]
     places = [f"number {number} of a request" for number, _ in enumerate(valid, 1)]
     outcomes = iter(outcomes_of(enricher, valid, places) if valid else ())
@@ -133,9 +133,8 @@ def _response(enricher: Enricher, request: Any) -> Any:
     )
 
 
-def _input(document: Any, reads: tuple[str, ...]) -> Flat | Reject:
+def _input(document: Any, description: Description) -> Flat | Reject:
     try:
-        flat = from_message(document)
+        return description.input_from(from_message(document))
     except ValueError:
         return Reject("the document's extra is no JSON")
-    return {name: flat[name] for name in reads if name in flat} if reads else flat

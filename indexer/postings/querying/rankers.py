@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
 
 import numpy as np
 
@@ -50,6 +49,4 @@ def pagerank(matcher: Matcher, words: Counter[str], matches: Numbers) -> Floats:
     return scores
 
 
-RANKERS: dict[str, Callable[[Matcher, Counter[str], Numbers], Floats]] = {
-    ranker.__name__: ranker for ranker in (bm25, tfidf, pagerank)
-}
+RANKERS = {"bm25": bm25, "tfidf": tfidf, "pagerank": pagerank}

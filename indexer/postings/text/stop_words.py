@@ -6,10 +6,21 @@ from os import PathLike
 
 from indexer.common.storage import user_path
 from indexer.common.text_files import pieces_at, read_text, using
-from indexer.postings.text.english import STOP_WORDS
 from indexer.postings.text.words import sought_words, words_in
 
 logger = logging.getLogger(__name__)
+
+_FUNCTION_WORDS = """
+    a an the this that these those such some any each
+    i me my we our you your he him his she her it its they them their
+    what which who whom whose when where why how there
+    am is are was were be been being has have had do does did
+    can could shall should will would must
+    and or but nor if then than so as because while whether not no
+    about at by for from in into of on onto to upon with
+    s t
+"""
+STOP_WORDS = _FUNCTION_WORDS.split()
 
 _MAX_MIB = 1
 

@@ -58,9 +58,9 @@ class Server:
                     "The local node takes no credentials or certificates. "
                     "Name the server that they are for with `es`."
                 )
-            from indexer.servers.local_node import ensure_running
+            from indexer.servers.local_node import start
 
-            return cls((ensure_running(),), local=True)
+            return cls((start().url,), local=True)
         trust = Trust.of(given.with_environment())
         urls, account = parse_addresses(addresses, "https" if trust else "http")
         if trust and not all(url.startswith("https:") for url in urls):

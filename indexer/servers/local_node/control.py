@@ -63,13 +63,8 @@ class Node:
         return self.folder / LOG_NAME
 
 
-def ensure_running() -> str:
-    """The URL of the user's node, which is installed and started if need be."""
-    return start().url
-
-
 def start(options: NodeOptions | None = None, data_folder: Path | None = None) -> Node:
-    """Return once the node takes requests, whether it ran before or not."""
+    """Installs and starts the node if need be, and returns once it takes requests."""
     options = options or NodeOptions()
     with _working_in(data_folder) as folder:
         paths.check_is_ours(paths.node_dir(folder))

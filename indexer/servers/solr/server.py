@@ -76,12 +76,12 @@ class SolrServer:
         return self.url
 
     def get(self, path: str, parameters: Parameters | None = None) -> Any:
-        return self._request("GET", path, parameters, None, None)
+        return self._request(path, parameters)
 
     def query(self, path: str, parameters: Parameters) -> Any:
         """As a form, which may be of any length. `${` in a value stays as it is."""
         form = urlencode({**parameters, "expandMacros": "false"}, doseq=True).encode()
-        return self._request("POST", path, None, form, _FORM)
+        return self.post(path, form, kind=_FORM)
 
     def post(
         self,
@@ -90,15 +90,10 @@ class SolrServer:
         parameters: Parameters | None = None,
         kind: str = "application/json",
     ) -> Any:
-        return self._request("POST", path, parameters, body, kind)
+        return self._request(path, parameters, body, kind)
 
     def _request(
-        self,
-        method: str,
-        path: str,
-        parameters: Parameters | None,
-        body: bytes | None,
-        kind: str | None,
+        self, path: str, parameters: Parameters | None, body: bytes | None = None, kind: str = ""
     ) -> Any:
         query = urlencode({"wt": "json", "indent": "false", **(parameters or {})})
         headers = {"Content-Type": kind} if kind else {}
@@ -107,7 +102,7 @@ class SolrServer:
             headers["Authorization"] = f"Basic {b64encode(secret).decode()}"
         try:
             response = _connections(os.getpid()).request(
-                method,
+                "GET" if body is None else "POST",
                 f"{self.url}/{path}?{query}",
                 body=body,
                 headers=headers,

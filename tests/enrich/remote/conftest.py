@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from indexer.enrich.enricher import ServiceAccess
+from indexer.enrich.options import EnrichOptions
 from indexer.enrich.remote import client
 from tests.consul import running_consul
 from tests.elastic import make_certificates
@@ -124,8 +124,9 @@ def serve(tmp_path):
 
 @pytest.fixture
 def connect():
-    def started(name, **access):
-        enricher = client.open_service(name, ServiceAccess(**access))
+    def started(name, consul=None, **access):
+        settings = {f"enrich_{setting}": value for setting, value in access.items()}
+        enricher = client.open_service(name, EnrichOptions(consul=consul, **settings))
         enricher.start(1)
         return enricher
 

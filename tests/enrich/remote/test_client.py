@@ -9,7 +9,8 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from indexer.common.errors import EnricherError, SetupError
 from indexer.document.vectors import VectorSpace
-from indexer.enrich.enricher import Description, Drop, Reject, ServiceAccess
+from indexer.enrich.enricher import Description, Drop, Reject
+from indexer.enrich.options import EnrichOptions
 from indexer.enrich.remote import client
 from indexer.enrich.remote.instances import find_service
 from scripts.ports import free_port
@@ -83,7 +84,7 @@ def test_vectors_must_be_those_described(third_party, connect):
 
 def test_a_service_without_describe_goes_by_its_address(third_party):
     service = third_party(description=None)
-    opened = client.open_service(service.url.upper() + "/", ServiceAccess())
+    opened = client.open_service(service.url.upper() + "/", EnrichOptions())
     enricher = pickle.loads(pickle.dumps(opened))
     enricher.start(1)
     assert enricher.description == Description(service.url, "")
@@ -233,5 +234,5 @@ def test_a_wrong_port_shows_at_the_start(third_party, connect):
 )
 def test_a_malformed_name_is_refused_unquoted(name):
     with pytest.raises(SetupError, match=r"grpc://HOST:PORT|A name in Consul") as caught:
-        find_service(name, ServiceAccess())
+        find_service(name, EnrichOptions())
     assert "secret" not in str(caught.value)

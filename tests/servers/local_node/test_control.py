@@ -31,7 +31,7 @@ def running(es_url):
 
 
 def test_commands_without_a_server_get_the_running_node(es_url):
-    assert node.ensure_running() == es_url
+    assert node.start().url == es_url
 
 
 def test_a_new_index_is_green(running, index_name):
@@ -135,7 +135,7 @@ def test_a_port_that_was_asked_for_and_is_taken_is_named(start_node):
 def test_other_systems_are_told_to_name_a_server(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(SetupError, match=r"macOS only.*`es`"):
         patch.setattr(sys, "platform", "win32")
-        node.ensure_running()
+        node.start()
 
 
 @needs_root
