@@ -14,7 +14,6 @@ from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.extract.language.model import find_language_model
 from indexer.extract.pages import Extraction
-from indexer.extract.passes import warn_if_not_compiled
 from indexer.extract.selection import Selection
 from indexer.run.destinations import named_destination
 from indexer.run.driver import run
@@ -146,7 +145,6 @@ def read_documents(
     shards = find_shards(names_in(inputs)).shards
     extraction = Extraction(uuid_prefix, find_language_model(language_model))
     reading = Reading(Access(), Selection(), extraction)
-    warn_if_not_compiled()
     for shard in shards:
         tally = Tally()
         with open_archive(shard, Access()) as archive:

@@ -46,7 +46,7 @@ def check_commands(folder, session):
 @pytest.mark.processes
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_recipe_gives_what_it_shows(recipe, tmp_path):
-    for name in ("indexer", "examples"):
+    for name in ("indexer", "examples", "tests", "scripts"):
         shutil.copytree(REPOSITORY / name, tmp_path / name)
     (tmp_path / "trial").mkdir()
     blocks = blocks_of(recipe)
@@ -57,5 +57,5 @@ def test_a_recipe_gives_what_it_shows(recipe, tmp_path):
             (tmp_path / name.removeprefix("# ")).write_text(code)
         elif block.info == "diff":
             add_lines(tmp_path, block.content)
-        else:
+        elif block.info == "console":
             check_commands(tmp_path, block.content)

@@ -13,7 +13,9 @@ class SlurmOptions:
     slurm_queue: str | None = setting(None, "NAME", "Their partition.")
     slurm_jobs: int = setting(1, "N", "How many run at once.", least=1)
     slurm_cores: int = setting(4, "N", "Cores a job.", least=1)
-    slurm_memory: str | None = setting(None, "SIZE", "Memory a job, as in 16G.")
+    slurm_memory: str | None = setting(
+        None, "SIZE", "Memory a job, as in 16G.", usual="2 GB a core"
+    )
     slurm_walltime: str | None = setting(None, "TIME", "A job's time limit, as in 04:00:00.")
     slurm_option: Texts = setting((), "OPTION", "For sbatch, as in --account=lab.")
     slurm_interface: str | None = setting(
@@ -30,6 +32,6 @@ class ClusterOptions(SlurmOptions):
     workers: int | None = setting(None, "N", "Local worker processes.", least=1, usual="one a core")
     scheduler: str | None = setting(None, "ADDRESS", "Run on this Dask scheduler's workers.")
     worker_timeout: float | None = setting(
-        None, "TIME", "Give up after this long without any worker, as in 30m."
+        None, "TIME", "Give up after this long without any worker.", usual="10m, or 24h with Slurm"
     )
     record_timeout: float = setting(60, "TIME", "Fail a record that takes longer.", usual="60s")

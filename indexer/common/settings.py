@@ -110,6 +110,12 @@ def kept_values(options: Any) -> dict[str, Any]:
     return {each.name: each.stored(getattr(options, each.name)) for each in kept}
 
 
+def shaping_values(options: Any) -> dict[str, Any]:
+    """Without those at their default, so that a new setting leaves finished work as it is."""
+    shaping = (each for each in given_settings(options) if each.shapes)
+    return {each.name: each.stored(getattr(options, each.name)) for each in shaping}
+
+
 def given_settings(options: Any, kind: type[Any] | None = None) -> list[Setting]:
     """Those of `kind`, or all, that are not at their default."""
     declared = settings_of(kind or type(options))

@@ -26,7 +26,10 @@ class BadFile(Exception):
 
 class BadLine(BadFile):
     def __init__(self, number: int, problem: str) -> None:
-        super().__init__(f"line {number}: {problem}")
+        super().__init__(number, problem)  # Pickle makes it again from these.
+
+    def __str__(self) -> str:
+        return "line {}: {}".format(*self.args)
 
 
 @contextmanager

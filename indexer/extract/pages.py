@@ -35,7 +35,10 @@ from indexer.extract.text import cut_at_word, squeeze, storable
 logger = logging.getLogger(__name__)
 
 EXTRACTION_VERSION = 2
-"""Part of the key by which a shard is resumed. Raise it when a capture gives another document."""
+"""Part of the key by which a shard is resumed. Raise it when a capture gives another document.
+
+Once between two releases is enough. The last release has 1.
+"""
 
 SHELL_CHARACTERS = 200
 """Less text than this is a request to wait or to turn scripts on."""

@@ -109,6 +109,9 @@ class FinalPass(Pass, ABC):
         """What `map` counted. A table may be older than the run folder's ledger."""
         return None
 
+    def outdate(self) -> None:
+        """Before a table is made anew under its old name. `figures` must then give None."""
+
     @abstractmethod
     def figures(self, shards: list[Shard]) -> dict[str, Any] | None:
         """Of the destination, if it is made of just these shards and intact."""

@@ -59,7 +59,8 @@ def run(
         with claimed(destination.claims_dir(folder.path), [shard.name for shard in plan.shards]):
             model = folder.language_model(options.language_model, options.redo)
             job = make_job(plan, options, folder, model, sink)
-            settings = folder.store_settings(document_settings(job, options, plan), plan.side_files)
+            shaping = document_settings(job, options, plan, destination)
+            settings = folder.store_settings(shaping, plan.side_files)
             job.announce_vectors(plan.shards)
             account = Account(folder, sink.prepare(), settings, sink.files)
             # Before the call is recorded: `status`, `retry` and `finalize` go by the latest one.

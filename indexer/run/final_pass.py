@@ -49,7 +49,9 @@ def run_alone(
         account = Account(
             folder, destination.kind, folder.store_settings(plan.selection.settings())
         )
-        figures = None if again else final.figures(plan.shards)
+        if again:
+            final.outdate()
+        figures = final.figures(plan.shards)
         pending = _unmapped(final, account, plan.shards, set(again), is_reduced=bool(figures))
         summary.shards_resumed, summary.shards_left = len(plan.shards) - len(pending), len(pending)
         with (

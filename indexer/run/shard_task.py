@@ -14,7 +14,6 @@ from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.enrich.pipeline import Pipeline, enrich
 from indexer.extract.pages import Extraction
-from indexer.extract.passes import warn_if_not_compiled
 from indexer.extract.selection import Selection
 from indexer.passes.contract import PassJob, ShardPass, watched
 from indexer.passes.join.signal_join import SignalJoin
@@ -60,7 +59,6 @@ class Work(NamedTuple):
 
 def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     shard, tally = work.shard, ShardTally()
-    warn_if_not_compiled()
     if work.replaces and work.replaces.flags_have_changed:
         _check_signals(work.replaces, shard, job.own(SignalJoin))
     with open_archive(shard, job.access) as archive:

@@ -91,8 +91,6 @@ class NamedDestination(Destination):
     chosen_by: ClassVar[str]
     """The setting that names it."""
 
-    index: str = setting(DEFAULT_INDEX, "NAME", "The index, or an alias.", kept=True)
-
     def run_dir(self, chosen: OnePath | None = None) -> Path:
         from indexer.servers.local_node.paths import data_dir
 
@@ -102,7 +100,7 @@ class NamedDestination(Destination):
 
     def name_and_place(self) -> tuple[str, str]:
         """They name its usual run folder, so they never change."""
-        return self.index, fingerprint(self.kind, str(self))
+        return self.kind, fingerprint(self.stored()[self.chosen_by])
 
     def refuse_field_style(self, options: SinkOptions) -> None:
         if options.field_style != FieldStyle.DOT:
@@ -113,6 +111,9 @@ class NamedDestination(Destination):
 class ShardedDestination(NamedDestination):
     SECTION = "Loading"
 
+    index: str = setting(
+        DEFAULT_INDEX, "NAME", "The index, or an alias.", kept=True, section="Options"
+    )
     index_shards: int | None = setting(
         None, "N", "Index shards, or partitions of a topic.", least=1
     )
@@ -122,7 +123,9 @@ class ShardedDestination(NamedDestination):
 class BulkDestination(ShardedDestination):
     SECTION = "Loading"
 
-    bulk_docs: int | None = setting(None, "N", "The most documents in one request.", least=1)
+    bulk_docs: int | None = setting(
+        None, "N", "The most documents in one request.", least=1, usual="1000"
+    )
     bulk_bytes: int | None = setting(None, "SIZE", "The most in one request.", usual="4mb")
 
 

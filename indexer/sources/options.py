@@ -12,7 +12,9 @@ class RemoteOptions:
 
     base_url: str | None = setting(None, "URL", "The inputs are lists of paths below this address.")
     cache_dir: OnePath | None = setting(None, "DIR", "Keep downloaded archives here.", kept=True)
-    max_downloads: int | None = setting(None, "N", "The most connections for downloads.", least=1)
+    max_downloads: int | None = setting(
+        None, "N", "The most connections for downloads.", least=1, usual="8"
+    )
 
 
 def _column(content: str) -> Any:

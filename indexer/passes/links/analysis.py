@@ -63,6 +63,9 @@ class LinkAnalysis(FinalPass):
         with publishing(path.with_suffix(".json")) as file:
             file.write(json.dumps(receipt).encode())
 
+    def outdate(self) -> None:
+        self.output.store()
+
     def figures(self, shards: list[Shard]) -> dict[str, Any] | None:
         return self.output.figures_of(self._key(shards))
 

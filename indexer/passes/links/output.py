@@ -48,20 +48,21 @@ class Output:
 
     def publish(self, draft: Path, key: str, figures: dict[str, Any]) -> None:
         files, former = _sizes(draft), self._new_folder()
-        self._store()  # If this call is cut off, the next one must not take the files for current.
+        self.store()  # If this call is cut off, the next one must not take the files for current.
         for name in _FOLDERS:
             (draft / name).mkdir(exist_ok=True)
             if (self.path / name).exists():
                 (self.path / name).rename(former / name)
             (draft / name).rename(self.path / name)
-        self._store(key=key, files=files, result={"figures": figures})
+        self.store(key=key, files=files, result={"figures": figures})
 
     def _new_folder(self) -> Path:
         draft = self._drafts / secrets.token_hex(4)
         draft.mkdir(parents=True)
         return draft
 
-    def _store(self, **content: object) -> None:
+    def store(self, **content: object) -> None:
+        """Without a key, the files stay and count as outdated."""
         with publishing(self._manifest) as file:
             file.write(json.dumps({"format_version": FORMAT_VERSION, **content}).encode())
 

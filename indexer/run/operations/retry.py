@@ -85,7 +85,8 @@ def _retry(
     plan = Plan(shards, shards, parse_selection(options), find_side_files(options))
     job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
     # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
-    if changed := account.changes_to(document_settings(job, options, plan)) - {EXTRACTION}:
+    settings = document_settings(job, options, plan, history.destination)
+    if changed := account.changes_to(settings) - {EXTRACTION}:
         raise SetupError(f"Changed since this run: {listed(changed)}. {_START_AGAIN}")
     job.announce_vectors(shards)
     sink.prepare()  # A destination from an earlier release may lack fields.

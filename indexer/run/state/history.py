@@ -38,8 +38,7 @@ class History:
         """The run that has last filled it."""
         if not (found := _calls_into(destination.run_dir())):
             raise SetupError(
-                f"There is no run folder for {destination}. "
-                f"Name the one of its batches{other_remedy}."
+                f"No run into {destination} is known here. Name its run folder{other_remedy}."
             )
         # As typed, the address may hold credentials.
         typed = {destination.chosen_by, "security"} & vars(destination).keys()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from indexer.common.settings import given_settings
+from indexer.common.settings import shaping_values
 from indexer.document.counts import Counts
 from indexer.document.shard import Shard
 from indexer.extract.pages import EXTRACTION_VERSION
@@ -19,6 +19,7 @@ from indexer.run.state.digests import Content
 from indexer.run.state.folder import RunFolder
 from indexer.run.state.ledger import Entry
 from indexer.signals.kinds import Kind
+from indexer.sinks.destination import Destination
 from indexer.sinks.sink import FileSink
 from indexer.sources.inputs import source_of
 
@@ -30,14 +31,16 @@ def listed(settings: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" if name.isidentifier() else name for name in sorted(settings))
 
 
-def document_settings(job: Job, options: RunOptions, plan: Plan) -> dict[str, Any]:
+def document_settings(
+    job: Job, options: RunOptions, plan: Plan, destination: Destination
+) -> dict[str, Any]:
     """All that shapes documents. What is unset is left out."""
     extraction, side_files = job.extraction, plan.side_files
     model = extraction.language_model
     extracts = not all(source_of(shard.path).gives_documents for shard in plan.corpus)
-    shaping = (each for each in given_settings(options) if each.shapes)
     settings = {
-        **{each.name: each.stored(getattr(options, each.name)) for each in shaping},
+        **shaping_values(options),
+        **shaping_values(destination),
         # These count by what they mean, and not as they were typed.
         EXTRACTION: EXTRACTION_VERSION if extracts else 1,
         "uuid_prefix": extraction.uuid_prefix,

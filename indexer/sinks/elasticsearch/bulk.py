@@ -61,7 +61,7 @@ class BulkLimits:
 
 
 @dataclass(frozen=True)
-class Destination:
+class OpenIndex:
     server: Server
     index: str
     uuid: str
@@ -95,7 +95,7 @@ def _conditional(item: Item, stored: Mapping[str, Any]) -> Item | None:
 
 
 class BulkSender(Sender):
-    def __init__(self, nodes: Nodes, destination: Destination, limits: BulkLimits) -> None:
+    def __init__(self, nodes: Nodes, destination: OpenIndex, limits: BulkLimits) -> None:
         super().__init__(f"index '{destination.index}'")
         self._nodes = nodes
         self._destination = destination

@@ -43,7 +43,7 @@ class IndexDestination(BulkDestination):
     bulk_retry_wait: float | None = setting(
         None, "TIME", "The pause before each such retry, as in 30s."
     )
-    es_timeout: float | None = setting(None, "TIME", "How long to wait for an answer, as in 30s.")
+    es_timeout: float | None = setting(None, "TIME", "How long to wait for an answer.", usual="90s")
     es_retries: int | None = _retries("an unanswered request")
     security: Security = field(default_factory=Security)
 

@@ -31,7 +31,7 @@ from indexer.servers.elasticsearch.serving import (
     switch_alias,
 )
 from indexer.servers.elasticsearch.vectors import VectorField, map_vectors
-from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, Destination
+from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, OpenIndex
 from indexer.sinks.elasticsearch.pacing import Nodes
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import overlapping_writer
@@ -57,7 +57,7 @@ class ElasticsearchSink(CountingSink):
     style: FieldStyle = FieldStyle.DOT
     id_from: str = "record"
     uuid_prefix: str = "warcdex"
-    _destination: Destination | None = field(default=None, init=False)
+    _destination: OpenIndex | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         check_index_name(self.index)
@@ -95,7 +95,7 @@ class ElasticsearchSink(CountingSink):
         found = stamp(index.mapping)
         style = FieldStyle.named(found["field_style"])
         prefix = self.uuid_prefix if found["id_scheme"] == IdScheme.URL else None
-        self._destination = Destination(
+        self._destination = OpenIndex(
             self.server, index.name, index.uuid, style, prefix, first_load, vectors
         )
         return index.uuid

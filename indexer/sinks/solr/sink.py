@@ -15,7 +15,7 @@ from indexer.servers.solr.server import Parameters, SolrServer, patiently
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, overlapping_writer
 from indexer.sinks.sink import CountingSink, Write
-from indexer.sinks.solr.updates import Destination, SolrSender, stopping
+from indexer.sinks.solr.updates import OpenCollection, SolrSender, stopping
 from indexer.sinks.vector_checks import check_announced
 
 _IDS_A_REQUEST = 5000
@@ -33,7 +33,7 @@ class SolrSink(CountingSink):
     bulk_docs: int | None = None
     bulk_bytes: int | None = None
     patience: float = PATIENCE
-    _settled: Destination | None = field(default=None, init=False)
+    _settled: OpenCollection | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self._collection = Collection(self.server, self.collection)
@@ -44,12 +44,12 @@ class SolrSink(CountingSink):
             held = patiently(partial(self._collection.add_vectors, expected), self.patience)
             stamp = stamp._replace(vectors=held)
         check_announced(f"collection '{self.collection}'", stamp.vectors, expected)
-        destination = Destination(self._collection, stamp, self.patience)
+        destination = OpenCollection(self._collection, stamp, self.patience)
         self._settled = replace(destination, first_load=destination.is_empty())
         return stamp.identity
 
     def attach(self) -> str:
-        self._settled = Destination(self._collection, self._collection.existing(), self.patience)
+        self._settled = OpenCollection(self._collection, self._collection.existing(), self.patience)
         return self._settled.stamp.identity
 
     def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
@@ -87,6 +87,6 @@ class SolrSink(CountingSink):
             yield self._destination.count
 
     @property
-    def _destination(self) -> Destination:
+    def _destination(self) -> OpenCollection:
         assert self._settled, "prepare() or attach() comes first"
         return self._settled

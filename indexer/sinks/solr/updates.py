@@ -48,7 +48,7 @@ def stopping() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Destination:
+class OpenCollection:
     collection: Collection
     stamp: Stamp
     patience: float
@@ -107,7 +107,7 @@ class Destination:
 
 
 class SolrSender(Sender):
-    def __init__(self, destination: Destination) -> None:
+    def __init__(self, destination: OpenCollection) -> None:
         super().__init__(f"collection '{destination.collection.name}'")
         self._destination = destination
         self._vectors = destination.stamp.vectors

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -99,6 +100,22 @@ def test_a_stop_while_ranking_keeps_the_links_and_lost_parts_are_made_anew(crawl
     next(out.rglob("*.addresses")).unlink()
     assert link_archives(crawl, out, options=options).shards_done == 1
     assert side_files_in(out) == whole
+
+
+def test_a_redo_that_is_stopped_while_ranking_is_ranked_by_the_next_call(crawl, out, options):
+    def stop(progress):
+        if progress.stage == "Sorting links":
+            raise Stopped
+
+    link_archives(crawl, out, options=options)
+    archive, earlier = crawl / "a.warc", side_files_in(out)
+    stamp = archive.stat()
+    archive.write_bytes(archive.read_bytes().replace(b"zebra", b"okapi"))
+    os.utime(archive, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    link_archives(crawl, out, options=replace(options, redo=True), on_progress=stop)
+    assert side_files_in(out) == earlier
+    assert link_archives(crawl, out, options=options).shards_resumed == 2
+    assert side_files_in(out)[1][B] == ["okapi"]
 
 
 def test_the_selection_shapes_the_graph(crawl, out, options):
