@@ -5,19 +5,10 @@ import re
 from enum import StrEnum
 from uuid import UUID
 
-from indexer.common.errors import SetupError
-
 
 class FieldStyle(StrEnum):
     DOT = "dot"
     UNDERSCORE = "underscore"
-
-    @classmethod
-    def named(cls, name: str) -> "FieldStyle":
-        try:
-            return cls(name)
-        except ValueError:
-            raise SetupError(f"`field_style` is dot or underscore, not {name!r}.") from None
 
     def ending(self, suffix: str) -> str:
         """What follows `body_lang` and the like in the name of a language's field."""

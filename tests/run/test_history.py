@@ -59,5 +59,7 @@ def test_indexes_that_share_a_run_folder_are_told_apart(
     (tmp_path / "warcdex.toml").write_text(f'[defaults]\nes = "{es_url}"\nindex = "{index_name}"')
     assert json.loads(warcdex("status", "--json", cwd=tmp_path).stdout)["indexed"] == 15
     assert json.loads(warcdex("status", "run", "--json", cwd=tmp_path).stdout)["indexed"] == 5
-    assert "Name its run folder" in only_error(warcdex("status", "--index", "absent", cwd=tmp_path), 2)
+    assert "Name its run folder" in only_error(
+        warcdex("status", "--index", "absent", cwd=tmp_path), 2
+    )
     assert "or --index" in only_error(warcdex("status", "run", "--index", "a", cwd=tmp_path), 2)

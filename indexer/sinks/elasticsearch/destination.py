@@ -82,7 +82,7 @@ class IndexDestination(BulkDestination):
             unanswered_retries=self.es_retries,
         )
         server = replace(Server.at(self.es, self.security), timeout=self.es_timeout)
-        style = FieldStyle.named(options.field_style)
+        style = FieldStyle(options.field_style)
         return ElasticsearchSink(
             server, self.index, bulk, self.index_shards, style, self.id_from, options.uuid_prefix
         )

@@ -66,7 +66,7 @@ class ElasticsearchSink(CountingSink):
         return blank_instance, (type(self).__module__, type(self).__name__), vars(self)
 
     def prepare(self) -> str:
-        scheme, expected = IdScheme.named(self.id_from), self.expected_vectors
+        scheme, expected = IdScheme(self.id_from), self.expected_vectors
         with session(self.server) as client:
             index = prepare_index(
                 client,
@@ -93,7 +93,7 @@ class ElasticsearchSink(CountingSink):
 
     def _settle_on(self, index: Index, first_load: bool, vectors: VectorField | None) -> str:
         found = stamp(index.mapping)
-        style = FieldStyle.named(found["field_style"])
+        style = FieldStyle(found["field_style"])
         prefix = self.uuid_prefix if found["id_scheme"] == IdScheme.URL else None
         self._destination = OpenIndex(
             self.server, index.name, index.uuid, style, prefix, first_load, vectors
