@@ -6,11 +6,10 @@ import queue
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from distributed import Future, KilledWorker, as_completed
 from distributed.client import ClosedClientError
@@ -18,7 +17,6 @@ from distributed.client import ClosedClientError
 from indexer.cluster.client import Cluster
 from indexer.cluster.downloads import Slot
 from indexer.cluster.progress import Meter, OnProgress
-from indexer.cluster.sandbox.beacon import Beacon
 from indexer.cluster.sandbox.supervisor import (
     Supervision,
     Supervisor,
@@ -26,13 +24,11 @@ from indexer.cluster.sandbox.supervisor import (
     log_topic,
     supervise,
 )
+from indexer.cluster.stages import Item, Pool, Result, Stage
 from indexer.common.errors import ClusterError, InputError, SetupError
 from indexer.common.log import log_detail
 
 logger = logging.getLogger(__name__)
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CENSUS_SECONDS = 1.0
 _NOTICE_SECONDS = 5.0
@@ -48,20 +44,7 @@ class AnyJob(Protocol):
     def with_slot(self, slot: Slot) -> Self: ...
 
 
-@dataclass(frozen=True)
-class Stage(Generic[Item, Result]):
-    title: str
-    task: Callable[[Any, Item, Beacon], Result]
-    size: Callable[[Item], int]
-    """The bytes that a task reads."""
-    subject: Callable[[Item], str] = lambda _: ""
-    """Names an item in an error. Without it, the title does."""
-    reads_pages: bool = False
-    lane: Callable[[Item], str | None] = lambda _: None
-    """Items of one lane run one after another, in their order."""
-
-
-class Pool:
+class _DaskPool(Pool):
     def __init__(self, cluster: Cluster, run: str, on_progress: OnProgress | None) -> None:
         self._cluster, self._run, self._on_progress = cluster, run, on_progress
         self._meter: Meter | None = None
@@ -74,7 +57,6 @@ class Pool:
     def map(
         self, stage: Stage[Item, Result], items: list[Item]
     ) -> Iterator[tuple[Item, Result | InputError]]:
-        """Each item with its result, as they finish. Errors that concern all items are raised."""
         if not items:
             return
 
@@ -118,11 +100,6 @@ class Pool:
                 waiting.append((lane, 0))
             meter.finish(str(future.key), pages)
             yield item, _explained(result, stage.subject(item) or f'"{stage.title}"')
-
-    def run_all(self, stage: Stage[Item, None], items: list[Item]) -> None:
-        for _, result in self.map(stage, items):
-            if result is not None:
-                raise ClusterError(str(result))
 
     def on_event(self, event: tuple[float, tuple[str, int, int]]) -> None:
         if self._meter:
@@ -193,7 +170,7 @@ def open_pool(
     cluster: Cluster, job: AnyJob, rules: Supervision, on_progress: OnProgress | None
 ) -> Iterator[Pool]:
     client, run = cluster.client, f"warcdex-{secrets.token_hex(8)}"
-    pool = Pool(cluster, run, on_progress)
+    pool = _DaskPool(cluster, run, on_progress)
     try:
         with _scheduler_needed():
             client.register_plugin(Supervisor(pickle.dumps(job), rules), name=run)

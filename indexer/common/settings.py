@@ -6,8 +6,9 @@ the command line shows the flag in that place.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property
 from inspect import get_annotations
 from os import PathLike, fsencode, fspath
 from typing import Any, get_args, get_origin
@@ -61,7 +62,7 @@ class Setting:
     def is_path(self) -> bool:
         return PathLike in self._kinds
 
-    @property
+    @cached_property
     def _kinds(self) -> list[Any]:
         return [get_origin(each) for each in get_args(self.type)]
 
@@ -91,22 +92,27 @@ def setting(default: Any, value: str, help: str, **further: Any) -> Any:
     return field(default=default, repr=is_shown, metadata={"setting": declared})
 
 
-def settings_of(kind: type[Any]) -> Iterator[Setting]:
+@cache
+def settings_of(kind: type) -> tuple[Setting, ...]:
     owners = {name: base for base in reversed(kind.__mro__) for name in get_annotations(base)}
-    for each in fields(kind):
-        if declared := each.metadata.get("setting"):
-            section = declared.section or vars(owners[each.name]).get("SECTION", "")
-            yield replace(declared, name=each.name, type=each.type, section=section)
+
+    def completed(name: str, type: Any, declared: Setting) -> Setting:
+        section = declared.section or vars(owners[name]).get("SECTION", "")
+        return replace(declared, name=name, type=type, section=section)
+
+    return tuple(
+        completed(f.name, f.type, f.metadata["setting"]) for f in fields(kind) if f.metadata
+    )
 
 
 def check_settings(options: Any, fault: Callable[[str], Exception] = SetupError) -> None:
     """Holds each to its `least`, `most` and `choices`."""
-    for each in settings_of(type(options)):
+    for each in settings_of(options.__class__):
         each.check(getattr(options, each.name), fault)
 
 
 def kept_values(options: Any) -> dict[str, Any]:
-    kept = (each for each in settings_of(type(options)) if each.kept or each.shapes)
+    kept = (each for each in settings_of(options.__class__) if each.kept or each.shapes)
     return {each.name: each.stored(getattr(options, each.name)) for each in kept}
 
 
@@ -116,9 +122,9 @@ def shaping_values(options: Any) -> dict[str, Any]:
     return {each.name: each.stored(getattr(options, each.name)) for each in shaping}
 
 
-def given_settings(options: Any, kind: type[Any] | None = None) -> list[Setting]:
+def given_settings(options: Any, kind: type | None = None) -> list[Setting]:
     """Those of `kind`, or all, that are not at their default."""
-    declared = settings_of(kind or type(options))
+    declared = settings_of(kind or options.__class__)
     return [each for each in declared if is_given(getattr(options, each.name), each.default)]
 
 

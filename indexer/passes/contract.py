@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from indexer.cluster.pool import Pool, Stage
 from indexer.cluster.progress import OnProgress
 from indexer.cluster.sandbox.beacon import Beacon
+from indexer.cluster.stages import Pool, Stage
 from indexer.common.errors import InputError
 from indexer.document.counts import Counts, Summary
 from indexer.document.document import Document

@@ -22,9 +22,8 @@ from indexer.run.final_pass import run_after, run_alone
 from indexer.run.operations.verification import reopen_short
 from indexer.run.options import RunOptions
 from indexer.run.outcome import GO_ON, counted, finish, no_page, stopping_into, too_many_failed
-from indexer.run.planning.plan import Plan, followed
+from indexer.run.planning.plan import Plan, access_for, followed
 from indexer.run.planning.shared_ids import list_tables, tables_to_compare
-from indexer.run.reading.documents import access_for
 from indexer.run.replacing.copies import (
     drop_copies,
     hand_over_to_copies,
@@ -61,7 +60,6 @@ def run(
             job = make_job(plan, options, folder, model, sink)
             shaping = document_settings(job, options, plan, destination)
             settings = folder.store_settings(shaping, plan.side_files)
-            job.announce_vectors(plan.shards)
             account = Account(folder, sink.prepare(), settings, sink.files)
             # Before the call is recorded: `status`, `retry` and `finalize` go by the latest one.
             for follower in followers:

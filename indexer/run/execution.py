@@ -7,9 +7,10 @@ from pathlib import Path
 
 from indexer.cluster.client import cores_a_task, open_cluster
 from indexer.cluster.downloads import download_slots
-from indexer.cluster.pool import Pool, Stage, open_pool
+from indexer.cluster.pool import open_pool
 from indexer.cluster.progress import OnProgress
 from indexer.cluster.sandbox.supervisor import Supervision
+from indexer.cluster.stages import Pool, Stage
 from indexer.common.errors import InputError
 from indexer.common.storage import user_path
 from indexer.document.counts import counts_of, pages_in
@@ -19,11 +20,10 @@ from indexer.extract.language.model import LanguageModel
 from indexer.extract.pages import Extraction
 from indexer.passes.contract import PassJob, ShardPass
 from indexer.passes.join.signal_join import SignalJoin
-from indexer.run.enrichment import make_pipeline
+from indexer.run.enrichment import make_pipeline, vectors_in
 from indexer.run.options import RunOptions
-from indexer.run.planning.plan import Plan
+from indexer.run.planning.plan import Plan, access_for
 from indexer.run.planning.shared_ids import keep_tables_apart, scope_of
-from indexer.run.reading.documents import access_for
 from indexer.run.shard_task import Job, Work, load_shard
 from indexer.run.state.digests import ShardTally
 from indexer.run.state.folder import RunFolder
@@ -59,13 +59,16 @@ def shard_passes(plan: Plan, options: RunOptions, run_dir: Path) -> tuple[ShardP
 def make_job(
     plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel, sink: Sink
 ) -> Job:
+    access, pipeline = access_for(options), make_pipeline(options)
+    if sink.takes_vectors:
+        sink.expect_vectors(pipeline.vectors or vectors_in(plan.shards, access))
     return Job(
-        access=access_for(options),
+        access=access,
         passes=shard_passes(plan, options, folder.path),
         selection=plan.selection,
         extraction=Extraction(options.uuid_prefix, model),
         sink=sink,
-        pipeline=make_pipeline(options),
+        pipeline=pipeline,
     )
 
 

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
-from indexer.cluster.pool import Pool
 from indexer.cluster.progress import OnProgress
+from indexer.cluster.stages import Pool
 from indexer.document.counts import Counts, Summary, counts_of
 from indexer.document.shard import Shard, file_in_name
 from indexer.extract.selection import parse_selection
@@ -15,8 +15,7 @@ from indexer.passes.contract import FinalPass, PassJob, Reduction
 from indexer.run.execution import scratch_of, start_pool
 from indexer.run.options import RunOptions
 from indexer.run.outcome import counted, no_page, stopping_into, too_many_failed
-from indexer.run.planning.plan import Plan
-from indexer.run.reading.documents import access_for
+from indexer.run.planning.plan import Plan, access_for
 from indexer.run.state.call_records import read_calls, read_corpus, recording_call
 from indexer.run.state.claims import claimed
 from indexer.run.state.folder import RunFolder

@@ -17,7 +17,6 @@ from indexer.extract.pages import Extraction
 from indexer.extract.selection import Selection
 from indexer.passes.contract import PassJob, ShardPass, watched
 from indexer.passes.join.signal_join import SignalJoin
-from indexer.run.enrichment import vectors_in
 from indexer.run.planning.scopes import Scope
 from indexer.run.reading.documents import Reading, documents_of
 from indexer.run.replacing.shortfall import Replaced, kept_message
@@ -38,10 +37,6 @@ class Job(PassJob):
     extraction: Extraction
     sink: Sink
     pipeline: Pipeline
-
-    def announce_vectors(self, shards: list[Shard]) -> None:
-        if self.sink.takes_vectors:
-            self.sink.expect_vectors(self.pipeline.vectors or vectors_in(shards, self.access))
 
 
 class Work(NamedTuple):

@@ -13,9 +13,10 @@ from distributed import LocalCluster
 from indexer.cluster import pool as pool_module
 from indexer.cluster.client import open_cluster
 from indexer.cluster.options import ClusterOptions
-from indexer.cluster.pool import Stage, open_pool
+from indexer.cluster.pool import open_pool
 from indexer.cluster.progress import Progress
 from indexer.cluster.sandbox.supervisor import Supervision
+from indexer.cluster.stages import Stage
 from indexer.common.errors import InputError
 
 

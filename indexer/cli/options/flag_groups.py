@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection
 from dataclasses import MISSING, replace
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -25,8 +25,8 @@ _PARSERS: dict[tuple[type, str], Callable[[str], object]] = {
 
 def with_settings(
     parameter: str,
-    kind: type[Any],
-    *only: str | type[Any],
+    kind: type,
+    *only: str | type,
     without: Collection[str] = (),
     prefix: str = "",
 ) -> Callable[[Command], Command]:
@@ -69,12 +69,13 @@ def with_declared(
     return decorate
 
 
-def option_of(kind: type[Any], name: str) -> Any:
+def option_of(kind: type, name: str) -> Any:
     """For a command that takes one setting as a parameter of its own."""
     (declared,) = (each for each in settings_of(kind) if each.name == name)
     return _option(replace(declared, section=""), name)
 
 
+@cache  # Several commands have the same ones, and --help waits for all.
 def _flag(declared: Setting, name: str) -> inspect.Parameter:
     annotation = Annotated[_typed_as(declared) | None, _option(declared, name)]  # type: ignore[valid-type]
     default = inspect.Parameter.empty if declared.default is MISSING else None

@@ -55,8 +55,6 @@ class Resources:
 
 def resources_of(options: ClusterOptions) -> Resources:
     cores, memory, walltime = options.slurm_cores, options.slurm_memory, options.slurm_walltime
-    if min(cores, options.slurm_jobs) < 1:
-        raise SetupError("`slurm_jobs` and `slurm_cores` must be at least 1.")
     megabytes = cores * _USUAL_MB_A_CORE if memory is None else megabytes_in(memory)
     if megabytes < cores * _LEAST_MB_A_CORE:
         raise SetupError(

@@ -12,8 +12,8 @@ from uuid import UUID
 
 import msgpack
 
-from indexer.cluster.pool import Pool, Stage
 from indexer.cluster.sandbox.beacon import Beacon
+from indexer.cluster.stages import Pool, Stage
 from indexer.document.document import Document, webis_uuid
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally

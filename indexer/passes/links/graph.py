@@ -8,10 +8,10 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from indexer.cluster.pool import Pool, Stage
 from indexer.cluster.sandbox.beacon import Beacon
+from indexer.cluster.stages import Item, Pool, Result, Stage
 from indexer.common.errors import ClusterError, InputError
 from indexer.passes.grouping import grouped
 from indexer.passes.links.link_files import LinkFile, Rows
@@ -26,9 +26,6 @@ from indexer.passes.links.pagerank import (
 )
 from indexer.passes.links.parts import ANCHORS_FOLDER, ANCHORS_HEADER, Part, write_lines, write_part
 from indexer.passes.links.shuffle import TEXT_WEIGHT, Group, Layout, sort_links
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 TASK_EDGES = 2**22
 """About the edges that one task holds."""

@@ -11,8 +11,8 @@ from indexer.document.tally import Tally
 from indexer.extract.language.model import find_language_model
 from indexer.extract.pages import Extraction
 from indexer.run.options import RunOptions
-from indexer.run.planning.plan import Plan
-from indexer.run.reading.documents import Reading, access_for, documents_of
+from indexer.run.planning.plan import Plan, access_for
+from indexer.run.reading.documents import Reading, documents_of
 from indexer.sources.captures import response_of
 from indexer.sources.inputs import open_archive
 from indexer.sources.media import declared_type

@@ -88,7 +88,6 @@ def _retry(
     settings = document_settings(job, options, plan, history.destination)
     if changed := account.changes_to(settings) - {EXTRACTION}:
         raise SetupError(f"Changed since this run: {listed(changed)}. {_START_AGAIN}")
-    job.announce_vectors(shards)
     sink.prepare()  # A destination from an earlier release may lack fields.
 
     with stopping_into(summary):

@@ -8,20 +8,21 @@ from pathlib import Path
 
 from indexer.cluster.client import check_cluster_options
 from indexer.common.errors import InputError, SetupError
+from indexer.common.extras import require_extra
 from indexer.common.settings import Paths, names_in
+from indexer.common.storage import user_path
 from indexer.document.shard import Shard
 from indexer.extract.selection import Selection, parse_selection
 from indexer.run.options import NOT_IN_BATCHES, RunOptions
 from indexer.run.planning.batches import batch_of
 from indexer.run.planning.tables import check_tables, with_columns
-from indexer.run.reading.documents import access_for
 from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.side_files import read_rows
 from indexer.sinks.destination import Destination
 from indexer.sinks.sink import FileSink
 from indexer.sources.discovery import find_files
 from indexer.sources.inputs import find_shards, source_of
-from indexer.sources.remote import is_url
+from indexer.sources.remote import Access, is_url
 from indexer.sources.source import Follower, Run
 from indexer.sources.splitting import split
 
@@ -84,6 +85,16 @@ def followed(
         shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
     grows = any(source.grows for source, _ in listed)
     return replace(plan, shards=shards, corpus=corpus, grows=grows), followers
+
+
+def access_for(options: RunOptions) -> Access:
+    cache = user_path(options.cache_dir).absolute() if options.cache_dir else None
+    if not options.kafka_config:
+        return Access(cache)
+    require_extra("kafka", "`kafka_config`")
+    from indexer.servers.kafka.properties import read_properties
+
+    return Access(cache, kafka=read_properties(options.kafka_config))
 
 
 def find_side_files(options: RunOptions) -> tuple[SideFile, ...]:

@@ -20,8 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_digest
 
-from indexer.cluster.pool import Pool, Stage
 from indexer.cluster.sandbox.beacon import Beacon
+from indexer.cluster.stages import Pool, Stage
 from indexer.common.errors import InputError
 from indexer.common.storage import publish_once, publishing
 from indexer.document.shard import Shard

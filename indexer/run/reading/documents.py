@@ -4,15 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from indexer.common.extras import require_extra
-from indexer.common.storage import user_path
 from indexer.document.capture import Capture
 from indexer.document.document import Document
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
 from indexer.extract.selection import Selection
-from indexer.run.options import RunOptions
 from indexer.run.reading.conversions import Conversions
 from indexer.sources.reading import open_rendered_texts, to_captures
 from indexer.sources.record import Record
@@ -24,16 +21,6 @@ class Reading:
     access: Access
     selection: Selection
     extraction: Extraction
-
-
-def access_for(options: RunOptions) -> Access:
-    cache = user_path(options.cache_dir).absolute() if options.cache_dir else None
-    if not options.kafka_config:
-        return Access(cache)
-    require_extra("kafka", "`kafka_config`")
-    from indexer.servers.kafka.properties import read_properties
-
-    return Access(cache, kafka=read_properties(options.kafka_config))
 
 
 def documents_of(
