@@ -5,10 +5,10 @@ are made of these fields. `warcdex --help` imports this module, so it imports no
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 from indexer.common.errors import QueryError
-from indexer.common.settings import Setting, Texts, setting, settings_of
+from indexer.common.settings import Texts, check_settings, setting
 
 KEYWORD, SEMANTIC, HYBRID = MODES = ("keyword", "semantic", "hybrid")
 PAGE_SIZE = 10
@@ -62,21 +62,4 @@ class SearchRequest(BasicRequest):
     """Whether to count the matching pages by language, host and entity."""
 
     def __post_init__(self) -> None:
-        for option in OPTIONS:
-            _check(option, getattr(self, option.name))
-
-
-OPTIONS = tuple(settings_of(SearchRequest))
-
-
-def _check(option: Setting, value: Any) -> None:
-    name, least, most = f"`{option.name}`", option.least, option.most
-    if option.choices and value not in option.choices:
-        *others, last = option.choices
-        raise QueryError(f"{name} {value!r} is unknown. Give {', '.join(others)} or {last}.")
-    if value is None or least is None:
-        return
-    # Said in the negative, so that NaN is refused.
-    if not (least <= value and (most is None or value <= most)):
-        allowed = f"{least} or more" if most is None else f"between {least} and {most}"
-        raise QueryError(f"{name} must be {allowed}.")
+        check_settings(self, QueryError)

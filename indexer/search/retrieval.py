@@ -1,16 +1,24 @@
-"""What each kind of server does for one query."""
+"""What each kind of server is asked for one query, and what it gives."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from indexer.search.query import Query
+from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.order import Ranked
 from indexer.search.request import SearchRequest
 from indexer.search.results import Ranks
-from indexer.search.showing.contents import Contents, Wanted
-from indexer.search.showing.facets import Facets
+from indexer.search.showing.snippets import marked_by_server
+
+STORED = ("warc_target_uri", "warc_target_hostname", "date", "page_rank", "spam_rank")
+_VALUES_SHOWN = 20
+VALUES_ASKED = 10 * _VALUES_SHOWN
+"""A facet value's count is a sum over requests, so each gives more values than are shown."""
+
+Facets = Mapping[str, Counter[str]]
+"""Counts of the pages found, by language, host and entity."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,39 @@ class Found:
     facets: Facets
     ranks: Mapping[Ranked, Ranks] = field(default_factory=dict)
     """In a semantic or hybrid search."""
+
+    def commonest(self, facet: str) -> list[tuple[str, int]]:
+        counts = sorted(self.facets.get(facet, {}).items(), key=lambda one: (-one[1], one[0]))
+        return counts if facet == "languages" else counts[:_VALUES_SHOWN]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Of pages whose language has this suffix. Texts are named like `body`."""
+
+    pages: Sequence[Ranked]
+    suffix: str
+    only: Clause | None = None
+    """Pages that do not match it are left out."""
+    plain: Sequence[str] = ()
+    highlighted: Mapping[str, Clause] = field(default_factory=dict)
+    """Each with the query whose matches are marked in it."""
+
+
+@dataclass(frozen=True)
+class Content:
+    stored: Mapping[str, Any]
+    factors: Mapping[str, float]
+    plain: Mapping[str, str]
+    highlighted: Mapping[str, Sequence[str]]
+    """Of a text with matches, all of it. Servers divide it at U+0000 and U+FFFF."""
+
+    def marked(self, name: str) -> str:
+        return marked_by_server(self.plain.get(name, ""), self.highlighted.get(name, ()))
+
+
+Contents = dict[tuple[str, str], Content]
+"""By `Ranked.page`."""
 
 
 class Retrieval(Protocol):

@@ -13,13 +13,12 @@ from indexer.document.vectors import VectorSpace
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_terms
 from indexer.search.ranking.fusion import FUSION_DEPTH, Candidates
-from indexer.search.ranking.order import Ranked
+from indexer.search.ranking.order import Ranked, hashes_of
 from indexer.search.ranking.profile import Profile
 from indexer.search.ranking.query_vectors import QueryVectors
 from indexer.search.request import SEMANTIC, SearchRequest
 from indexer.search.results import Results, ranking_of
 from indexer.search.retrieval import Found, Retrieval
-from indexer.search.showing.facets import commonest
 from indexer.search.showing.hits import fetch_hits
 
 MAX_DEPTH = 10_000
@@ -83,9 +82,9 @@ class Searcher(ABC):
             total=found.total,
             hits=hits,
             has_next=0 < request.page_size <= MAX_DEPTH - end and len(found.ranked) > end,
-            languages=commonest(found.facets, "languages"),
-            hosts=commonest(found.facets, "hosts"),
-            entities=commonest(found.facets, "entities"),
+            languages=found.commonest("languages"),
+            hosts=found.commonest("hosts"),
+            entities=found.commonest("entities"),
             partial=survey.partial(),
         )
 
@@ -176,7 +175,7 @@ def _check_depth(request: SearchRequest) -> None:
 def _among(candidates: Candidates, retrieval: Retrieval) -> Found:
     request, pages = retrieval.request, candidates.pages
     ranks = candidates.ranked(collapse=request.collapse)
-    copies = candidates.copies() if request.collapse else Counter()
+    copies = Counter(hashes_of(pages) if request.collapse else ())
     facets = retrieval.facets(pages) if request.facets and pages else {}
     return Found(len(pages), list(ranks), copies, facets, ranks)
 

@@ -3,24 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from indexer.search.elasticsearch.exchange import Request
 from indexer.search.elasticsearch.priors import script
-from indexer.search.elasticsearch.remote_index import Exchange, Request
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.order import Ranked
 from indexer.search.ranking.priors import Prior
-from indexer.search.showing.contents import STORED, Content, Contents, Wanted
-
-
-def fetch_contents(
-    exchange: Exchange, priors: Sequence[Prior], asked: Sequence[Wanted]
-) -> Contents:
-    """`priors` are those whose factors are wanted."""
-    answers = exchange.answers([_request(wanted, priors) for wanted in asked])
-    return {
-        (hit["_index"], hit["_id"]): _content(hit)
-        for answer in answers
-        for hit in answer["hits"]["hits"]
-    }
+from indexer.search.retrieval import STORED, Content, Wanted
 
 
 def these_pages(pages: Iterable[Ranked]) -> Clause:
@@ -34,7 +22,8 @@ def these_pages(pages: Iterable[Ranked]) -> Clause:
     return {"bool": {"should": each}}
 
 
-def _request(wanted: Wanted, priors: Sequence[Prior]) -> Request:
+def content_request(wanted: Wanted, priors: Sequence[Prior]) -> Request:
+    """`priors` are those whose factors are wanted."""
     return {
         "query": {"bool": {"filter": [these_pages(wanted.pages), *filter(None, [wanted.only])]}},
         "size": len(wanted.pages),
@@ -53,7 +42,7 @@ def _request(wanted: Wanted, priors: Sequence[Prior]) -> Request:
     }
 
 
-def _content(hit: Mapping[str, Any]) -> Content:
+def content_of(hit: Mapping[str, Any]) -> Content:
     fields = {name: values[0] for name, values in _by_name(hit, "fields").items()}
     return Content(hit.get("_source", {}), fields, fields, _by_name(hit, "highlight"))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from indexer.search.elasticsearch.remote_index import Request
+from indexer.search.elasticsearch.exchange import Request
 from indexer.search.ranking.clauses import Clause
 from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorType
 

@@ -1,9 +1,6 @@
 """The profile of an index on Elasticsearch or OpenSearch."""
 
-from dataclasses import dataclass
-from typing import Self
-
-from indexer.search.elasticsearch.remote_index import Exchange, Request, buckets
+from indexer.search.elasticsearch.exchange import Exchange, Request, buckets
 from indexer.search.ranking.priors import SAMPLE_SIZE, priors_of
 from indexer.search.ranking.profile import Profile
 from indexer.servers.elasticsearch.vectors import VectorField
@@ -30,23 +27,18 @@ _SAMPLE: Request = {
 }
 
 
-@dataclass(frozen=True)
-class ElasticsearchProfile(Profile):
-    has_unhashed: bool
-
-    @classmethod
-    def of(cls, exchange: Exchange, vectors: VectorField | None) -> Self:
-        held = {"vectors": {"filter": {"exists": {"field": vectors.type.field}}}} if vectors else {}
-        requests = [{"size": 0, "aggs": _COUNTS | held}, _SAMPLE]
-        # The server keeps these answers until the index changes.
-        counts, sampled = exchange.answers(requests, request_cache=True)
-        found = counts["aggregations"]
-        sample = [hit["fields"]["page_rank"][0] for hit in sampled["hits"]["hits"]]
-        ends = [found["page_rank"][end] for end in ("min", "max") if found["page_rank"]["count"]]
-        return cls(
-            languages=buckets([counts], "lang"),
-            priors=priors_of(sample, ends, bool(found["spam_rank"]["value"])),
-            has_unhashed=bool(found["unhashed"]["doc_count"]),
-            has_entities=bool(found["entities"]["doc_count"]),
-            with_vectors=found["vectors"]["doc_count"] if vectors else 0,
-        )
+def profile_of(exchange: Exchange, vectors: VectorField | None) -> Profile:
+    held = {"vectors": {"filter": {"exists": {"field": vectors.type.field}}}} if vectors else {}
+    requests = [{"size": 0, "aggs": _COUNTS | held}, _SAMPLE]
+    # The server keeps these answers until the index changes.
+    counts, sampled = exchange.answers(requests, request_cache=True)
+    found = counts["aggregations"]
+    sample = [hit["fields"]["page_rank"][0] for hit in sampled["hits"]["hits"]]
+    ends = [found["page_rank"][end] for end in ("min", "max") if found["page_rank"]["count"]]
+    return Profile(
+        languages=buckets([counts], "lang"),
+        priors=priors_of(sample, ends, bool(found["spam_rank"]["value"])),
+        has_unhashed=bool(found["unhashed"]["doc_count"]),
+        has_entities=bool(found["entities"]["doc_count"]),
+        with_vectors=found["vectors"]["doc_count"] if vectors else 0,
+    )

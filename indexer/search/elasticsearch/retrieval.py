@@ -4,22 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from indexer.search.elasticsearch.contents import fetch_contents, these_pages
+from indexer.search.elasticsearch.contents import content_of, content_request, these_pages
 from indexer.search.elasticsearch.entity_names import NAME_FIELD
+from indexer.search.elasticsearch.exchange import Answers, Exchange, buckets, hits_in
 from indexer.search.elasticsearch.filters import filter_clauses
 from indexer.search.elasticsearch.nearest import nearest_request
 from indexer.search.elasticsearch.priors import with_priors
-from indexer.search.elasticsearch.profile import BY_LANGUAGE, ElasticsearchProfile
-from indexer.search.elasticsearch.remote_index import Answers, Exchange, buckets
+from indexer.search.elasticsearch.profile import BY_LANGUAGE
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.language_weights import counted_words, weigh_languages
 from indexer.search.ranking.matching import matches, passing
 from indexer.search.ranking.order import Ranked, by_cosine, hashes_of, in_order
+from indexer.search.ranking.profile import Profile
 from indexer.search.request import SearchRequest
-from indexer.search.retrieval import Found
-from indexer.search.showing.contents import Contents, Wanted
-from indexer.search.showing.facets import VALUES_ASKED, Facets
+from indexer.search.retrieval import VALUES_ASKED, Contents, Facets, Found, Wanted
 from indexer.servers.elasticsearch.vectors import VectorField
 
 _HASH = "content_hash"
@@ -41,7 +40,7 @@ class ElasticsearchRetrieval:
     def __init__(
         self,
         exchange: Exchange,
-        profile: ElasticsearchProfile,
+        profile: Profile,
         vectors: VectorField | None,
         query: Query,
         request: SearchRequest,
@@ -76,7 +75,8 @@ class ElasticsearchRetrieval:
 
     def contents(self, asked: Sequence[Wanted]) -> Contents:
         priors = self._profile.priors if self.request.explain else ()
-        return fetch_contents(self._exchange, priors, asked)
+        answers = self._exchange.answers([content_request(wanted, priors) for wanted in asked])
+        return {(hit["_index"], hit["_id"]): content_of(hit) for hit in hits_in(answers)}
 
     def _matches(self) -> list[Clause]:
         # Python 3.11's cached_property would make the searches of all threads wait for this one.
@@ -123,7 +123,7 @@ class ElasticsearchRetrieval:
 
 
 def _ranked(answers: Answers) -> Iterator[Ranked]:
-    for hit in (hit for answer in answers for hit in answer["hits"]["hits"]):
+    for hit in hits_in(answers):
         score, url, uuid = hit["sort"]
         fields = {name: values[0] for name, values in hit["fields"].items() if values}
         yield Ranked(

@@ -1,18 +1,22 @@
 """One connection to an index on Elasticsearch or OpenSearch."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from indexer.common.errors import QueryError
+from indexer.common.errors import QueryError, SetupError
 from indexer.document.vectors import VectorSpace
-from indexer.search.elasticsearch.profile import ElasticsearchProfile
-from indexer.search.elasticsearch.remote_index import Exchange, RemoteIndex
+from indexer.search.elasticsearch.exchange import Exchange, hits_in
+from indexer.search.elasticsearch.profile import profile_of
 from indexer.search.elasticsearch.retrieval import ElasticsearchRetrieval
-from indexer.search.request import KEYWORD, MODES
-from indexer.search.searcher import Searcher, Survey, partly_answered
+from indexer.search.request import KEYWORD, MODES, SEMANTIC
+from indexer.search.searcher import Searcher, Survey, partly_answered, without_vectors
+from indexer.servers.elasticsearch.connection import Server, session
+from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.security import Security
-from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorField
+from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorField, VectorType
+from indexer.servers.local_node.paths import data_dir, node_dir
 
 
 class ElasticsearchSearcher(Searcher):
@@ -24,15 +28,23 @@ class ElasticsearchSearcher(Searcher):
         embedding_model: str | None = None,
     ) -> None:
         super().__init__(index, embedding_model)
-        self._index = RemoteIndex(es, index, security)
+        check_index_name(index, wildcards=True)
+        elsewhere = es or (security or Security()).with_environment().cloud_id
+        if not elsewhere and not node_dir(data_dir()).exists():
+            raise SetupError(
+                "Nothing is indexed yet. Run `warcdex index INPUT` first, "
+                "or name a server with `es`."
+            )
+        server, self._open = Server.at(es, security), ExitStack()
+        self._exchange = partial(Exchange, self._open.enter_context(session(server)), server, index)
 
     def __exit__(self, *_: object) -> None:
-        self._index.close()
+        self._open.close()
 
     def modes(self) -> Sequence[str]:
         """Those that the index allows."""
         try:
-            self._index.vectors()
+            self._vectors(SEMANTIC)
         except QueryError:
             return (KEYWORD,)
         return MODES
@@ -40,10 +52,9 @@ class ElasticsearchSearcher(Searcher):
     def document(self, uuid: str) -> dict[str, Any] | None:
         """The stored fields of the page with this id, without its vector."""
         wanted = {"term": {"uuid": uuid.encode(errors="replace").decode()}}
-        self._index.check()
-        exchange = Exchange(self._index)
-        (answer,) = exchange.answers([{"query": wanted, "size": 1}])
-        for hit in answer["hits"]["hits"]:
+        exchange = self._exchange()
+        exchange.mappings()  # Refuses a foreign index.
+        for hit in hits_in(exchange.answers([{"query": wanted, "size": 1}])):
             hidden = (EMBEDDING, PACKED) if "embedding_model" in hit["_source"] else ()
             return {name: value for name, value in hit["_source"].items() if name not in hidden}
         if exchange.partial:
@@ -54,14 +65,37 @@ class ElasticsearchSearcher(Searcher):
         return field.space if (field := self._vectors(mode)) else None
 
     def _survey(self, mode: str) -> Survey:
-        field, exchange = self._vectors(mode), Exchange(self._index)
-        profile = ElasticsearchProfile.of(exchange, field)
+        field, exchange = self._vectors(mode), self._exchange()
+        profile = profile_of(exchange, field)
         retrieval = partial(ElasticsearchRetrieval, exchange, profile, field)
         return Survey(profile, field.space if field else None, retrieval, lambda: exchange.partial)
 
     def _vectors(self, mode: str) -> VectorField | None:
-        """The index's, if the mode needs them."""
-        if mode != KEYWORD:
-            return self._index.vectors()
-        self._index.check()
+        """The index's, if the mode needs them. A `QueryError` says why it has none to use."""
+        mappings = self._exchange().mappings()
+        if mode == KEYWORD:
+            return None
+        fields = set(map(VectorField.of, mappings)) if mappings else {self._vectors_by_reading()}
+        if len(fields) > 1:
+            raise QueryError(
+                f"The indexes behind '{self._name}' do not all have vectors of one model and kind. "
+                "Search one of them, or use `mode=keyword`."
+            )
+        if not (field := fields.pop()):
+            raise without_vectors("index", self._name)
+        return field
+
+    def _vectors_by_reading(self) -> VectorField | None:
+        exchange = self._exchange()
+        found = exchange.field_types(EMBEDDING, PACKED)
+        for kind in reversed(VectorType):
+            if kind in found.get(kind.field, ()):
+                wanted = {"exists": {"field": kind.field}}
+                request = {"query": wanted, "size": 1, "_source": [EMBEDDING, "embedding_model"]}
+                for hit in hits_in(exchange.answers([request])):
+                    model, vector = map(hit["_source"].get, ("embedding_model", EMBEDDING))
+                    if model and vector:
+                        return VectorField(VectorSpace(model, len(vector)), kind)
+        if exchange.partial:
+            raise partly_answered(self._name, "its vectors could not be found")
         return None

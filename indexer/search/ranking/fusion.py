@@ -1,10 +1,9 @@
 """What a semantic or hybrid search finds: the tops of one or two rankings, as one."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from indexer.search.ranking.order import Ranked, firsts, hashes_of
+from indexer.search.ranking.order import Ranked, firsts
 from indexer.search.results import Ranks
 
 FUSION_DEPTH = 1000
@@ -24,9 +23,6 @@ class Candidates:
     def pages(self) -> list[Ranked]:
         """Each once, copies included."""
         return list({one.page: one for one in (*(self.matching or ()), *self.nearest)}.values())
-
-    def copies(self) -> Counter[str]:
-        return Counter(hashes_of(self.pages))
 
     def ranked(self, *, collapse: bool) -> dict[Ranked, Ranks]:
         """Collapsed, copies share one place in each ranking, and so push no other page down."""

@@ -102,7 +102,8 @@ def _words(query: Query, fields: list[str], suffix: str, address: list[str]) -> 
     # Phrases keep their stop words, so this also finds "to be or not to be".
     ways = [phrase(text, language_fields(_WHOLE_PHRASE, suffix), tie_breaker=1)] if address else []
     if needed == _ANY:
-        ways.append({"bool": {"should": [words(text, fields)], "filter": _all_if(query.phrases)}})
+        optional = [EVERY_PAGE] if query.phrases else []
+        ways.append({"bool": {"should": [words(text, fields)], "filter": optional}})
     else:
         enough = _across(text, fields, minimum_should_match=needed, **_beside_phrases(query))
         ways.append({"bool": {"filter": enough, "should": words(text, fields)}})
@@ -114,10 +115,6 @@ def _words(query: Query, fields: list[str], suffix: str, address: list[str]) -> 
 def _beside_phrases(query: Query) -> dict[str, str]:
     # Words that are all stop words must not undo the match of a phrase.
     return {"zero_terms_query": "all" if query.phrases else "none"}
-
-
-def _all_if(condition: object) -> list[Clause]:
-    return [EVERY_PAGE] if condition else []
 
 
 def _needed(query: Query) -> str:

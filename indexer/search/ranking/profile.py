@@ -18,6 +18,8 @@ class Profile:
     has_entities: bool
     with_vectors: int
     """The pages that have one. It need not be counted for a search by keywords."""
+    has_unhashed: bool = False
+    """Whether a page lacks a hash of its content. Solr need not know."""
 
     def pages_in_reach(self, query: Query) -> dict[str, int]:
         """By the suffix of their language."""

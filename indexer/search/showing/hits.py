@@ -9,8 +9,7 @@ from indexer.search.ranking.clauses import CLAUSE_BUDGET, Clause, most_clauses
 from indexer.search.ranking.matching import language_fields, phrase, words
 from indexer.search.ranking.order import Ranked
 from indexer.search.results import Explanation, Hit
-from indexer.search.retrieval import Found, Retrieval
-from indexer.search.showing.contents import Content, Wanted
+from indexer.search.retrieval import Content, Found, Retrieval, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED, marked_roughly
 from indexer.search.showing.snippets import line_snippet, main_snippet
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from indexer.search.showing.contents import STORED, Content, Wanted
+from indexer.search.retrieval import STORED, Content, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED
 from indexer.search.solr import syntax
 from indexer.search.solr.exchange import Exchange

@@ -14,9 +14,7 @@ from indexer.search.ranking.matching import matches, passing
 from indexer.search.ranking.order import Ranked, by_cosine, hashes_of, in_order
 from indexer.search.ranking.profile import Profile
 from indexer.search.request import SearchRequest
-from indexer.search.retrieval import Found
-from indexer.search.showing.contents import Contents, Wanted
-from indexer.search.showing.facets import VALUES_ASKED, Facets
+from indexer.search.retrieval import VALUES_ASKED, Contents, Facets, Found, Wanted
 from indexer.search.solr import syntax
 from indexer.search.solr.contents import fetch_contents
 from indexer.search.solr.exchange import Exchange

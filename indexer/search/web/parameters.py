@@ -5,11 +5,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from indexer.common.settings import Setting
-from indexer.search.request import OPTIONS, PAGE_SIZE, SearchRequest
+from indexer.common.settings import Setting, settings_of
+from indexer.search.request import PAGE_SIZE, SearchRequest
 
+_OPTIONS = {one.alias or one.name: one for one in settings_of(SearchRequest)}
 # In the order of the page's links. The API has every option.
-_ON_THE_PAGE = ("lang", "host", "entities", "mode", "page")
+_ON_THE_PAGE = ("lang", "host", "entity", "mode", "page")
 # Where the web takes less than the command and `search_index` do.
 _NARROWER: dict[str, dict[str, Any]] = {
     "host": {"max_length": 255},
@@ -22,8 +23,8 @@ class _Parameters(BaseModel):
     q: str = ""
 
     def request(self, **more: Any) -> SearchRequest:
-        sent = self.model_dump()
-        given = {one.name: _filled(sent[_name(one)]) for one in OPTIONS if _name(one) in sent}
+        sent = self.model_dump(exclude={"q"})
+        given = {_OPTIONS[name].name: _filled(value) for name, value in sent.items()}
         return SearchRequest(self.q, facets=True, **given, **more)
 
 
@@ -32,10 +33,6 @@ def _filled(value: Any) -> Any:
     if isinstance(value, list):
         return [one for one in value if one.strip()]
     return value.strip() or None if isinstance(value, str) else value
-
-
-def _name(option: Setting) -> str:
-    return option.alias or option.name
 
 
 def _field(option: Setting) -> tuple[Any, Any]:
@@ -50,17 +47,14 @@ def _field(option: Setting) -> tuple[Any, Any]:
     return stated.pop("type"), Field(description=option.help, **stated)
 
 
-def _extended(base: type[BaseModel], options: Iterable[Setting]) -> Any:
-    fields: dict[str, Any] = {_name(one): _field(one) for one in options}
+def _extended(base: type[BaseModel], names: Iterable[str]) -> Any:
+    fields: dict[str, Any] = {name: _field(_OPTIONS[name]) for name in names}
     return create_model("Parameters", __base__=base, **fields)
 
 
-_BY_NAME = {one.name: one for one in OPTIONS}
-
-
-class PageParameters(_extended(_Parameters, [_BY_NAME[name] for name in _ON_THE_PAGE])):  # type: ignore[misc]
+class PageParameters(_extended(_Parameters, _ON_THE_PAGE)):  # type: ignore[misc]
     pass
 
 
-class SearchParameters(_extended(PageParameters, OPTIONS)):  # type: ignore[misc]
+class SearchParameters(_extended(PageParameters, _OPTIONS)):  # type: ignore[misc]
     q: str = Field(description="The query.")
