@@ -71,8 +71,6 @@ class _LocalWorker(Worker):
 
 def check_cluster_options(options: ClusterOptions) -> None:
     """Refuses what no cluster could be opened with, and starts nothing."""
-    if options.record_timeout <= 0:
-        raise SetupError("A `record_timeout` of 0 would fail every record. Give one such as 60s.")
     if options.workers and options.scheduler and not options.slurm:
         raise SetupError("`workers` sizes a local cluster, so leave it out with `scheduler`.")
     ways = [f"`{name}`" for name in ("slurm", "scheduler", "workers") if getattr(options, name)]

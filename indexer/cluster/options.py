@@ -34,4 +34,6 @@ class ClusterOptions(SlurmOptions):
     worker_timeout: float | None = setting(
         None, "TIME", "Give up after this long without any worker.", usual="10m, or 24h with Slurm"
     )
-    record_timeout: float = setting(60, "TIME", "Fail a record that takes longer.", usual="60s")
+    record_timeout: float = setting(
+        60, "TIME", "Fail a record that takes longer.", usual="60s", positive=True
+    )

@@ -44,6 +44,7 @@ class Setting:
     section: str = ""
     least: int | None = None
     most: int | None = None
+    positive: bool = False
     choices: Sequence[str] = ()
     usual: str = ""
     alias: str = ""
@@ -77,6 +78,8 @@ class Setting:
         if self.choices and value not in (self.default, *self.choices):
             *others, last = self.choices
             raise fault(f"{name} {value!r} is unknown. Give {', '.join(others)} or {last}.")
+        if self.positive and value is not None and value <= 0:
+            raise fault(f"{name} must be more than 0. Its default is {self.usual}.")
         if value is None or least is None:
             return
         # Said in the negative, so that NaN is refused.
@@ -106,7 +109,7 @@ def settings_of(kind: type) -> tuple[Setting, ...]:
 
 
 def check_settings(options: Any, fault: Callable[[str], Exception] = SetupError) -> None:
-    """Holds each to its `least`, `most` and `choices`."""
+    """Holds each to its bounds and `choices`."""
     for each in settings_of(options.__class__):
         each.check(getattr(options, each.name), fault)
 

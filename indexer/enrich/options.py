@@ -26,7 +26,7 @@ class EnrichOptions:
         None, "DIR", "Keep the enrichers' answers for later runs.", kept=True
     )
     enrich_timeout: float = setting(
-        300, "TIME", "How long an enricher may take for a batch.", usual="5m"
+        300, "TIME", "How long an enricher may take for a batch.", usual="5m", positive=True
     )
     enrich_retries: int | None = setting(None, "N", "Retries in a row for a service.", least=0)
     enrich_ca_file: OnePath | None = setting(

@@ -34,8 +34,6 @@ def make_pipeline(options: EnrichOptions) -> Pipeline:
             logger.warning("`%s` has no effect without `enrich=%s`.", name, enricher)
     if not names:
         return Pipeline()
-    if options.enrich_timeout <= 0:
-        raise SetupError("An `enrich_timeout` of 0 would fail every page. Give one such as 5m.")
     cache = Path(absolute(options.enrich_cache)) if options.enrich_cache else None
     steps = [Step(open_enricher(name, options), cache, not is_service(name)) for name in names]
     if cache:

@@ -3,7 +3,9 @@
 import pytest
 
 from indexer import RunOptions, Security, WarcdexError, index_archives, link_archives
+from indexer.common.errors import SetupError
 from indexer.run.destinations import named_destination, stored_form
+from indexer.sinks.elasticsearch.destination import IndexDestination
 
 
 @pytest.mark.parametrize(
@@ -37,3 +39,10 @@ def test_a_password_is_neither_shown_nor_stored(settings):
     destination = named_destination(**settings)
     assert "search.example" in str(destination)
     assert "s3cret" not in f"{destination} {destination!r} {stored_form(destination)}"
+
+
+@pytest.mark.parametrize("name", ["record_timeout", "enrich_timeout", "es_timeout"])
+def test_a_time_out_of_zero_is_refused(name):
+    kind = IndexDestination if name == "es_timeout" else RunOptions
+    with pytest.raises(SetupError, match=f"`{name}` must be more than 0. Its default is [569]"):
+        kind(**{name: 0})

@@ -19,7 +19,7 @@ EXAMPLES = {
     "links": ("warcdex links crawl/ --to signals/",),
     "prepare": ("warcdex prepare crawl/ --es node1 --index crawl --spamranks spam.gz",),
     "status": ("warcdex status runs/crawl", "warcdex status --es node1 --index crawl --verify"),
-    "retry": ("warcdex retry runs/crawl --record-timeout 5m",),
+    "retry": ("warcdex retry runs/crawl", "warcdex retry --index crawl"),
     "finalize": ("warcdex finalize runs/crawl --replicas 1 --alias live",),
     "postings build": ("warcdex postings build crawl/ --to index/",),
     "postings search": ("warcdex postings search index/ 'disk AND format'",),

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from indexer.common.errors import SetupError
 from indexer.common.settings import Texts, setting
 from indexer.common.storage import fingerprint
 from indexer.document.field_style import FieldStyle
@@ -43,7 +42,9 @@ class IndexDestination(BulkDestination):
     bulk_retry_wait: float | None = setting(
         None, "TIME", "The pause before each such retry, as in 30s."
     )
-    es_timeout: float | None = setting(None, "TIME", "How long to wait for an answer.", usual="90s")
+    es_timeout: float | None = setting(
+        None, "TIME", "How long to wait for an answer.", usual="90s", positive=True
+    )
     es_retries: int | None = _retries("an unanswered request")
     security: Security = field(default_factory=Security)
 
@@ -72,8 +73,6 @@ class IndexDestination(BulkDestination):
         from indexer.sinks.elasticsearch.bulk import BulkLimits
         from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 
-        if self.es_timeout is not None and self.es_timeout <= 0:
-            raise SetupError("A time-out of 0 leaves the server no time. Give one such as 90s.")
         bulk = BulkLimits(
             docs=self.bulk_docs or BulkLimits.docs,
             bytes=self.bulk_bytes or BulkLimits.bytes,
