@@ -201,18 +201,14 @@ def _with_settings(
 ) -> list[str]:
     settings = {flag.removeprefix("-D"): value for flag, value in typed.items()}
     own = own + _take_settings(settings, takes_value)
-    if "--es" in takes_value and _take_ssl(settings):
+    ssl = settings.pop("es.net.ssl", "false").lower() if "--es" in takes_value else "false"
+    if ssl == "true":
         own = _over_tls(own)
+    elif ssl != "false":
+        raise SetupError("-Des.net.ssl is not valid. Write true or false.")
     if ignored := [*unused, *(f"-D{name}" for name in settings)]:
         logger.warning("Ignored, as without meaning here: %s.", ", ".join(ignored))
     return own
-
-
-def _take_ssl(settings: dict[str, str]) -> bool:
-    value = settings.pop("es.net.ssl", "false").lower()
-    if value not in ("true", "false"):
-        raise SetupError("-Des.net.ssl is not valid. Write true or false.")
-    return value == "true"
 
 
 def _over_tls(own: list[str]) -> list[str]:

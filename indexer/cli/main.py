@@ -28,6 +28,7 @@ from indexer.cli.commands import (
     wikipedia,
 )
 from indexer.cli.options.config import command_in, commands_in, read_config
+from indexer.cli.options.flag_defaults import defaults_for
 from indexer.cli.options.typed_secrets import private_arguments
 from indexer.cli.output.console import (
     KNOWN_FLAGS,
@@ -121,8 +122,6 @@ def _help_asked_by(arguments: list[str]) -> str | None:
 
 
 def _run(arguments: list[str]) -> None:
-    from indexer.cli.options.flag_defaults import defaults_for
-
     root = root_command()
     config, defaults = read_config(root), {}
     if found := command_in(root, arguments):

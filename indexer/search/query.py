@@ -152,10 +152,6 @@ def check_length(text: str) -> None:
         raise QueryError(f"The query is longer than {MAX_QUERY_LENGTH} characters. Shorten it.")
 
 
-def has_quotes(text: str) -> bool:
-    return any(quote in text for quote in QUOTES)
-
-
 def is_searchable(text: str) -> bool:
     """Whether it has a letter, a digit or a pictograph."""
     categories = map(unicodedata.category, text)

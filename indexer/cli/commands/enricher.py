@@ -3,22 +3,31 @@
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from indexer.cli.options.flag_groups import option_of
-from indexer.cli.options.flag_kinds import HostOption, PortOption, count_flag, file_flag
+from indexer.cli.options.server_options import HostOption, PortOption
 from indexer.cli.output.console import printable, show_notice
 from indexer.cli.output.sections import SectionedCommand
 from indexer.cli.stopping import stoppable
 from indexer.common.errors import Stopped
+from indexer.common.extras import require_extra
 from indexer.common.storage import user_path
 from indexer.enrich.options import EnrichOptions
 
 app = typer.Typer(help="Serve an enricher over gRPC, or print the .proto.", no_args_is_help=True)
 
 _RENEWAL_SECONDS = 5
+
+
+def _count(meaning: str) -> Any:
+    return typer.Option(min=1, metavar="N", help=meaning)
+
+
+def _file(meaning: str) -> Any:
+    return typer.Option(metavar="FILE", help=meaning)
 
 
 @app.command(cls=SectionedCommand)
@@ -30,13 +39,11 @@ def serve(
     entity_model: Annotated[str | None, option_of(EnrichOptions, "entity_model")] = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = 50051,
-    processes: Annotated[int, count_flag("Copies of the enricher that work at once.")] = 1,
-    threads: Annotated[int | None, count_flag("Cores for each. [default: an equal share]")] = None,
-    cert_file: Annotated[Path | None, file_flag("The server's certificate. Turns TLS on.")] = None,
-    key_file: Annotated[Path | None, file_flag("Its key.")] = None,
-    ca_file: Annotated[
-        Path | None, file_flag("Admit only clients that this CA has signed.")
-    ] = None,
+    processes: Annotated[int, _count("Copies of the enricher that work at once.")] = 1,
+    threads: Annotated[int | None, _count("Cores for each. [default: an equal share]")] = None,
+    cert_file: Annotated[Path | None, _file("The server's certificate. Turns TLS on.")] = None,
+    key_file: Annotated[Path | None, _file("Its key.")] = None,
+    ca_file: Annotated[Path | None, _file("Admit only clients that this CA has signed.")] = None,
     register: Annotated[
         str | None, typer.Option(metavar="NAME", help="Register in Consul under this name.")
     ] = None,
@@ -47,8 +54,6 @@ def serve(
     ] = None,
 ) -> None:
     """Serve an enricher, for --enrich grpc://host:port or consul://name."""
-    from indexer.common.extras import require_extra
-
     require_extra("grpc", "Serving an enricher")
     if consul and not register:  # No error, since warcdex.toml may set it for all commands.
         show_notice("Warning: Without --register NAME, the service is not registered in Consul.")
@@ -57,7 +62,6 @@ def serve(
         from dask.system import CPU_COUNT
 
         from indexer.common.addresses import joined
-        from indexer.enrich.options import EnrichOptions
         from indexer.enrich.registry import open_enricher
         from indexer.enrich.remote.consul import find_agent, service_name
         from indexer.enrich.remote.registration import Registration, advertised

@@ -1,7 +1,8 @@
 """`warcdex search`: print the best pages for a query, or write a run for a file of topics."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,6 @@ import typer
 from indexer.cli.chatnoir import ServerCommand
 from indexer.cli.options.flag_groups import with_settings
 from indexer.cli.options.server_options import (
-    DEFAULT_INDEX,
     EsOption,
     IndexOption,
     SolrOption,
@@ -24,11 +24,9 @@ from indexer.common.settings import OnePath, setting
 from indexer.common.storage import user_path
 from indexer.search.request import SearchRequest
 from indexer.servers.elasticsearch.security import Security
+from indexer.sinks.destination import DEFAULT_INDEX
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from contextlib import AbstractContextManager
-
     from indexer.common.trec import Ranking, Topic
     from indexer.postings.querying.searching import Searcher as PostingsSearcher
     from indexer.search.searcher import Searcher

@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 
 from indexer.cli.commands.search import QueryModelOption
-from indexer.cli.options.flag_kinds import HostOption, PortOption
 from indexer.cli.options.server_options import (
-    DEFAULT_INDEX,
     EsOption,
+    HostOption,
     IndexOption,
+    PortOption,
     with_security_flags,
 )
 from indexer.cli.output.console import show_notice, with_flag_names
@@ -17,6 +17,7 @@ from indexer.common.errors import Stopped, WarcdexError
 from indexer.common.extras import require_extra
 from indexer.search.request import KEYWORD, SEMANTIC, SearchRequest
 from indexer.servers.elasticsearch.security import Security
+from indexer.sinks.destination import DEFAULT_INDEX
 
 
 @with_security_flags

@@ -7,11 +7,11 @@ import typer
 
 from indexer.cli.chatnoir import ServerCommand
 from indexer.cli.options.flag_groups import option_of
-from indexer.cli.options.server_options import DEFAULT_INDEX, EsOption, with_security_flags
+from indexer.cli.options.server_options import EsOption, with_security_flags
 from indexer.document.field_style import FieldStyle
 from indexer.servers.elasticsearch.id_scheme import IdScheme
 from indexer.servers.elasticsearch.security import Security
-from indexer.sinks.destination import SinkOptions
+from indexer.sinks.destination import DEFAULT_INDEX, SinkOptions
 from indexer.sinks.elasticsearch.destination import IndexDestination
 
 app = typer.Typer(help="Put the index template on a cluster, or print it.", no_args_is_help=True)

@@ -1,15 +1,25 @@
-"""The options that name a search server, the way in, and an index on it."""
+"""The options that name a server, the way in, and an index on it."""
 
 from typing import Annotated
+
+import typer
 
 from indexer.cli.options.flag_groups import option_of, with_declared, with_settings
 from indexer.common.settings import settings_of
 from indexer.run.destinations import NAMED
 from indexer.servers.elasticsearch.security import Security
-from indexer.sinks.destination import DEFAULT_INDEX as DEFAULT_INDEX
 from indexer.sinks.elasticsearch.destination import IndexDestination
 from indexer.sinks.solr.destination import SolrDestination
 
+HostOption = Annotated[
+    str,
+    typer.Option(
+        "--host", metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in."
+    ),
+]
+PortOption = Annotated[
+    int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free one.")
+]
 EsOption = Annotated[list[str] | None, option_of(IndexDestination, "es")]
 SolrOption = Annotated[str | None, option_of(SolrDestination, "solr")]
 IndexOption = Annotated[str, option_of(IndexDestination, "index")]

@@ -39,9 +39,6 @@ def own_command(arguments: list[str]) -> str:
     """A call of this installation of warcdex, which need not be on the PATH."""
     script, on_path = Path(sys.argv[0]), shutil.which("warcdex")
     if script.name == "__main__.py":
-        program = [sys.executable, "-m", "indexer"]
-    else:
-        program = [
-            "warcdex" if on_path and script.exists() and script.samefile(on_path) else sys.argv[0]
-        ]
-    return shlex.join([*program, *arguments])
+        return shlex.join([sys.executable, "-m", "indexer", *arguments])
+    is_on_path = on_path and script.exists() and script.samefile(on_path)
+    return shlex.join(["warcdex" if is_on_path else sys.argv[0], *arguments])

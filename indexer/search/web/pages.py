@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from indexer.search.query import has_quotes
+from indexer.search.query import QUOTES
 from indexer.search.web import display
 from indexer.search.web.parameters import PageParameters
 
@@ -41,7 +41,7 @@ def _search_link(asked: PageParameters, **changes: object) -> str:
 def _entity_link(kind: str, name: str) -> str:
     """All pages that name it. A query cannot quote a name that has quotes of its own."""
     typed = f"{kind.lower()}:{name}"
-    if has_quotes(name):
+    if any(mark in name for mark in QUOTES):
         return _search_link(PageParameters(q=name, entity=[typed]))
     query = f'entity:"{typed}"' if kind == "OTHER" else f'{kind.lower()}:"{name}"'
     return _search_link(PageParameters(q=query))

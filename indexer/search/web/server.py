@@ -10,6 +10,7 @@ from typing import Self
 import uvicorn
 from fastapi import FastAPI
 
+from indexer.common.addresses import joined
 from indexer.common.errors import SetupError
 from indexer.servers.elasticsearch.addresses import is_loopback
 
@@ -25,7 +26,7 @@ class Listener:
         self.public = not is_loopback(address)
         # No browser opens the address that stands for all of them.
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
-        self.url = f"http://{f'[{name}]' if ':' in name else name}:{self.port}/"
+        self.url = f"http://{joined(name, self.port)}/"
 
     def __enter__(self) -> Self:
         return self
