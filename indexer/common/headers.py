@@ -67,7 +67,7 @@ def row_starts(sample: Iterable[Line]) -> list[Line]:
     return starts
 
 
-def has_row_names(header: Header, sample: Iterable[Line]) -> bool:
+def has_row_names(header: Header, sample: Iterable[Line], ragged: bool = False) -> bool:
     """R's write.table begins each row with its name, and has no cell for that in the header."""
     texts = [text for _, text in row_starts(line for line in sample if line[0] > header.line[0])]
     rows = [split(text.replace('\\"', ""), header.separator) for text in texts]
@@ -76,7 +76,8 @@ def has_row_names(header: Header, sample: Iterable[Line]) -> bool:
     if not any(cells[-1] for cells in longer):
         return False
     if all(text[0] == '"' for text in (header.line[1], *texts)):
-        return len(longer) * 2 > len(rows)
+        # Where a row may have any number of cells, as with anchors, a majority proves nothing.
+        return longer == rows if ragged else len(longer) * 2 > len(rows)
     if header.separator and longer == rows and is_numbering([row[0] for row in rows], least=2):
         raise BadLine(
             header.line[0],

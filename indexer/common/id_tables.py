@@ -66,7 +66,7 @@ def read_table(
 
     starts = [(number, text[:_LONGEST_HEADER]) for number, text in sample[:_HEADER_LINES]]
     header = find_header(starts, separators, lambda header: bool(named(header)))
-    if header and has_row_names(header, sample):
+    if header and has_row_names(header, sample, ragged=True):
         header = header._replace(cells=["", *header.cells])
     columns = named(header) if header else None
     first = list(data_lines(sample, columns))

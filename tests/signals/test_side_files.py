@@ -233,6 +233,13 @@ def test_anchors_come_in_every_layout(rows, content):
     assert rows(Kind.ANCHORS, content) == expected
 
 
+@pytest.mark.parametrize("last", [["one"], ["one", "two", "three"]])
+def test_quoted_rows_with_two_anchors_do_not_begin_with_row_names(rows, last):
+    table = [["id", "anchor"], ["a-1", "home", "start"], ["a-2", "news", "today"], ["a-3", *last]]
+    content = "".join("\t".join(f'"{cell}"' for cell in row) + "\n" for row in table)
+    assert rows(Kind.ANCHORS, content) == [(row[0], each) for row in table[1:] for each in row[1:]]
+
+
 def test_a_twente_line_may_have_no_anchor_or_a_carriage_return(rows):
     content = "a\thttp://example.org/\nb\tftp://example.org/\tOne\rline\tTwo\n"
     assert rows(Kind.ANCHORS, content) == [("b", "One line"), ("b", "Two")]

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from indexer.common.errors import QueryError, WarcdexError
 from indexer.common.settings import reworded
 from indexer.search.web.pages import SAFETY_HEADERS, render
-from indexer.search.web.parameters import PageParameters
+from indexer.search.web.parameters import PageParameters, SearchParameters
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,8 @@ def explain_problems(app: FastAPI, *, public: bool, worded: Callable[[str], str]
 
     @app.exception_handler(QueryError)
     async def bad_query(request: Request, error: QueryError) -> Response:
-        return problem(request, 400, reworded(str(error), lambda name: name))
+        own = {name: name for name in SearchParameters.model_fields}
+        return problem(request, 400, worded(reworded(str(error), own.get)))
 
     @app.exception_handler(WarcdexError)
     async def unavailable(request: Request, error: WarcdexError) -> Response:
