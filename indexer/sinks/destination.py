@@ -126,7 +126,9 @@ class BulkDestination(ShardedDestination):
     bulk_docs: int | None = setting(
         None, "N", "The most documents in one request.", least=1, usual="1000"
     )
-    bulk_bytes: int | None = setting(None, "SIZE", "The most in one request.", usual="4mb")
+    bulk_bytes: int | None = setting(
+        None, "SIZE", "The most in one request.", usual="4mb", positive=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

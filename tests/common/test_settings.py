@@ -6,6 +6,7 @@ from indexer import RunOptions, Security, WarcdexError, index_archives, link_arc
 from indexer.common.errors import SetupError
 from indexer.run.destinations import named_destination, stored_form
 from indexer.sinks.elasticsearch.destination import IndexDestination
+from indexer.sinks.solr.destination import SolrDestination
 
 
 @pytest.mark.parametrize(
@@ -46,3 +47,11 @@ def test_a_time_out_of_zero_is_refused(name):
     kind = IndexDestination if name == "es_timeout" else RunOptions
     with pytest.raises(SetupError, match=f"`{name}` must be more than 0. Its default is [569]"):
         kind(**{name: 0})
+
+
+@pytest.mark.parametrize("kind", [IndexDestination, SolrDestination])
+@pytest.mark.parametrize("name", ["bulk_docs", "bulk_bytes"])
+@pytest.mark.parametrize("value", [0, -1])
+def test_a_request_must_have_room_on_every_server(kind, name, value):
+    with pytest.raises(SetupError, match=f"`{name}` must be"):
+        kind(**{name: value})

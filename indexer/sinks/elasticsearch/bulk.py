@@ -55,10 +55,6 @@ class BulkLimits:
     unanswered_retries: int | None = None
     """As `refused_retries`, for time-outs and failed connections."""
 
-    def __post_init__(self) -> None:
-        if self.docs < 1 or self.bytes < 1:
-            raise SetupError("`bulk_docs` and `bulk_bytes` must be at least 1.")
-
 
 @dataclass(frozen=True)
 class OpenIndex:
