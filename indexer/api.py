@@ -17,6 +17,7 @@ from indexer.extract.pages import Extraction
 from indexer.extract.selection import Selection
 from indexer.run.destinations import named_destination
 from indexer.run.driver import run
+from indexer.run.final_pass import final_pass_of
 from indexer.run.options import NOT_IN_BATCHES, RunOptions
 from indexer.run.planning.plan import Plan, find_side_files, make_plan
 from indexer.run.reading.documents import Reading, documents_of
@@ -119,7 +120,7 @@ def _fill(
     links, inside = LinksDestination(to=run_dir / "links"), replace(options, run_dir=run_dir)
     made = cast("LinkSummary", run(plan, links, inside, on_progress))
     if made.errors:
-        final = destination.final_pass(plan.selection, run_dir)
+        final = final_pass_of(destination, options, run_dir)
         return (final.summary if final else Summary)(
             shards_left=len(plan.shards),
             seconds=made.seconds,

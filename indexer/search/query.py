@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from indexer.common.errors import QueryError, SetupError
+from indexer.common.settings import names_in
 from indexer.document.languages import language_code
 from indexer.search.operators import (
     ENTITY_OPERATORS,
@@ -136,7 +137,7 @@ def filters_of(request: SearchRequest) -> Iterator[Filter]:
         yield site
     if request.min_spam_rank is not None:
         yield MinSpamRank(request.min_spam_rank)
-    names = [request.entities] if isinstance(request.entities, str) else request.entities
+    names = names_in(request.entities)
     if len(names) > MAX_ENTITIES:
         raise QueryError(f"`entity` is given more than {MAX_ENTITIES} times. Give fewer.")
     for typed in names:
