@@ -8,9 +8,10 @@ from indexer import search_index
 from indexer.common.errors import SetupError
 from indexer.document.field_style import FieldStyle
 from indexer.servers.elasticsearch.connection import Server
+from indexer.servers.elasticsearch.installing import install_template
 from indexer.servers.elasticsearch.mapping import field_types, stamp
 from indexer.servers.elasticsearch.security import Security
-from indexer.servers.elasticsearch.template import build_template, install_template
+from indexer.servers.elasticsearch.template import build_template
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.pages import client_for, count, load, page, prepared_sink, settings_of
 from tests.stored.release import first_template

@@ -37,8 +37,8 @@ def install(
 ) -> None:
     """Install the template, for indexes that you create yourself."""
     from indexer.servers.elasticsearch.connection import Server, session
+    from indexer.servers.elasticsearch.installing import install_template, template_for_cluster
     from indexer.servers.elasticsearch.names import check_index_name
-    from indexer.servers.elasticsearch.template import install_template, template_for_cluster
 
     check_index_name(index, wildcards=True)
     server = Server.at(es or (), security)
@@ -62,7 +62,8 @@ def show(
 ) -> None:
     """Print the template as a body for PUT _index_template."""
     from indexer.servers.elasticsearch.connection import Server, session
-    from indexer.servers.elasticsearch.template import build_template, template_for_cluster
+    from indexer.servers.elasticsearch.installing import template_for_cluster
+    from indexer.servers.elasticsearch.template import build_template
 
     if es or security.cloud_id:
         with session(Server.at(es or (), security)) as client:

@@ -11,13 +11,10 @@ from indexer.common.errors import SetupError
 from indexer.document.field_style import FieldStyle
 from indexer.servers.elasticsearch.growth import add_missing_fields
 from indexer.servers.elasticsearch.id_scheme import IdScheme
+from indexer.servers.elasticsearch.installing import offer_template, template_for_cluster
 from indexer.servers.elasticsearch.mapping import check_mapping, check_stamp, stamp
 from indexer.servers.elasticsearch.names import check_index_name
-from indexer.servers.elasticsearch.template import (
-    build_template,
-    offer_template,
-    template_for_cluster,
-)
+from indexer.servers.elasticsearch.template import build_template
 
 logger = logging.getLogger(__name__)
 
