@@ -16,7 +16,10 @@ from elasticsearch import ApiError, TransportError
 from indexer.servers.elasticsearch.connection import Server, connect
 from indexer.servers.elasticsearch.security import Security
 from indexer.servers.local_node.account import as_node_user, give_to_node
+from indexer.servers.local_node.install import ensure_installed
+from indexer.servers.local_node.paths import make_programs_dir
 from scripts.ports import free_port
+from tests.node import QUICK_START
 from tests.programs import installed
 
 ADMIN, PASSWORD = "admin", "admin-secret"
@@ -56,8 +59,12 @@ def make_certificates(folder):
 
 
 class Elastic:
-    def __init__(self):
-        program = installed("elasticsearch")
+    def __init__(self, major):
+        program = installed(f"elasticsearch-{major}")
+        # 8.16 needs a Java that still has the security manager, and 9 a newer one than most have.
+        self._java = (
+            shutil.which("java") if major == 8 else ensure_installed(make_programs_dir()).java
+        )
         # Elasticsearch refuses root, and no other user may enter root's folders.
         self.home = Path(tempfile.mkdtemp(prefix="warcdex-elasticsearch-"))
         shutil.copytree(program, self.home, dirs_exist_ok=True)
@@ -78,8 +85,28 @@ class Elastic:
         self.client = connect(Server.at(self.admin_url, Security(ca_file=self.ca_file)))
         self._process = None
 
-    def _launch(self, tool, libraries, *arguments):
-        """As the scripts in bin/ do, of which this build lacks most."""
+    def _launch(self, *arguments):
+        """As the scripts in bin/ do, of which these builds lack most."""
+        variables = {
+            "PATH": os.environ["PATH"],
+            "JAVA": self._java,
+            "ES_HOME": self.home,
+            "ES_PATH_CONF": self.home / "config",
+            "ES_DISTRIBUTION_TYPE": "tar",
+            "ES_TMPDIR": self.home / "tmp",
+        }
+        with (self.home / "console.log").open("ab") as log:
+            return subprocess.Popen(
+                [self._java, "-Xmx64m", *QUICK_START, *arguments],
+                cwd=self.home,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                **as_node_user(),
+            )
+
+    def _launch_tool(self, tool, libraries, *arguments):
         properties = {
             "cli.name": tool,
             "cli.script": tool,
@@ -88,26 +115,25 @@ class Elastic:
             "es.path.conf": self.home / "config",
             "es.distribution.type": "tar",
         }
-        command = ["java", "-Xmx64m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
-        command += [f"-D{name}={value}" for name, value in properties.items()]
-        command += ["-cp", f"{self.home}/lib/*:{self.home}/lib/cli-launcher/*"]
-        with (self.home / "console.log").open("ab") as log:
-            return subprocess.Popen(
-                [*command, "org.elasticsearch.launcher.CliToolLauncher", *arguments],
-                cwd=self.home,
-                env={"PATH": os.environ["PATH"], "ES_TMPDIR": str(self.home / "tmp")},
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                **as_node_user(),
-            )
+        return self._launch(
+            *(f"-D{name}={value}" for name, value in properties.items()),
+            *("-cp", f"{self.home}/lib/*:{self.home}/lib/cli-launcher/*"),
+            "org.elasticsearch.launcher.CliToolLauncher",
+            *arguments,
+        )
+
+    def _launch_server(self):
+        if (launcher := self.home / "lib/tools/server-launcher").is_dir():
+            main = "org.elasticsearch.server.launcher.ServerLauncher"
+            return self._launch("-cp", f"{launcher}/*", main)
+        return self._launch_tool("server", "lib/tools/server-cli")
 
     def start(self):
         if not self._process:
             libraries = "modules/x-pack-core,modules/x-pack-security"
             account = ("useradd", ADMIN, "-p", PASSWORD, "-r", "superuser")
-            assert self._launch("users", libraries, *account).wait() == 0, self._log()
-        self._process = self._launch("server", "lib/tools/server-cli")
+            assert self._launch_tool("users", libraries, *account).wait() == 0, self._log()
+        self._process = self._launch_server()
         deadline = time.monotonic() + 240
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(ApiError, TransportError):
@@ -140,7 +166,16 @@ class Elastic:
 
 @pytest.fixture(scope="session")
 def elastic(request):
-    server = Elastic()
+    return _started(request, 9)
+
+
+@pytest.fixture(scope="module")
+def elastic_8(request):
+    return _started(request, 8)
+
+
+def _started(request, major):
+    server = Elastic(major)
     request.addfinalizer(server.discard)
     server.start()
     return server

@@ -8,7 +8,7 @@ import pytest
 # parameter that chooses a server, are marked by hand. `quick` by hand wins over any other mark.
 NEEDS = {
     "node": ("the local OpenSearch node", {"local_url", "start_node"}),
-    "elasticsearch": ("Elasticsearch, with TLS and accounts", {"elastic"}),
+    "elasticsearch": ("Elasticsearch, with TLS and accounts", {"elastic", "elastic_8"}),
     "knn": ("OpenSearch with the k-NN plugin", {"knn_url"}),
     "solr": ("Solr", {"solr_server"}),
     "kafka": ("Kafka", {"kafka"}),

@@ -124,7 +124,7 @@ def test_a_fingerprint_is_taken_as_openssl_prints_it(elastic):
     digest = sha256(ssl.PEM_cert_to_DER_cert(elastic.ca_file.read_text())).digest()
     printed = f"sha256 Fingerprint={digest.hex(':').upper()}"
     with session(Server.at(elastic.admin_url, Security(ca_fingerprint=printed))) as client:
-        assert client.info()["version"]["number"].startswith("8.")
+        assert client.info()["version"]["number"].startswith("9.")
 
 
 def test_an_unknown_server_or_account_is_explained(elastic, tmp_path):
