@@ -5,7 +5,7 @@
 
 From conda-forge: consul, seaweedfs, solr.
 From Maven Central, with `mvn`, for Java 17 to 23: elasticsearch-8 (850 MB),
-elasticsearch-9 (950 MB), kafka, opensearch-knn.
+elasticsearch-9 (950 MB), kafka.
 """
 
 import shutil
@@ -36,11 +36,6 @@ def maven(work: Path, *arguments: str) -> None:
 def fetched_zip(artifact: str, work: Path) -> zipfile.ZipFile:
     maven(work, "dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={work}")
     return zipfile.ZipFile(next(work.glob("*.zip")))
-
-
-def whole_zip(artifact: str, home: Path, work: Path) -> None:
-    with fetched_zip(artifact, work) as archive:
-        archive.extractall(home)
 
 
 def elasticsearch_in_zip(artifact: str, home: Path, work: Path) -> None:
@@ -77,9 +72,6 @@ SERVERS: dict[str, tuple[Callable[[str, Path, Path], None], str]] = {
         "org.sonarsource.sonarqube:sonar-application:25.9.0.112764:zip",
     ),
     "kafka": (jars, "org.apache.kafka:kafka_2.13:4.1.0 org.slf4j:slf4j-simple:1.7.36"),
-    # It loads only into the OpenSearch of its own version, which is the local node's. The archive
-    # lacks the native libraries, so only the Lucene engine works.
-    "opensearch-knn": (whole_zip, "org.opensearch.plugin:opensearch-knn:3.5.0.0:zip"),
 }
 
 

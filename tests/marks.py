@@ -7,9 +7,8 @@ import pytest
 # A test gets a mark from the fixtures that it uses. One that starts a server of its own, and a
 # parameter that chooses a server, are marked by hand. `quick` by hand wins over any other mark.
 NEEDS = {
-    "node": ("the local OpenSearch node", {"local_url", "start_node"}),
+    "node": ("the local OpenSearch node", {"local_url", "bare_url", "start_node"}),
     "elasticsearch": ("Elasticsearch, with TLS and accounts", {"elastic", "elastic_8"}),
-    "knn": ("OpenSearch with the k-NN plugin", {"knn_url"}),
     "solr": ("Solr", {"solr_server"}),
     "kafka": ("Kafka", {"kafka"}),
     "consul": ("Consul", {"consul"}),

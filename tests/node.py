@@ -13,6 +13,8 @@ from tests.pages import client_for
 
 # These start the node a third sooner, and would slow a long run down.
 QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+# A node that watches its disk lifts, every 30 s, the block that a test has set on an index.
+SHARED = {"cluster.routing.allocation.disk.threshold_enabled": False}
 
 
 def discard_node(data_folder):
@@ -34,9 +36,15 @@ def data_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def local_url(data_folder):
     """The node that all tests share. Commands use it when they have no --es."""
-    # A node that watches its disk lifts, every 30 s, the block that a test has set on an index.
-    settings = {"cluster.routing.allocation.disk.threshold_enabled": False}
-    return node.start(node.NodeOptions(None, 0, settings, QUICK_START), data_folder).url
+    return node.start(node.NodeOptions(None, 0, SHARED, QUICK_START), data_folder).url
+
+
+@pytest.fixture(scope="session")
+def bare_url(request, tmp_path_factory):
+    """A shared OpenSearch node without the analysis plugins and k-NN."""
+    folder = tmp_path_factory.mktemp("bare")
+    request.addfinalizer(lambda: discard_node(folder))
+    return node.start(node.NodeOptions(512, 0, SHARED, QUICK_START, plugins=False), folder).url
 
 
 @pytest.fixture(scope="session")
@@ -63,14 +71,16 @@ def index_name(es_url):
 def start_node(tmp_path_factory):
     """Starts a further node with the given OpenSearch settings, and discards it after the test.
 
+    It has no downloaded plugins unless it is asked to, which saves seconds.
     To restart one on its port, stop or kill it and pass `data_folder=old.data_folder, port=None`.
     """
     folders = set()
 
-    def start(settings=None, *, data_folder=None, port=0, heap_mb=512):
+    def start(settings=None, *, data_folder=None, port=0, heap_mb=512, plugins=False):
         folder = data_folder or tmp_path_factory.mktemp("node")
         folders.add(folder)
-        return node.start(node.NodeOptions(heap_mb, port, settings or {}, QUICK_START), folder)
+        options = node.NodeOptions(heap_mb, port, settings or {}, QUICK_START, plugins)
+        return node.start(options, folder)
 
     yield start
     for folder in folders:

@@ -96,7 +96,7 @@ def test_a_bad_heap_is_refused_before_anything_is_made(node_command, tmp_path):
 
 def test_data_from_a_newer_release_is_refused(node_command, tmp_path):
     (tmp_path / "my data/node").mkdir(parents=True)
-    (tmp_path / "my data/node/node.json").write_text('{"format": 2}')
+    (tmp_path / "my data/node/node.json").write_text('{"format": 3}')
     result = node_command("start")
     assert result.returncode == 2
     assert "newer warcdex" in result.stderr

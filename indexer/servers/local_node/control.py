@@ -5,19 +5,21 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
 from indexer.common.errors import SetupError
 from indexer.servers.local_node import paths
+from indexer.servers.local_node.catalog import DOWNLOADED
 from indexer.servers.local_node.ending import last_death, too_little_heap
 from indexer.servers.local_node.home import (
     HOST,
     LOG_NAME,
     READ_ONLY_BELOW_MB,
     bound_port,
+    has_indexes,
     home_dir,
     make_home,
 )
@@ -30,6 +32,7 @@ from indexer.servers.local_node.options import (
     recall,
     remember,
 )
+from indexer.servers.local_node.plugins import ensure_plugins
 from indexer.servers.local_node.process import end, find_process, heap_mb_of, is_alive, launch
 from indexer.servers.local_node.readiness import (
     START_SECONDS,
@@ -76,8 +79,9 @@ def start(options: NodeOptions | None = None, data_folder: Path | None = None) -
                 _check_runs_as_asked(node, options)
             else:
                 node = _start_afresh(folder, options, remembered)
-            if remembered != Remembered(node.heap_mb, node.port):
-                remember(node.folder, Remembered(node.heap_mb, node.port))
+            if (remembered.heap_mb, remembered.port) != (node.heap_mb, node.port):
+                now = replace(recall(node.folder), heap_mb=node.heap_mb, port=node.port)
+                remember(node.folder, now)
             _warn_of_full_disk(node.folder)
             return node
 
@@ -161,12 +165,16 @@ def _check_runs_as_asked(node: Node, options: NodeOptions) -> None:
 def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembered) -> Node:
     install = ensure_installed(paths.make_programs_dir())
     node_dir = paths.make_node_dir(data_folder)
+    # Without its plugin, OpenSearch would strip an index of the plugin's settings for good.
+    needed = remembered.plugins if has_indexes(node_dir) else ()
+    wanted = [plugin for plugin in DOWNLOADED if options.plugins or plugin.name in needed]
+    plugins = ensure_plugins(install, wanted, needed)
     # Ahead of the start, so that data never lies there without its format version.
-    remember(node_dir, remembered)
+    remember(node_dir, replace(remembered, plugins=tuple(plugins)))
     # OpenSearch takes the first of these that is free.
     usual_ports = f"{remembered.port}-{min(remembered.port + 99, 65535)}"
     ports = usual_ports if options.port is None else str(options.port)
-    home = make_home(node_dir, install, {"http.port": ports, **options.settings})
+    home = make_home(node_dir, install, plugins, {"http.port": ports, **options.settings})
     log_file = node_dir / LOG_NAME
     if not options.heap_mb and (death := last_death(data_folder)) and death.out_of_heap:
         log.warning(

@@ -18,6 +18,7 @@ _MODULES = (
     "mapper-extras",
     "rank-eval",
     "reindex",
+    "transport-grpc",  # k-NN extends it. It opens no port unless it is told to.
     "transport-netty4",
 )
 
@@ -51,7 +52,9 @@ def home_dir(node_dir: Path) -> Path:
     return node_dir / "home"
 
 
-def make_home(node_dir: Path, install: Install, settings: Mapping[str, object]) -> Path:
+def make_home(
+    node_dir: Path, install: Install, plugins: Mapping[str, Path], settings: Mapping[str, object]
+) -> Path:
     home, data = home_dir(node_dir), node_dir / "data"
     # This also keeps root from writing through links that the node's user may have left.
     if home.exists():
@@ -62,6 +65,8 @@ def make_home(node_dir: Path, install: Install, settings: Mapping[str, object]) 
         (home / name).mkdir()
     for name in ("agent", "bin", "lib", *(f"modules/{module}" for module in _MODULES)):
         (home / name).symlink_to(install.opensearch / name)
+    for name, folder in plugins.items():
+        (home / "plugins" / name).symlink_to(folder)
     # A link, since the path.data setting gives commas and dollar signs a meaning.
     (home / "data").symlink_to(data)
     # JSON is YAML.
@@ -70,6 +75,10 @@ def make_home(node_dir: Path, install: Install, settings: Mapping[str, object]) 
     give_to_node(data)
     give_to_node(home)
     return home
+
+
+def has_indexes(node_dir: Path) -> bool:
+    return any(node_dir.glob("data/nodes/*/indices/*"))
 
 
 def bound_port(node_dir: Path) -> int | None:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,19 @@ class Install:
         return self.prefix / "bin" / "java"
 
     @property
+    def javac(self) -> Path:
+        return self.prefix / "bin" / "javac"
+
+    @property
+    def plugins(self) -> Path:
+        return self.prefix / "warcdex-plugins"
+
+    @property
+    def downloads(self) -> Path:
+        """The plugins' files. They are kept, so that a newer warcdex can build its own offline."""
+        return self.prefix.parent / "maven"
+
+    @property
     def opensearch(self) -> Path:
         return self.prefix / "libexec" / "opensearch"
 
@@ -41,11 +55,14 @@ class Install:
     def is_whole(self) -> bool:
         return self.receipt.exists() and self.java.exists() and self.opensearch.exists()
 
+    def locked(self) -> AbstractContextManager[object]:
+        return taking_turns(self.prefix.parent / "install.lock", "installing the local node")
+
 
 def ensure_installed(programs_dir: Path) -> Install:
     install = Install(programs_dir / f"opensearch-{OPENSEARCH_VERSION}")
     if not install.is_whole():
-        with taking_turns(programs_dir / "install.lock", "installing the local node"):
+        with install.locked():
             if not install.is_whole():
                 _install(install, programs_dir / "download")
     return install

@@ -12,7 +12,8 @@ from indexer.common.errors import SetupError
 from indexer.common.storage import publishing
 
 # Covers the layout of the node's folder and the OpenSearch version that wrote its indexes.
-FORMAT_VERSION = 1
+# The indexes of format 2 may need plugins.
+FORMAT_VERSION = 2
 # Not 9200, where other programs expect an Elasticsearch of their own.
 DEFAULT_PORT = 9250
 _LEAST_HEAP_MB = 256
@@ -25,15 +26,18 @@ class NodeOptions:
 
     heap_mb: int | None = None
     port: int | None = None
-    # These two hold for one start, and win over our own.
+    # These hold for one start, and win over our own.
     settings: Mapping[str, object] = field(default_factory=dict)
     jvm_options: tuple[str, ...] = ()
+    plugins: bool = True
+    """False leaves out the downloaded ones, unless the node's indexes may need them."""
 
 
 @dataclass(frozen=True)
 class Remembered:
     heap_mb: int = 1024
     port: int = DEFAULT_PORT
+    plugins: tuple[str, ...] = ()
 
 
 def parse_heap(text: str) -> int:
@@ -64,7 +68,8 @@ def recall(node_dir: Path) -> Remembered:
                 f"The local node's data in {node_dir} has format {stored['format']}, from a newer "
                 "warcdex. Upgrade warcdex, or set WARCDEX_DATA_DIR to another folder."
             )
-        return Remembered(int(stored["heap_mb"]), int(stored["port"]))
+        plugins = tuple(stored.get("plugins", ()))
+        return Remembered(int(stored["heap_mb"]), int(stored["port"]), plugins)
     except FileNotFoundError:
         return Remembered()
     except (ValueError, KeyError, TypeError):
