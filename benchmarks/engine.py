@@ -142,7 +142,7 @@ def load(server: node.Node, variant: Variant, bodies: list[bytes]) -> Load:
     body = build_template()["template"]
     body["settings"] |= {"index.number_of_replicas": 0, "index.refresh_interval": -1}
     variant.change(body)
-    with connect(Server((server.url,), local=True)) as client:
+    with connect(Server.at(server.url)) as client:
 
         def send(lines: Any) -> None:
             if client.bulk(index=INDEX, operations=lines, filter_path="errors")["errors"]:

@@ -1,4 +1,4 @@
-"""What exact scoring costs on the local node: a query for the nearest pages against a word."""
+"""What exact scoring costs on a node without k-NN: the nearest pages against a word."""
 
 import argparse
 import random
@@ -64,7 +64,7 @@ def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         try:
-            server = Server.at(node.start(node.NodeOptions(port=0), folder).url)
+            server = Server.at(node.start(node.NodeOptions(port=0, plugins=False), folder).url)
             fill(server, pages)
             word = {"match": {"body_lang.unknown": "word"}}
             nearest = nearest_request(VectorType.EXACT, random_vector(), EVERY_PAGE, FUSION_DEPTH)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from indexer.servers import local_node as node
-from indexer.servers.local_node.paths import node_dir
+from indexer.servers.local_node.paths import make_node_dir, node_dir
 from scripts.ports import free_port
 from tests.pages import client_for
 
@@ -73,12 +73,15 @@ def start_node(tmp_path_factory):
 
     It has no downloaded plugins unless it is asked to, which saves seconds.
     To restart one on its port, stop or kill it and pass `data_folder=old.data_folder, port=None`.
+    It can join the cluster only of the node that it is started `beside`, whose secret it gets.
     """
     folders = set()
 
-    def start(settings=None, *, data_folder=None, port=0, heap_mb=512, plugins=False):
+    def start(settings=None, *, data_folder=None, port=0, heap_mb=512, plugins=False, beside=None):
         folder = data_folder or tmp_path_factory.mktemp("node")
         folders.add(folder)
+        if beside:
+            shutil.copy(beside.folder / "secret", make_node_dir(folder))
         options = node.NodeOptions(heap_mb, port, settings or {}, QUICK_START, plugins)
         return node.start(options, folder)
 
@@ -92,7 +95,6 @@ def start_pair(start_node, first, second):
     port = free_port()
     shared = {"discovery.type": "zen", "discovery.seed_hosts": [f"127.0.0.1:{port}"]}
     manager = {"node.name": "first", "cluster.initial_cluster_manager_nodes": ["first"]}
-    return (
-        start_node(shared | manager | {"transport.port": port} | first),
-        start_node(shared | {"node.name": "second", "node.roles": ["data"]} | second),
-    )
+    one = start_node(shared | manager | {"transport.port": port} | first)
+    other = shared | {"node.name": "second", "node.roles": ["data"]} | second
+    return one, start_node(other, beside=one)

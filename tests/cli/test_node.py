@@ -29,7 +29,9 @@ def state(result):
 
 
 def test_status_gives_the_url_and_the_place_of_the_data(warcdex, es_url, data_folder):
-    assert state(warcdex("node", "status", "--json"))["url"] == es_url
+    password = (node_dir(data_folder) / "secret").read_text().strip()
+    url = state(warcdex("node", "status", "--json"))["url"]
+    assert url == es_url.replace("//", f"//warcdex:{password}@")
     shown = warcdex("node", "status").stdout
     assert es_url in shown
     assert str(node_dir(data_folder)) in shown
@@ -51,7 +53,7 @@ def test_two_starts_at_once_share_a_node_whose_heap_and_port_are_remembered(node
     with ThreadPoolExecutor() as pool:
         one, other = pool.map(lambda _: state(node_command(*arguments, **hostile)), range(2))
     assert one == other
-    assert (one["url"], one["heap"]) == (f"http://127.0.0.1:{port}", "300m")
+    assert (one["url"].partition("@")[2], one["heap"]) == (f"127.0.0.1:{port}", "300m")
 
     assert "Stopped" in node_command("stop").stdout
     assert not state(node_command("status", "--json"))["running"]

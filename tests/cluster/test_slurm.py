@@ -1,7 +1,6 @@
 """Both ways onto Slurm, against a real one with one node."""
 
 import io
-import json
 import logging
 import os
 import shutil
@@ -10,7 +9,6 @@ import subprocess
 import sys
 import threading
 import time
-import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,6 +22,7 @@ from indexer.cluster.client import open_cluster
 from tests.archives import exported, only_error, summary_of, write_crawl
 from tests.cluster.tls import tls_settings
 from tests.conftest import REPOSITORY
+from tests.pages import client_for
 from tests.proxy import DROP, proxy
 
 SLURM = ("--slurm", "--slurm-interface", "lo", "--slurm-cores", "1")
@@ -133,9 +132,8 @@ class Gate:
 
 
 def pages_in(es_url, index):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"{es_url}/{index}/_search?size=1000") as answer:
-        return sorted(hit["_source"]["warc_trec_id"] for hit in json.load(answer)["hits"]["hits"])
+    hits = client_for(es_url).search(index=index, size=1000)["hits"]["hits"]
+    return sorted(hit["_source"]["warc_trec_id"] for hit in hits)
 
 
 def stored_in(*folders):

@@ -2,6 +2,7 @@ import base64
 import pickle
 import socket
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
@@ -52,7 +53,7 @@ def test_any_password_arrives_and_is_never_shown(escaped, raw):
 
 
 def test_no_address_means_the_local_node(local_url):
-    assert Server.at([]) == Server((local_url,), local=True)
+    assert Server.at([]) == replace(Server.at(local_url), local=True)
 
 
 def test_credentials_and_path_prefix_reach_the_server(es_url):

@@ -91,9 +91,10 @@ def test_a_cloud_id_is_decoded(content, port, monkeypatch):
     assert Server.at("node").urls == ("http://node:9200",)
 
 
-def test_the_local_node_gets_no_credentials(local_url, monkeypatch):
+def test_the_local_node_gets_no_credentials_but_its_own(local_url, monkeypatch):
+    usual = Server.at(())
     set_variables(monkeypatch, {"api_key": "secret", "ca_file": "absent.crt"})
-    assert Server.at(()) == Server((local_url,), local=True)
+    assert Server.at(()) == usual
 
 
 def test_secrets_stay_out_of_reprs():

@@ -52,11 +52,11 @@ def test_a_killed_node_is_named_and_its_recovery_outlasts_any_patience(start_nod
     sink.prepare()
     long = page("long", " ".join(map(str, range(40_000))))
     write_all(sink, [*map(page, range(19)), *[long] * 80])
+    client = client_for(first.url)
     os.kill(first.pid, signal.SIGKILL)
     with pytest.raises(SinkError, match="local node has died: it was killed"):
         write_all(sink, [page(0)])
 
-    client = client_for(first.url)
     with ThreadPoolExecutor(1) as thread:
         restart = thread.submit(start_node, data_folder=first.data_folder, port=None)
         while not (client.ping() and client.cluster.health()["initializing_shards"]):

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Start, stop or look at the local search node.", no_args_is_help=True)
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the node's state as one JSON object.")]
+AsJson = Annotated[
+    bool, typer.Option("--json", help="Print the node's state as JSON, with the secret in its URL.")
+]
 
 
 @app.command(cls=SectionedCommand)
@@ -66,6 +68,8 @@ def _show(node: "Node | None", as_json: bool) -> None:
     from indexer.servers.local_node.ending import last_death
     from indexer.servers.local_node.options import format_heap
     from indexer.servers.local_node.paths import data_dir, node_dir
+    from indexer.servers.local_node.plugins import cost_of_lacking
+    from indexer.servers.local_node.recognition import UNGUARDED
 
     folder = node_dir(data_dir())
     heap = format_heap(node.heap_mb) if node else None
@@ -73,7 +77,7 @@ def _show(node: "Node | None", as_json: bool) -> None:
         show_json(
             {
                 "running": node is not None,
-                "url": node.url if node else None,
+                "url": node.url_with_secret if node else None,
                 "pid": node.pid if node else None,
                 "heap": heap,
                 "data": str(folder),
@@ -82,6 +86,11 @@ def _show(node: "Node | None", as_json: bool) -> None:
         return
     if node:
         print(f"The local node is running at {node.url} (pid {node.pid}, heap {heap}).")
+        if not node.secret:
+            print(UNGUARDED)
+        if lacking := node.lacking:
+            names = ", ".join(plugin.name for plugin in lacking)
+            print(f"It runs without {names}. {cost_of_lacking(lacking)}")
     else:
         print("The local node is not running.")
         if death := last_death(data_dir()):

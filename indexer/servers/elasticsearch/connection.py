@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
-from elastic_transport import HttpHeaders, NdjsonSerializer, Urllib3HttpNode
+from elastic_transport import HttpHeaders, NdjsonSerializer, NodeConfig, Urllib3HttpNode
 from elasticsearch import (
     ApiError,
     AuthorizationException,
@@ -43,6 +43,8 @@ class Server:
     trust: Trust | None = None
     timeout: float | None = None
     """The seconds to wait for any answer, if the user has chosen them."""
+    must_prove: bool = False
+    """`authorization` is the secret of a local node, and no other server may get it."""
 
     @classmethod
     def at(cls, addresses: str | Sequence[str], security: Security | None = None) -> Self:
@@ -60,7 +62,9 @@ class Server:
                 )
             from indexer.servers.local_node import start
 
-            return cls((start().url,), local=True)
+            node = start()
+            assert node.secret
+            return cls((node.url,), True, node.secret.authorization, must_prove=True)
         trust = Trust.of(given.with_environment())
         urls, account = parse_addresses(addresses, "https" if trust else "http")
         if trust and not all(url.startswith("https:") for url in urls):
@@ -71,7 +75,15 @@ class Server:
             if given.user or (given.password and account[1]):
                 raise SetupError("There are credentials both in `es` and beside it. Give one.")
             given = replace(given, user=account[0], password=account[1] or given.password)
-        return cls(urls, authorization=authorization(given.with_environment()), trust=trust)
+        header = authorization(given.with_environment())
+        # Credentials in the environment are meant for another server than the local node.
+        typed = header if given.user or given.password or given.api_key else None
+        if any(is_loopback(urlsplit(url).hostname or "") for url in urls):
+            from indexer.servers.local_node.recognition import own_authorization
+
+            if own := own_authorization(urls, typed):
+                return cls(urls, authorization=own, must_prove=True)
+        return cls(urls, authorization=header, trust=trust)
 
     def __str__(self) -> str:
         return ", ".join(self.urls)
@@ -104,6 +116,15 @@ class _AnyServerNode(Urllib3HttpNode):
         return response
 
 
+class _LocalNode(_AnyServerNode):
+    def __init__(self, config: NodeConfig) -> None:
+        from indexer.servers.local_node.proof import ProvenConnection
+
+        super().__init__(config)
+        assert self.pool
+        self.pool.ConnectionCls = ProvenConnection
+
+
 class _ReadyLines(NdjsonSerializer):
     """The client would copy a finished bulk body twice."""
 
@@ -116,7 +137,7 @@ def connect(server: Server) -> Elasticsearch:
     return Elasticsearch(
         list(server.urls),
         headers={"authorization": server.authorization} if server.authorization else {},
-        node_class=_AnyServerNode,
+        node_class=_LocalNode if server.must_prove else _AnyServerNode,
         request_timeout=server.timeout or _REQUEST_SECONDS,
         max_retries=len(server.urls) - 1,
         retry_on_status=(),

@@ -36,6 +36,8 @@ def build(plugin: Plugin, install: Install, contents: Mapping[Artifact, bytes]) 
     for leftover in (draft, folder):
         shutil.rmtree(leftover, ignore_errors=True)
     draft.mkdir()
+    if plugin.module:
+        shutil.copytree(install.opensearch / "modules" / plugin.module, draft, dirs_exist_ok=True)
     for artifact, content in contents.items():
         if artifact.type == "zip":
             zipfile.ZipFile(io.BytesIO(content)).extractall(draft)

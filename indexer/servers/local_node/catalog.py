@@ -17,6 +17,13 @@ class Plugin(NamedTuple):
     """Ours, with the plugin's own class first."""
     languages: str = ""
     """Those that it analyzes."""
+    module: str = ""
+    """The module of OpenSearch that it is built on, and takes the place of."""
+
+
+GUARD = Plugin(
+    "warcdex-guard", (), ("Guard", "HttpGate", "TransportGate", "Key"), module="transport-netty4"
+)
 
 
 # The archive lacks the native libraries, so only the Lucene engine works.

@@ -12,7 +12,7 @@ import psutil
 
 from indexer.common.errors import SetupError
 from indexer.servers.local_node import paths
-from indexer.servers.local_node.catalog import DOWNLOADED
+from indexer.servers.local_node.catalog import DOWNLOADED, GUARD, Plugin
 from indexer.servers.local_node.ending import last_death, too_little_heap
 from indexer.servers.local_node.home import (
     HOST,
@@ -22,6 +22,8 @@ from indexer.servers.local_node.home import (
     has_indexes,
     home_dir,
     make_home,
+    plugin_names,
+    secret_in_use,
 )
 from indexer.servers.local_node.install import ensure_installed
 from indexer.servers.local_node.locks import taking_turns
@@ -40,6 +42,7 @@ from indexer.servers.local_node.readiness import (
     default_to_no_replicas,
     wait_until_ready,
 )
+from indexer.servers.local_node.secret import USER, Secret, ensure_secret
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +55,24 @@ class Node:
     pid: int
     port: int
     heap_mb: int
+    secret: Secret | None
+    """None if it runs without the one in its folder. `start` never returns such a node."""
 
     @property
     def url(self) -> str:
+        """Enough for warcdex, which finds the secret by itself."""
         return f"http://{HOST}:{self.port}"
+
+    @property
+    def url_with_secret(self) -> str:
+        """For other programs."""
+        account = f"{USER}:{self.secret.password}@" if self.secret else ""
+        return f"http://{account}{HOST}:{self.port}"
+
+    @property
+    def lacking(self) -> list[Plugin]:
+        present = plugin_names(self.folder)
+        return [plugin for plugin in DOWNLOADED if plugin.name not in present]
 
     @property
     def folder(self) -> Path:
@@ -92,7 +109,8 @@ def find(data_folder: Path | None = None) -> Node | None:
         process = find_process(folder)
         port = process and bound_port(paths.node_dir(folder))
         if process and port:
-            return Node(folder, process.pid, port, heap_mb_of(process))
+            secret = secret_in_use(paths.node_dir(folder))
+            return Node(folder, process.pid, port, heap_mb_of(process), secret)
     return None
 
 
@@ -129,18 +147,21 @@ def _adopt(data_folder: Path) -> Node | None:
         return None
     if not home_dir(node_dir).exists():
         log.info("Stopping the local node, whose folder was deleted while it ran.")
-        end(process)
-        return None
-    return _when_ready(process, data_folder)
+    elif secret := secret_in_use(node_dir):
+        return _when_ready(process, data_folder, secret)
+    else:
+        log.warning("Restarting the local node with a new secret, so that it admits only you.")
+    end(process)
+    return None
 
 
-def _when_ready(process: psutil.Process, data_folder: Path) -> Node | None:
+def _when_ready(process: psutil.Process, data_folder: Path, secret: Secret) -> Node | None:
     """None if the process ends first."""
     node_dir = paths.node_dir(data_folder)
-    port = wait_until_ready(process, node_dir)
+    port = wait_until_ready(process, node_dir, secret)
     if port:
-        default_to_no_replicas(port)
-        return Node(data_folder, process.pid, port, heap_mb_of(process))
+        default_to_no_replicas(port, secret)
+        return Node(data_folder, process.pid, port, heap_mb_of(process), secret)
     if is_alive(process):
         raise SetupError(
             f"The local node has not answered for {START_SECONDS} seconds; its log is "
@@ -174,7 +195,9 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
     # OpenSearch takes the first of these that is free.
     usual_ports = f"{remembered.port}-{min(remembered.port + 99, 65535)}"
     ports = usual_ports if options.port is None else str(options.port)
-    home = make_home(node_dir, install, plugins, {"http.port": ports, **options.settings})
+    plugins |= ensure_plugins(install, [GUARD])
+    settings, secret = {"http.port": ports, **options.settings}, ensure_secret(node_dir)
+    home = make_home(node_dir, install, plugins, settings, secret)
     log_file = node_dir / LOG_NAME
     if not options.heap_mb and (death := last_death(data_folder)) and death.out_of_heap:
         log.warning(
@@ -183,13 +206,14 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
             format_heap(remembered.heap_mb),
         )
     if log_file.exists():
+        log_file.chmod(0o600)
         log_file.replace(node_dir / "previous.log")
 
     log.info("Starting the local node, with its data in %s.", node_dir)
     heap_mb = options.heap_mb or remembered.heap_mb
     with suppress(psutil.NoSuchProcess):
         process = launch(data_folder, install, home, log_file, heap_mb, options.jvm_options)
-        if node := _when_ready(process, data_folder):
+        if node := _when_ready(process, data_folder, secret):
             if options.port is None and node.port != remembered.port:
                 log.info("Port %d is taken, so it moves to port %d.", remembered.port, node.port)
             log.info("It runs at %s until `warcdex node stop`.", node.url)

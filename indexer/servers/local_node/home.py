@@ -7,10 +7,12 @@ from pathlib import Path
 
 from indexer.servers.local_node.account import give_to_node
 from indexer.servers.local_node.install import Install
+from indexer.servers.local_node.secret import Secret, key_of, read_secret
 
 HOST = "127.0.0.1"
 LOG_NAME = "node.log"
 READ_ONLY_BELOW_MB = 500
+_KEY_FILE = "config/guard.key"
 
 _MODULES = (
     "analysis-common",
@@ -18,8 +20,7 @@ _MODULES = (
     "mapper-extras",
     "rank-eval",
     "reindex",
-    "transport-grpc",  # k-NN extends it. It opens no port unless it is told to.
-    "transport-netty4",
+    "transport-grpc",  # k-NN extends it. It opens no port.
 )
 
 _SETTINGS = {
@@ -53,7 +54,11 @@ def home_dir(node_dir: Path) -> Path:
 
 
 def make_home(
-    node_dir: Path, install: Install, plugins: Mapping[str, Path], settings: Mapping[str, object]
+    node_dir: Path,
+    install: Install,
+    plugins: Mapping[str, Path],
+    settings: Mapping[str, object],
+    secret: Secret,
 ) -> Path:
     home, data = home_dir(node_dir), node_dir / "data"
     # This also keeps root from writing through links that the node's user may have left.
@@ -72,9 +77,23 @@ def make_home(
     # JSON is YAML.
     (home / "config/opensearch.yml").write_text(json.dumps({**_SETTINGS, **settings}, indent=2))
     (home / "config/log4j2.properties").write_text(_LOGGING)
+    (home / _KEY_FILE).write_bytes(key_of(secret.authorization))
     give_to_node(data)
     give_to_node(home)
     return home
+
+
+def secret_in_use(node_dir: Path) -> Secret | None:
+    """The folder's secret, if the node that was started last wants it."""
+    secret, key = read_secret(node_dir), home_dir(node_dir) / _KEY_FILE
+    if secret and key.exists() and key.read_bytes() == key_of(secret.authorization):
+        return secret
+    return None
+
+
+def plugin_names(node_dir: Path) -> list[str]:
+    """Those of the node that was started last."""
+    return [link.name for link in home_dir(node_dir).glob("plugins/*")]
 
 
 def has_indexes(node_dir: Path) -> bool:

@@ -12,7 +12,7 @@ from indexer.common.errors import SetupError
 from indexer.common.storage import publishing
 
 # Covers the layout of the node's folder and the OpenSearch version that wrote its indexes.
-# The indexes of format 2 may need plugins.
+# Format 2 has a secret, and its indexes may need plugins.
 FORMAT_VERSION = 2
 # Not 9200, where other programs expect an Elasticsearch of their own.
 DEFAULT_PORT = 9250

@@ -58,7 +58,7 @@ def cost_of_lacking(plugins: Sequence[Plugin]) -> str:
     costs = []
     if languages := ", ".join(plugin.languages for plugin in plugins if plugin.languages):
         costs.append(f"Indexes that are made now find fewer forms of a word in {languages}.")
-    if KNN in plugins:
+    if any(plugin.name == KNN.name for plugin in plugins):
         costs.append("A search by meaning scores every page, and slows down as an index grows.")
     return " ".join(costs)
 

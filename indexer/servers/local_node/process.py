@@ -4,8 +4,10 @@ There is no pid file to go stale: the process is known by its user and by a mark
 line, so a pid that has passed to another program is never taken for it.
 """
 
+import os
 import re
 import subprocess
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from indexer.servers.local_node.account import as_node_user, node_ids
 from indexer.servers.local_node.install import Install
 
 _STOP_SECONDS = 60
+_MARK = "-Dwarcdex.data="
 
 # Paths are relative to the home folder, since Java gives ':' and '=' in them a meaning.
 _JVM_OPTIONS = (
@@ -38,19 +41,21 @@ _JVM_OPTIONS = (
 )
 
 
-def _mark(data_folder: Path) -> str:
-    return f"-Dwarcdex.data={data_folder}"
-
-
-def find_process(data_folder: Path) -> psutil.Process | None:
-    mark, (user, _) = _mark(data_folder), node_ids()
+def running_nodes() -> Iterator[tuple[Path, psutil.Process]]:
+    """The user's, each with its data folder."""
+    user, _ = node_ids()
     for pid in psutil.pids():
         with suppress(psutil.Error):
             process = psutil.Process(pid)
             # macOS gives nobody's id as -2 in one place and unsigned in another.
-            if process.uids().real % 2**32 == user % 2**32 and mark in process.cmdline():
-                return process
-    return None
+            if process.uids().real % 2**32 == user % 2**32:
+                for word in process.cmdline():
+                    if word.startswith(_MARK):
+                        yield Path(word.removeprefix(_MARK)), process
+
+
+def find_process(data_folder: Path) -> psutil.Process | None:
+    return next((process for folder, process in running_nodes() if folder == data_folder), None)
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -75,7 +80,7 @@ def launch(
 ) -> psutil.Process:
     command = [
         str(install.java),
-        _mark(data_folder),
+        f"{_MARK}{data_folder}",
         f"-Xms{heap_mb}m",
         f"-Xmx{heap_mb}m",
         *_JVM_OPTIONS,
@@ -86,6 +91,7 @@ def launch(
         "org.opensearch.bootstrap.OpenSearch",
     ]
     with log_file.open("wb") as output:
+        os.fchmod(output.fileno(), 0o600)  # It names indexes, and quotes pages and queries.
         # The shell leaves at once, so the node is no child of ours and shares none of our pipes.
         shell = subprocess.run(
             ["/bin/sh", "-c", '"$@" >&2 & echo $!', "sh", *command],

@@ -14,6 +14,7 @@ import psutil
 
 from indexer.servers.local_node.home import HOST, bound_port
 from indexer.servers.local_node.process import is_alive
+from indexer.servers.local_node.secret import Secret
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +27,12 @@ _EXCEPTION = re.compile(
 )
 
 
-def wait_until_ready(process: psutil.Process, node_dir: Path) -> int | None:
+def wait_until_ready(process: psutil.Process, node_dir: Path, secret: Secret) -> int | None:
     """The node's port, or None if the node has ended or does not answer in time."""
     last_progress = last_busy = time.monotonic()
     while is_alive(process) and time.monotonic() - last_progress < START_SECONDS:
         port = bound_port(node_dir)
-        health = _ask(port, "GET", "/_cluster/health") if port else None
+        health = _ask(port, secret, "GET", "/_cluster/health") if port else None
         if health and health["status"] != "red":
             return port
         if health and health["initializing_shards"]:
@@ -46,20 +47,27 @@ def wait_until_ready(process: psutil.Process, node_dir: Path) -> int | None:
     return None
 
 
-def default_to_no_replicas(port: int) -> None:
+def default_to_no_replicas(port: int, secret: Secret) -> None:
     """A lone node has no place for one. OpenSearch ignores this setting in its own file."""
     settings = {"persistent": {"cluster.default_number_of_replicas": 0}}
-    _ask(port, "PUT", "/_cluster/settings", json.dumps(settings))
+    _ask(port, secret, "PUT", "/_cluster/settings", json.dumps(settings))
 
 
-def _ask(port: int, method: str, path: str, body: str | None = None) -> dict[str, Any] | None:
-    # Unlike urllib, http.client never goes through a proxy.
+def _ask(
+    port: int, secret: Secret, method: str, path: str, body: str | None = None
+) -> dict[str, Any] | None:
+    # An export asks this package only for the data folder, and need not import urllib3.
+    from urllib3.exceptions import HTTPError
+
+    from indexer.servers.local_node.proof import ProvenConnection
+
+    headers = {"authorization": secret.authorization, "content-type": "application/json"}
     try:
-        with closing(http.client.HTTPConnection(HOST, port, timeout=10)) as connection:
-            connection.request(method, path, body, {"Content-Type": "application/json"})
+        with closing(ProvenConnection(HOST, port, timeout=10)) as connection:
+            connection.request(method, path, body, headers=headers)
             response = connection.getresponse()
-            return dict(json.load(response)) if response.status == 200 else None
-    except (OSError, ValueError, http.client.HTTPException):
+            return dict(response.json()) if response.status == 200 else None
+    except (OSError, ValueError, http.client.HTTPException, HTTPError):
         return None
 
 

@@ -83,6 +83,7 @@ def test_the_plugins_have_the_official_names(local_url, bare_url):
         ({"analyzer": "polish"}, "Studenta i studenci", "student student"),
         (chain("standard", "polish_stem"), "studenta", "student"),
         (chain("standard", "polish_stop"), "kot i pies", "kot pies"),
+        (chain("standard", {"type": "polish_stop", "stopwords": ["kot"]}), "kot i", "i"),
         ({"analyzer": "ukrainian"}, "Вулицями", "вулиця"),
     ],
 )

@@ -21,7 +21,11 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="concerns root alone")
 def ask(running, method, path, body=None):
     with closing(http.client.HTTPConnection("127.0.0.1", running.port)) as connection:
         payload = None if body is None else json.dumps(body)
-        connection.request(method, path, payload, {"Content-Type": "application/json"})
+        headers = {
+            "Content-Type": "application/json",
+            "Authorization": running.secret.authorization,
+        }
+        connection.request(method, path, payload, headers)
         return json.load(connection.getresponse())
 
 
@@ -77,6 +81,7 @@ def test_a_killed_node_comes_back_with_its_data_beside_a_stranger_on_its_port(
         second = start_node(data_folder=first.data_folder, port=None)
 
     assert second.port != first.port
+    assert first.secret == second.secret != running.secret
     assert ask(second, "GET", "/kept/_doc/1")["_source"] == {"text": "still here"}
 
 
@@ -118,6 +123,11 @@ def test_a_node_with_a_ruined_index_still_starts_and_warns(start_node, caplog):
 def test_a_node_that_dies_at_start_has_its_cause_quoted(start_node):
     with pytest.raises(SetupError, match=r"unknown setting \[no.such.setting\].*node\.log"):
         start_node({"no.such.setting": 1})
+
+
+def test_a_port_that_the_guard_does_not_cover_is_refused(start_node):
+    with pytest.raises(SetupError, match="would be unguarded"):
+        start_node({"aux.transport.types": ["transport-grpc"]})
 
 
 def test_a_complaint_from_java_itself_is_quoted(start_node):

@@ -15,12 +15,12 @@ import org.opensearch.plugins.AnalysisPlugin;
 import org.opensearch.plugins.Plugin;
 
 public class Icu extends Plugin implements AnalysisPlugin {
-    private static final String ONLY = "unicode_set_filter";
-
     public Map<String, AnalysisProvider<AnalyzerProvider<? extends Analyzer>>> getAnalyzers() {
         return Map.of("icu_analyzer", Parts.analyzer((environment, settings) -> new Analyzer() {
+            final Normalizer2 normalizer = normalizer("method", settings.get("mode"), settings);
+
             protected Reader initReader(String field, Reader text) {
-                return new ICUNormalizer2CharFilter(text);
+                return new ICUNormalizer2CharFilter(text, normalizer);
             }
 
             protected TokenStreamComponents createComponents(String field) {
@@ -32,9 +32,9 @@ public class Icu extends Plugin implements AnalysisPlugin {
 
     public Map<String, AnalysisProvider<CharFilterFactory>> getCharFilters() {
         return Map.of("icu_normalizer", Parts.normalizingCharFilter(settings -> {
-            var normalizer = normalizer(settings);
+            var normalizer = normalizer("name", settings.get("mode"), settings);
             return text -> new ICUNormalizer2CharFilter(text, normalizer);
-        }, "name", "mode", ONLY));
+        }));
     }
 
     public Map<String, AnalysisProvider<TokenizerFactory>> getTokenizers() {
@@ -43,26 +43,25 @@ public class Icu extends Plugin implements AnalysisPlugin {
 
     public Map<String, AnalysisProvider<TokenFilterFactory>> getTokenFilters() {
         return Map.of(
-            // The official token filter always composes, so it has no mode.
+            // The official token filter always composes.
             "icu_normalizer", Parts.normalizingFilter(settings -> {
-                var normalizer = normalizer(settings);
+                var normalizer = normalizer("name", "compose", settings);
                 return tokens -> new ICUNormalizer2Filter(tokens, normalizer);
-            }, "name", ONLY),
+            }),
             "icu_folding", Parts.normalizingFilter(settings -> {
                 var folding = narrowed(ICUFoldingFilter.NORMALIZER, settings);
                 return tokens -> new ICUFoldingFilter(tokens, folding);
-            }, ONLY));
+            }));
     }
 
-    private static Normalizer2 normalizer(Settings settings) {
-        var mode = "decompose".equals(settings.get("mode"))
-            ? Normalizer2.Mode.DECOMPOSE : Normalizer2.Mode.COMPOSE;
-        String name = settings.get("name", "nfkc_cf");
-        return narrowed(Normalizer2.getInstance(null, name, mode), settings);
+    private static Normalizer2 normalizer(String formKey, String mode, Settings settings) {
+        var way = "decompose".equals(mode) ? Normalizer2.Mode.DECOMPOSE : Normalizer2.Mode.COMPOSE;
+        String form = settings.get(formKey, "nfkc_cf");
+        return narrowed(Normalizer2.getInstance(null, form, way), settings);
     }
 
     private static Normalizer2 narrowed(Normalizer2 whole, Settings settings) {
-        String set = settings.get(ONLY);
+        String set = settings.get("unicode_set_filter");
         return set == null ? whole : new FilteredNormalizer2(whole, new UnicodeSet(set).freeze());
     }
 }

@@ -17,7 +17,7 @@ public class Kuromoji extends Plugin implements AnalysisPlugin {
             null,
             mode(settings),
             Analysis.parseStopWords(environment, settings, JapaneseAnalyzer.getDefaultStopSet()),
-            JapaneseAnalyzer.getDefaultStopTags()), "mode", "stopwords"));
+            JapaneseAnalyzer.getDefaultStopTags())));
     }
 
     public Map<String, AnalysisProvider<TokenizerFactory>> getTokenizers() {
@@ -26,7 +26,7 @@ public class Kuromoji extends Plugin implements AnalysisPlugin {
             boolean noPunctuation = settings.getAsBoolean("discard_punctuation", true);
             boolean noCompounds = settings.getAsBoolean("discard_compound_token", false);
             return () -> new JapaneseTokenizer(null, noPunctuation, noCompounds, mode);
-        }, "mode", "discard_punctuation", "discard_compound_token"));
+        }));
     }
 
     public Map<String, AnalysisProvider<TokenFilterFactory>> getTokenFilters() {
@@ -36,12 +36,12 @@ public class Kuromoji extends Plugin implements AnalysisPlugin {
                 int least = settings.getAsInt(
                     "minimum_length", JapaneseKatakanaStemFilter.DEFAULT_MINIMUM_LENGTH);
                 return tokens -> new JapaneseKatakanaStemFilter(tokens, least);
-            }, "minimum_length"),
+            }),
             "kuromoji_part_of_speech", Parts.filter(settings -> {
                 var given = settings.getAsList("stoptags", null);
                 var tags = given == null ? JapaneseAnalyzer.getDefaultStopTags() : Set.copyOf(given);
                 return tokens -> new JapanesePartOfSpeechStopFilter(tokens, tags);
-            }, "stoptags"),
+            }),
             "ja_stop", Parts.stopFilter(JapaneseAnalyzer::getDefaultStopSet));
     }
 

@@ -16,8 +16,7 @@ public class Nori extends Plugin implements AnalysisPlugin {
     public Map<String, AnalysisProvider<AnalyzerProvider<? extends Analyzer>>> getAnalyzers() {
         return Map.of("nori", Parts.analyzer(
             (environment, settings) ->
-                new KoreanAnalyzer(null, mode(settings), stopTags(settings), false),
-            "decompound_mode", "stoptags"));
+                new KoreanAnalyzer(null, mode(settings), stopTags(settings), false)));
     }
 
     public Map<String, AnalysisProvider<TokenizerFactory>> getTokenizers() {
@@ -26,7 +25,7 @@ public class Nori extends Plugin implements AnalysisPlugin {
             boolean noPunctuation = settings.getAsBoolean("discard_punctuation", true);
             return () -> new KoreanTokenizer(
                 TokenStream.DEFAULT_TOKEN_ATTRIBUTE_FACTORY, null, mode, false, noPunctuation);
-        }, "decompound_mode", "discard_punctuation"));
+        }));
     }
 
     public Map<String, AnalysisProvider<TokenFilterFactory>> getTokenFilters() {
@@ -34,7 +33,7 @@ public class Nori extends Plugin implements AnalysisPlugin {
             "nori_part_of_speech", Parts.filter(settings -> {
                 var tags = stopTags(settings);
                 return tokens -> new KoreanPartOfSpeechStopFilter(tokens, tags);
-            }, "stoptags"),
+            }),
             "nori_readingform", Parts.filter(settings -> KoreanReadingFormFilter::new));
     }
 

@@ -1,7 +1,7 @@
 package warcdex;
 
 import java.io.Reader;
-import java.util.Arrays;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -16,15 +16,17 @@ import org.opensearch.env.Environment;
 import org.opensearch.index.analysis.*;
 import org.opensearch.indices.analysis.AnalysisModule.AnalysisProvider;
 
-/**
- * Turns Lucene's classes into OpenSearch's components. Each names the parameters that it takes, and
- * refuses the others, which the official plugin might obey.
- */
+/** Turns Lucene's classes into OpenSearch's components. */
 final class Parts {
+    /** The official plugins would obey these, so they must not be ignored. */
+    private static final List<String> LACKING = List.of(
+        "user_dictionary", "user_dictionary_rules", "nbest_cost", "nbest_examples", "rule_files",
+        "stoptags_path", "remove_trailing", "ignore_case");
+
     static AnalysisProvider<AnalyzerProvider<? extends Analyzer>> analyzer(
-            BiFunction<Environment, Settings, Analyzer> make, String... known) {
+            BiFunction<Environment, Settings, Analyzer> make) {
         return (index, environment, name, settings) -> {
-            Analyzer analyzer = make.apply(environment, only(known, name, settings));
+            Analyzer analyzer = make.apply(environment, checked(name, settings));
             return new AbstractIndexAnalyzerProvider<Analyzer>(index, name, settings) {
                 public Analyzer get() { return analyzer; }
             };
@@ -32,39 +34,40 @@ final class Parts {
     }
 
     static AnalysisProvider<TokenizerFactory> tokenizer(
-            Function<Settings, Supplier<Tokenizer>> make, String... known) {
+            Function<Settings, Supplier<Tokenizer>> make) {
         return (index, environment, name, settings) ->
-            TokenizerFactory.newFactory(name, make.apply(only(known, name, settings)));
+            TokenizerFactory.newFactory(name, make.apply(checked(name, settings)));
     }
 
     static AnalysisProvider<TokenFilterFactory> filter(
-            Function<Settings, UnaryOperator<TokenStream>> make, String... known) {
+            Function<Settings, UnaryOperator<TokenStream>> make) {
         return (index, environment, name, settings) ->
-            new Filter(name, make.apply(only(known, name, settings)));
+            new Filter(name, make.apply(checked(name, settings)));
     }
 
-    static AnalysisProvider<TokenFilterFactory> stopFilter(Supplier<CharArraySet> words) {
-        return filter(settings -> tokens -> new StopFilter(tokens, words.get()));
+    static AnalysisProvider<TokenFilterFactory> stopFilter(Supplier<CharArraySet> usual) {
+        return (index, environment, name, settings) -> {
+            var chosen = Analysis.parseStopWords(environment, checked(name, settings), usual.get());
+            return new Filter(name, tokens -> new StopFilter(tokens, chosen));
+        };
     }
 
     /** A filter that also applies to prefixes and in normalizers. */
     static AnalysisProvider<TokenFilterFactory> normalizingFilter(
-            Function<Settings, UnaryOperator<TokenStream>> make, String... known) {
+            Function<Settings, UnaryOperator<TokenStream>> make) {
         return (index, environment, name, settings) ->
-            new NormalizingFilter(name, make.apply(only(known, name, settings)));
+            new NormalizingFilter(name, make.apply(checked(name, settings)));
     }
 
     static AnalysisProvider<CharFilterFactory> normalizingCharFilter(
-            Function<Settings, UnaryOperator<Reader>> make, String... known) {
+            Function<Settings, UnaryOperator<Reader>> make) {
         return (index, environment, name, settings) ->
-            new NormalizingCharFilter(name, make.apply(only(known, name, settings)));
+            new NormalizingCharFilter(name, make.apply(checked(name, settings)));
     }
 
-    private static Settings only(String[] known, String name, Settings settings) {
-        for (String key : settings.keySet()) {
-            // OpenSearch mixes some settings of the index in.
-            if (!key.equals("type") && !key.startsWith("index.")
-                    && !Arrays.asList(known).contains(key)) {
+    private static Settings checked(String name, Settings settings) {
+        for (String key : LACKING) {
+            if (settings.hasValue(key)) {
                 throw new IllegalArgumentException(
                     "The local node of warcdex has no parameter [" + key + "] for [" + name + "]");
             }

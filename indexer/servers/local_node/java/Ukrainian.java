@@ -15,7 +15,6 @@ public class Ukrainian extends Plugin implements AnalysisPlugin {
             (environment, settings) -> new UkrainianMorfologikAnalyzer(
                 Analysis.parseStopWords(
                     environment, settings, UkrainianMorfologikAnalyzer.getDefaultStopwords()),
-                Analysis.parseStemExclusion(settings, CharArraySet.EMPTY_SET)),
-            "stopwords", "stem_exclusion"));
+                Analysis.parseStemExclusion(settings, CharArraySet.EMPTY_SET))));
     }
 }
