@@ -55,6 +55,6 @@ def most_clauses(query: Any) -> int:
     # A field is named in both styles, and an index has one of them.
     fields = len({field.partition("_lang")[0] for field in body["fields"]})
     if body["type"] == "phrase" and not _UNSPACED.search(body["query"]):
-        return fields
+        return fields * most_terms(body["query"])  # Elasticsearch 9 counts the terms of a phrase.
     # A place in a phrase can hold both a character and a bigram.
     return fields * most_terms(body["query"]) * (2 if body["type"] == "phrase" else 1)
