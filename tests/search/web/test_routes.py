@@ -214,7 +214,8 @@ def test_an_unknown_address_is_a_page_or_json(site, path):
 def test_it_only_reads(site):
     assert site.get(method="HEAD").status == 200
     refused = site.get(f"/api/documents/{RANKED.uuid}", method="DELETE")
-    assert (refused.status, refused.headers["allow"]) == (405, "GET")
+    assert refused.status == 405
+    assert refused.headers["allow"] in ("GET", "GET, HEAD")  # It depends on FastAPI's version.
 
 
 @pytest.mark.parametrize("path", ["/", "/?page=x", "/missing", "/api/search?q=zebra"])
