@@ -54,7 +54,7 @@ def proxy(url, interfere=lambda request: None, prefix=""):
             node.close()
             return answer
 
-        do_GET = do_PUT = do_POST = relay
+        do_GET = do_PUT = do_POST = do_DELETE = relay
 
         def log_message(self, *_):
             pass

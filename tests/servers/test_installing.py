@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from indexer.servers.elasticsearch.analyzers import common_plugins
+from indexer.servers.elasticsearch.installing import install_template
 from indexer.servers.elasticsearch.template import build_template
 from tests.pages import client_for, count, load, page
 from tests.proxy import FORBIDDEN, proxy
@@ -13,12 +15,17 @@ from tests.proxy import FORBIDDEN, proxy
 REPOSITORY = Path(__file__).parents[2]
 
 
+def test_a_run_leaves_no_template(es_url, index_name):
+    load(es_url, index_name, [page(1)])
+    assert not client_for(es_url).indices.exists_index_template(name=f"warcdex-{index_name}*")
+
+
 def test_templates_of_similar_names_coexist_and_capture_nothing_else(es_url, index_name):
     client = client_for(es_url)
-    names = [index_name, f"{index_name}-2", f"{index_name}-é%+(x)"]
-    for name in names:
-        load(es_url, name, [page(1)])
-        assert client.indices.exists_index_template(name=f"warcdex-{name}")
+    for name in (index_name, f"{index_name}-2", f"{index_name}-é%+(x)"):
+        assert install_template(client, build_template(name)) == f"warcdex-{name}"
+        client.indices.create(index=name)
+        assert load(es_url, name, [page(1)]).indexed == 1
     client.indices.create(index=f"{index_name}-theirs")
     assert (
         client.indices.get(index=f"{index_name}-theirs")[f"{index_name}-theirs"]["mappings"] == {}
@@ -34,7 +41,6 @@ def test_an_account_without_cluster_rights_gets_the_same_mapping(es_url, index_n
         load(url, index_name, [page(1, "Die Festplatten", "de")])
     assert count(es_url, index_name, {"match": {"body_lang.de": "Festplatte"}}) == 1
     assert "does not list its plugins" in caplog.text
-    assert "template was not installed" in caplog.text
 
 
 def test_someone_elses_template_is_never_replaced(warcdex, es_url, index_name):
@@ -49,8 +55,8 @@ def test_someone_elses_template_is_never_replaced(warcdex, es_url, index_name):
 
 
 def test_command_and_script_install_overlapping_patterns(warcdex, es_url, index_name):
-    installed = warcdex("template", "install", "--index", f"{index_name[:-1]}*")
-    assert installed.stderr.startswith("Analyzers: built-in for all languages")
+    installed = warcdex("template", "install", "--es", es_url, "--index", f"{index_name[:-1]}*")
+    assert installed.stderr.startswith("Analyzers: ")
     script = REPOSITORY / "scripts" / "install_template.py"
     subprocess.run(
         [sys.executable, script, "--es", es_url, "--index", f"{index_name}*"], check=True
@@ -62,4 +68,5 @@ def test_command_and_script_install_overlapping_patterns(warcdex, es_url, index_
 @pytest.mark.parametrize("with_server", [False, True])
 def test_show_prints_the_template(warcdex, es_url, with_server):
     shown = warcdex("template", "show", *(["--es", es_url] if with_server else []))
-    assert json.loads(shown.stdout) == build_template()
+    plugins = common_plugins(client_for(es_url)) if with_server else None
+    assert json.loads(shown.stdout) == build_template(plugins=plugins)

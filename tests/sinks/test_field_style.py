@@ -6,6 +6,8 @@ from indexer.common.errors import SetupError
 from indexer.document.document import webis_uuid
 from indexer.document.field_style import FieldStyle
 from indexer.search.api import search_index
+from indexer.servers.elasticsearch.installing import install_template
+from indexer.servers.elasticsearch.template import build_template
 from indexer.sinks.files.sink import ExportSink
 from tests.archives import exported
 from tests.pages import client_for, count, load, page, prepared_sink, write_all
@@ -35,6 +37,7 @@ def test_an_index_keeps_its_style_until_it_is_deleted(es_url, index_name, first,
     with pytest.raises(SetupError, match=f"Give `field_style={first}`"):
         prepared_sink(es_url, index_name, style=FieldStyle(second))
     client.indices.delete(index=index_name)
+    install_template(client, build_template(index_name, style=FieldStyle(first)))
     prepared_sink(es_url, index_name, style=FieldStyle(second))
     assert f"was made with `field_style={first}`" in caplog.text
     fields = client.indices.get_mapping(index=index_name)[index_name]["mappings"]["properties"]

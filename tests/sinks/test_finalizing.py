@@ -89,6 +89,8 @@ def test_a_lone_node_gets_no_replica(es_url, index_name):
 def test_a_second_node_gets_a_replica_and_its_loss_is_never_a_low_count(start_node, monkeypatch):
     monkeypatch.setattr(counting, "_REJOIN_SECONDS", 1)
     first, second = start_pair(start_node, {}, {})
+    # The local node has made 0 the default, which is a choice that holds.
+    client_for(first.url).cluster.put_settings(persistent={"cluster.default_number_of_replicas": 1})
     sink = prepared_sink(first.url, "split", index_shards=2)
     tally = write_all(sink, [page(n) for n in range(20)])
     load(first.url, "whole", [page(1)])

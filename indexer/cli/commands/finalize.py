@@ -24,7 +24,9 @@ def finalize(
     replicas: Annotated[
         int | None,
         typer.Option(
-            min=0, metavar="N", help="Copies to keep. [default: 1 if the cluster has a node for it]"
+            min=0,
+            metavar="N",
+            help="Copies to keep. [default: a template's, or 1 if there is a node for it]",
         ),
     ] = None,
     force_merge: Annotated[

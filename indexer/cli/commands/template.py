@@ -54,7 +54,7 @@ def show(
     security: Security,
     es: Annotated[
         list[str] | None,
-        typer.Option("--es", metavar="URL", help="Use the analysis plugins of this cluster."),
+        typer.Option("--es", metavar="URL", help="Fit it to this cluster's plugins and templates."),
     ] = None,
     index: PatternOption = DEFAULT_INDEX,
     field_style: StyleOption = FieldStyle.DOT,
@@ -62,12 +62,13 @@ def show(
 ) -> None:
     """Print the template as a body for PUT _index_template."""
     from indexer.servers.elasticsearch.connection import Server, session
-    from indexer.servers.elasticsearch.installing import template_for_cluster
+    from indexer.servers.elasticsearch.installing import template_for_cluster, with_theirs
     from indexer.servers.elasticsearch.template import build_template
 
     if es or security.cloud_id:
         with session(Server.at(es or (), security)) as client:
-            template = template_for_cluster(client, index, field_style, id_from)
+            ours = template_for_cluster(client, index, field_style, id_from)
+            template = with_theirs(client, ours)
     else:
         template = build_template(index, style=field_style, scheme=id_from)
     print(json.dumps(template, indent=2))

@@ -1,7 +1,8 @@
 """An index: found, or created for loading, and checked."""
 
 import logging
-from collections.abc import Mapping, Sequence
+import secrets
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -9,24 +10,28 @@ from elasticsearch import BadRequestError, Elasticsearch
 
 from indexer.common.errors import SetupError
 from indexer.document.field_style import FieldStyle
+from indexer.servers.elasticsearch.cluster_templates import (
+    ClusterTemplates,
+    Template,
+    flat_settings,
+    without_settings,
+)
+from indexer.servers.elasticsearch.creating import create_index, put_rules_first
 from indexer.servers.elasticsearch.growth import add_missing_fields
 from indexer.servers.elasticsearch.id_scheme import IdScheme
-from indexer.servers.elasticsearch.installing import offer_template, template_for_cluster
-from indexer.servers.elasticsearch.mapping import check_mapping, check_stamp, stamp
+from indexer.servers.elasticsearch.installing import template_for_cluster
+from indexer.servers.elasticsearch.mapping import check_mapping, check_stamp, restamped, stamp
 from indexer.servers.elasticsearch.names import check_index_name
+from indexer.servers.elasticsearch.restrictions import REPLICAS, SHARDS
 from indexer.servers.elasticsearch.template import build_template
 
 logger = logging.getLogger(__name__)
 
-NO_REFRESH = "-1"
+REFRESH, NO_REFRESH = "index.refresh_interval", "-1"
+AUTO_REPLICAS = "index.auto_expand_replicas"
 
-# These cannot be set later. A server takes the first that it knows: OpenSearch 3 and 2 with the
-# k-NN plugin, Elasticsearch from 9.2. The newer ones would otherwise take vectors out of _source.
-_VECTOR_SETTINGS: Sequence[Mapping[str, bool]] = (
-    {"index.knn": True, "index.knn.derived_source.enabled": False},
-    {"index.knn": True},
-    {"index.mapping.exclude_source_vectors": False},
-)
+# For a server that hides `index.uuid`, as Elastic Serverless does.
+_ID_FIELD = "warcdex_index_id"
 
 
 class Index(NamedTuple):
@@ -38,8 +43,11 @@ class Index(NamedTuple):
 
     @property
     def loading(self) -> bool:
-        """Whether we created it, and its settings are still ours."""
-        return stamp(self.mapping).get("state") == "loading"
+        """Whether we created it, and its first load has not ended."""
+        return stamp(self.mapping).get("state") in ("new", "loading")
+
+    def is_ours_to_set(self, setting: str) -> bool:
+        return self.loading and setting not in stamp(self.mapping).get("kept", ())
 
 
 def find_index(client: Elasticsearch, name: str) -> Index | None:
@@ -58,14 +66,19 @@ def find_index(client: Elasticsearch, name: str) -> Index | None:
             )
     if not targets:
         return None
-    settings = found[targets[0]]["settings"]["index"]
-    return Index(targets[0], settings["uuid"], settings, found[targets[0]]["mappings"])
+    entry = found[targets[0]]
+    settings, mapping = entry.get("settings", {}).get("index", {}), entry["mappings"]
+    return Index(targets[0], settings.get("uuid") or _given_id(mapping), settings, mapping)
 
 
 def current_uuid(client: Elasticsearch, name: str) -> str | None:
     """Cheap enough to ask before every bulk request."""
     answer = client.indices.get_settings(index=name, name="index.uuid", ignore_unavailable=True)
-    return str(answer[name]["settings"]["index"]["uuid"]) if name in answer else None
+    if uuid := answer.get(name, {}).get("settings", {}).get("index", {}).get("uuid"):
+        return str(uuid)
+    part = f"*.mappings.properties.{_ID_FIELD}"
+    answer = client.indices.get_mapping(index=name, ignore_unavailable=True, filter_path=part)
+    return _given_id(answer[name]["mappings"]) if name in answer else None
 
 
 def prepare_index(
@@ -79,23 +92,40 @@ def prepare_index(
 ) -> Index:
     index = find_index(client, name)
     if index is None:
-        body = _loading_body(client, name, style, scheme, index_shards)
-        _create(client, name, body, _VECTOR_SETTINGS if for_vectors else ())
-        index = find_index(client, name)
-    if index is None:
-        raise SetupError(f"The index '{name}' was deleted as soon as it was made. Try again.")
+        template = template_for_cluster(client, name, style, scheme)
+        _create_for_loading(client, name, template, index_shards, for_vectors)
+        index = _found_again(client, name)
     # A new index too: someone else's template may have had a say in it.
     wanted = build_template(style=style, scheme=scheme)["template"]
     check_mapping(index.name, index.mapping, wanted["mappings"])
     _check_open(index)
+    if stamp(index.mapping).get("state") == "new":
+        _begin_loading(client, index)
+    if not index.uuid:
+        _give_id(client, index)
+    # A template's rule for any text would otherwise map the languages' fields.
+    rules = index.mapping.get("dynamic_templates", ())
+    put_rules_first(client, index.name, index.mapping, list(filter(_is_for_languages, rules)))
+    index = _found_again(client, index.name)
     add_missing_fields(
         client, index.name, {"mappings": index.mapping, "settings": index.settings}, wanted
     )
-    if index_shards not in (None, found := int(index.settings["number_of_shards"])):
-        logger.warning(
-            "`index_shards` has no effect: the index '%s' exists, and keeps its %d.", name, found
-        )
+    found = index.settings.get("number_of_shards")
+    if index_shards is not None and str(index_shards) != found:
+        why = f"the index '{name}' exists, and keeps its {found}"
+        logger.warning("`index_shards` has no effect: %s.", why if found else "the server chooses")
     return index
+
+
+def _found_again(client: Elasticsearch, name: str) -> Index:
+    if index := find_index(client, name):
+        return index
+    raise SetupError(f"The index '{name}' was deleted while it was being set up. Try again.")
+
+
+def _is_for_languages(entry: Mapping[str, Any]) -> bool:
+    (rule,) = entry.values()
+    return "_lang" in str(rule.get("path_match"))
 
 
 def existing_index(client: Elasticsearch, name: str) -> Index:
@@ -114,30 +144,41 @@ def _check_open(index: Index) -> None:
         raise SetupError(f"The index '{index.name}' is closed. Open it, or choose another `index`.")
 
 
-def _loading_body(
-    client: Elasticsearch, name: str, style: FieldStyle, scheme: IdScheme, index_shards: int | None
-) -> dict[str, Any]:
-    template = template_for_cluster(client, name, style, scheme)
-    offer_template(client, template)
-    # The whole body is sent either way, as another template may outrank ours.
-    body: dict[str, Any] = template["template"]
-    body["settings"] |= {"index.number_of_replicas": 0, "index.refresh_interval": NO_REFRESH}
-    if index_shards is not None:
-        body["settings"]["index.number_of_shards"] = index_shards
-    stamp(body["mappings"])["state"] = "loading"
-    return body
-
-
-def _create(
-    client: Elasticsearch, name: str, body: dict[str, Any], choices: Sequence[Mapping[str, bool]]
+def _create_for_loading(
+    client: Elasticsearch, name: str, template: Template, index_shards: int | None, vectors: bool
 ) -> None:
-    for settings in choices:
-        with suppress(BadRequestError):
-            client.indices.create(index=name, body=body | {"settings": body["settings"] | settings})
-            return
-    try:
-        client.indices.create(index=name, body=body)
-    except BadRequestError as error:
-        # Batches that start together all try.
-        if error.error != "resource_already_exists_exception":
-            raise
+    chosen = ClusterTemplates.read(client).wanted_for(name)["settings"]
+    body = without_settings(template["template"], chosen)
+    if index_shards is not None:
+        body["settings"][SHARDS] = index_shards
+    stamp(body["mappings"]).update(state="new", kept=[REPLICAS] if REPLICAS in chosen else [])
+    create_index(client, name, body, for_vectors=vectors)
+
+
+def _begin_loading(client: Elasticsearch, index: Index) -> None:
+    """The new index shows what templates have chosen, also those that we may not read."""
+    held = flat_settings(index.settings)
+    kept = set(stamp(index.mapping)["kept"])
+    if REFRESH in held:
+        kept.add(REFRESH)
+    # 1 is a server's own default.
+    if held.get(REPLICAS) != "1" or held.get(AUTO_REPLICAS, "false") != "false":
+        kept.add(REPLICAS)
+    # First, so that no batch takes our settings for someone's choice.
+    meta = restamped(index.mapping, state="loading", kept=sorted(kept))
+    client.indices.put_mapping(index=index.name, meta=meta)
+    for setting, value in ((REFRESH, NO_REFRESH), (REPLICAS, 0)):
+        if setting not in kept:
+            with suppress(BadRequestError):  # The cluster insists on what it has.
+                client.indices.put_settings(index=index.name, settings={setting: value})
+
+
+def _give_id(client: Elasticsearch, index: Index) -> None:
+    # A server refuses to change `null_value`, so of batches that race only one gives it.
+    field = {"type": "keyword", "null_value": secrets.token_urlsafe(16)}
+    with suppress(BadRequestError):
+        client.indices.put_mapping(index=index.name, properties={_ID_FIELD: field})
+
+
+def _given_id(mapping: Mapping[str, Any]) -> str:
+    return str(mapping.get("properties", {}).get(_ID_FIELD, {}).get("null_value", ""))
