@@ -3,6 +3,7 @@
 import gzip
 import threading
 from contextlib import contextmanager
+from email.message import Message
 from http.client import HTTPConnection, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -19,18 +20,23 @@ class Request(NamedTuple):
     path: str
     body: bytes
     authorization: str | None
+    headers: Message
+    sent: bytes
+    """The body before it was decompressed."""
 
 
 @contextmanager
 def proxy(url, interfere=lambda request: None, prefix=""):
     """Yields its URL. `interfere` returns None to pass a request on, DROP, or (status, body)."""
+    server = Server.at([url]) if url else None
 
     class Handler(BaseHTTPRequestHandler):
         def relay(self):
-            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            body = sent = self.rfile.read(int(self.headers.get("content-length", 0)))
             if self.headers.get("content-encoding") == "gzip":
                 body = gzip.decompress(body)
-            request = Request(self.command, self.path, body, self.headers["authorization"])
+            way_in = self.headers["authorization"]
+            request = Request(self.command, self.path, body, way_in, self.headers, sent)
             answer = interfere(request) or self.ask_node(body)
             if answer == DROP:
                 return
@@ -41,7 +47,6 @@ def proxy(url, interfere=lambda request: None, prefix=""):
             self.wfile.write(content)
 
         def ask_node(self, body):
-            server = Server.at([url])
             parts = urlsplit(server.urls[0])
             secure = parts.scheme == "https"
             node = (HTTPSConnection if secure else HTTPConnection)(parts.netloc)
@@ -59,9 +64,9 @@ def proxy(url, interfere=lambda request: None, prefix=""):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as front:
+        threading.Thread(target=front.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}{prefix}"
+            yield f"http://127.0.0.1:{front.server_port}{prefix}"
         finally:
-            server.shutdown()
+            front.shutdown()

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from indexer.common.errors import SetupError
 
 _MODULES = {
+    "aws": ("botocore",),
     "grpc": ("grpc", "grpc_health", "google.protobuf"),
     "kafka": ("confluent_kafka", "javaproperties", "google.protobuf"),
     "models": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"),

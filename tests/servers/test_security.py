@@ -10,7 +10,7 @@ import pytest
 from indexer.common.errors import SetupError, SinkError
 from indexer.search.api import search_index
 from indexer.servers.elasticsearch.connection import Server, session
-from indexer.servers.elasticsearch.security import Security
+from indexer.servers.elasticsearch.security import TO_BE_SIGNED, Security
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.conftest import REPOSITORY
 from tests.elastic import ADMIN, PASSWORD, make_certificates
@@ -46,6 +46,8 @@ def set_variables(monkeypatch, values):
         ),
         ("ann@node", {}, {"password": "p", "user": "bob"}, f"Basic {encoded('ann:p')}"),
         ("ann:p@node", {}, {"password": "q", "api_key": "k"}, f"Basic {encoded('ann:p')}"),
+        ("node", {"api_key": "a2V5"}, {"aws_region": "us-east-1"}, "ApiKey a2V5"),
+        ("node", {"aws_region": "us-east-1"}, {"user": "ann"}, f"{TO_BE_SIGNED}us-east-1"),
         ("node", {}, {"api_key": "", "user": ""}, None),
     ],
 )
@@ -61,6 +63,8 @@ def test_what_is_given_wins_and_the_environment_fills_the_rest(
     [
         ("node", {"api_key": "secret", "user": "ann"}, "both an API key and a user"),
         ("node", {"api_key": "secret\nX: y"}, "API key is not valid"),
+        ("ann:secret@node", {"aws_region": "us-east-1"}, "both a user or password and an AWS"),
+        ("node", {"aws_region": "secret\n"}, "region is not valid"),
         ("node", {"user": "ann"}, "no password"),
         ("node", {"password": "secret"}, "no user"),
         ("ann:secret@node", {"user": "bob"}, "both in `es` and beside it"),

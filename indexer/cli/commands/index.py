@@ -58,6 +58,7 @@ def _after_elasticsearch(filled: IndexDestination) -> str:
         "--es": filled.es and filled.urls[0],
         "--es-cloud-id": security.cloud_id,
         "--es-user": user,
+        "--es-aws-region": security.aws_region,
         "--es-ca-file": security.ca_file,
         "--es-ca-fingerprint": security.ca_fingerprint,
         "--index": filled.index != DEFAULT_INDEX and filled.index,

@@ -1,5 +1,6 @@
 """Where the search server is, and a client that works with Elasticsearch and OpenSearch alike."""
 
+import re
 import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -21,7 +22,8 @@ from isal import igzip
 
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.servers.elasticsearch.addresses import cloud_address, is_loopback, parse_addresses
-from indexer.servers.elasticsearch.security import Security, Trust, authorization
+from indexer.servers.elasticsearch.security import TO_BE_SIGNED, Security, Trust, authorization
+from indexer.servers.elasticsearch.signing import SigningError, signed_headers
 
 if TYPE_CHECKING:
     from indexer.servers.local_node.ending import Death
@@ -109,6 +111,9 @@ class _AnyServerNode(Urllib3HttpNode):
             plain["accept-encoding"] = "gzip"
             if body:
                 body, plain["content-encoding"] = igzip.compress(body, 1), "gzip"
+        if (way_in := plain.get("authorization") or "").startswith(TO_BE_SIGNED):
+            region = way_in.removeprefix(TO_BE_SIGNED)
+            plain.update(signed_headers(region, method, self.base_url + target, body))
         response = super().perform_request(method, target, body, plain, request_timeout)
         response.meta.headers["x-elastic-product"] = "Elasticsearch"
         # The client would print deprecation notes as Python warnings, in every worker.
@@ -212,6 +217,11 @@ def _greet(client: Elasticsearch, server: Server) -> None:
 def describe(error: ApiError | TransportError, server: Server) -> str:
     """The cause of a failed request and its remedy."""
     if isinstance(error, ApiError):
+        if error.status_code in (401, 403) and (said := _service_message(error)):
+            unsigned = "" if server.authorization else " For AWS, give `es_aws_region`."
+            return f"{server} does not admit the request ({said}).{unsigned}"
+        if error.status_code == 401 and (server.authorization or "").startswith(TO_BE_SIGNED):
+            return f"{server} does not accept signatures for AWS. Leave out `es_aws_region`."
         if error.status_code == 401 and server.authorization:
             what = "API key" if server.authorization.startswith("ApiKey") else "user and password"
             return f"{server} does not accept the {what}. Check for a typing error or an expiry."
@@ -226,6 +236,8 @@ def describe(error: ApiError | TransportError, server: Server) -> str:
                 "docs/guides/search-cluster.md lists the privileges that it needs."
             )
         return f"{server} refused a request ({refusal(error)})."
+    if isinstance(error, SigningError):
+        return str(error.message)
     if isinstance(error, SSLError):
         return (
             f"No secure connection to {server} could be made ({error.message}). "
@@ -258,7 +270,17 @@ def local_death(server: Server) -> "Death | None":
 
 def refusal(error: ApiError) -> str:
     details = error.body.get("error") if isinstance(error.body, dict) else None
-    return reason(error.status_code, details)
+    return _service_message(error) or reason(error.status_code, details)
+
+
+def _service_message(error: ApiError) -> str | None:
+    """What a gateway such as AWS's says in place of the server."""
+    body = error.body if isinstance(error.body, dict) and "error" not in error.body else {}
+    if not (said := body.get("Message") or body.get("message")):
+        return None
+    # After a wrong signature, AWS quotes the signed headers.
+    text = re.sub(r"(?i)(x-amz-security-token:)\S+", r"\1***", str(said))
+    return f"HTTP {error.status_code}: {' '.join(text.split())[:500].rstrip('.')}"
 
 
 def reason(status: int, details: object) -> str:

@@ -12,6 +12,9 @@ from indexer.common.settings import OnePath, setting
 from indexer.common.storage import user_path
 
 VARIABLE_PREFIX = "WARCDEX_ES_"
+TO_BE_SIGNED = "Unsigned "
+"""With a region behind it, this stands in the header until the request is signed for AWS."""
+_WAYS_IN = ({"api_key"}, {"user", "password"}, {"aws_region"})
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----")
 _LARGEST_CA_FILE = 4 * 2**20
 
@@ -29,6 +32,9 @@ class Security:
     api_key: str | None = _setting("API_KEY", "KEY", "An API key.", secret=True)
     user: str | None = _setting("USER", "NAME", "An account on the server.")
     password: str | None = _setting("PASSWORD", "TEXT", "Its password.", secret=True)
+    aws_region: str | None = _setting(
+        "AWS_REGION", "REGION", "Sign requests for Amazon OpenSearch Service in this region."
+    )
     ca_file: OnePath | None = _setting("CA_FILE", "PATH", "The server's CA.")
     ca_fingerprint: str | None = _setting("CA_FINGERPRINT", "HEX", "That certificate's SHA-256.")
     cloud_id: str | None = _setting(
@@ -37,11 +43,10 @@ class Security:
 
     def with_environment(self) -> Self:
         """With the environment's values, except where an alternative to them is set here."""
-        passed_over = set()
-        if self.api_key:
-            passed_over |= {"user", "password"}
-        if self.user or self.password:
-            passed_over |= {"api_key"}
+        passed_over: set[str] = set()
+        for way in _WAYS_IN:
+            if any(getattr(self, name) for name in way):
+                passed_over.update(*(other for other in _WAYS_IN if other != way))
         if self.ca_file or self.ca_fingerprint:
             passed_over |= {"ca_file", "ca_fingerprint"}
         unset = {one.name for one in fields(self) if not getattr(self, one.name)} - passed_over
@@ -51,11 +56,20 @@ class Security:
 
 def authorization(security: Security) -> str | None:
     """The value of the HTTP header."""
-    if security.api_key and (security.user or security.password):
+    ways = {
+        "an API key": security.api_key,
+        "a user or password": security.user or security.password,
+        "an AWS region": security.aws_region,
+    }
+    if len(given := [way for way, value in ways.items() if value]) > 1:
         raise SetupError(
-            "There is both an API key and a user or password. Give one of them, and see "
+            f"There is both {given[0]} and {given[1]}. Give one of them, and see "
             f"which {VARIABLE_PREFIX}* variables are set."
         )
+    if security.aws_region:
+        if not re.fullmatch(r"[a-z]+(-[a-z]+)+-\d+", security.aws_region, re.ASCII):
+            raise SetupError("The AWS region is not valid. Write it as in eu-central-1.")
+        return TO_BE_SIGNED + security.aws_region
     if security.api_key:
         return f"ApiKey {_encoded_key(security.api_key)}"
     if security.user and security.password:
