@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from indexer.enrich.enricher import Drop as Drop
     from indexer.run.options import RunOptions as RunOptions
     from indexer.search.api import search_index as search_index
+    from indexer.servers.elasticsearch.migration.api import migrate_index as migrate_index
     from indexer.servers.elasticsearch.security import Security as Security
 
 # Imported on first use, so that `warcdex --help` waits for none of them.
@@ -25,6 +26,7 @@ _HOMES = {
     "export_archives": "indexer.api",
     "index_archives": "indexer.api",
     "link_archives": "indexer.api",
+    "migrate_index": "indexer.servers.elasticsearch.migration.api",
     "read_documents": "indexer.api",
     "search_index": "indexer.search.api",
 }

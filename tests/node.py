@@ -58,7 +58,9 @@ def unused_index(url):
     """The name of an index that does not exist yet, and is deleted afterwards."""
     name, client = f"test-{uuid.uuid4().hex[:12]}", client_for(url)
     yield name
-    client.indices.delete(index=name, ignore_unavailable=True)
+    # A migration leaves it under a longer name.
+    for index in client.indices.get_alias(index=f"{name}*", expand_wildcards="all"):
+        client.indices.delete(index=index, ignore_unavailable=True)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from indexer.cli.commands import (
     index,
     inspect,
     links,
+    migrate,
     node,
     postings,
     prepare,
@@ -63,6 +64,7 @@ app.command(cls=ChatNoirCommand)(prepare.prepare)
 app.command(cls=ServerCommand)(status.status)
 app.command(cls=ServerCommand)(retry.retry)
 app.command(cls=ServerCommand)(finalize.finalize)
+app.command(cls=ServerCommand)(migrate.migrate)
 app.add_typer(postings.app, name="postings")
 app.add_typer(enricher.app, name="enricher")
 app.add_typer(template.app, name="template")

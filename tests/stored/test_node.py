@@ -5,24 +5,11 @@ import json
 import pytest
 
 from indexer import search_index
-from indexer.servers import local_node as node
-from tests.node import QUICK_START, discard_node
 from tests.pages import client_for, count, settings_of
 from tests.stored.release import HERE, PAGES, progress
 from tests.vectors import page_at, use_compass
 
 pytestmark = pytest.mark.node
-
-
-@pytest.fixture(scope="module")
-def url(release):
-    started = node.start(node.NodeOptions(port=0, jvm_options=QUICK_START), release.folder / "data")
-    try:
-        assert started.heap_mb == 400
-        client_for(started.url).cluster.health(wait_for_status="yellow", timeout="90s")
-        yield started.url
-    finally:
-        discard_node(started.data_folder)
 
 
 def titles(url, index, query, **options):

@@ -21,6 +21,10 @@ EXAMPLES = {
     "status": ("warcdex status runs/crawl", "warcdex status --es node1 --index crawl --verify"),
     "retry": ("warcdex retry runs/crawl", "warcdex retry --index crawl"),
     "finalize": ("warcdex finalize runs/crawl --replicas 1 --alias live",),
+    "migrate": (
+        "warcdex migrate --index crawl",
+        "warcdex migrate --es node1 --index crawl --abandon",
+    ),
     "postings build": ("warcdex postings build crawl/ --to index/",),
     "postings search": ("warcdex postings search index/ 'disk AND format'",),
     "postings dump": ("warcdex postings dump index/ disk",),

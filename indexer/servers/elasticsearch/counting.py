@@ -31,7 +31,7 @@ def refresh(client: Elasticsearch, index: str) -> None:
 
 def refresh_whole(client: Elasticsearch, index: str) -> None:
     # A refresh waits a minute for a missing index shard, and then reports success.
-    _search(client, index, track_total_hits=False)
+    search_whole(client, index, track_total_hits=False)
     refresh(client, index)
 
 
@@ -49,7 +49,7 @@ def count_by_source(client: Elasticsearch, index: str) -> dict[str, int]:
     counts: dict[str, int] = {}
     paging = {"size": _PAGE, "sources": [{"file": {"terms": {"field": "source_file"}}}]}
     while True:
-        page = _search(client, index, aggs={"files": {"composite": paging}})
+        page = search_whole(client, index, aggs={"files": {"composite": paging}})
         files = page["aggregations"]["files"]
         if not files["buckets"]:
             return counts
@@ -59,20 +59,20 @@ def count_by_source(client: Elasticsearch, index: str) -> dict[str, int]:
 
 def count_present(client: Elasticsearch, index: str, ids: Sequence[str]) -> int:
     queries = ({"ids": {"values": ids[at : at + _PAGE]}} for at in range(0, len(ids), _PAGE))
-    answers = (_search(client, index, query=query, track_total_hits=True) for query in queries)
-    return sum(answer["hits"]["total"]["value"] for answer in answers)
+    return sum(count_all(client, index, query=query) for query in queries)
 
 
-def count_all(client: Elasticsearch, index: str) -> int:
-    return int(_search(client, index, track_total_hits=True)["hits"]["total"]["value"])
+def count_all(client: Elasticsearch, index: str, **request: Any) -> int:
+    answer = search_whole(client, index, track_total_hits=True, **request)
+    return int(answer["hits"]["total"]["value"])
 
 
-def _search(client: Elasticsearch, index: str, **request: Any) -> Any:
+def search_whole(client: Elasticsearch, index: str, size: int = 0, **request: Any) -> Any:
     """Waits for index shards that are recovering, however long that takes."""
     backoff = Backoff(pause=_LOOK_SECONDS)
     while True:
         try:
-            answer = client.search(index=index, size=0, **request)
+            answer = client.search(index=index, size=size, **request)
             if is_whole(answer.body):
                 return answer
             detail = "{successful} of {total} answered in full".format(**answer["_shards"])

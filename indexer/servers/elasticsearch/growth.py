@@ -8,11 +8,10 @@ from elasticsearch import ApiError, Elasticsearch
 
 from indexer.common.errors import SetupError
 from indexer.servers.elasticsearch.connection import refusal
-from indexer.servers.elasticsearch.mapping import field_types
+from indexer.servers.elasticsearch.mapping import ANALYSIS_PARAMETERS, field_types
 
 logger = logging.getLogger(__name__)
 
-_ANALYSIS_PARAMETERS = ("analyzer", "search_analyzer", "search_quote_analyzer", "normalizer")
 _NAMES_SHOWN = 12
 
 
@@ -75,6 +74,6 @@ def _without_analysis(part: Any, absent: Collection[str]) -> Any:
         return [_without_analysis(each, absent) for each in part]
     if not isinstance(part, dict):
         return part
-    named = {key for key in _ANALYSIS_PARAMETERS if isinstance(part.get(key), str)}
+    named = {key for key in ANALYSIS_PARAMETERS if isinstance(part.get(key), str)}
     dropped = named if any(part[key] in absent for key in named) else ()
     return {key: _without_analysis(part[key], absent) for key in part if key not in dropped}

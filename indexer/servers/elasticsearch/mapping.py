@@ -6,6 +6,8 @@ from typing import Any
 from indexer.common.errors import SetupError
 from indexer.document.document import FORMAT_VERSION
 
+ANALYSIS_PARAMETERS = ("analyzer", "search_analyzer", "search_quote_analyzer", "normalizer")
+
 _REMEDY = "Choose another `index`, or delete this one."
 _SETTINGS = {"field_style": "field_style", "id_scheme": "id_from"}
 """By their names in the stamp."""
@@ -20,6 +22,10 @@ def stamp(owner: Mapping[str, Any]) -> dict[str, Any]:
 def restamped(mapping: Mapping[str, Any], **changes: object) -> dict[str, Any]:
     """The whole `_meta`, as a server replaces it and does not merge."""
     return {**mapping["_meta"], "warcdex": stamp(mapping) | changes}
+
+
+def format_version(mapping: Mapping[str, Any]) -> int:
+    return int(stamp(mapping)["format_version"])
 
 
 def check_format_version(version: object, subject: str) -> None:

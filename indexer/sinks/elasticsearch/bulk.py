@@ -17,7 +17,8 @@ from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Skip
 from indexer.document.vectors import VectorSpace
 from indexer.servers.elasticsearch.connection import Server, describe, local_death, reason, session
-from indexer.servers.elasticsearch.index import current_uuid, find_index
+from indexer.servers.elasticsearch.index import Index, current_uuid, find_index
+from indexer.servers.elasticsearch.lineage import identity_of, is_switching
 from indexer.servers.elasticsearch.vectors import (
     PACKED,
     VectorField,
@@ -34,6 +35,11 @@ from indexer.sinks.turns import taking_turns
 # Without `status`, the items that succeeded would vanish, and the positions with them.
 _ANSWER_PARTS = "errors,items.*.status,items.*.error"
 _CREATED, _REPLACED, _BAD_REQUEST, _CONFLICT, _TOO_LARGE = 201, 200, 400, 409, 413
+_BLOCKED = 403
+_MIGRATING = (
+    "The index '{0}' takes no writes during the last steps of its migration. If that has stopped, "
+    "run `warcdex migrate` again, or give it up with `abandon`."
+)
 _LAST_LOOK_SECONDS = 5
 # These come with status 400 like a bad document, but are the fault of the index.
 _INDEX_FAULTS = re.compile(
@@ -61,6 +67,7 @@ class OpenIndex:
     server: Server
     index: str
     uuid: str
+    identity: str
     style: FieldStyle
     url_prefix: str | None = None
     """The UUID prefix, if ids are made from addresses."""
@@ -68,11 +75,15 @@ class OpenIndex:
     """Whether all that the index holds is from this run, its other batches and earlier attempts."""
     vectors: VectorField | None = None
 
-    def deleted(self) -> SinkError:
-        return SinkError(
-            f"The index '{self.index}' was deleted during the run, with the pages in it. "
-            "Run the command again to fill a new one."
-        )
+    def find(self, client: Elasticsearch) -> Index:
+        """As it is now, or the index that a migration has put in its place."""
+        index = find_index(client, self.index)
+        if index is None or identity_of(index) != self.identity:
+            raise SinkError(
+                f"The index '{self.index}' was deleted during the run, with the pages in it. "
+                "Run the command again to fill a new one."
+            )
+        return index
 
 
 def _may_pass(status: int) -> bool:
@@ -106,9 +117,7 @@ class BulkSender(Sender):
     def vectors(self, offered: VectorSpace) -> VectorSpace:
         if self._vectors is None:
             with session(self._destination.server, SinkError) as client:
-                index = find_index(client, self._destination.index)
-                if index is None or index.uuid != self._destination.uuid:
-                    raise self._destination.deleted()
+                index = self._destination.find(client)
                 try:
                     self._vectors = map_vectors(client, index, offered)
                 except SetupError as error:
@@ -194,7 +203,17 @@ class BulkSender(Sender):
     def _check_index(self, client: Elasticsearch) -> None:
         # A server makes a missing index anew on the first write, and reports success.
         if current_uuid(client, self._destination.index) != self._destination.uuid:
-            raise self._destination.deleted()
+            index = self._destination.find(client)
+            self._destination = replace(self._destination, index=index.name, uuid=index.uuid)
+
+    def _waits_for_migration(self, client: Elasticsearch, results: list[dict[str, Any]]) -> bool:
+        if not any(result["status"] == _BLOCKED for result in results):
+            return False
+        index = self._destination.find(client)
+        # The second look is for a switch that came after the first.
+        return is_switching(client, index) or (
+            current_uuid(client, self._destination.index) != self._destination.uuid
+        )
 
     def _send(self, client: Elasticsearch, items: list[Item]) -> None:
         self._check_index(client)
@@ -223,7 +242,8 @@ class BulkSender(Sender):
                 self._fail(items[0], f"{len(body)} bytes are more than the server takes (HTTP 413)")
             return
         self._unanswered.reset()
-        self._settle(items, self._results(answer.body, len(items)), len(body))
+        results = self._results(answer.body, len(items))
+        self._settle(items, results, len(body), self._waits_for_migration(client, results))
 
     def _without_superseded(self, client: Elasticsearch, items: list[Item]) -> list[Item]:
         """A contested item is then written only if the stored one stays as it was seen here."""
@@ -251,7 +271,9 @@ class BulkSender(Sender):
             )
         return [entry.get("create") or entry["index"] for entry in entries]
 
-    def _settle(self, items: list[Item], results: list[dict[str, Any]], sent_bytes: int) -> None:
+    def _settle(
+        self, items: list[Item], results: list[dict[str, Any]], sent_bytes: int, migrating: bool
+    ) -> None:
         again, refused, cause = [], 0, ""
         for item, result in zip(items, results, strict=True):
             status = result["status"]
@@ -272,7 +294,9 @@ class BulkSender(Sender):
                 self._fail(item, why)
             else:
                 cause = f"{self._destination.server} refuses documents ({why})."
-                if not _may_pass(status):
+                if migrating:
+                    cause = _MIGRATING.format(self._destination.index)
+                elif not _may_pass(status):
                     raise stopped(cause)
                 again.append(item)
                 refused += 1

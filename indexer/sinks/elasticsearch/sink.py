@@ -9,6 +9,7 @@ from functools import cache
 from elasticsearch import Elasticsearch
 
 from indexer.common.errors import SinkError
+from indexer.document.document import FORMAT_VERSION
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
 from indexer.servers.elasticsearch.connection import Server, session
@@ -20,9 +21,10 @@ from indexer.servers.elasticsearch.counting import (
     refresh_whole,
 )
 from indexer.servers.elasticsearch.id_scheme import IdScheme
-from indexer.servers.elasticsearch.index import Index, existing_index, find_index, prepare_index
+from indexer.servers.elasticsearch.index import Index, existing_index, prepare_index
 from indexer.servers.elasticsearch.lean_import import blank_instance
-from indexer.servers.elasticsearch.mapping import stamp
+from indexer.servers.elasticsearch.lineage import identity_of
+from indexer.servers.elasticsearch.mapping import format_version, stamp
 from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.serving import (
     alias_holders,
@@ -83,6 +85,12 @@ class ElasticsearchSink(CountingSink):
             first_load = index.loading or (
                 scheme is IdScheme.URL and not count_all(client, index.name)
             )
+        if format_version(index.mapping) < FORMAT_VERSION:
+            logger.info(
+                "The index '%s' has the analyzers of an earlier release. `warcdex migrate` gives "
+                "it the current ones, which find more spellings of a word.",
+                self.index,
+            )
         return self._settle_on(index, first_load, vectors)
 
     def attach(self) -> str:
@@ -95,10 +103,11 @@ class ElasticsearchSink(CountingSink):
         found = stamp(index.mapping)
         style = FieldStyle(found["field_style"])
         prefix = self.uuid_prefix if found["id_scheme"] == IdScheme.URL else None
+        identity = identity_of(index)
         self._destination = OpenIndex(
-            self.server, index.name, index.uuid, style, prefix, first_load, vectors
+            self.server, index.name, index.uuid, identity, style, prefix, first_load, vectors
         )
-        return index.uuid
+        return identity
 
     @contextmanager
     def open(self, name: str, tally: Tally) -> Iterator[Write]:
@@ -149,8 +158,6 @@ class ElasticsearchSink(CountingSink):
         assert self._destination, "prepare() or attach() comes first"
         server = replace(self.server, timeout=None) if hurried else self.server
         with session(server, SinkError) as client:
-            index = find_index(client, self._destination.index)
-            if index is None or index.uuid != self._destination.uuid:
-                raise self._destination.deleted()
+            index = self._destination.find(client)
             patient = self.server.timeout
             yield client.options(request_timeout=patient) if patient else client, index
