@@ -1,15 +1,18 @@
 """An administrator's templates hold, together with our mapping."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from indexer.search.api import search_index
 from indexer.servers.elasticsearch.cluster_templates import SHIELD_PREFIX, flat_settings
+from indexer.servers.elasticsearch.connection import Server
 from indexer.servers.elasticsearch.installing import install_template
+from indexer.servers.elasticsearch.security import Security
 from indexer.servers.elasticsearch.template import build_template
+from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
-from tests.proxy import FORBIDDEN, proxy
 from tests.stored.release import first_template
 
 STORAGE = {"index.number_of_shards": "3", "index.codec": "best_compression"}
@@ -67,7 +70,7 @@ class Administrator:
         assert ANY_TEXT in found["mappings"]["dynamic_templates"]
         assert count(self.url, self.index, {"match": {"body_lang.de": "Festplatte"}}) == 1
 
-    def clear(self):
+    def close(self):
         client = self.client.options(ignore_status=404)
         client.indices.delete(index=self.pattern)
         for name in (self.stem, f"warcdex-{self.stem}*"):
@@ -78,9 +81,8 @@ class Administrator:
 
 @pytest.fixture
 def admin(es_url, index_name):
-    administrator = Administrator(es_url, index_name)
-    yield administrator
-    administrator.clear()
+    with closing(Administrator(es_url, index_name)) as administrator:
+        yield administrator
 
 
 def load_in_batches(url, index, **options):
@@ -204,28 +206,21 @@ def test_a_choice_that_looks_like_ours_or_like_none_holds(admin, settings):
     assert admin.settings().items() >= settings.items()
 
 
-def test_theirs_holds_for_an_account_that_may_not_read_templates(admin):
-    admin.composable(100)
-
-    def deny(request):
-        return FORBIDDEN if request.path == "/" or request.path.startswith("/_") else None
-
-    with proxy(admin.url, deny) as url:
-        load(url, admin.index, [GERMAN])
-    admin.assert_both_hold()
-
-
-def test_theirs_holds_for_an_account_that_may_only_read_templates(admin):
-    leave_the_releases_template(admin)
-    admin.composable(100)
-
-    def deny(request):
-        is_change = "template" in request.path and request.method != "GET"
-        return FORBIDDEN if is_change or "_nodes" in request.path else None
-
-    with proxy(admin.url, deny) as url:
-        load(url, admin.index, [GERMAN])
-    admin.assert_both_hold()
+@pytest.mark.parametrize("privileges", [[], ["monitor"]])
+def test_theirs_holds_for_an_account_that_may_not_change_templates(elastic, privileges):
+    indices = [{"names": ["limited*"], "privileges": ["manage", "index", "read"]}]
+    role = {"cluster": privileges, "indices": indices}
+    key = elastic.client.security.create_api_key(name="test", role_descriptors={"role": role})
+    with elastic.trusted() as url, closing(Administrator(url, "limited")) as admin:
+        admin.composable(100)
+        if privileges:
+            leave_the_releases_template(admin)
+        server = Server.at(elastic.url, Security(api_key=key["encoded"]))
+        sink = ElasticsearchSink(server, admin.index)
+        sink.prepare()
+        write_all(sink, [GERMAN])
+        sink.finish(True)
+        admin.assert_both_hold()
 
 
 def test_installing_names_a_template_for_some_of_the_names(admin, caplog):
