@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.order import Ranked
 from indexer.search.request import SearchRequest
 from indexer.search.results import Ranks
-from indexer.search.showing.snippets import marked_by_server
 
 STORED = ("warc_target_uri", "warc_target_hostname", "date", "page_rank", "spam_rank")
 _VALUES_SHOWN = 20
@@ -49,16 +48,19 @@ class Wanted:
     """Each with the query whose matches are marked in it."""
 
 
+class Highlighted(NamedTuple):
+    """Of a text with matches, all of it. Servers divide it at U+0000 and U+FFFF."""
+
+    by_letters: Sequence[str]
+    by_dictionary: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Content:
     stored: Mapping[str, Any]
     factors: Mapping[str, float]
     plain: Mapping[str, str]
-    highlighted: Mapping[str, Sequence[str]]
-    """Of a text with matches, all of it. Servers divide it at U+0000 and U+FFFF."""
-
-    def marked(self, name: str) -> str:
-        return marked_by_server(self.plain.get(name, ""), self.highlighted.get(name, ()))
+    highlighted: Mapping[str, Highlighted]
 
 
 Contents = dict[tuple[str, str], Content]

@@ -13,6 +13,7 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 from indexer.document.document import FIELDS, LATER_FIELDS, names_of
 from indexer.document.fields import Kind
 from indexer.document.protobuf import DocumentMessage
+from indexer.servers.analysis import WRITTEN_FORMS
 from tests.document.further_fields import ROWS
 
 REPOSITORY = Path(__file__).parents[2]
@@ -103,7 +104,7 @@ def test_the_index_template_has_every_field():
         'Put this before "extra" in the "properties" of templates/warcdex.json:',
         [f'"{name}": {json.dumps(m)},' for name, m in wanted.items() if not is_mapped(name, m)],
     )
-    demand("These have no row in `Document`:", sorted(found.keys() - wanted.keys()))
+    demand("These have no row in `Document`:", sorted(found.keys() - {*wanted, WRITTEN_FORMS}))
 
 
 def test_the_docs_describe_every_field():

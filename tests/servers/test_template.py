@@ -3,8 +3,9 @@ from pathlib import Path
 
 from indexer.document.document import FORMAT_VERSION
 from indexer.document.languages import FIELD_LANGUAGES
-from indexer.servers.elasticsearch.analyzers import UPGRADES, common_plugins, describe_analyzers
+from indexer.servers.elasticsearch.plugins import common_plugins, describe_analyzers
 from indexer.servers.elasticsearch.template import build_template
+from scripts.write_template import TEMPLATE, rewritten
 from tests.pages import client_for, count, later_values, load, page
 from tests.proxy import proxy
 
@@ -108,11 +109,10 @@ def test_a_plugin_counts_only_if_every_node_has_it():
     with proxy(None, lambda _: (200, answer)) as url:
         plugins = common_plugins(client_for(url))
     analyzers = build_template("x", plugins)["template"]["settings"]["analysis"]["analyzer"]
-    assert analyzers["korean_text"] == analyzers["korean_query"] == {"type": "nori"}
-    assert analyzers["unknown_text"]["type"] == "custom"
-    assert "nori for Korean; built-in for the rest" in describe_analyzers(plugins)
+    assert [name for name in analyzers if name.endswith("_dictionary")] == ["ko_dictionary"]
+    assert describe_analyzers(plugins).endswith("and also analysis-nori for Korean.")
 
 
-def test_plugins_replace_analyzers_that_fields_use():
-    mapping = json.dumps(build_template()["template"]["mappings"])
-    assert all(f'"{name}"' in mapping for upgrade in UPGRADES for name in upgrade.replaces)
+def test_the_file_has_the_analyzers_of_the_languages():
+    text = TEMPLATE.read_text("utf-8")
+    assert text == rewritten(text), "Run `python scripts/write_template.py`."

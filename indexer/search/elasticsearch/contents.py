@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from indexer.document.field_style import FieldStyle
 from indexer.search.elasticsearch.exchange import Request
 from indexer.search.elasticsearch.priors import script
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.order import Ranked
 from indexer.search.ranking.priors import Prior
-from indexer.search.retrieval import STORED, Content, Wanted
+from indexer.search.retrieval import STORED, Content, Highlighted, Wanted
+from indexer.servers.analysis import DICTIONARY
 
 
 def these_pages(pages: Iterable[Ranked]) -> Clause:
@@ -28,7 +30,9 @@ def content_request(wanted: Wanted, priors: Sequence[Prior]) -> Request:
         "query": {"bool": {"filter": [these_pages(wanted.pages), *filter(None, [wanted.only])]}},
         "size": len(wanted.pages),
         "_source": STORED,
-        "fields": [f"{name}_lang*" for name in wanted.plain],
+        "fields": [
+            style.text_field(name, wanted.suffix) for name in wanted.plain for style in FieldStyle
+        ],
         "script_fields": {prior.field: script([prior]) for prior in priors},
         "highlight": {
             # With the page's text escaped, only the server's own <em> marks a match.
@@ -43,9 +47,15 @@ def content_request(wanted: Wanted, priors: Sequence[Prior]) -> Request:
 
 
 def content_of(hit: Mapping[str, Any]) -> Content:
-    fields = {name: values[0] for name, values in _by_name(hit, "fields").items()}
-    return Content(hit.get("_source", {}), fields, fields, _by_name(hit, "highlight"))
+    fields = {name: values[0] for name, values in _by_name(hit.get("fields", {})).items()}
+    marked = hit.get("highlight", {})
+    second = {name: marked[name] for name in marked if name.endswith(f".{DICTIONARY}")}
+    both = _by_name({name: marked[name] for name in marked.keys() - second}), _by_name(second)
+    highlighted = {
+        name: Highlighted(*(one.get(name, ()) for one in both)) for name in _by_name(marked)
+    }
+    return Content(hit.get("_source", {}), fields, fields, highlighted)
 
 
-def _by_name(hit: Mapping[str, Any], part: str) -> dict[str, Any]:
-    return {name.partition("_lang")[0]: values for name, values in hit.get(part, {}).items()}
+def _by_name(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.partition("_lang")[0]: values for name, values in fields.items()}

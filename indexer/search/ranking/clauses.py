@@ -8,6 +8,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
+from indexer.servers.analysis import DICTIONARY
+
 Clause = dict[str, Any]
 
 EVERY_PAGE: Clause = {"match_all": {}}
@@ -20,6 +22,8 @@ _UNSPACED = re.compile(
     "\U00020000-\U0003ffff]"
 )
 _LONGEST_TERM = 255
+# A Ukrainian word can be a form of several.
+_MOST_BASE_FORMS = 4
 
 
 @lru_cache(maxsize=1024)
@@ -54,6 +58,8 @@ def most_clauses(query: Any) -> int:
         return 1
     # A field is named in both styles, and an index has one of them.
     fields = len({field.partition("_lang")[0] for field in body["fields"]})
+    if body["type"] == "cross_fields" and f".{DICTIONARY}^" in body["fields"][0]:
+        return fields * most_terms(body["query"]) * _MOST_BASE_FORMS
     if body["type"] == "phrase" and not _UNSPACED.search(body["query"]):
         return fields * most_terms(body["query"])  # Elasticsearch 9 counts the terms of a phrase.
     # A place in a phrase can hold both a character and a bigram.

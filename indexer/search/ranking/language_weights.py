@@ -13,7 +13,8 @@ from statistics import geometric_mean
 from indexer.document.languages import field_suffix
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, Clause, most_clauses
-from indexer.search.ranking.matching import language_fields, phrase, split_words
+from indexer.search.ranking.fields import language_fields
+from indexer.search.ranking.matching import phrase, split_words
 
 _FIELDS = {"title_lang": 1, "full_body_lang": 1}
 _MOST_WORDS = 12

@@ -1,17 +1,20 @@
 """Which pages match a query, and their text scores."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
+from unicodedata import normalize
 
 from indexer.document.field_style import FieldStyle
 from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN
 from indexer.search.query import Query, is_searchable
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, EVERY_PAGE, Clause, most_clauses
-
-Weights = Mapping[str, float]
+from indexer.search.ranking.fields import Weights, dictionary_fields, language_fields, named
+from indexer.search.ranking.question_words import without_question_words
+from indexer.search.spellings import as_address, has_signed_name, plain
+from indexer.servers.analysis import UNSPACED_LANGUAGES, WRITTEN_FORMS
 
 # The body is also a part of the full body, and a title is mostly repeated in a heading.
 _TEXT: Weights = {
@@ -28,11 +31,16 @@ _ADDRESS: Weights = {
     "warc_target_query_string": 0.25,
     "meta_keywords": 0.25,
 }
+_BY_DICTIONARY: Weights = {"title_lang": 1, "anchor_texts_lang": 1, "body_lang": 1}
 _WHOLE_PHRASE: Weights = {"title_lang": 0.5, "body_lang": 0.5}
 _PAIRS: Weights = {"body_lang": 0.25}
 _PAIR_SLOP = 3
+_WRITTEN_FORMS: Weights = {WRITTEN_FORMS: 0.5}
+_PLAIN_WEIGHT = 0.2
+"""Of a match without the accents that were typed."""
 # For queries so long that the clauses do not suffice for all fields.
-_FEWER_FIELDS: Sequence[Weights] = ({"title_lang": 0.5, "full_body_lang": 1}, {"full_body_lang": 1})
+_FEWER_FIELDS: Weights = {"title_lang": 0.5, "full_body_lang": 1}
+_LAST_RESORT: Weights = {"full_body_lang": 1}
 
 _ALL, _SOME, _ANY = "100%", "-60%", "1"
 _MOST_WORDS_FOR_ALL, _MOST_WORDS_FOR_SOME = 3, 5
@@ -41,7 +49,6 @@ _WORD = re.compile(
     r"[\u3400-\u9fff]{1,2}(?:[\u3040-\u309f]{1,2})?|[\u30a0-\u30ff]+"
     r"|[\u0e00-\u0eff\u3040-\u309f]{1,5}|[^\s\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+"
 )
-_WEB_ADDRESS = re.compile(r"\bhttps?://([^\s#]+)\S*", re.IGNORECASE)
 
 
 def split_words(text: str) -> list[str]:
@@ -55,19 +62,22 @@ def matches(query: Query, languages: Weights, filters: list[Clause]) -> list[Cla
     Every term is a clause in every field of every language, so the longer the query,
     the fewer languages fit into one.
     """
-    if not languages:
-        return []
     budget = CLAUSE_BUDGET - most_clauses(filters)
-    for fields in (_TEXT, *_FEWER_FIELDS):
-        clauses = most_clauses(_in_language(query, fields, UNKNOWN, 1))
-        if clauses <= budget:
+    # All languages have the same fields, so that their scores compare.
+    for fields in (_TEXT, _FEWER_FIELDS, _LAST_RESORT):
+        each = [_in_language(query, fields, suffix, weight) for suffix, weight in languages.items()]
+        sizes = list(map(most_clauses, each))
+        if max(sizes, default=0) <= budget:
             break
-    each = [_in_language(query, fields, suffix, weight) for suffix, weight in languages.items()]
-    fitting = max(budget // clauses, 1)
-    return [
-        {"bool": {"filter": filters, **one_of(each[start : start + fitting])["bool"]}}
-        for start in range(0, len(each), fitting)
-    ]
+    groups: list[list[Clause]] = []
+    room = 0
+    for clause, size in zip(each, sizes, strict=True):
+        if size > room:
+            groups.append([])
+            room = budget
+        groups[-1].append(clause)
+        room -= size
+    return [{"bool": {"filter": filters, **one_of(group)["bool"]}} for group in groups]
 
 
 def passing(query: Query, suffixes: Iterable[str], filters: list[Clause]) -> list[Clause]:
@@ -80,10 +90,10 @@ def passing(query: Query, suffixes: Iterable[str], filters: list[Clause]) -> lis
 def _in_language(query: Query, weights: Weights, suffix: str, boost: float) -> Clause:
     """Each language has clauses of its own, as only its analyzer knows which words to require."""
     fields = language_fields(weights, suffix)
-    address = _named(_ADDRESS) if weights is _TEXT else []
-    required = [phrase(one, fields, tie_breaker=1) for one in query.phrases]
+    address = named(_ADDRESS) if weights is _TEXT else []
+    required = [_quoted(one, fields, weights is not _LAST_RESORT) for one in query.phrases]
     if query.words:
-        required.append(_words(query, fields, suffix, address))
+        required.append(one_of(list(_ways(query, weights, suffix))))
     return {
         "bool": {
             "filter": _has_suffix(suffix),
@@ -95,21 +105,53 @@ def _in_language(query: Query, weights: Weights, suffix: str, boost: float) -> C
     }
 
 
-def _words(query: Query, fields: list[str], suffix: str, address: list[str]) -> Clause:
-    text, needed = " ".join(query.words), _needed(query)
+def _quoted(text: str, fields: list[str], respelt: bool) -> Clause:
+    typed = phrase(text, fields, tie_breaker=1)
+    if not respelt or plain(text) == text:
+        return typed
+    return one_of([typed, _weighted(phrase(plain(text), fields, tie_breaker=1), _PLAIN_WEIGHT)])
+
+
+def _ways(query: Query, weights: Weights, suffix: str) -> Iterator[Clause]:
+    """In which a page can match the loose words."""
+    loose, fields = _telling_words(query, suffix), language_fields(weights, suffix)
+    text, typed = " ".join(loose), " ".join(query.words)
+    yield _enough(query, text, fields)
+    if weights is _LAST_RESORT:
+        return
+    # Dictionaries take C++ for C.
+    if (second := dictionary_fields(_BY_DICTIONARY, suffix)) and not has_signed_name(text):
+        yield _enough(query, text, second)
+    if changed := [plain(word) for word in loose if plain(word) != word]:
+        if _needed(query) == _ANY:
+            respelt = _enough(query, " ".join(changed), language_fields(_FEWER_FIELDS, suffix))
+        else:
+            respelt = _enough(query, plain(text), fields)
+        yield _weighted(respelt, _PLAIN_WEIGHT)
+    if weights is _TEXT:
+        # Phrases keep their stop words, so this also finds "to be or not to be".
+        yield phrase(typed, language_fields(_WHOLE_PHRASE, suffix), tie_breaker=1)
+    if weights is _TEXT and _is_short(typed):
+        for address in dict.fromkeys((as_address(typed), as_address(plain(typed)))):
+            yield {"bool": {"filter": _across(address, named(_ADDRESS), operator="and")}}
+
+
+def _telling_words(query: Query, suffix: str) -> Sequence[str]:
+    """In a short query, every word counts."""
+    is_long = len(split_words(" ".join(query.words))) > _MOST_WORDS_FOR_ALL
+    return (is_long and without_question_words(query.words, suffix)) or query.words
+
+
+def _enough(query: Query, text: str, fields: list[str]) -> Clause:
+    """As many of the words as the query needs, in any of the fields."""
+    needed = _needed(query)
     if len(fields) == len(FieldStyle):
         return words(text, fields, minimum_should_match=needed, **_beside_phrases(query))
-    # Phrases keep their stop words, so this also finds "to be or not to be".
-    ways = [phrase(text, language_fields(_WHOLE_PHRASE, suffix), tie_breaker=1)] if address else []
     if needed == _ANY:
         optional = [EVERY_PAGE] if query.phrases else []
-        ways.append({"bool": {"should": [words(text, fields)], "filter": optional}})
-    else:
-        enough = _across(text, fields, minimum_should_match=needed, **_beside_phrases(query))
-        ways.append({"bool": {"filter": enough, "should": words(text, fields)}})
-    if address and _is_short(text):
-        ways.append({"bool": {"filter": _across(_as_address(text), address, operator="and")}})
-    return one_of(ways)
+        return {"bool": {"should": [words(text, fields)], "filter": optional}}
+    enough = _across(text, fields, minimum_should_match=needed, **_beside_phrases(query))
+    return {"bool": {"filter": enough, "should": words(text, fields)}}
 
 
 def _beside_phrases(query: Query) -> dict[str, str]:
@@ -129,27 +171,41 @@ def _is_short(text: str) -> bool:
     return len(split_words(text)) <= _MOST_WORDS_FOR_SOME
 
 
-def _as_address(text: str) -> str:
-    """No field holds the scheme or the fragment of a pasted address."""
-    return _WEB_ADDRESS.sub(r"\1", text)
-
-
 def _rewards(query: Query, fields: list[str], suffix: str) -> Iterator[Clause]:
     """What adds to the score of a page that matches."""
     if query.phrases:
         yield words(" ".join(query.phrases), fields)
     if query.text and _is_short(query.text):
-        yield words(_as_address(query.text), _named(_ADDRESS))
-    for pair in dict.fromkeys(pairwise(split_words(" ".join(query.words)))):
+        yield words(as_address(query.text), named(_ADDRESS))
+    if suffix not in UNSPACED_LANGUAGES and (forms := _written_forms(query)):
+        yield words(forms, named(_WRITTEN_FORMS))
+    for pair in dict.fromkeys(pairwise(split_words(" ".join(_telling_words(query, suffix))))):
         yield phrase(" ".join(pair), language_fields(_PAIRS, suffix), slop=_PAIR_SLOP)
 
 
+def _written_forms(query: Query) -> str:
+    """Stemmers drop accents too, and a word without accents is indexed for those with them."""
+    if not _is_short(query.text):
+        return ""
+    typed = query.text.split()
+    return " ".join(dict.fromkeys((*typed, *(normalize("NFD", word) for word in typed))))
+
+
 def words(text: str, fields: list[str], **options: Any) -> Clause:
-    return {"multi_match": {"query": text, "type": "most_fields", "fields": fields, **options}}
+    # In the underscore style, a stop word at the very start would be required.
+    return _multi_match(f" {text}", fields, **{"type": "most_fields"} | options)
 
 
 def phrase(text: str, fields: list[str], **options: Any) -> Clause:
-    return words(text, fields, type="phrase", **options)
+    return _multi_match(text, fields, type="phrase", **options)
+
+
+def _multi_match(text: str, fields: list[str], **options: Any) -> Clause:
+    return {"multi_match": {"query": text, "fields": fields, **options}}
+
+
+def _weighted(clause: Clause, weight: float) -> Clause:
+    return {"bool": {"must": clause, "boost": weight}}
 
 
 def _across(text: str, fields: list[str], **options: Any) -> Clause:
@@ -159,15 +215,6 @@ def _across(text: str, fields: list[str], **options: Any) -> Clause:
 
 def one_of(clauses: list[Clause]) -> Clause:
     return {"bool": {"should": clauses, "minimum_should_match": 1}}
-
-
-def language_fields(weights: Weights, suffix: str) -> list[str]:
-    # Servers pass over the names that an index lacks, so one query suits both field styles.
-    return [field for style in FieldStyle for field in _named(weights, style.ending(suffix))]
-
-
-def _named(weights: Weights, ending: str = "") -> list[str]:
-    return [f"{name}{ending}^{weight}" for name, weight in weights.items()]
 
 
 def _has_suffix(suffix: str) -> Clause:

@@ -6,12 +6,15 @@ from dataclasses import replace
 from indexer.document.languages import field_suffix
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, Clause, most_clauses
-from indexer.search.ranking.matching import language_fields, phrase, words
+from indexer.search.ranking.fields import dictionary_fields, language_fields
+from indexer.search.ranking.matching import phrase, words
 from indexer.search.ranking.order import Ranked
 from indexer.search.results import Explanation, Hit
 from indexer.search.retrieval import Content, Found, Retrieval, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED, marked_roughly
-from indexer.search.showing.snippets import line_snippet, main_snippet
+from indexer.search.showing.snippets import Snippet, line_snippet, main_snippet, marked_by_server
+from indexer.search.spellings import has_signed_name, plain
+from indexer.servers.analysis import UNSPACED_LANGUAGES
 
 _TITLE, _DESCRIPTION, _BODY, _FULL_BODY = "title", "meta_desc", "body", "full_body"
 # An answer holds their whole texts, and lies in the server's heap.
@@ -26,8 +29,10 @@ def fetch_hits(retrieval: Retrieval, found: Found) -> list[Hit]:
     for start in range(0, len(shown), _PAGES_AT_ONCE):
         unexplained = []
         for one, content, body in _with_bodies(retrieval, shown[start : start + _PAGES_AT_ONCE]):
-            hits[one] = _hit(one, content, body, found, explain)
-            if not (hits[one].highlights or content.highlighted.get(_TITLE)):
+            description = _marked(content, _DESCRIPTION, retrieval.query, one)
+            snippet = main_snippet([body, description], content.plain.get(_TITLE, ""))
+            hits[one] = _hit(one, content, snippet, found, explain)
+            if not (hits[one].highlights or any(content.highlighted.get(_TITLE, ()))):
                 unexplained.append(one)
         for one, full_body in _matching_full_bodies(retrieval, unexplained):
             if (line := line_snippet(full_body, hits[one].title)).highlights:
@@ -44,7 +49,7 @@ def _with_bodies(
     short = fetch([replace(wanted, only=_SHORT) for wanted in asked])
     for one in pages:
         if content := short.get(one.page):
-            yield one, content, content.marked(_BODY)
+            yield one, content, _marked(content, _BODY, query, one)
             continue
         (wanted,) = _by_language(query, [one], _TITLE, _DESCRIPTION)
         for content in fetch([replace(wanted, plain=[*wanted.plain, _BODY])]).values():
@@ -68,7 +73,7 @@ def _matching_full_bodies(
     found = fetch(_by_language(query, short, _FULL_BODY))
     for one in short:
         if whole := found.get(one.page):
-            yield one, whole.marked(_FULL_BODY)
+            yield one, _marked(whole, _FULL_BODY, query, one)
 
 
 def _by_language(query: Query, pages: Iterable[Ranked], *texts: str) -> list[Wanted]:
@@ -76,24 +81,40 @@ def _by_language(query: Query, pages: Iterable[Ranked], *texts: str) -> list[Wan
     for one in pages:
         by_suffix.setdefault(field_suffix(one.lang), []).append(one)
     return [
-        Wanted(own, suffix, None, texts, {name: _marked(query, name, suffix) for name in texts})
+        Wanted(own, suffix, None, texts, {name: _to_mark(query, name, suffix) for name in texts})
         for suffix, own in by_suffix.items()
     ]
 
 
-def _marked(query: Query, name: str, suffix: str) -> Clause:
+def _to_mark(query: Query, name: str, suffix: str) -> Clause:
     """Not the ranking's query, whose pairs would mark every "of the"."""
-    fields, text = language_fields({f"{name}_lang": 1}, suffix), " ".join(query.words)
-    marked = [words(text, fields), *(phrase(one, fields) for one in (text, *query.phrases))]
-    if most_clauses(marked) > CLAUSE_BUDGET:
+    weights, text = {f"{name}_lang": 1}, " ".join(query.words)
+    fields = language_fields(weights, suffix)
+    marked = [words(one, fields) for one in _spellings([text])]
+    marked += (phrase(one, fields) for one in _spellings([text, *query.phrases]))
+    if (second := dictionary_fields(weights, suffix)) and not has_signed_name(text):
+        marked.append(words(text, second))
+    # Solr has one query for the title, the description and the body.
+    if 3 * most_clauses(marked) > CLAUSE_BUDGET:
         return words(query.text, fields)
     return {"bool": {"should": marked}}
 
 
-def _hit(ranked: Ranked, content: Content, body: str, found: Found, explain: bool) -> Hit:
+def _spellings(texts: Sequence[str]) -> Iterable[str]:
+    return dict.fromkeys((*texts, *map(plain, texts)))
+
+
+def _marked(content: Content, name: str, query: Query, page: Ranked) -> str:
+    by_letters, by_dictionary = content.highlighted.get(name, ((), ()))
+    # Pairs of characters also occur within other words.
+    if by_dictionary and page.lang in UNSPACED_LANGUAGES and not query.phrases:
+        by_letters = ()
+    return marked_by_server(content.plain.get(name, ""), by_letters, by_dictionary)
+
+
+def _hit(ranked: Ranked, content: Content, snippet: Snippet, found: Found, explain: bool) -> Hit:
     stored, title = content.stored, content.plain.get(_TITLE, "")
     page_rank, spam_rank = (content.factors.get(name, 1.0) for name in ("page_rank", "spam_rank"))
-    snippet = main_snippet([body, content.marked(_DESCRIPTION)], title)
     factors = Explanation(ranked.score / page_rank / spam_rank, page_rank, spam_rank)
     return Hit(
         uuid=ranked.uuid,

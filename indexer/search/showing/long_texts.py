@@ -1,6 +1,6 @@
 """Marks a query's words in a text that a server would take too long to analyse.
 
-Without the language's analyzer, a word is found as it was typed, or else by its beginning.
+Without the language's analyzer, a word is found with any accents, or else by its beginning.
 """
 
 import re
@@ -10,12 +10,12 @@ from itertools import islice
 from indexer.search.query import Query
 from indexer.search.ranking.matching import split_words
 from indexer.search.showing.snippets import (
-    CLOSE,
-    OPEN,
     PLACES_A_WORD,
     SNIPPET_LENGTH,
+    with_marks,
     without_marks,
 )
+from indexer.search.spellings import plain
 
 LONGEST_ANALYSED = 100_000
 """In characters. About one real page in 200 is longer."""
@@ -25,6 +25,7 @@ _MOST_WORDS = 12
 _SHORTEST_STEM, _LONGEST_ENDING = 4, 3
 # Thai to Myanmar, Khmer and the CJK blocks, in which a word may begin anywhere.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff"
+_ACCENTED = re.compile("[\u00e0-\u024f\u1e00-\u1eff]")
 _LETTER = rf"[^\W_{_UNSPACED}]"
 
 
@@ -40,13 +41,7 @@ def marked_roughly(text: str, query: Query) -> str:
         near = any_word.finditer(lowered, max(place - SNIPPET_LENGTH, 0), end)
         # At `end`, the start of a longer word looks like a whole one.
         spans.update(one.span() for one in near if one.end() < end)
-    parts: list[str] = []
-    done = 0
-    for start, end in sorted(spans):
-        if start >= done:
-            parts += text[done:start], OPEN, text[start:end], CLOSE
-            done = end
-    return "".join((*parts, text[done:]))
+    return with_marks(text, spans)
 
 
 def _first_places(lowered: str, query: Query) -> dict[str, list[int]]:
@@ -89,5 +84,7 @@ def _words(text: str) -> list[str]:
 
 
 def _lower(text: str) -> str:
-    # The only letter that would become two, and so shift all places behind it.
-    return text.replace("İ", "i").lower()
+    """Also without accents. Each character keeps its place."""
+    # The only letter that would become two.
+    lowered = text.replace("İ", "i").lower()
+    return _ACCENTED.sub(lambda one: (plain(one[0]) or one[0])[0], lowered)

@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from indexer.search.ranking.matching import split_words
@@ -48,18 +48,31 @@ def without_marks(text: str) -> str:
     return text.replace(OPEN, " ").replace(CLOSE, " ")
 
 
-def marked_by_server(text: str, highlighted: Iterable[str]) -> str:
-    """`highlighted` are the parts of the text that have matches, escaped and with <em> marks."""
-    text, parts, done = without_marks(text), list[str](), 0
-    for part in highlighted:
-        # Each bigram of a Japanese word is marked by itself.
-        joined = without_marks(part).replace("</em><em>", "")
-        marked = html.unescape(joined.replace("<em>", OPEN).replace("</em>", CLOSE))
-        bare = marked.replace(OPEN, "").replace(CLOSE, "")
-        if (start := text.find(bare, done)) >= 0:
-            parts += text[done:start], marked
-            done = start + len(bare)
-    return "".join((*parts, text[done:]))
+def marked_by_server(text: str, *highlighted: Iterable[str]) -> str:
+    """Each field gives the parts of the text that have matches, escaped and with <em> marks."""
+    text = without_marks(text)
+    return with_marks(text, (span for parts in highlighted for span in _spans(text, parts)))
+
+
+def _spans(text: str, parts: Iterable[str]) -> Iterator[tuple[int, int]]:
+    done = 0
+    for part in parts:
+        pieces = list(map(html.unescape, re.split("</?em>", without_marks(part))))
+        if (start := text.find("".join(pieces), done)) >= 0:
+            *edges, done = accumulate(map(len, pieces), initial=start)
+            yield from zip(edges[1::2], edges[2::2], strict=False)
+
+
+def with_marks(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Spans that meet become one, as each bigram of a Japanese word is a match by itself."""
+    edges = [0]
+    for start, end in sorted(spans):
+        if len(edges) > 1 and start <= edges[-1]:
+            edges[-1] = max(end, edges[-1])
+        else:
+            edges += start, end
+    pieces = (text[start:end] for start, end in pairwise((*edges, len(text))))
+    return "".join(f"{OPEN}{one}{CLOSE}" if at % 2 else one for at, one in enumerate(pieces))
 
 
 def main_snippet(marked: Sequence[str], title: str) -> Snippet:

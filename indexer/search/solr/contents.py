@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from indexer.search.retrieval import STORED, Content, Wanted
+from indexer.search.retrieval import STORED, Content, Highlighted, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED
 from indexer.search.solr import syntax
 from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.translation import Translator
 from indexer.servers.solr.fields import text_field
+from indexer.servers.solr.schema import dictionary_field
 
 _HIGHLIGHTING = {
     "hl": "true",
@@ -17,8 +18,7 @@ _HIGHLIGHTING = {
     "hl.fragsize": 0,
     # Solr counts a character beyond U+FFFF as two.
     "hl.maxAnalyzedChars": 2 * LONGEST_ANALYSED,
-    # A language's fields share their analyzer, so one's query marks them all.
-    "hl.requireFieldMatch": "false",
+    "hl.requireFieldMatch": "true",
 }
 
 
@@ -27,7 +27,10 @@ def fetch_contents(
 ) -> Iterator[Content]:
     """`factors` are the functions whose values are wanted."""
     plain = {name: text_field(name, wanted.suffix) for name in wanted.plain}
-    highlighted = {name: text_field(name, wanted.suffix) for name in wanted.highlighted}
+    highlighted = {
+        name: (text_field(name, wanted.suffix), dictionary_field(name, wanted.suffix))
+        for name in wanted.highlighted
+    }
     asked: dict[str, Any] = {
         "q": syntax.among("uuid", [one.uuid for one in wanted.pages]),
         "fq": [translator.required(wanted.only)] if wanted.only else [],
@@ -35,8 +38,10 @@ def fetch_contents(
         "fl": ["uuid", *STORED, *plain.values(), *(f"{n}_factor:{f}" for n, f in factors.items())],
     }
     if highlighted:
-        query = translator.required(next(iter(wanted.highlighted.values())))
-        asked |= {"hl.fl": ",".join(highlighted.values()), "hl.q": query, **_HIGHLIGHTING}
+        query = syntax.any_of(map(translator.required, wanted.highlighted.values()))
+        fields = [first for first, _ in highlighted.values()]
+        fields += translator.second_fields.intersection(one for _, one in highlighted.values())
+        asked |= {"hl.fl": ",".join(fields), "hl.q": query, **_HIGHLIGHTING}
     answer = exchange.select(asked)
     for stored in answer["response"]["docs"]:
         texts = answer.get("highlighting", {}).get(stored["uuid"], {})
@@ -44,5 +49,8 @@ def fetch_contents(
             stored,
             {name: stored[f"{name}_factor"] for name in factors},
             {name: stored.get(field, "") for name, field in plain.items()},
-            {name: texts.get(field, ()) for name, field in highlighted.items()},
+            {
+                name: Highlighted(*(texts.get(one, ()) for one in both))
+                for name, both in highlighted.items()
+            },
         )

@@ -35,12 +35,17 @@ _COLLAPSE = f"{{!collapse field={_HASH} nullPolicy=expand sort='{_ORDER}'}}"
 
 class SolrRetrieval:
     def __init__(
-        self, exchange: Exchange, profile: Profile, query: Query, request: SearchRequest
+        self,
+        exchange: Exchange,
+        profile: Profile,
+        second_fields: frozenset[str],
+        query: Query,
+        request: SearchRequest,
     ) -> None:
         self.query, self.request, self._exchange = query, request, exchange
         self._pages = profile.pages_in_reach(query)
         self._factors = {prior.field: factor(prior) for prior in profile.priors}
-        self._translator = Translator(exchange.collection, self._pages)
+        self._translator = Translator(exchange.collection, list(self._pages), second_fields)
         # They go beside the clauses, as filter queries.
         self._filters = filter_queries(query)
 

@@ -21,14 +21,17 @@ class SolrSearcher(Searcher):
         """The connections belong to the process."""
 
     def _space(self, mode: str) -> VectorSpace | None:
-        space = self._collection.existing().vectors
+        return self._space_for(mode, self._collection.existing().vectors)
+
+    def _space_for(self, mode: str, space: VectorSpace | None) -> VectorSpace | None:
         if mode != KEYWORD and not space:
             raise without_vectors("collection", self._name)
         return None if mode == KEYWORD else space
 
     def _survey(self, mode: str) -> Survey:
-        space = self._space(mode)
+        stamp = self._collection.existing()
+        space = self._space_for(mode, stamp.vectors)
         exchange = Exchange(self._collection)
         profile = profile_of(exchange)
-        retrieval = partial(SolrRetrieval, exchange, profile)
+        retrieval = partial(SolrRetrieval, exchange, profile, stamp.second_fields)
         return Survey(profile, space, retrieval, lambda: exchange.partial)

@@ -1,13 +1,21 @@
 """The clauses of `matching` in Lucene's syntax, so that all servers match and rank alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from indexer.document.languages import UNKNOWN
 from indexer.search.ranking.clauses import Clause
 from indexer.search.solr import syntax
+from indexer.servers.analysis import DICTIONARY, WRITTEN_FORMS
 from indexer.servers.solr.collection import Collection
-from indexer.servers.solr.schema import ADDRESS_PARTS, ADDRESS_WORDS, words_field, words_type
+from indexer.servers.solr.schema import (
+    ADDRESS_PARTS,
+    ADDRESS_WORDS,
+    dictionary_field,
+    dictionary_type,
+    words_field,
+    words_type,
+)
 
 Places = list[list[str]]
 """The terms at each position of a text. A stemmer may give several."""
@@ -17,9 +25,17 @@ class Translator:
     """For one query. A Solr field has one analyzer for both phrases and loose words, so it keeps
     stop words. The loose words are analysed ahead, without them, and sent as terms."""
 
-    def __init__(self, collection: Collection, suffixes: Iterable[str]) -> None:
-        self._collection = collection
+    def __init__(
+        self, collection: Collection, suffixes: Sequence[str], second_fields: frozenset[str]
+    ) -> None:
+        self._collection, self.second_fields = collection, second_fields
         self._types = {ADDRESS_WORDS, *map(words_type, (*suffixes, UNKNOWN))}
+        self._types |= second_fields & {WRITTEN_FORMS}
+        self._types |= {
+            dictionary_type(one)
+            for one in suffixes
+            if dictionary_field("body", one) in second_fields
+        }
         self._analysed: dict[str, dict[str, Places]] = {}
 
     def required(self, clause: Clause) -> str:
@@ -35,7 +51,7 @@ class Translator:
             case {"multi_match": {"type": "phrase", "query": text} as asked}:
                 return syntax.any_of(
                     syntax.weighted(syntax.phrase(field, text, asked.get("slop", 0)), weight)
-                    for field, _, weight in _fields(asked)
+                    for field, _, weight in self._fields(asked)
                 )
             case {"multi_match": asked}:
                 return self._words(asked)
@@ -66,19 +82,19 @@ class Translator:
     def _words(self, asked: Mapping[str, Any]) -> str:
         """Among fields of one type, a word counts as matched in whichever it is."""
         by_type: dict[str, list[tuple[str, float]]] = {}
-        for field, kind, weight in _fields(asked):
+        for field, kind, weight in self._fields(asked):
             by_type.setdefault(kind, []).append((field, weight))
         ways = []
         for kind, fields in by_type.items():
             if places := self._places(asked["query"])[kind]:
                 words = [_in_any(fields, terms) for terms in places]
                 ways.append(syntax.at_least(_needed(asked, len(words)), words))
-        if not ways and asked.get("zero_terms_query") == "all":
+        if by_type and not ways and asked.get("zero_terms_query") == "all":
             return syntax.EVERYTHING
         return syntax.any_of(ways)
 
     def _places(self, text: str) -> dict[str, Places]:
-        if not text:
+        if not text.strip():
             return {kind: [] for kind in self._types}
         if text not in self._analysed:
             asked = {"analysis.fieldtype": ",".join(self._types), "analysis.query": text}
@@ -90,14 +106,18 @@ class Translator:
             }
         return self._analysed[text]
 
-
-def _fields(asked: Mapping[str, Any]) -> Iterable[tuple[str, str, float]]:
-    """Each with the type that analyses loose words for it, and its weight."""
-    for name, _, weight in (one.partition("^") for one in asked["fields"]):
-        if name in ADDRESS_PARTS:
-            yield words_field(name), ADDRESS_WORDS, float(weight)
-        elif "." not in name:  # A language's field is named in both styles.
-            yield name, words_type(name.partition("_lang_")[2] or UNKNOWN), float(weight)
+    def _fields(self, asked: Mapping[str, Any]) -> Iterable[tuple[str, str, float]]:
+        """Each with the type that analyses loose words for it, and its weight."""
+        for name, _, weight in (one.partition("^") for one in asked["fields"]):
+            flat = name.replace(f".{DICTIONARY}", f"_{DICTIONARY}")
+            suffix = name.partition("_lang_")[2].partition(".")[0] or UNKNOWN
+            if name in ADDRESS_PARTS:
+                yield words_field(name), ADDRESS_WORDS, float(weight)
+            elif flat in self.second_fields:
+                yield flat, flat if flat == name else dictionary_type(suffix), float(weight)
+            # A language's field is named in both styles.
+            elif "." not in name and name != WRITTEN_FORMS:
+                yield name, words_type(suffix), float(weight)
 
 
 def _by_position(tokens: Iterable[Mapping[str, Any]]) -> Places:

@@ -1,56 +1,116 @@
-"""The analyzers that plugins improve on."""
+"""The languages' chains as analyzers of Elasticsearch and OpenSearch, and the rules that map them.
 
-from collections.abc import Collection
-from typing import Any, NamedTuple
+scripts/write_template.py writes both into the template's file.
+"""
 
-from elasticsearch import ApiError, Elasticsearch
+import re
+from copy import deepcopy
+from typing import Any
 
-
-class Upgrade(NamedTuple):
-    plugin: str
-    language: str
-    analyzer: str
-    replaces: tuple[str, ...]
-
-
-UPGRADES = (
-    Upgrade("analysis-icu", "other languages", "icu_analyzer", ("unknown_text", "unknown_query")),
-    Upgrade("analysis-kuromoji", "Japanese", "kuromoji", ("japanese_text", "japanese_query")),
-    Upgrade("analysis-nori", "Korean", "nori", ("korean_text", "korean_query")),
-    Upgrade("analysis-smartcn", "Chinese", "smartcn", ("chinese_text", "chinese_query")),
-    Upgrade("analysis-stempel", "Polish", "polish", ("polish_text",)),
-    Upgrade("analysis-ukrainian", "Ukrainian", "ukrainian", ("ukrainian_text",)),
+from indexer.servers.analysis import (
+    ARTICLES,
+    FOR_WRITTEN_FORMS,
+    LANGUAGES,
+    UNSPACED_LANGUAGES,
+    WHOLE_PAGE,
+    WRITTEN_FORMS,
+    Chain,
+    Part,
 )
+from indexer.servers.respelling import RESPELLINGS, escaped
+
+Definitions = dict[str, dict[str, Any]]
+
+_OF_ADDRESSES: Definitions = {
+    "tokenizer": {
+        "url_words": {
+            "type": "char_group",
+            "tokenize_on_chars": ["whitespace", "punctuation", "symbol"],
+        },
+        "parent_domains": {"type": "path_hierarchy", "delimiter": ".", "reverse": True},
+    },
+    "filter": {"domain_length": {"type": "length", "max": 255}},
+    "analyzer": {
+        "url_words": {"tokenizer": "url_words", "filter": ["lowercase"]},
+        "parent_domains": {"tokenizer": "parent_domains", "filter": ["lowercase", "domain_length"]},
+    },
+}
 
 
-def common_plugins(client: Elasticsearch) -> frozenset[str] | None:
-    """The plugins that every node has, or None if the server does not tell."""
-    try:
-        answer = client.nodes.info(metric="plugins")
-    except ApiError:
-        return None
-    by_node = [
-        frozenset(entry["name"] for entry in (*node.get("plugins", ()), *node.get("modules", ())))
-        for node in answer["nodes"].values()
-    ]
-    if not by_node or answer["_nodes"]["failed"]:
-        return None
-    return frozenset.intersection(*by_node)
+def analysis_settings() -> Definitions:
+    settings: Definitions = {"char_filter": {}, **deepcopy(_OF_ADDRESSES)}
+
+    def named(kind: str, part: Part) -> str:
+        name, definition = _translated(part)
+        if definition:
+            settings[kind][name] = definition
+        return name
+
+    def analyzer(chain: Chain) -> dict[str, Any]:
+        return {
+            "char_filter": [named("char_filter", one) for one in chain.char_filters],
+            "tokenizer": chain.tokenizer["name"],
+            "filter": [named("filter", one) for one in chain.filters],
+        }
+
+    settings["analyzer"][WRITTEN_FORMS] = analyzer(FOR_WRITTEN_FORMS)
+    for suffix, language in LANGUAGES.items():
+        settings["analyzer"] |= {
+            f"{suffix}_text": analyzer(language.for_text()),
+            f"{suffix}_words": analyzer(language.for_words()),
+            f"{suffix}_phrase": analyzer(language.for_phrases()),
+        }
+    return settings
 
 
-def plugin_analyzers(plugins: Collection[str]) -> dict[str, Any]:
-    """Definitions that take the place of the template's own."""
+def language_rules() -> list[dict[str, Any]]:
+    """Dynamic templates. Of those that match a field, the first applies."""
+    rules = []
+    for suffix in LANGUAGES:
+        whole = {"path_match": f"{WHOLE_PAGE}_lang.{suffix}", "mapping": _text_mapping(suffix)}
+        copied = {} if suffix in UNSPACED_LANGUAGES else {"copy_to": WRITTEN_FORMS}
+        others = {"path_match": f"*_lang.{suffix}", "mapping": _text_mapping(suffix) | copied}
+        rules += [{f"{WHOLE_PAGE}_{suffix}": whole}, {f"lang_{suffix}": others}]
+    return rules
+
+
+def _text_mapping(suffix: str) -> dict[str, Any]:
     return {
-        name: {"type": upgrade.analyzer}
-        for upgrade in UPGRADES
-        if upgrade.plugin in plugins
-        for name in upgrade.replaces
+        "type": "text",
+        "analyzer": f"{suffix}_text",
+        "search_analyzer": f"{suffix}_words",
+        "search_quote_analyzer": f"{suffix}_phrase",
     }
 
 
-def describe_analyzers(plugins: Collection[str] | None) -> str:
-    if plugins is None:
-        return "Analyzers: built-in for all languages, as the server does not list its plugins."
-    used = [f"{one.analyzer} for {one.language}" for one in UPGRADES if one.plugin in plugins]
-    choice = f"{', '.join(used)}; built-in for the rest" if used else "built-in for all languages"
-    return f"Analyzers: {choice}."
+def _translated(part: Part) -> tuple[str, dict[str, Any] | None]:
+    """A name, and its definition unless the server has it built in."""
+    name = re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", part["name"])
+    match name.split("_"), part:
+        case _, {"label": label, "pattern": pattern, "replacement": replacement}:
+            return label, {"type": name, "pattern": pattern, "replacement": replacement}
+        case ["mapping"], _:
+            rules = [f"{escaped(old)}=>{escaped(new)}" for old, new in RESPELLINGS.items()]
+            return "respelling", {"type": "mapping", "mappings": rules}
+        case ["length"], {"max": most}:
+            return "short_words", {"type": name, "max": int(most)}
+        case ["stop"], {"language": language}:
+            return f"{language}_stop_words", {"type": "stop", "stopwords": f"_{language}_"}
+        case ["snowball", _], {"language": language}:
+            return f"{language.lower()}_snowball", {"type": "snowball", "language": language}
+        case ["elision"], {"articles": lang}:
+            articles = ARTICLES[lang].split()
+            return f"{lang}_elision", {"type": name, "articles": articles, "articles_case": True}
+        case ["ascii", "folding"], _:
+            return "also_plain", {"type": "asciifolding", "preserve_original": True}
+        case ["cjk", "bigram"], {"outputUnigrams": _}:
+            return "unigrams_and_bigrams", {"type": name, "output_unigrams": True}
+        case [language, "lowercase"], _:
+            return name, {"type": "lowercase", "language": language}
+        case [language, "light", "stem"], _:
+            return f"{language}_stemmer", {"type": "stemmer", "language": f"light_{language}"}
+        case [language, "stem"], _:
+            return f"{language}_stemmer", {"type": "stemmer", "language": language}
+        case [language, "possessive"], _:
+            return name, {"type": "stemmer", "language": f"possessive_{language}"}
+    return name, None

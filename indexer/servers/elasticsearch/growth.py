@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Collection, Mapping
+from fnmatch import fnmatch
 from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
 
 from indexer.common.errors import SetupError
+from indexer.servers.analysis import WRITTEN_FORMS
 from indexer.servers.elasticsearch.connection import refusal
 from indexer.servers.elasticsearch.mapping import ANALYSIS_PARAMETERS, field_types
 
@@ -22,8 +24,16 @@ def add_missing_fields(
     absent = _analysis_names(wanted["settings"]) - _analysis_names(found["settings"])
     ours, theirs = _without_analysis(wanted["mappings"], absent), found["mappings"]
     rules = theirs.get("dynamic_templates", [])
-    known = {rule for entry in rules for rule in entry}
-    new_rules = [entry for entry in ours.get("dynamic_templates", ()) if known.isdisjoint(entry)]
+    known = [rule.get("path_match") for entry in rules for rule in entry.values()]
+    # Behind a rule for the same fields, a new one would never apply.
+    new_rules = [
+        entry
+        for entry in ours.get("dynamic_templates", ())
+        for rule in entry.values()
+        if not any(fnmatch(rule["path_match"], str(path)) for path in known)
+    ]
+    # Only the rules of a new index fill it.
+    ours["properties"].pop(WRITTEN_FORMS, None)
     missing = [
         *sorted(field_types(ours).keys() - field_types(theirs).keys()),
         *(rule["path_match"] for entry in new_rules for rule in entry.values()),

@@ -7,10 +7,6 @@ from elasticsearch import Elasticsearch
 
 from indexer.common.errors import SetupError
 from indexer.document.field_style import FieldStyle
-from indexer.servers.elasticsearch.analyzers import (
-    common_plugins,
-    describe_analyzers,
-)
 from indexer.servers.elasticsearch.cluster_templates import (
     ClusterTemplates,
     Template,
@@ -20,6 +16,10 @@ from indexer.servers.elasticsearch.cluster_templates import (
 )
 from indexer.servers.elasticsearch.id_scheme import IdScheme
 from indexer.servers.elasticsearch.mapping import check_format_version, restamped, stamp
+from indexer.servers.elasticsearch.plugins import (
+    common_plugins,
+    describe_analyzers,
+)
 from indexer.servers.elasticsearch.restrictions import send_settings
 from indexer.servers.elasticsearch.template import TEMPLATE_NAME, build_template
 

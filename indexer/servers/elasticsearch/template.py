@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Collection
+from fnmatch import fnmatch
 from importlib.resources import files
 from typing import Any
 
 from indexer.document.field_style import FieldStyle
-from indexer.servers.elasticsearch.analyzers import (
-    plugin_analyzers,
-)
 from indexer.servers.elasticsearch.id_scheme import IdScheme
 from indexer.servers.elasticsearch.mapping import language_objects, stamp
 from indexer.servers.elasticsearch.names import check_index_name
+from indexer.servers.elasticsearch.plugins import add_dictionaries
 
 TEMPLATE_NAME = "warcdex"
 # Above the templates that Elasticsearch comes with, and with the longest pattern still below
@@ -34,10 +33,11 @@ def build_template(
     if "*" in pattern:
         # Servers refuse overlapping patterns of one priority. The longer is the more specific.
         template["priority"] = _PATTERN_PRIORITY + len(pattern)
-    template["template"]["settings"]["analysis"]["analyzer"] |= plugin_analyzers(plugins or ())
+    add_dictionaries(template["template"], plugins or ())
     stamp(template["template"]["mappings"])["id_scheme"] = scheme.value
     if style is FieldStyle.UNDERSCORE:
         _spell_out_languages(template["template"]["mappings"], style)
+        _keep_lone_stop_words(template["template"]["settings"]["analysis"])
     return template
 
 
@@ -49,7 +49,25 @@ def _spell_out_languages(mapping: dict[str, Any], style: FieldStyle) -> None:
         del fields[kind]
     for entry in mapping.pop("dynamic_templates"):
         (rule,) = entry.values()
-        ending = style.ending(rule["path_match"].rpartition(".")[2])
-        fields |= {kind + ending: dict(rule["mapping"]) for kind in kinds}
+        pattern, _, suffix = rule["path_match"].rpartition(".")
+        ending = style.ending(suffix)
+        for kind in (kind for kind in kinds if fnmatch(kind, pattern)):
+            fields.setdefault(kind + ending, dict(rule["mapping"]))
         # chatnoir-web searches keywords by language too.
         fields[f"meta_keywords_lang{ending}"] = {"type": "alias", "path": "meta_keywords"}
+
+
+def _keep_lone_stop_words(analysis: dict[str, Any]) -> None:
+    """chatnoir-web has each word analysed by itself, and demands it in a text or in the address.
+
+    A stop word that the texts drop would have to be in the address. So the word at the very start
+    of a query stays, and our own queries begin with a space.
+    """
+    filters = analysis["filter"]
+    for name in [name for name, one in filters.items() if one["type"] == "stop"]:
+        filters[f"all_{name}"] = filters[name]
+        filters[name] = {
+            "type": "condition",
+            "filter": [f"all_{name}"],
+            "script": {"source": "token.startOffset > 0"},
+        }

@@ -16,7 +16,13 @@ from indexer.servers.elasticsearch.mapping import check_format_version
 from indexer.servers.solr.analyzers import EXTRAS, describe_analyzers
 from indexer.servers.solr.configset import configset_name, configset_zip
 from indexer.servers.solr.growth import additions, conflicts
-from indexer.servers.solr.schema import STAMP_FIELDS, Stamp, build_schema, vector_commands
+from indexer.servers.solr.schema import (
+    SECOND_FIELDS,
+    STAMP_FIELDS,
+    Stamp,
+    build_schema,
+    vector_commands,
+)
 from indexer.servers.solr.server import Parameters, SolrError, SolrServer, patiently
 
 logger = logging.getLogger(__name__)
@@ -61,7 +67,8 @@ class Collection:
     def find(self) -> Stamp | None:
         """None if there is no such collection. Refuses one that is not of this warcdex."""
         try:
-            answer = self.server.get(f"{self.name}/schema/fields", {"fl": ",".join(STAMP_FIELDS)})
+            asked = {"fl": ",".join((*STAMP_FIELDS, *SECOND_FIELDS))}
+            answer = self.server.get(f"{self.name}/schema/fields", asked)
         except SolrError as error:
             if error.status not in (400, *NOT_FOUND):
                 raise

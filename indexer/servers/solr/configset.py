@@ -4,7 +4,7 @@ from io import BytesIO
 from xml.etree.ElementTree import indent, tostring
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from indexer.servers.solr.analyzers import ARTICLES, articles_file
+from indexer.servers.solr.analyzers import files
 from indexer.servers.solr.schema import build_schema
 
 # A hard commit starts a new transaction log, and opens no searcher, so it is cheap.
@@ -61,6 +61,6 @@ def configset_zip(identity: str, lucene_version: str, with_extras: bool) -> byte
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
         archive.writestr("solrconfig.xml", config)
         archive.writestr("managed-schema.xml", tostring(schema, encoding="utf-8"))
-        for lang, articles in ARTICLES.items():
-            archive.writestr(articles_file(lang), articles.replace(" ", "\n"))
+        for name, text in files().items():
+            archive.writestr(name, text)
     return packed.getvalue()

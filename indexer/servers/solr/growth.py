@@ -5,6 +5,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from indexer.document.document import LATER_FIELDS
+from indexer.servers.solr.schema import SECOND_FIELDS
 
 _ANALYZERS = {None: "analyzer", "index": "indexAnalyzer", "query": "queryAnalyzer"}
 
@@ -12,13 +13,16 @@ _ANALYZERS = {None: "analyzer", "index": "indexAnalyzer", "query": "queryAnalyze
 def additions(found: Mapping[str, Any], wanted: Element) -> dict[str, list[dict[str, Any]]]:
     """Empty if no field is missing. What the collection has stays, the stamp included."""
     fields, types = _by_name(found["fields"]), _by_name(found["fieldTypes"])
-    missing = [each.attrib for each in wanted.iter("field") if each.get("name") not in fields]
+    # With second fields, new pages would rank above old ones.
+    passed_over = fields.keys() | SECOND_FIELDS
+    missing = [each.attrib for each in wanted.iter("field") if each.get("name") not in passed_over]
     if not missing:
         return {}
     names = {field["name"] for field in missing}
+    new_types = {field["type"] for field in missing} - types.keys()
     commands: dict[str, list[dict[str, Any]]] = {
         "add-field-type": [
-            _field_type(each) for each in wanted.iter("fieldType") if each.get("name") not in types
+            _field_type(each) for each in wanted.iter("fieldType") if each.get("name") in new_types
         ],
         "add-field": missing,
         "add-copy-field": [

@@ -1,15 +1,26 @@
 """The fields of a collection, and the stamp that says whose it is."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
 from xml.etree.ElementTree import Element, SubElement
 
-from indexer.document.document import FIELDS, FORMAT_VERSION
+from indexer.document.document import FIELDS, FORMAT_VERSION, names_of
 from indexer.document.fields import Kind
 from indexer.document.languages import UNKNOWN
 from indexer.document.vectors import VectorSpace
-from indexer.servers.solr.analyzers import Analyzer, analyzers
+from indexer.servers.analysis import (
+    DICTIONARY,
+    DICTIONARY_LANGUAGES,
+    FOR_WRITTEN_FORMS,
+    LANGUAGES,
+    UNSPACED_LANGUAGES,
+    WHOLE_PAGE,
+    WRITTEN_FORMS,
+    Chain,
+)
+from indexer.servers.solr.analyzers import attributes, dictionaries
 from indexer.servers.solr.fields import DATES, ENTITY_KEYS, ENTITY_NAMES, text_field
 
 EMBEDDING = "embedding"
@@ -23,9 +34,23 @@ _VERSION, _IDENTITY = "warcdex_format_version", "warcdex_identity"
 _MODEL, _DIMENSIONS = "warcdex_embedding_model", "warcdex_embedding_dimensions"
 STAMP_FIELDS = (_VERSION, _IDENTITY, _MODEL, _DIMENSIONS)
 
+_COPIED = [name for name in names_of(Kind.TEXT) if name != WHOLE_PAGE]
+
+
+def dictionary_field(name: str, suffix: str) -> str:
+    return f"{text_field(name, suffix)}_{DICTIONARY}"
+
+
+SECOND_FIELDS = frozenset(
+    [WRITTEN_FORMS]
+    + [dictionary_field(name, suffix) for name in _COPIED for suffix in DICTIONARY_LANGUAGES]
+)
+"""They analyse a text once more. A collection has those that it was made with."""
+
 # Lucene refuses a document with a term of more than 32,766 bytes.
 _LONGEST_TERM = "8191"
 _SHORT = {"name": "length", "min": "1", "max": _LONGEST_TERM}
+_LOWER = {"name": "lowercase"}
 _MANY = {"multiValued": "true"}
 _INDEXED_ONLY = {"stored": "false"}
 _PLAIN_TYPES = {
@@ -63,6 +88,7 @@ class Stamp(NamedTuple):
     format_version: str
     identity: str
     vectors: VectorSpace | None
+    second_fields: frozenset[str]
 
     @classmethod
     def read(cls, fields: Sequence[Mapping[str, Any]]) -> Self | None:
@@ -71,7 +97,8 @@ class Stamp(NamedTuple):
         if _VERSION not in notes:
             return None
         vectors = VectorSpace(notes[_MODEL], int(notes[_DIMENSIONS])) if _MODEL in notes else None
-        return cls(notes[_VERSION], notes.get(_IDENTITY, ""), vectors)
+        second = SECOND_FIELDS.intersection(one["name"] for one in fields)
+        return cls(notes[_VERSION], notes.get(_IDENTITY, ""), vectors, second)
 
 
 def words_field(part: str) -> str:
@@ -83,21 +110,25 @@ def words_type(suffix: str) -> str:
     return f"words_{suffix}"
 
 
+def dictionary_type(suffix: str) -> str:
+    return f"{DICTIONARY}_{suffix}"
+
+
 def build_schema(identity: str, with_extras: bool) -> Element:
     schema = Element("schema", name="warcdex", version="1.7")
     SubElement(schema, "uniqueKey").text = "uuid"
-    languages = analyzers(with_extras)
-    for name, attributes in _PLAIN_TYPES.items():
-        SubElement(schema, "fieldType", attributes, name=name)
+    for name, properties in _PLAIN_TYPES.items():
+        SubElement(schema, "fieldType", properties, name=name)
     _add_address_types(schema)
-    for suffix, analyzer in languages.items():
-        _add_type(schema, f"text_{suffix}", _TEXT, analyzer.for_text())
-        _add_type(schema, words_type(suffix), _TEXT, analyzer.for_words())
+    for suffix, language in LANGUAGES.items():
+        _add_type(schema, f"text_{suffix}", _TEXT, language.for_text(), language.for_phrases())
+        _add_type(schema, words_type(suffix), _TEXT, language.for_words())
     notes = [_note(_VERSION, FORMAT_VERSION), _note(_IDENTITY, identity)]
-    for field in (*notes, *_fields(sorted(languages))):
+    for field in (*notes, *_fields(list(LANGUAGES))):
         SubElement(schema, "field", field)
     for source, copy in (*((part, words_field(part)) for part in ADDRESS_PARTS), (HOST, DOMAINS)):
         SubElement(schema, "copyField", source=source, dest=copy)
+    _add_second_fields(schema, with_extras)
     return schema
 
 
@@ -140,23 +171,39 @@ def _fields(suffixes: Sequence[str]) -> Iterator[dict[str, str]]:
         yield {"name": words_field(part), "type": ADDRESS_WORDS, **_INDEXED_ONLY}
 
 
+def _add_second_fields(schema: Element, with_extras: bool) -> None:
+    presence = {"omitTermFreqAndPositions": "true", "omitNorms": "true"}
+    _add_type(schema, WRITTEN_FORMS, _TEXT | presence, FOR_WRITTEN_FORMS)
+    SubElement(schema, "field", _MANY | _INDEXED_ONLY, name=WRITTEN_FORMS, type=WRITTEN_FORMS)
+    for name, suffix in product(_COPIED, LANGUAGES):
+        if suffix not in UNSPACED_LANGUAGES:
+            SubElement(schema, "copyField", source=text_field(name, suffix), dest=WRITTEN_FORMS)
+    for suffix, chain in dictionaries(with_extras).items():
+        kind = dictionary_type(suffix)
+        _add_type(schema, kind, _TEXT | {"omitPositions": "true"}, chain)
+        for name in _COPIED:
+            # Solr marks matches only in what is stored, and lists are never shown.
+            kept = _MANY | _INDEXED_ONLY if FIELDS[name].type is list else {}
+            copy = dictionary_field(name, suffix)
+            SubElement(schema, "field", kept, name=copy, type=kind)
+            SubElement(schema, "copyField", source=text_field(name, suffix), dest=copy)
+
+
 def _add_address_types(schema: Element) -> None:
-    whole, lower = {"name": "keyword"}, {"name": "lowercase"}
-    _add_type(schema, "keyword", _KEYWORD, Analyzer((_SHORT,), tokenizer=whole))
-    _add_type(schema, ADDRESS_WORDS, _TEXT, Analyzer((lower,), tokenizer=_ADDRESS_WORD))
-    domains = SubElement(schema, "fieldType", _TEXT, name="domains", omitNorms="true")
-    _add_analyzer(domains, Analyzer((lower, _SHORT), tokenizer=_PARENT_DOMAINS), type="index")
-    _add_analyzer(domains, Analyzer((lower,), tokenizer=whole), type="query")
+    whole = {"name": "keyword"}
+    _add_type(schema, "keyword", _KEYWORD, Chain((), whole, (_SHORT,)))
+    _add_type(schema, ADDRESS_WORDS, _TEXT, Chain((), _ADDRESS_WORD, (_LOWER,)))
+    domains = Chain((), _PARENT_DOMAINS, (_LOWER, _SHORT)), Chain((), whole, (_LOWER,))
+    _add_type(schema, "domains", _TEXT | {"omitNorms": "true"}, *domains)
 
 
-def _add_type(schema: Element, name: str, attributes: dict[str, str], analyzer: Analyzer) -> None:
-    _add_analyzer(SubElement(schema, "fieldType", attributes, name=name), analyzer)
-
-
-def _add_analyzer(field_type: Element, analyzer: Analyzer, **attributes: str) -> None:
-    chain = SubElement(field_type, "analyzer", attributes)
-    if analyzer.char_filter:
-        SubElement(chain, "charFilter", dict(analyzer.char_filter))
-    SubElement(chain, "tokenizer", dict(analyzer.tokenizer))
-    for part in filter(None, (*analyzer.filters, analyzer.stop, *analyzer.stemming)):
-        SubElement(chain, "filter", dict(part))
+def _add_type(schema: Element, name: str, properties: dict[str, str], *chains: Chain) -> None:
+    """With one chain for all, or one for texts and one for queries."""
+    field_type = SubElement(schema, "fieldType", properties, name=name)
+    for chain, use in zip(chains, ("index", "query"), strict=False):
+        analyzer = SubElement(field_type, "analyzer", {"type": use} if chains[1:] else {})
+        for part in chain.char_filters:
+            SubElement(analyzer, "charFilter", attributes(part))
+        SubElement(analyzer, "tokenizer", attributes(chain.tokenizer))
+        for part in chain.filters:
+            SubElement(analyzer, "filter", attributes(part))
