@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from indexer.servers.elasticsearch.analyzers import common_plugins
 from indexer.servers.elasticsearch.installing import install_template
+from indexer.servers.elasticsearch.plugins import common_plugins
 from indexer.servers.elasticsearch.template import build_template
 from tests.pages import client_for, count, load, page
 from tests.proxy import FORBIDDEN, proxy

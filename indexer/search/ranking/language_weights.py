@@ -6,6 +6,7 @@ whose word it is.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import geometric_mean
@@ -21,6 +22,8 @@ _MOST_WORDS = 12
 # Pages added to each language, so that one match among two pages does not settle the weights.
 _SMOOTHING = 20
 _LEAST_SHARE = 0.01
+# Only the server knows where a Thai word ends, but its script tells whose it is.
+_THAI, _IN_THAI = re.compile("[\u0e00-\u0e7f]"), {"term": {"lang": "th"}}
 
 
 def counted_words(query: Query, suffixes: Collection[str]) -> list[Clause]:
@@ -29,7 +32,10 @@ def counted_words(query: Query, suffixes: Collection[str]) -> list[Clause]:
         return []
     fields = [field for suffix in suffixes for field in language_fields(_FIELDS, suffix)]
     # As a phrase, a stop word is counted too, and those tell most about a language.
-    counted = [phrase(word, fields) for word in dict.fromkeys(split_words(query.text))]
+    counted = [
+        _IN_THAI if _THAI.match(word) else phrase(word, fields)
+        for word in dict.fromkeys(split_words(query.text))
+    ]
     return [one for one in counted if most_clauses(one) <= CLAUSE_BUDGET][:_MOST_WORDS]
 
 

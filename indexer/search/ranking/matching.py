@@ -35,7 +35,7 @@ _BY_DICTIONARY: Weights = {"title_lang": 1, "anchor_texts_lang": 1, "body_lang":
 _WHOLE_PHRASE: Weights = {"title_lang": 0.5, "body_lang": 0.5}
 _PAIRS: Weights = {"body_lang": 0.25}
 _PAIR_SLOP = 3
-_WRITTEN_FORMS: Weights = {WRITTEN_FORMS: 0.5}
+_WRITTEN_FORMS: Weights = {WRITTEN_FORMS: 0.1}
 _PLAIN_WEIGHT = 0.2
 """Of a match without the accents that were typed."""
 # For queries so long that the clauses do not suffice for all fields.
@@ -173,22 +173,18 @@ def _is_short(text: str) -> bool:
 
 def _rewards(query: Query, fields: list[str], suffix: str) -> Iterator[Clause]:
     """What adds to the score of a page that matches."""
+    loose = _telling_words(query, suffix)
     if query.phrases:
         yield words(" ".join(query.phrases), fields)
     if query.text and _is_short(query.text):
         yield words(as_address(query.text), named(_ADDRESS))
-    if suffix not in UNSPACED_LANGUAGES and (forms := _written_forms(query)):
-        yield words(forms, named(_WRITTEN_FORMS))
-    for pair in dict.fromkeys(pairwise(split_words(" ".join(_telling_words(query, suffix))))):
+    if query.text and suffix not in UNSPACED_LANGUAGES:
+        # Stemmers drop accents too, and a word without accents is indexed for those with them.
+        typed = " ".join((*loose, *query.phrases)).split()
+        forms = dict.fromkeys((*typed, *(normalize("NFD", word) for word in typed)))
+        yield words(" ".join(forms), named(_WRITTEN_FORMS))
+    for pair in dict.fromkeys(pairwise(split_words(" ".join(loose)))):
         yield phrase(" ".join(pair), language_fields(_PAIRS, suffix), slop=_PAIR_SLOP)
-
-
-def _written_forms(query: Query) -> str:
-    """Stemmers drop accents too, and a word without accents is indexed for those with them."""
-    if not _is_short(query.text):
-        return ""
-    typed = query.text.split()
-    return " ".join(dict.fromkeys((*typed, *(normalize("NFD", word) for word in typed))))
 
 
 def words(text: str, fields: list[str], **options: Any) -> Clause:

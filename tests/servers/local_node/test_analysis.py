@@ -3,7 +3,7 @@
 import pytest
 from elasticsearch import BadRequestError
 
-from indexer.servers.elasticsearch.analyzers import common_plugins
+from indexer.servers.elasticsearch.plugins import common_plugins
 from tests.pages import client_for
 
 LANGUAGES = ("icu", "kuromoji", "nori", "smartcn", "stempel", "ukrainian")
