@@ -4,9 +4,11 @@ import argparse
 import json
 import shutil
 import sys
+import tarfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -14,10 +16,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import psutil
-from measuring import SAMPLE, cost_of, positive, warcdex
+from measuring import HERE, SAMPLE, cost_of, positive, warcdex
 
 from indexer.servers import local_node as node
 from indexer.servers.elasticsearch.connection import Server, connect
+from indexer.servers.elasticsearch.plugins import PLUGINS
 from indexer.servers.elasticsearch.template import build_template
 from indexer.servers.local_node.paths import node_dir
 
@@ -25,6 +28,7 @@ Body = dict[str, Any]
 SHIPPED = "shipped"
 INDEX = "pages"
 PAGES_A_REQUEST = 250
+RELEASE = HERE.parent / "tests" / "stored" / "releases" / "882d2a2.tar.xz"
 NEVER_SORTED = ("warc_record_id", "warc_trec_id", "warc_target_path", "warc_target_query_string")
 
 
@@ -59,6 +63,8 @@ def text_fields(kind: str, **options: object) -> Variant:
             }
             for entry in rules
             for name, rule in entry.items()
+            if fnmatch(kind, pattern := rule["path_match"].partition(".")[0])
+            or fnmatch(pattern, kind)
         ]
 
     return Variant(change)
@@ -70,23 +76,22 @@ def fewer_doc_values(body: Body) -> None:
         mapping.get("fields", {}).get("raw", mapping)["doc_values"] = False
 
 
-def without_empty_filters(body: Body) -> None:
-    """The built-in analyzers pass each word through a stop filter, even one with no words."""
-    analysis = body["settings"]["analysis"]
-    stemmers = {"possessive": "possessive_english", "light_german": "light_german"}
-    for name, language in stemmers.items():
-        analysis["filter"][name] = {"type": "stemmer", "language": language}
-    chains = {
-        "english_text": ["possessive", "lowercase", "porter_stem"],
-        "german_text": ["lowercase", "german_normalization", "light_german"],
-    }
-    for name, filters in chains.items():
-        analysis["analyzer"][name] = {"tokenizer": "standard", "filter": filters}
+def as_in_format_1(body: Body) -> None:
+    with tarfile.open(RELEASE) as packed:
+        old = json.load(packed.extractfile("./template-dot.json"))["template"]
+    body["mappings"], body["settings"]["analysis"] = old["mappings"], old["settings"]["analysis"]
+
+
+def without_written_forms(body: Body) -> None:
+    for entry in body["mappings"]["dynamic_templates"]:
+        for rule in entry.values():
+            rule["mapping"].pop("copy_to", None)
 
 
 VARIANTS = {
     "shipped-again": Variant(),
-    "no-empty-filters": Variant(without_empty_filters),
+    "format-1": Variant(as_in_format_1),
+    "no-written-forms": Variant(without_written_forms),
     "fewer-doc-values": Variant(fewer_doc_values),
     "no-norms": text_fields("*_lang", norms=False),
     "no-stemming": text_fields("*_lang", analyzer="standard"),
@@ -139,7 +144,7 @@ def working_cpu(pid: int) -> float:
 
 
 def load(server: node.Node, variant: Variant, bodies: list[bytes]) -> Load:
-    body = build_template()["template"]
+    body = build_template(plugins=[one.name for one in PLUGINS.values()])["template"]
     body["settings"] |= {"index.number_of_replicas": 0, "index.refresh_interval": -1}
     variant.change(body)
     with connect(Server.at(server.url)) as client:

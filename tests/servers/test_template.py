@@ -110,7 +110,7 @@ def test_a_plugin_counts_only_if_every_node_has_it():
         plugins = common_plugins(client_for(url))
     analyzers = build_template("x", plugins)["template"]["settings"]["analysis"]["analyzer"]
     assert [name for name in analyzers if name.endswith("_dictionary")] == ["ko_dictionary"]
-    assert describe_analyzers(plugins).endswith("and also analysis-nori for Korean.")
+    assert describe_analyzers(plugins).endswith("with plugins for Korean.")
 
 
 def test_the_file_has_the_analyzers_of_the_languages():

@@ -17,12 +17,6 @@ class Plugin(NamedTuple):
 
 
 PLUGINS = {
-    UNKNOWN: Plugin(
-        "analysis-icu",
-        "other languages",
-        # Not icu_analyzer, which takes bán and bạn for one word.
-        {"tokenizer": "icu_tokenizer", "filter": ["icu_normalizer"]},
-    ),
     "ja": Plugin("analysis-kuromoji", "Japanese", {"type": "kuromoji"}),
     "ko": Plugin("analysis-nori", "Korean", {"type": "nori"}),
     "zh": Plugin("analysis-smartcn", "Chinese", {"type": "smartcn"}),
@@ -34,6 +28,12 @@ PLUGINS = {
         {"keep_numbers": {"type": "keyword_marker", "keywords_pattern": r".*\d.*"}},
     ),
     "uk": Plugin("analysis-ukrainian", "Ukrainian", {"type": "ukrainian"}),
+    UNKNOWN: Plugin(
+        "analysis-icu",
+        "others",
+        # Not icu_analyzer, which takes bán and bạn for one word.
+        {"tokenizer": "icu_tokenizer", "filter": ["icu_normalizer"]},
+    ),
 }
 """By the suffix of the language."""
 
@@ -70,5 +70,5 @@ def add_dictionaries(index: dict[str, Any], plugins: Collection[str]) -> None:
 def describe_analyzers(plugins: Collection[str] | None) -> str:
     if plugins is None:
         return "Analyzers: built-in for all languages, as the server does not list its plugins."
-    used = [f"{one.name} for {one.language}" for one in PLUGINS.values() if one.name in plugins]
-    return f"Analyzers: built-in for all languages{', and also ' * bool(used)}{', '.join(used)}."
+    used = ", ".join(one.language for one in PLUGINS.values() if one.name in plugins)
+    return f"Analyzers: built-in for all languages{', with plugins for ' * bool(used)}{used}."
