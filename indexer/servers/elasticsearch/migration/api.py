@@ -12,7 +12,6 @@ from indexer.cluster.progress import OnProgress
 from indexer.common.backoff import Backoff
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.document.document import FORMAT_VERSION
-from indexer.servers.elasticsearch.analyzers import common_plugins
 from indexer.servers.elasticsearch.connection import Server, describe, session
 from indexer.servers.elasticsearch.counting import count_all, refresh_whole
 from indexer.servers.elasticsearch.index import Index, existing_index
@@ -33,6 +32,7 @@ from indexer.servers.elasticsearch.migration.planning import (
 from indexer.servers.elasticsearch.migration.settings import NO_REPLICAS, own_settings
 from indexer.servers.elasticsearch.migration.successor import OvertakenError, Successor
 from indexer.servers.elasticsearch.names import check_index_name
+from indexer.servers.elasticsearch.plugins import common_plugins
 from indexer.servers.elasticsearch.security import Security
 
 logger = logging.getLogger(__name__)

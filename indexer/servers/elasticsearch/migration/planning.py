@@ -10,7 +10,6 @@ from indexer.common.storage import fingerprint
 from indexer.document.document import FORMAT_VERSION
 from indexer.document.field_style import FieldStyle
 from indexer.document.vectors import VectorSpace
-from indexer.servers.elasticsearch.analyzers import describe_analyzers
 from indexer.servers.elasticsearch.cluster_templates import flat_settings
 from indexer.servers.elasticsearch.id_scheme import IdScheme
 from indexer.servers.elasticsearch.index import Index, existing_index
@@ -18,6 +17,7 @@ from indexer.servers.elasticsearch.mapping import check_mapping, format_version,
 from indexer.servers.elasticsearch.migration.additions import additions_of
 from indexer.servers.elasticsearch.migration.own_analysis import EARLIER_NAMES, named_by, names_in
 from indexer.servers.elasticsearch.migration.settings import first_settings
+from indexer.servers.elasticsearch.plugins import describe_analyzers
 from indexer.servers.elasticsearch.template import build_template
 from indexer.servers.elasticsearch.vectors import PACKED, VectorField, VectorType
 
