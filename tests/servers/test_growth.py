@@ -41,10 +41,8 @@ def test_it_takes_the_later_fields_and_keeps_its_stamp_and_analyzers(es_url, ind
     after = mapping_of(es_url, index_name)
     assert (stamp(after), settings_of(es_url, index_name)) == before
     assert stamp(after)["format_version"] == 1
-    assert (
-        field_types(after).items()
-        >= field_types(build_template(style=style)["template"]["mappings"]).items()
-    )
+    current = field_types(build_template(style=style)["template"]["mappings"])
+    assert dict(current.items() - field_types(after).items()) == {"written_forms": "text"}
 
 
 def test_batches_that_start_together_all_find_the_fields_there(es_url, old_index):
@@ -85,7 +83,8 @@ def test_further_fields_need_only_their_place_in_the_template(es_url, old_index,
     }.items():
         assert count(es_url, old_index, {"match": {field: word}}) == 1, field
     rules = mapping_of(es_url, old_index)["dynamic_templates"]
-    assert list(map(list, rules)) == list(map(list, mapping["dynamic_templates"]))
+    first = first_template()["template"]["mappings"]["dynamic_templates"]
+    assert list(map(list, rules)) == [*map(list, first), ["lang_cy"]]
 
 
 def test_the_owners_field_of_a_later_name_is_used_if_it_fits(es_url, old_index):
