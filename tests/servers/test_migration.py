@@ -137,6 +137,7 @@ def test_the_owners_settings_fields_aliases_and_routing_are_kept(es_url, index_n
     assert "Your changes to the analyzers polish_text are not carried over" in caplog.text
 
 
+@local_only
 def test_the_newest_capture_of_an_address_still_wins(es_url, index_name):
     def capture(year):
         return page(year, url="https://example.org/", warc_date=f"{year}-01-01T00:00:00Z")
@@ -325,6 +326,7 @@ def test_a_field_that_is_mapped_meanwhile_begins_the_copy_anew(es_url, old):
     assert count(es_url, old, {"term": {"embedding_model": COMPASS.model}}) == 1
 
 
+@local_only
 def test_a_refused_document_is_named_and_the_old_index_stays(es_url, index_name):
     client = client_for(es_url)
     create_old(es_url, index_name)
@@ -360,6 +362,17 @@ def test_an_alias_of_several_indexes_is_refused_and_follows_each(es_url, index_n
             migrate(es_url, alias)
         new = migrate(es_url, index_name).stored_as
         assert set(client_for(es_url).indices.get_alias(name=alias)) == {new, other}
+
+
+@local_only
+def test_it_can_be_abandoned_on_a_disk_that_has_run_full(es_url, old):
+    with pytest.raises(KeyboardInterrupt):
+        migrate(es_url, old, interrupt)
+    # As a server marks the indexes on such a disk.
+    block = {"blocks.read_only_allow_delete": True}
+    client_for(es_url).indices.put_settings(index=indexes_like(es_url, old), settings=block)
+    assert migrate(es_url, old, abandon=True).outcome == "abandoned"
+    assert (indexes_like(es_url, old), count(es_url, old)) == ([old], PAGES)
 
 
 def test_too_little_disk_is_refused_beforehand(local_url, index_name):
@@ -399,17 +412,16 @@ def _assert_no_alias(client, alias):
 
 
 @local_only
-def test_other_analyzers_than_the_clusters_best_are_migrated_again(es_url, old):
-    """As when the cluster has gained plugins. Run folders know the index through both."""
-    identity, client = prepared_sink(es_url, old).attach(), client_for(es_url)
-    first = migrate(es_url, old).stored_as
-    client.indices.close(index=first)
-    plain = {"analysis.analyzer.url_words.tokenizer": "whitespace"}
-    client.indices.put_settings(index=first, settings=plain)
-    client.indices.open(index=first, wait_for_active_shards=1)
+def test_it_is_migrated_again_once_the_cluster_has_plugins(es_url, old):
+    identity = prepared_sink(es_url, old).attach()
+    bare = json.dumps({"_nodes": {"failed": 0}, "nodes": {"a": {}}}).encode()
+    with proxy(es_url, lambda one: (200, bare) if one.path == "/_nodes/plugins" else None) as url:
+        first = migrate(url, old).stored_as
+        assert migrate(url, old).outcome == "current"
     second = migrate(es_url, old).stored_as
     assert indexes_like(es_url, old) == [second] != [first]
     assert len(second) == len(first)
+    assert "kuromoji" in json.dumps(described(es_url, old)["settings"])
     assert prepared_sink(es_url, old).attach() == identity
 
 

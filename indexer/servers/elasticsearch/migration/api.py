@@ -74,9 +74,7 @@ def migrate_index(
         plugins, new = common_plugins(client), Successor(client, old)
         outcome: Outcome | None = None
         if abandon:
-            outcome = "abandoned" if new.claim() else "not begun"
-            if outcome == "abandoned":
-                new.delete()
+            outcome = "abandoned" if new.abandon() else "not begun"
         elif is_current(old, plugins) and not new.exists():
             outcome = "current"
         if outcome:

@@ -8,6 +8,7 @@ from indexer.servers.elasticsearch.index import AUTO_REPLICAS, NO_REFRESH, REFRE
 from indexer.servers.elasticsearch.restrictions import REPLICAS
 
 WRITE_BLOCK = "index.blocks.write"
+FULL_DISK_BLOCK = "index.blocks.read_only_allow_delete"
 WHILE_COPYING = {
     # A search of `NAME*` would find each page twice.
     "index.hidden": "true",
@@ -26,7 +27,7 @@ _LAST = (*WHILE_COPYING, *NO_REPLICAS, WRITE_BLOCK, "index.lifecycle", "index.pl
 # The server's own notes on one index, and what is not copied as a setting.
 _LEFT_OUT = (
     "index.analysis",
-    "index.blocks.read_only_allow_delete",
+    FULL_DISK_BLOCK,
     "index.creation_date",
     "index.history",
     "index.provided_name",

@@ -26,6 +26,7 @@ from indexer.servers.elasticsearch.lineage import identity_of, successor_name
 from indexer.servers.elasticsearch.mapping import restamped, stamp
 from indexer.servers.elasticsearch.migration.planning import Plan
 from indexer.servers.elasticsearch.migration.settings import (
+    FULL_DISK_BLOCK,
     NO_REPLICAS,
     WHILE_COPYING,
     WRITE_BLOCK,
@@ -147,6 +148,18 @@ class Successor:
         self.index()
         self._was_held = False
         self._client.indices.delete(index=self.name)
+
+    def abandon(self) -> bool:
+        """False if there is no such index."""
+        if not self.exists():
+            return False
+        # A full disk's block forbids the steps below. The server sets it again if it must.
+        self._client.indices.put_settings(
+            index=[self._old.name, self.name], settings={FULL_DISK_BLOCK: None}
+        )
+        if was_there := self.claim():
+            self.delete()
+        return was_there
 
     def switch(self, old: Index, plan: Plan) -> None:
         """One request deletes the old index, and gives the new one its name and aliases."""
