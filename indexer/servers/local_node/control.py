@@ -186,7 +186,7 @@ def _check_runs_as_asked(node: Node, options: NodeOptions) -> None:
 def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembered) -> Node:
     install = ensure_installed(paths.make_programs_dir())
     node_dir = paths.make_node_dir(data_folder)
-    # Without its plugin, OpenSearch would strip an index of the plugin's settings for good.
+    # An index does not open without its plugins, and OpenSearch may archive their settings.
     needed = remembered.plugins if has_indexes(node_dir) else ()
     wanted = [plugin for plugin in DOWNLOADED if options.plugins or plugin.name in needed]
     plugins = ensure_plugins(install, wanted, needed)

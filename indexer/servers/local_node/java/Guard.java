@@ -37,7 +37,7 @@ public class Guard extends Netty4ModulePlugin {
 
     public Guard(Settings settings, Path config) throws IOException {
         if (!settings.getAsList("aux.transport.types").isEmpty()) {
-            throw new IllegalArgumentException("A further port, such as gRPC's, would be unguarded");
+            throw new IllegalArgumentException("A further port would be unguarded");
         }
         key = new Key(Files.readAllBytes(config.resolve("guard.key")));
         threads = new SharedGroupFactory(settings);
@@ -75,12 +75,14 @@ public class Guard extends Netty4ModulePlugin {
                 tracer) {
             @Override
             protected ChannelHandler getServerChannelInitializer(String name) {
-                return before(super.getServerChannelInitializer(name), () -> new TransportGate(token));
+                ChannelHandler usual = super.getServerChannelInitializer(name);
+                return before(usual, () -> new TransportGate(token));
             }
 
             @Override
             protected ChannelHandler getClientChannelInitializer(DiscoveryNode node) {
-                return before(super.getClientChannelInitializer(node), () -> TransportGate.knock(token));
+                ChannelHandler usual = super.getClientChannelInitializer(node);
+                return before(usual, () -> TransportGate.knock(token));
             }
         });
     }

@@ -39,7 +39,8 @@ public class Kuromoji extends Plugin implements AnalysisPlugin {
             }),
             "kuromoji_part_of_speech", Parts.filter(settings -> {
                 var given = settings.getAsList("stoptags", null);
-                var tags = given == null ? JapaneseAnalyzer.getDefaultStopTags() : Set.copyOf(given);
+                var tags =
+                    given == null ? JapaneseAnalyzer.getDefaultStopTags() : Set.copyOf(given);
                 return tokens -> new JapanesePartOfSpeechStopFilter(tokens, tags);
             }),
             "ja_stop", Parts.stopFilter(JapaneseAnalyzer::getDefaultStopSet));
