@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 START_SECONDS = 300
 # A node is red for a moment at every start, before it begins to open its indexes.
 _RED_SECONDS = 5
+_WORK = ("initializing_shards", "number_of_pending_tasks", "number_of_in_flight_fetch")
 _EXCEPTION = re.compile(
     r'^(?:Caused by: |Likely root cause: |Exception in .*?" )?([\w.$]+(?:Exception|Error)[:\[].*)',
     re.MULTILINE,
@@ -38,7 +39,7 @@ def wait_until_ready(process: psutil.Process, node_dir: Path, secret: Secret) ->
         if health and health["initializing_shards"]:
             # After a crash it replays its last writes, and a restart would begin that anew.
             last_progress = time.monotonic()
-        if not health or health["initializing_shards"] or not health["unassigned_shards"]:
+        if not health or any(health[work] for work in _WORK) or not health["unassigned_shards"]:
             last_busy = time.monotonic()
         elif time.monotonic() - last_busy > _RED_SECONDS:
             log.warning("The local node cannot open all of its indexes. Its log says why.")
