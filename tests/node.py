@@ -61,6 +61,8 @@ def unused_index(url):
     # A migration leaves it under a longer name.
     for index in client.indices.get_alias(index=f"{name}*", expand_wildcards="all"):
         client.indices.delete(index=index, ignore_unavailable=True)
+    # Each new index has all templates read.
+    client.options(ignore_status=404).indices.delete_index_template(name=f"warcdex-{name}")
 
 
 @pytest.fixture

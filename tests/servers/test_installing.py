@@ -15,9 +15,20 @@ from tests.proxy import FORBIDDEN, proxy
 REPOSITORY = Path(__file__).parents[2]
 
 
-def test_a_run_leaves_no_template(es_url, index_name):
+def test_a_run_leaves_a_template_for_whoever_makes_the_index_anew(es_url, index_name):
     load(es_url, index_name, [page(1)])
-    assert not client_for(es_url).indices.exists_index_template(name=f"warcdex-{index_name}*")
+    client = client_for(es_url)
+    client.indices.delete(index=index_name)
+    client.indices.create(index=index_name)
+    assert load(es_url, index_name, [page(1, "Die Festplatten", "de")]).indexed == 1
+    assert count(es_url, index_name, {"match": {"body_lang.de": "Festplatte"}}) == 1
+
+
+def test_a_run_puts_no_template_above_someone_elses(es_url, index_name):
+    client = client_for(es_url)
+    client.indices.put_index_template(name=index_name, index_patterns=[f"{index_name}*"])
+    load(es_url, index_name, [page(1)])
+    assert not client.indices.exists_index_template(name=f"warcdex-{index_name}")
 
 
 def test_templates_of_similar_names_coexist_and_capture_nothing_else(es_url, index_name):

@@ -58,6 +58,10 @@ class ClusterTemplates:
         """The composable one that the server would apply. Empty if there is none."""
         return _highest(list(self.composable.values()), pattern)
 
+    def has_any_for(self, pattern: str) -> bool:
+        every = (*self.composable.values(), *self.legacy.values())
+        return any(_covers(one, pattern) for one in every)
+
     def theirs(self, pattern: str) -> Template:
         """What the server would apply without ours, in the form of a composable one."""
         if found := _highest(list(self._foreign().values()), pattern):

@@ -4,9 +4,10 @@ import logging
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, NamedTuple
 
-from elasticsearch import BadRequestError, Elasticsearch
+from elasticsearch import ApiError, BadRequestError, Elasticsearch
 
 from indexer.common.errors import SetupError
 from indexer.document.field_style import FieldStyle
@@ -19,7 +20,7 @@ from indexer.servers.elasticsearch.cluster_templates import (
 from indexer.servers.elasticsearch.creating import create_index, put_rules_first
 from indexer.servers.elasticsearch.growth import add_missing_fields
 from indexer.servers.elasticsearch.id_scheme import IdScheme
-from indexer.servers.elasticsearch.installing import template_for_cluster
+from indexer.servers.elasticsearch.installing import install_template, template_for_cluster
 from indexer.servers.elasticsearch.mapping import check_mapping, check_stamp, restamped, stamp
 from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.restrictions import REPLICAS, SHARDS
@@ -147,12 +148,17 @@ def _check_open(index: Index) -> None:
 def _create_for_loading(
     client: Elasticsearch, name: str, template: Template, index_shards: int | None, vectors: bool
 ) -> None:
-    chosen = ClusterTemplates.read(client).wanted_for(name)["settings"]
-    body = without_settings(template["template"], chosen)
+    templates = ClusterTemplates.read(client)
+    chosen = templates.wanted_for(name)["settings"]
+    body = without_settings(deepcopy(template["template"]), chosen)
     if index_shards is not None:
         body["settings"][SHARDS] = index_shards
     stamp(body["mappings"]).update(state="new", kept=[REPLICAS] if REPLICAS in chosen else [])
     create_index(client, name, body, for_vectors=vectors)
+    if not templates.has_any_for(name):
+        # For whoever makes the index anew by other means. This index has no need of it.
+        with suppress(ApiError, SetupError):
+            install_template(client, template)
 
 
 def _begin_loading(client: Elasticsearch, index: Index) -> None:

@@ -5,7 +5,7 @@ import pytest
 
 from indexer.common.errors import SetupError
 from indexer.document.languages import FIELD_LANGUAGES, UNKNOWN
-from indexer.servers.solr.analyzers import analyzers
+from indexer.servers.analysis import LANGUAGES
 from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
 
@@ -82,9 +82,8 @@ def test_a_name_is_checked_before_it_goes_into_a_path(name):
         SolrSink(SolrServer.at("node"), name)
 
 
-@pytest.mark.parametrize("with_extras", [True, False])
-def test_every_language_has_an_analyzer(with_extras):
-    assert analyzers(with_extras).keys() == {*FIELD_LANGUAGES, UNKNOWN}
+def test_every_language_has_an_analyzer():
+    assert LANGUAGES.keys() == {*FIELD_LANGUAGES, UNKNOWN}
 
 
 def test_workers_do_not_import_the_elasticsearch_client():
