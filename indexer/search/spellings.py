@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 from ada_url import URL
 
-from indexer.servers.respelling import SIGNED_NAMES
+from indexer.search.query import Query, is_searchable
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Unicode does not decompose these, and the servers fold them.
@@ -26,7 +27,11 @@ _PLAIN_LETTERS = str.maketrans(
 )
 # Latin ligatures, and the forms of Arabic and Hebrew letters that come from PDFs.
 _PRINTED_FORMS = re.compile("[\u0132\u0133\u017f\ufb00-\ufdff\ufe70-\ufefc]+")
-_SIGNED_NAME = re.compile("|".join(map(re.escape, SIGNED_NAMES)) + "(?![a-z])|[cf]\u266f", re.I)
+_IN_ADDRESSES = {"c++": "cpp", "c#": "csharp", "f#": "fsharp"}
+_SIGNED_NAME = re.compile(rf"\b(?:{'|'.join(map(re.escape, _IN_ADDRESSES))})(?![a-z])", re.I | re.A)
+# A run of text up to a space, or up to a script that is written without.
+_RUN = re.compile(r"([^\s\u0e00-\u0eff\u2e80-\ud7ff]+)")
+_JOINT = re.compile(r"[^\W\d][.:@][^\W\d]|\w\+\+|[CcFf][#\u266f]")
 _WEB_ADDRESS = re.compile(r"\bhttps?://([^\s#]+)\S*", re.IGNORECASE)
 
 
@@ -41,16 +46,20 @@ def plain(text: str) -> str:
     return _ACCENTS.sub("", unicodedata.normalize("NFD", unjoined)).translate(_PLAIN_LETTERS)
 
 
-def has_signed_name(text: str) -> bool:
-    return bool(_SIGNED_NAME.search(text))
+def with_joined_as_phrases(query: Query) -> Query:
+    """Servers make several words of U.S., node.js or C++, which only count side by side."""
+    loose: list[str] = []
+    joined: list[str] = []
+    for word in query.words:
+        for part in filter(is_searchable, _RUN.split(word)) if _JOINT.search(word) else [word]:
+            (joined if _JOINT.search(part) else loose).append(part)
+    return replace(query, words=tuple(loose), phrases=(*query.phrases, *joined))
 
 
 def as_address(text: str) -> str:
     """No field holds the scheme or the fragment of a pasted address."""
     bare = _WEB_ADDRESS.sub(r"\1", text)
-    named = _SIGNED_NAME.sub(
-        lambda name: SIGNED_NAMES[name[0].lower().replace("\u266f", "#")], bare
-    )
+    named = _SIGNED_NAME.sub(lambda name: _IN_ADDRESSES[name[0].lower()], bare)
     return " ".join(map(_encoded, named.split()))
 
 

@@ -125,7 +125,12 @@ _INDIC = (*_DIGITS, "indicNormalization")
 _BIGRAMS = Language(None, filters=parts("cjkWidth", *_DIGITS, _GRAMS))
 # As in Debian은, where a particle follows a foreign word.
 _HANGUL_ENDS = _replacing(
-    "hangul_ends", r"(?<=[A-Za-z\d+#])\p{IsHangul}|(?<=\p{IsHangul})[A-Za-z\d]", " $0"
+    "hangul_ends", r"(?<=[A-Za-z\d])\p{IsHangul}|(?<=\p{IsHangul})[A-Za-z\d]", " $0"
+)
+# The Thai tokenizer drops emoji too.
+_SIGNS_AS_LETTERS = (
+    _replacing("pluses", r"\+\+", " \u1429 "),
+    _replacing("sharp", "#(?<=[CcFf]#)", " \u01c2 "),
 )
 _COMMAS_BELOW = (_replacing("s_comma", "ş", "ș"), _replacing("t_comma", "ţ", "ț"))
 _PERSIAN_ENDINGS = (
@@ -180,7 +185,9 @@ LANGUAGES = {
     "ru": _stemmed("russian"),
     "sr": _latin(None, _snowball("Serbian"), "serbianNormalization"),
     "sv": _latin("swedish"),
-    "th": Language("thai", filters=parts(*_DIGITS), tokenizer={"name": "thai"}),
+    "th": Language(
+        "thai", filters=parts(*_DIGITS), char_filters=_SIGNS_AS_LETTERS, tokenizer={"name": "thai"}
+    ),
     "tr": _latin("turkish", before=("apostrophe", "turkishLowercase")),
     "uk": _stemmed(None, _endings("ukrainian", _UKRAINIAN_ENDINGS)),
     "zh": _BIGRAMS,

@@ -7,6 +7,7 @@ import pytest
 
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
+from indexer.search.ranking.question_words import without_question_words
 from indexer.search.request import SearchRequest
 from indexer.search.solr.searcher import SolrSearcher
 from indexer.search.spellings import as_address, plain
@@ -37,6 +38,10 @@ IN_ANY_LANGUAGE = [
     ("PostgreSQL", "postgresql"),
     ("C++17", "c++"),
     ("F#,", "f#"),
+    ("clang++", "clang"),
+    ("Topic#Intro", "topic"),
+    ("O\xb4Brien", "O'Brien"),
+    ("U.N.", "U.N"),
     ("manual.pdf#page=3", "pdf"),
     ("3.1416", "3.1416"),
 ]
@@ -60,6 +65,10 @@ IN_ONE_LANGUAGE = [
     ("uk", "свіже м\u02bcясо", "м'ясо", "м\u02bcясо"),
     ("el", nfd("το λιμάνι"), "λιμανι", nfd("λιμάνι")),
     ("he", "בַּיִת שָׁלוֹם", "שלום", "שָׁלוֹם"),
+    ("he", "של צה\u05f4ל", 'צה"ל', "צה\u05f4ל"),
+    ("ar", "يا \ufe8d\ufedf\ufeb4\ufefc\ufee1", "السلام", "\ufe8d\ufedf\ufeb4\ufefc\ufee1"),
+    ("el", "ἡ ἀρχὴ", "αρχή", "ἀρχὴ"),
+    ("ja", "奈良の葛\U000e0100城", "葛城", "葛\U000e0100城"),
     ("fa", "آن کِتاب", "کتاب", "کِتاب"),
     ("ko", nfd("작은 항구"), "항구", nfd("항구")),
     ("ko", "Debian은 좋다", "debian", "Debian"),
@@ -109,6 +118,14 @@ PAGES = [
     *(named(f"stop-{lang}", "x", lang, title=text) for lang, text in WITH_STOP_WORDS.items()),
     *(named(f"{lang}-{number}", number, lang) for lang in LANGUAGES for number in NUMBERS[::2]),
     *(named(f"c-{lang}", "Vitamin C", lang, path="/vitamin-c") for lang in ("en", "ja", "pl")),
+    named("wide", "Ｃ＃の入門", "ja"),
+    named("abbreviated", "The U.S. economy"),
+    named("letters", "The U-boat economy of class S", title="U and S economy"),
+    named("where", "The where clause of SQL, with examples"),
+    named("having", "The having clause of SQL, examples", title="SQL examples"),
+    named("peach", "Une pêche mûre", "fr"),
+    named("sin", "Un péché mortel", "fr", title="Le péché"),
+    named("described", "x", "pl", description="oni czytali"),
     named("title", "x", title="Crème brûlée"),
     named("menu", "x", full_body="x Piña colada"),
     named("linked", "x", anchor_texts=["jalapeño"]),
@@ -175,7 +192,10 @@ def test_these_spellings_are_found_in_every_language(searcher):
 @pytest.mark.parametrize("form", ["{}", '"{}"'])
 def test_a_languages_own_spellings_are_found_and_marked_as_the_page_has_them(searcher, form):
     marked = {
-        query: [marks(hit) for hit in hits(searcher, form.format(query), lang=lang)]
+        query: [
+            marks(hit)
+            for hit in hits(searcher, query if '"' in query else form.format(query), lang=lang)
+        ]
         for lang, _, query, _ in IN_ONE_LANGUAGE
     }
     assert marked == {query: [[word]] for *_, query, word in IN_ONE_LANGUAGE}
@@ -196,10 +216,24 @@ def test_the_typed_form_ranks_first_and_the_other_follows(searcher):
             assert first.score > second.score
 
 
+def test_the_typed_form_outweighs_another_in_the_title(searcher):
+    assert found(searcher, "pêche lang:fr")[0] == "peach"
+
+
+def test_the_letters_of_an_abbreviation_count_only_side_by_side(searcher):
+    (hit,) = hits(searcher, "the U.S. economy")
+    assert hit.trec_id == "abbreviated"
+    assert found(searcher, "is the U.S. economy growing much this year")[0] == "abbreviated"
+
+
+def test_a_question_word_may_be_the_subject(searcher):
+    assert found(searcher, "SQL where clause examples")[0] == "where"
+
+
 def test_the_language_c_plus_plus_is_not_the_letter(searcher):
-    assert found(searcher, "C lang:en") == ["c-en"]
+    assert "c-en" in found(searcher, "C lang:en")
+    assert found(searcher, "C#の入門") == found(searcher, "C#") == ["wide"]
     assert not [name for name in found(searcher, "C++", size=100) if name.startswith("c-")]
-    assert found(searcher, "C#") == []
 
 
 @pytest.mark.parametrize("query", ["https://bücher.example/grün", "bücher.example"])
@@ -223,17 +257,19 @@ def test_a_dictionary_adds_base_forms(searcher, has_dictionaries):
     for lang, _, query in BY_DICTIONARY:
         marked = [hit.trec_id for hit in hits(searcher, query, lang=lang) if hit.highlights]
         assert marked == [f"base-{lang}"] * has_dictionaries, query
+    assert found(searcher, "czytać") == ["described"] * has_dictionaries
 
 
 def test_japanese_marks_leave_out_parts_of_other_words(searcher, has_dictionaries):
     assert marks(hits(searcher, "ハードディスク")[0]) == ["ハードディスク"]
     if has_dictionaries:
         assert hits(searcher, "京都")[0].highlights == ((4, 6),)
+        assert hits(searcher, '京都 "地図"')[0].highlights == ((4, 6), (7, 9))
 
 
 @pytest.mark.parametrize(
     "alphabet",
-    ["абвгдеёйо   ", "αβγάέή   ", "aáạbđ   ", "한국어를했 ", "мати діти "],
+    ["абвгдеёйо   ", "αβγάέή   ", "aáạbđ   ", "한국어를했 ", "мати діти ", "c++#.a "],
 )
 def test_no_query_with_a_second_spelling_overflows_the_clause_limit(searcher, alphabet):
     chance = random.Random(alphabet)
@@ -246,6 +282,21 @@ def test_the_plain_spelling_of_latin_letters_is_ascii_and_final():
     letters = [chr(one) for one in (*range(0xC0, 0x180), *range(0x1EA0, 0x1EFA))]
     assert [one for one in letters if one.isalpha() and not plain(one).isascii()] == []
     assert all(plain(plain(one)) == plain(one) for one in letters)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "typed", "kept"),
+    [
+        ("en", "Who leads the WHO?", "leads the WHO?"),
+        ("en", "what is the size of a disk", "is the size of a disk"),
+        ("en", "which command in Linux", "which command in Linux"),
+        ("de", "Who leads the WHO?", "Who leads the WHO?"),
+        ("zh", "硬盘是什么", "硬盘是"),
+        ("en", "how?", "how?"),
+    ],
+)
+def test_only_a_question_loses_its_question_words(suffix, typed, kept):
+    assert without_question_words(typed.split(), suffix) == kept.split()
 
 
 def test_names_with_signs_are_spelt_out_for_addresses():

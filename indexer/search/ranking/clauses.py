@@ -32,7 +32,7 @@ def most_terms(text: str) -> int:
 
     def spaced(character: str) -> str:
         category = unicodedata.category(character)
-        if category in ("So", "No") or _UNSPACED.match(character):
+        if category in ("So", "No") or character in "+#" or _UNSPACED.match(character):
             return " x "
         return character if category[0] in "LMN" else " "
 

@@ -1,7 +1,7 @@
 """Which pages match a query, and their text scores."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -13,7 +13,7 @@ from indexer.search.query import Query, is_searchable
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, EVERY_PAGE, Clause, most_clauses
 from indexer.search.ranking.fields import Weights, dictionary_fields, language_fields, named
 from indexer.search.ranking.question_words import without_question_words
-from indexer.search.spellings import as_address, has_signed_name, plain
+from indexer.search.spellings import as_address, plain, with_joined_as_phrases
 from indexer.servers.analysis import UNSPACED_LANGUAGES, WRITTEN_FORMS
 
 # The body is also a part of the full body, and a title is mostly repeated in a heading.
@@ -31,11 +31,11 @@ _ADDRESS: Weights = {
     "warc_target_query_string": 0.25,
     "meta_keywords": 0.25,
 }
-_BY_DICTIONARY: Weights = {"title_lang": 1, "anchor_texts_lang": 1, "body_lang": 1}
 _WHOLE_PHRASE: Weights = {"title_lang": 0.5, "body_lang": 0.5}
 _PAIRS: Weights = {"body_lang": 0.25}
 _PAIR_SLOP = 3
-_WRITTEN_FORMS: Weights = {WRITTEN_FORMS: 0.1}
+# Among few words, the typed form outweighs another form in the title.
+_AS_TYPED, _AS_TYPED_AMONG_MANY = 2, 0.1
 _PLAIN_WEIGHT = 0.2
 """Of a match without the accents that were typed."""
 # For queries so long that the clauses do not suffice for all fields.
@@ -91,9 +91,13 @@ def _in_language(query: Query, weights: Weights, suffix: str, boost: float) -> C
     """Each language has clauses of its own, as only its analyzer knows which words to require."""
     fields = language_fields(weights, suffix)
     address = named(_ADDRESS) if weights is _TEXT else []
-    required = [_quoted(one, fields, weights is not _LAST_RESORT) for one in query.phrases]
-    if query.words:
-        required.append(one_of(list(_ways(query, weights, suffix))))
+    required = [_quoted(one, weights, suffix) for one in query.phrases]
+    if typed := " ".join(query.words):
+        ways = [_in_texts(query, weights, suffix)]
+        if address and _is_short(typed):
+            for one in dict.fromkeys((as_address(typed), as_address(plain(typed)))):
+                ways.append({"bool": {"filter": _across(one, address, operator="and")}})
+        required.append(one_of(ways))
     return {
         "bool": {
             "filter": _has_suffix(suffix),
@@ -105,22 +109,32 @@ def _in_language(query: Query, weights: Weights, suffix: str, boost: float) -> C
     }
 
 
-def _quoted(text: str, fields: list[str], respelt: bool) -> Clause:
+def _quoted(text: str, weights: Weights, suffix: str) -> Clause:
+    fields = language_fields(weights, suffix)
     typed = phrase(text, fields, tie_breaker=1)
-    if not respelt or plain(text) == text:
+    if weights is _LAST_RESORT or plain(text) == text:
         return typed
     return one_of([typed, _weighted(phrase(plain(text), fields, tie_breaker=1), _PLAIN_WEIGHT)])
 
 
+def _in_texts(query: Query, weights: Weights, suffix: str) -> Clause:
+    """The loose words. A joined one is a phrase, and so is required unless any word suffices."""
+    any_word = _needed(query) == _ANY
+    apart = with_joined_as_phrases(replace(query, phrases=(), any_word=any_word))
+    joined = [_quoted(one, weights, suffix) for one in apart.phrases]
+    rest = replace(apart, phrases=query.phrases if any_word else query.phrases + apart.phrases)
+    loose = [one_of(list(_ways(rest, weights, suffix)))] if rest.words else []
+    return one_of(joined + loose) if any_word else {"bool": {"must": joined + loose}}
+
+
 def _ways(query: Query, weights: Weights, suffix: str) -> Iterator[Clause]:
-    """In which a page can match the loose words."""
-    loose, fields = _telling_words(query, suffix), language_fields(weights, suffix)
-    text, typed = " ".join(loose), " ".join(query.words)
+    """In which a page's texts can match the words."""
+    loose = query.words if _is_few(query) else without_question_words(query.words, suffix)
+    text, fields = " ".join(loose), language_fields(weights, suffix)
     yield _enough(query, text, fields)
     if weights is _LAST_RESORT:
         return
-    # Dictionaries take C++ for C.
-    if (second := dictionary_fields(_BY_DICTIONARY, suffix)) and not has_signed_name(text):
+    if second := dictionary_fields(_TEXT, suffix):
         yield _enough(query, text, second)
     if changed := [plain(word) for word in loose if plain(word) != word]:
         if _needed(query) == _ANY:
@@ -130,16 +144,7 @@ def _ways(query: Query, weights: Weights, suffix: str) -> Iterator[Clause]:
         yield _weighted(respelt, _PLAIN_WEIGHT)
     if weights is _TEXT:
         # Phrases keep their stop words, so this also finds "to be or not to be".
-        yield phrase(typed, language_fields(_WHOLE_PHRASE, suffix), tie_breaker=1)
-    if weights is _TEXT and _is_short(typed):
-        for address in dict.fromkeys((as_address(typed), as_address(plain(typed)))):
-            yield {"bool": {"filter": _across(address, named(_ADDRESS), operator="and")}}
-
-
-def _telling_words(query: Query, suffix: str) -> Sequence[str]:
-    """In a short query, every word counts."""
-    is_long = len(split_words(" ".join(query.words))) > _MOST_WORDS_FOR_ALL
-    return (is_long and without_question_words(query.words, suffix)) or query.words
+        yield phrase(" ".join(query.words), language_fields(_WHOLE_PHRASE, suffix), tie_breaker=1)
 
 
 def _enough(query: Query, text: str, fields: list[str]) -> Clause:
@@ -171,19 +176,23 @@ def _is_short(text: str) -> bool:
     return len(split_words(text)) <= _MOST_WORDS_FOR_SOME
 
 
+def _is_few(query: Query) -> bool:
+    return len(split_words(query.text)) <= _MOST_WORDS_FOR_ALL
+
+
 def _rewards(query: Query, fields: list[str], suffix: str) -> Iterator[Clause]:
     """What adds to the score of a page that matches."""
-    loose = _telling_words(query, suffix)
     if query.phrases:
         yield words(" ".join(query.phrases), fields)
     if query.text and _is_short(query.text):
         yield words(as_address(query.text), named(_ADDRESS))
     if query.text and suffix not in UNSPACED_LANGUAGES:
         # Stemmers drop accents too, and a word without accents is indexed for those with them.
-        typed = " ".join((*loose, *query.phrases)).split()
+        typed = without_question_words(query.text.split(), suffix)
         forms = dict.fromkeys((*typed, *(normalize("NFD", word) for word in typed)))
-        yield words(" ".join(forms), named(_WRITTEN_FORMS))
-    for pair in dict.fromkeys(pairwise(split_words(" ".join(loose)))):
+        weight = _AS_TYPED if _is_few(query) else _AS_TYPED_AMONG_MANY
+        yield words(" ".join(forms), named({WRITTEN_FORMS: weight}))
+    for pair in dict.fromkeys(pairwise(split_words(" ".join(query.words)))):
         yield phrase(" ".join(pair), language_fields(_PAIRS, suffix), slop=_PAIR_SLOP)
 
 

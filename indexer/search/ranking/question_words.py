@@ -1,10 +1,10 @@
-"""The words that only make a question of a long query.
+"""The words that only make a question of a query.
 
 Answers seldom have them, so BM25 takes them for rare and telling. Lucene's stop words lack these.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from indexer.document.languages import UNKNOWN
 
@@ -34,6 +34,8 @@ _WITHIN_WORDS = {
     "th": "อะไร ใคร เมื่อไร เมื่อไหร่ เมื่อใด ที่ไหน ที่ใด อย่างไร ทำไม เท่าไร เท่าไหร่ เท่าใด",
     "zh": "为什么 為什麼 什么 什麼 如何 怎么 怎麼 怎样 哪些 哪个 哪里 哪 谁 誰 多少 吗 嗎",
 }
+_MARKS = ("?", "؟", ";")
+_LEAST_WORDS_UNMARKED = 6
 _PATTERNS = {
     **{
         suffix: re.compile(
@@ -45,8 +47,11 @@ _PATTERNS = {
 }
 
 
-def without_question_words(words: Iterable[str], suffix: str) -> list[str]:
-    """Of the language with this suffix."""
+def without_question_words(words: Sequence[str], suffix: str) -> Sequence[str]:
+    """Of the language with this suffix. In `SQL where clause`, such a word is the subject."""
     if not (pattern := _PATTERNS.get(suffix)):
-        return list(words)
-    return [part for word in words for part in pattern.split(word) if part]
+        return words
+    opens_as_one = len(words) >= _LEAST_WORDS_UNMARKED and pattern.match(words[0])
+    if not (opens_as_one or suffix in _WITHIN_WORDS or words[-1].endswith(_MARKS)):
+        return words
+    return [part for word in words for part in pattern.split(word) if part] or words

@@ -1,5 +1,6 @@
 """The content of the hits that are shown: their fields, snippets and explanations."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -13,12 +14,13 @@ from indexer.search.results import Explanation, Hit
 from indexer.search.retrieval import Content, Found, Retrieval, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED, marked_roughly
 from indexer.search.showing.snippets import Snippet, line_snippet, main_snippet, marked_by_server
-from indexer.search.spellings import has_signed_name, plain
+from indexer.search.spellings import plain, with_joined_as_phrases
 from indexer.servers.analysis import UNSPACED_LANGUAGES
 
 _TITLE, _DESCRIPTION, _BODY, _FULL_BODY = "title", "meta_desc", "body", "full_body"
 # An answer holds their whole texts, and lies in the server's heap.
 _PAGES_AT_ONCE = 100
+_KATAKANA = re.compile("[\u30a1-\u30fa\u30fc]+")
 _SHORT = {"bool": {"must_not": {"range": {"body_length": {"gt": LONGEST_ANALYSED}}}}}
 
 
@@ -29,7 +31,7 @@ def fetch_hits(retrieval: Retrieval, found: Found) -> list[Hit]:
     for start in range(0, len(shown), _PAGES_AT_ONCE):
         unexplained = []
         for one, content, body in _with_bodies(retrieval, shown[start : start + _PAGES_AT_ONCE]):
-            description = _marked(content, _DESCRIPTION, retrieval.query, one)
+            description = _marked(content, _DESCRIPTION, one)
             snippet = main_snippet([body, description], content.plain.get(_TITLE, ""))
             hits[one] = _hit(one, content, snippet, found, explain)
             if not (hits[one].highlights or any(content.highlighted.get(_TITLE, ()))):
@@ -49,7 +51,7 @@ def _with_bodies(
     short = fetch([replace(wanted, only=_SHORT) for wanted in asked])
     for one in pages:
         if content := short.get(one.page):
-            yield one, content, _marked(content, _BODY, query, one)
+            yield one, content, _marked(content, _BODY, one)
             continue
         (wanted,) = _by_language(query, [one], _TITLE, _DESCRIPTION)
         for content in fetch([replace(wanted, plain=[*wanted.plain, _BODY])]).values():
@@ -73,7 +75,7 @@ def _matching_full_bodies(
     found = fetch(_by_language(query, short, _FULL_BODY))
     for one in short:
         if whole := found.get(one.page):
-            yield one, _marked(whole, _FULL_BODY, query, one)
+            yield one, _marked(whole, _FULL_BODY, one)
 
 
 def _by_language(query: Query, pages: Iterable[Ranked], *texts: str) -> list[Wanted]:
@@ -86,14 +88,16 @@ def _by_language(query: Query, pages: Iterable[Ranked], *texts: str) -> list[Wan
     ]
 
 
-def _to_mark(query: Query, name: str, suffix: str) -> Clause:
+def _to_mark(typed: Query, name: str, suffix: str) -> Clause:
     """Not the ranking's query, whose pairs would mark every "of the"."""
-    weights, text = {f"{name}_lang": 1}, " ".join(query.words)
-    fields = language_fields(weights, suffix)
-    marked = [words(one, fields) for one in _spellings([text])]
-    marked += (phrase(one, fields) for one in _spellings([text, *query.phrases]))
-    if (second := dictionary_fields(weights, suffix)) and not has_signed_name(text):
-        marked.append(words(text, second))
+    query, weights = with_joined_as_phrases(typed), {f"{name}_lang": 1}
+    fields, text = language_fields(weights, suffix), " ".join(query.words)
+    # Two katakana are a mere syllable or two, which many other words have.
+    whole = [" ".join(typed.words), *query.phrases, *_KATAKANA.findall(text)]
+    marked = [words(one, fields) for one in _spellings([_KATAKANA.sub(" ", text)])]
+    marked += (phrase(one, fields) for one in _spellings(whole))
+    if second := dictionary_fields(weights, suffix):
+        marked.append(words(query.text if suffix in UNSPACED_LANGUAGES else text, second))
     # Solr has one query for the title, the description and the body.
     if 3 * most_clauses(marked) > CLAUSE_BUDGET:
         return words(query.text, fields)
@@ -104,10 +108,10 @@ def _spellings(texts: Sequence[str]) -> Iterable[str]:
     return dict.fromkeys((*texts, *map(plain, texts)))
 
 
-def _marked(content: Content, name: str, query: Query, page: Ranked) -> str:
+def _marked(content: Content, name: str, page: Ranked) -> str:
     by_letters, by_dictionary = content.highlighted.get(name, ((), ()))
     # Pairs of characters also occur within other words.
-    if by_dictionary and page.lang in UNSPACED_LANGUAGES and not query.phrases:
+    if by_dictionary and page.lang in UNSPACED_LANGUAGES:
         by_letters = ()
     return marked_by_server(content.plain.get(name, ""), by_letters, by_dictionary)
 

@@ -20,9 +20,13 @@ def additions(found: Mapping[str, Any], wanted: Element) -> dict[str, list[dict[
         return {}
     names = {field["name"] for field in missing}
     new_types = {field["type"] for field in missing} - types.keys()
+    chains = [kind.get(use, {}) for kind in types.values() for use in _ANALYZERS.values()]
+    files = {None, *(one.get("mapping") for each in chains for one in each.get("charFilters", ()))}
     commands: dict[str, list[dict[str, Any]]] = {
         "add-field-type": [
-            _field_type(each) for each in wanted.iter("fieldType") if each.get("name") in new_types
+            _field_type(each, files)
+            for each in wanted.iter("fieldType")
+            if each.get("name") in new_types
         ],
         "add-field": missing,
         "add-copy-field": [
@@ -52,10 +56,13 @@ def _by_name(parts: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     return {part["name"]: part for part in parts}
 
 
-def _field_type(element: Element) -> dict[str, Any]:
+def _field_type(element: Element, files: set[str | None]) -> dict[str, Any]:
+    """The Schema API cannot add a file, so a filter that reads a new one is left out."""
     return element.attrib | {
         _ANALYZERS[chain.get("type")]: {
-            "charFilters": [each.attrib for each in chain.iter("charFilter")],
+            "charFilters": [
+                each.attrib for each in chain.iter("charFilter") if each.get("mapping") in files
+            ],
             "tokenizer": next(chain.iter("tokenizer")).attrib,
             "filters": [each.attrib for each in chain.iter("filter")],
         }

@@ -214,7 +214,7 @@ def test_ranks_of_any_scale_decide_between_equal_texts(searcher):
 def test_the_longest_queries_fit_whatever_the_languages(searcher):
     words = " ".join(f"w{n}" for n in range(215))
     assert found(searcher, f"floppy {words}") == ["apart"]
-    assert found(searcher, "針" + "".join(map(chr, range(0x5000, 0x5000 + 900))), lang="ja")
+    assert found(searcher, "針 " + "".join(map(chr, range(0x5000, 0x5000 + 900))), lang="ja")
     topics = [Topic("1", "floppy " + " ".join(f"w{n}" for n in range(450))), Topic("2", "?!")]
     rankings = [ranking for _, ranking in searcher.rank_topics(topics, SearchRequest(lang="en"))]
     assert [[name for name, _ in ranking] for ranking in rankings] == [["apart"], []]
