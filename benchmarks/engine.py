@@ -18,7 +18,10 @@ from typing import Any, NamedTuple
 import psutil
 from measuring import HERE, SAMPLE, cost_of, positive, warcdex
 
+from indexer.document.document import names_of
+from indexer.document.fields import Kind
 from indexer.servers import local_node as node
+from indexer.servers.analysis import LANGUAGES
 from indexer.servers.elasticsearch.connection import Server, connect
 from indexer.servers.elasticsearch.plugins import PLUGINS
 from indexer.servers.elasticsearch.template import build_template
@@ -29,6 +32,7 @@ SHIPPED = "shipped"
 INDEX = "pages"
 PAGES_A_REQUEST = 250
 RELEASE = HERE.parent / "tests" / "stored" / "releases" / "882d2a2.tar.xz"
+TEXT_FIELDS = [f"{name}_lang.{suffix}" for name in names_of(Kind.TEXT) for suffix in LANGUAGES]
 NEVER_SORTED = ("warc_record_id", "warc_trec_id", "warc_target_path", "warc_target_query_string")
 
 
@@ -88,10 +92,23 @@ def without_written_forms(body: Body) -> None:
             rule["mapping"].pop("copy_to", None)
 
 
+def without_respelling(body: Body) -> None:
+    for analyzer in body["settings"]["analysis"]["analyzer"].values():
+        analyzer.pop("char_filter", None)
+
+
+def without_dictionaries(body: Body) -> None:
+    for entry in body["mappings"]["dynamic_templates"]:
+        for rule in entry.values():
+            rule["mapping"].pop("fields", None)
+
+
 VARIANTS = {
     "shipped-again": Variant(),
     "format-1": Variant(as_in_format_1),
     "no-written-forms": Variant(without_written_forms),
+    "no-respelling": Variant(without_respelling),
+    "no-plugins": Variant(without_dictionaries),
     "fewer-doc-values": Variant(fewer_doc_values),
     "no-norms": text_fields("*_lang", norms=False),
     "no-stemming": text_fields("*_lang", analyzer="standard"),
@@ -154,6 +171,8 @@ def load(server: node.Node, variant: Variant, bodies: list[bytes]) -> Load:
                 sys.exit("The server refused documents.")
 
         client.indices.create(index=INDEX, body=body)
+        # A language's first page adds its fields, at a cost that only a short load would feel.
+        send([{"index": {}}, dict.fromkeys(TEXT_FIELDS, "")])
         before = working_cpu(server.pid)
         for lines in bodies:
             send(lines)
