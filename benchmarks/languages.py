@@ -35,7 +35,11 @@ UNSPACED = "\u0e00-\u0e7f\u3041-\u30ff\u4e00-\u9fff"
 WORD = re.compile(
     rf"[\u30a1-\u30fc]{{2,}}|[\u4e00-\u9fff]{{2}}|(?<!\S)[^\s{UNSPACED}!-@\[-`{{-~]+(?!\S)"
 )
-QUESTIONS = {"ja": "{}の{}はどうすればいいですか", "zh": "请问{}的{}应该怎么做"}
+QUESTIONS = {
+    "ja": ("{}の{}はどうすればいいですか", "{}を{}する方法"),
+    "zh": ("请问{}的{}应该怎么做", "如何{}{}"),
+}
+"""A long one, for which any word suffices, and a short one, which needs most of its words."""
 
 Draw = Callable[[str, str, random.Random], list[str]]
 """From a page's language and text, the queries that may be asked for it."""
@@ -83,7 +87,8 @@ def questions(lang: str, text: str, chance: random.Random) -> list[str]:
     each = (
         re.findall(r"[\u30a1-\u30fc]{3,}|[\u4e00-\u9fff]{2,4}", one) for one in text.split("。")
     )
-    return [QUESTIONS[lang].format(*chance.sample(terms, 2)) for terms in each if len(terms) > 1]
+    pairs = [chance.sample(terms, 2) for terms in each if len(terms) > 1]
+    return [frame.format(*pair) for pair in pairs for frame in QUESTIONS[lang]]
 
 
 KINDS: dict[str, Draw] = {

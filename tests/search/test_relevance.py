@@ -26,7 +26,7 @@ def test_cranfield_reaches_its_map_by_trec_eval(warcdex, es_url, index_name, sha
     by_topic = pytrec_eval.RelevanceEvaluator(judged, {"map"}).evaluate(ranked)
     by_trec_eval = fmean(measures["map"] for measures in by_topic.values())
     assert (len(by_topic), max(map(len, ranked.values()))) == (225, 1000)
-    assert by_trec_eval >= 0.305
+    assert by_trec_eval >= 0.316
 
     scorer = [sys.executable, shared_data.parent / "tools/score.py", "relevance", run]
     in_line_order = json.loads(subprocess.check_output(scorer))["map"]

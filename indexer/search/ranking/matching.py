@@ -129,7 +129,7 @@ def _in_texts(query: Query, weights: Weights, suffix: str) -> Clause:
 
 def _ways(query: Query, weights: Weights, suffix: str) -> Iterator[Clause]:
     """In which a page's texts can match the words."""
-    loose = query.words if _is_few(query) else without_question_words(query.words, suffix)
+    loose = without_question_words(query.words, suffix)
     text, fields = " ".join(loose), language_fields(weights, suffix)
     yield _enough(query, text, fields)
     if weights is _LAST_RESORT:

@@ -35,7 +35,7 @@ _WITHIN_WORDS = {
     "zh": "为什么 為什麼 什么 什麼 如何 怎么 怎麼 怎样 哪些 哪个 哪里 哪 谁 誰 多少 吗 嗎",
 }
 _MARKS = ("?", "؟", ";")
-_LEAST_WORDS_UNMARKED = 6
+_LEAST_WORDS, _LEAST_WORDS_UNMARKED = 4, 6
 _PATTERNS = {
     **{
         suffix: re.compile(
@@ -52,6 +52,7 @@ def without_question_words(words: Sequence[str], suffix: str) -> Sequence[str]:
     if not (pattern := _PATTERNS.get(suffix)):
         return words
     opens_as_one = len(words) >= _LEAST_WORDS_UNMARKED and pattern.match(words[0])
-    if not (opens_as_one or suffix in _WITHIN_WORDS or words[-1].endswith(_MARKS)):
+    ends_as_one = len(words) >= _LEAST_WORDS and words[-1].endswith(_MARKS)
+    if not (opens_as_one or ends_as_one or suffix in _WITHIN_WORDS):
         return words
     return [part for word in words for part in pattern.split(word) if part] or words
