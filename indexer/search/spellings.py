@@ -51,7 +51,8 @@ def with_joined_as_phrases(query: Query) -> Query:
     loose: list[str] = []
     joined: list[str] = []
     for word in query.words:
-        for part in filter(is_searchable, _RUN.split(word)) if _JOINT.search(word) else [word]:
+        parts = list(filter(is_searchable, _RUN.split(word))) if _JOINT.search(word) else []
+        for part in parts or [word]:
             (joined if _JOINT.search(part) else loose).append(part)
     return replace(query, words=tuple(loose), phrases=(*query.phrases, *joined))
 

@@ -226,6 +226,11 @@ def test_the_letters_of_an_abbreviation_count_only_side_by_side(searcher):
     assert found(searcher, "is the U.S. economy growing much this year")[0] == "abbreviated"
 
 
+@pytest.mark.parametrize("query", ["_._", "_++", "+++"])
+def test_signs_alone_do_not_find_every_page(searcher, query):
+    assert searcher.search(SearchRequest(query, size=0)).total < len(PAGES) / 2
+
+
 def test_a_question_word_may_be_the_subject(searcher):
     assert found(searcher, "SQL where clause examples")[0] == "where"
 
