@@ -31,8 +31,8 @@ MAPPINGS = {
     Kind.WORDS: {
         "type": "text",
         "analyzer": "unknown_text",
-        "search_analyzer": "unknown_query",
-        "search_quote_analyzer": "unknown_text",
+        "search_analyzer": "unknown_words",
+        "search_quote_analyzer": "unknown_phrase",
     },
     Kind.KEYWORD: KEYWORD,
     Kind.CODE: KEYWORD,
