@@ -2,6 +2,7 @@ import pytest
 from isal import igzip
 
 from indexer.servers.elasticsearch.addresses import is_loopback
+from indexer.servers.elasticsearch.connection import Server
 from tests.pages import client_for, load, page
 
 
@@ -19,6 +20,9 @@ def test_other_hosts_are_not_loopback(host):
 def test_only_requests_to_another_machine_are_compressed(es_url, index_name, monkeypatch, far):
     compressed, compress = [], igzip.compress
     monkeypatch.setattr(igzip, "compress", lambda *a: compressed.append(a[0]) or compress(*a))
+    # While the local node is still known as this machine's, and so gets its password.
+    server = Server.at([es_url])
+    monkeypatch.setattr(Server, "at", lambda *_: server)
     if far:
         monkeypatch.setattr(
             "indexer.servers.elasticsearch.connection.is_loopback", lambda host: False
