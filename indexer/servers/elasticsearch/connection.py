@@ -188,7 +188,8 @@ def _try_without_credentials(server: Server) -> None:
     """Where https was meant, they would cross the network in clear before the request fails."""
     url = urlsplit(server.urls[0])
     if server.authorization and url.scheme == "http" and not is_loopback(url.hostname or ""):
-        stranger = replace(server, authorization=None, timeout=server.timeout or _GREETING_SECONDS)
+        timeout = server.timeout or _GREETING_SECONDS
+        stranger = replace(server, authorization=None, must_prove=False, timeout=timeout)
         with connect(stranger) as client, suppress(ApiError, SerializationError):
             client.info()
 
