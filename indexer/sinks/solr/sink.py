@@ -83,6 +83,7 @@ class SolrSink(CountingSink):
         with stopping():
             patiently(self._destination.confirm, self.patience)
             self._destination.count({"q": "*:*"})  # A commit would wait for a missing index shard.
+            self._destination.await_replay()
             self._destination.commit()
             yield self._destination.count
 

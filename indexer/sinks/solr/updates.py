@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -84,6 +84,13 @@ class OpenCollection:
                 f"be counted ({error.reason or error}). Once their nodes are back and they have "
                 "recovered, run the same command again."
             ) from None
+
+    def await_replay(self) -> None:
+        """After a kill, a node answers searches while it is still replaying its last writes."""
+        health = ("admin/info/health", {"requireHealthyCores": "true"})
+        # The account may not ask, or the core that stays unhealthy is another collection's.
+        with suppress(SolrError):
+            patiently(partial(self.collection.server.get, *health), self.patience)
 
     def is_empty(self) -> bool:
         """False also if that cannot be told just now, or by this account."""

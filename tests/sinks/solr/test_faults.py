@@ -76,15 +76,16 @@ def test_a_plain_solr_has_fallbacks_and_keeps_what_it_acknowledged_over_a_kill(r
     server.kill()
     with ThreadPoolExecutor(1) as thread:
         restart = thread.submit(server.start)
-        assert write_all(sink, [page("during")]).indexed == 1
+        # So many that the next start takes a while to replay them.
+        assert write_all(sink, [page(n, "word " * 300) for n in range(1000)]).indexed == 1000
         restart.result()
     server.kill()
     with ThreadPoolExecutor(1) as thread:
         restart = thread.submit(server.start)
-        assert sum(sink.count_by_source().values()) == 5
+        assert sum(sink.count_by_source().values()) == 1004
         restart.result()
     sink.finish(True)
-    assert len(stored_documents(server.url, "crawl")) == 5
+    assert len(stored_documents(server.url, "crawl")) == 1004
 
     searcher = SolrSearcher(server.url, "crawl")
     for query, lang in [("dysk", "pl"), ("диск", "uk"), ("硬盘", "zh"), ("盘", "zh"), ("ổ", "vi")]:
