@@ -40,8 +40,10 @@ logger = logging.getLogger(__name__)
 
 
 class OvertakenError(WarcdexError):
-    def __init__(self, name: str) -> None:
-        super().__init__(f"Another call has taken over or given up the migration of '{name}'.")
+    """Its argument is the name of the index."""
+
+    def __str__(self) -> str:
+        return f"Another call has taken over or given up the migration of '{self.args[0]}'."
 
 
 @dataclass
