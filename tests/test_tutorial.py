@@ -74,7 +74,7 @@ def outcomes(folder, node_url, data_folder):
 
 @pytest.mark.slow
 def test_the_commands_print_what_the_tutorial_shows(start_node, tmp_path):
-    node, ran = start_node(), set()
+    node, ran = start_node(plugins=True), set()
     for command, shown, status, output in outcomes(tmp_path, node.url, node.data_folder):
         wanted, got = _TIMES.sub("N", shown), _TIMES.sub("N", output)
         if not OutputChecker().check_output(wanted, got, ELLIPSIS):
