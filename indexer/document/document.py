@@ -94,6 +94,12 @@ class Document:
     extra: dict[str, Any] = row(Kind.OBJECT)
     # Format version 1 ends here. A new row goes last.
     truncated: bool = row(Kind.BOOL)
+    lang_score: float | None = row(Kind.FLOAT, filtered=True)
+    published: str = row(Kind.DATE, filtered=True)
+    authors: list[str] = row(Kind.KEYWORD)
+    canonical_url: str = row(Kind.KEYWORD)
+    robots: list[str] = row(Kind.KEYWORD)
+    duplicate_group: str = row(Kind.CODE)
 
     @property
     def source(self) -> Origin:

@@ -1,8 +1,22 @@
-"""Which pages a run takes."""
+"""Which pages a run takes, and what it makes of them."""
 
 from dataclasses import dataclass
 
 from indexer.common.settings import Texts, setting
+
+TEXT_FORMATS = PLAIN, MARKDOWN = "plain", "markdown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractionOptions:
+    SECTION = "Documents"
+
+    text_format: str = setting(
+        PLAIN, "", "The form of the main content.", choices=TEXT_FORMATS, shapes=True
+    )
+    language_model: str | None = setting(
+        None, "PATH", "A fastText model, or py3langid.", usual="lid.176.ftz", shapes=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import starmap
 
-from xxhash import xxh3_128_hexdigest
-
-from indexer.common.composing import composed
 from indexer.document.capture import PDF, TEXT, Capture, Rendered
 from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
 from indexer.document.tally import Skip, Tally
 from indexer.extract.address import Address, split_address
+from indexer.extract.content_hash import content_hash
 from indexer.extract.dates import dates_of
 from indexer.extract.html.charset import decode, is_garbled
 from indexer.extract.html.content import (
@@ -28,7 +26,7 @@ from indexer.extract.html.metadata import MAX_TITLE
 from indexer.extract.language.detection import declared_language, detect_language
 from indexer.extract.language.model import Classifier, LanguageModel, load_classifier
 from indexer.extract.limits import TooDeepError
-from indexer.extract.passes import without_spaces
+from indexer.extract.options import PLAIN
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import cut_at_word, squeeze, storable
 
@@ -54,6 +52,7 @@ class Extraction:
     uuid_prefix: str
     language_model: LanguageModel | None
     """None where the language does not matter."""
+    text_format: str = PLAIN
     reads_pdf: bool = field(default_factory=has_pdf_extra)
     """Settled on the driver, so that all workers agree."""
 
@@ -90,7 +89,7 @@ def _contents(
             tally.skip(Skip.PDF_EXTRA_MISSING)
             continue
         try:
-            content = _content(capture)
+            content = _content(capture, extraction.text_format)
         except TooDeepError:
             tally.skip(Skip.TOO_DEEP)
         except UnreadablePdfError:
@@ -143,7 +142,7 @@ def _fail(capture: Capture, error: Exception, tally: Tally) -> None:
     tally.fail(capture.origin, storable(capture.id), storable(reason))
 
 
-def _content(capture: Capture) -> Content:
+def _content(capture: Capture, text_format: str) -> Content:
     if capture.document:
         return plain_content("")
     if capture.wiki:
@@ -159,7 +158,7 @@ def _content(capture: Capture) -> Content:
         read = converted_content if capture.converts else plain_content
         content = read(markup.decode("utf-8", "replace"))
     else:
-        content = html_content(markup)
+        content = html_content(markup, text_format)
     texts = content.metadata.title, content.metadata.description, content.full_body
     # A page whose body is flawed has been reported already.
     if not capture.truncated and is_garbled(capture.body, charset, texts):
@@ -201,7 +200,7 @@ def _document(
         body=content.body,
         full_body=content.full_body,
         truncated=capture.truncated or bool(_cut(content)),
-        content_hash=_content_hash(content.body or f"{title} {url}"),
+        content_hash=content_hash(title, content.body, url),
         categories=list(content.categories),
         extra=capture.rows.extra if capture.rows else {},
         **capture.stated,
@@ -214,8 +213,3 @@ def _language(capture: Capture, content: Content, classify: Classifier | None) -
     if page and page.wiki.language and (is_short or not page.namespace):
         return declared_language(page.wiki.language)
     return detect_language(content.wording, classify) if classify else UNKNOWN
-
-
-def _content_hash(text: str) -> str:
-    """The document's format version fixes this algorithm."""
-    return xxh3_128_hexdigest(without_spaces(composed(text).encode()))

@@ -66,7 +66,7 @@ def make_job(
         access=access,
         passes=shard_passes(plan, options, folder.path),
         selection=plan.selection,
-        extraction=Extraction(options.uuid_prefix, model),
+        extraction=Extraction(options.uuid_prefix, model, options.text_format),
         sink=sink,
         pipeline=pipeline,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from indexer.cluster.options import ClusterOptions
 from indexer.common.settings import OnePath, check_settings, setting
 from indexer.enrich.options import EnrichOptions
-from indexer.extract.options import SelectionOptions
+from indexer.extract.options import ExtractionOptions, SelectionOptions
 from indexer.signals.options import SignalOptions
 from indexer.sinks.destination import SinkOptions
 from indexer.sources.options import RemoteOptions, TableOptions
@@ -43,6 +43,7 @@ class RunOptions(
     EnrichOptions,
     TableOptions,
     SignalOptions,
+    ExtractionOptions,
     SinkOptions,
     SelectionOptions,
 ):
@@ -50,14 +51,6 @@ class RunOptions(
 
     limit: int | None = setting(
         None, "N", "Stop after this many documents, for a trial.", least=1, section="Selection"
-    )
-    language_model: str | None = setting(
-        None,
-        "PATH",
-        "A fastText model, or py3langid.",
-        usual="lid.176.ftz",
-        shapes=True,
-        section="Documents",
     )
     links: bool = setting(
         False,
