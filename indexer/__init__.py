@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from indexer.search.api import search_index as search_index
     from indexer.servers.elasticsearch.migration.api import migrate_index as migrate_index
     from indexer.servers.elasticsearch.security import Security as Security
+    from indexer.single_page import extract_html as extract_html
 
 # Imported on first use, so that `warcdex --help` waits for none of them.
 _HOMES = {
@@ -24,6 +25,7 @@ _HOMES = {
     "Summary": "indexer.document.counts",
     "WarcdexError": "indexer.common.errors",
     "export_archives": "indexer.api",
+    "extract_html": "indexer.single_page",
     "index_archives": "indexer.api",
     "link_archives": "indexer.api",
     "migrate_index": "indexer.servers.elasticsearch.migration.api",

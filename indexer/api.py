@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 
 from indexer.cluster.progress import OnProgress
 from indexer.common.errors import SetupError
-from indexer.common.settings import OnePath, Paths, names_in
+from indexer.common.settings import OnePath, Paths, check_settings, names_in
 from indexer.document.counts import Summary
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.extract.language.model import find_language_model
+from indexer.extract.options import ExtractionOptions
 from indexer.extract.pages import Extraction
 from indexer.extract.selection import Selection
 from indexer.run.destinations import named_destination
@@ -140,11 +141,16 @@ def _fill(
 
 
 def read_documents(
-    inputs: Paths, *, uuid_prefix: str = _DEFAULTS.uuid_prefix, language_model: str | None = None
+    inputs: Paths,
+    *,
+    uuid_prefix: str = _DEFAULTS.uuid_prefix,
+    language_model: str | None = None,
+    text_format: str = _DEFAULTS.text_format,
 ) -> Iterator[dict[str, object]]:
     """Yield the documents of archives in this process. Damage and failures are logged."""
+    check_settings(ExtractionOptions(text_format=text_format))
     shards = find_shards(names_in(inputs)).shards
-    extraction = Extraction(uuid_prefix, find_language_model(language_model))
+    extraction = Extraction(uuid_prefix, find_language_model(language_model), text_format)
     reading = Reading(Access(), Selection(), extraction)
     for shard in shards:
         tally = Tally()

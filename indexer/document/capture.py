@@ -1,5 +1,6 @@
 """A page as an archive holds it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -60,6 +61,8 @@ class Capture:
     """As the record has it, which need not be a valid date."""
     http_date: str = ""
     """As the server sent it."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The HTTP headers that shape a document, with names in lower case."""
     truncated: bool = False
     """Whether a part of the body is known to be missing."""
     flaw: str = ""

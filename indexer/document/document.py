@@ -57,6 +57,8 @@ class Document:
     origin: Origin
     first_origin: Origin | None = None
     """Where a document from an export was first read. It is stored in place of `origin`."""
+    html: str = ""
+    """Only on the way to an enricher that reads it. It is never stored."""
 
     uuid: str = row(Kind.CODE, fixed=True)
     record_id: str = row(Kind.KEYWORD, "warc_record_id", fixed=True)

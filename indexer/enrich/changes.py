@@ -13,7 +13,7 @@ MAX_EXTRA_BYTES = 2**20
 
 def checked(changes: Flat) -> Flat:
     """As every sink can store them. Raises ValueError with a reason for the failure log."""
-    if fixed := [name for name in changes if FIELDS[name].fixed]:
+    if fixed := [name for name in changes if name not in FIELDS or FIELDS[name].fixed]:
         raise ValueError(f"it changed {fixed[0]}")
     changes = {name: value for name, value in changes.items() if not FIELDS[name].computed}
     if "extra" in changes:

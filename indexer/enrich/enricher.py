@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from indexer.common.errors import SetupError, WarcdexError
-from indexer.document.document import FIELDS, Flat
+from indexer.document.document import FIELDS, Document, Flat
 from indexer.document.vectors import VectorSpace
 
 logger = logging.getLogger(__name__)
 
 BATCH_DOCUMENTS = 32
+HTML = "html"
+"""The name under which an enricher may ask for a page's markup, which is no stored field."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,23 @@ class Description(NamedTuple):
     version: str
     """Changes when the same input may give another outcome. Without one, nothing is cached."""
     reads: tuple[str, ...] = ()
-    """The only fields that it is given. None means all."""
+    """The only fields that it is given. None means all that are stored."""
     vectors: VectorSpace | None = None
 
     def input_from(self, flat: Flat) -> Flat:
-        return {name: flat[name] for name in self.reads if name in flat} if self.reads else flat
+        if self.reads:
+            return {name: flat[name] for name in self.reads if name in flat}
+        return {name: value for name, value in flat.items() if name != HTML}
+
+    def input_of(self, document: Document) -> Flat:
+        return self.input_from(document.flat() | ({HTML: document.html} if document.html else {}))
 
 
 def check_reads(enricher: str, reads: tuple[str, ...]) -> None:
-    if unknown := [each for each in reads if each not in FIELDS]:
+    known = [*FIELDS, HTML]
+    if unknown := [each for each in reads if each not in known]:
         raise SetupError(
-            f"{enricher} reads {unknown[0]!r}, which is none of the fields {', '.join(FIELDS)}."
+            f"{enricher} reads {unknown[0]!r}, which is none of the fields {', '.join(known)}."
         )
 
 

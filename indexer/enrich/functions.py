@@ -17,7 +17,7 @@ from typing import Any
 from indexer.common.errors import EnricherError, SetupError
 from indexer.common.storage import user_path
 from indexer.document.document import FIELDS, Flat
-from indexer.enrich.enricher import Description, Drop, Outcome, check_reads
+from indexer.enrich.enricher import HTML, Description, Drop, Outcome, check_reads
 from indexer.enrich.source_digest import source_digest
 
 ENTRY_POINTS = "warcdex.enrichers"
@@ -88,7 +88,8 @@ class FunctionEnricher:
     def _filled(self, document: Flat) -> Flat:
         """A function that reads `title` must not fail on each page without one."""
         names = self.description.reads or FIELDS
-        return {"extra": {}} | {name: FIELDS[name].empty() for name in names} | document
+        empty = {name: "" if name == HTML else FIELDS[name].empty() for name in names}
+        return {"extra": {}} | empty | document
 
     def _outcome(self, given: Flat, returned: object) -> Outcome:
         name = self.description.name

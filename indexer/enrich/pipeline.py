@@ -15,7 +15,15 @@ from indexer.document.tally import Skip, Tally
 from indexer.document.vectors import VectorSpace
 from indexer.enrich.cache import Cache, key_of
 from indexer.enrich.changes import changed, checked
-from indexer.enrich.enricher import BATCH_DOCUMENTS, Drop, Enricher, Outcome, Reject, outcomes_of
+from indexer.enrich.enricher import (
+    BATCH_DOCUMENTS,
+    HTML,
+    Drop,
+    Enricher,
+    Outcome,
+    Reject,
+    outcomes_of,
+)
 
 MAX_REASONS = 100
 MAX_REASON_CHARACTERS = 60
@@ -50,6 +58,10 @@ class Pipeline:
     batch_documents: int = BATCH_DOCUMENTS
 
     @property
+    def reads_html(self) -> bool:
+        return any(HTML in step.enricher.description.reads for step in self.steps)
+
+    @property
     def vectors(self) -> VectorSpace | None:
         spaces = [step.enricher.description.vectors for step in self.steps]
         return next(filter(None, reversed(spaces)), None)
@@ -80,7 +92,9 @@ def enrich(
         for step in pipeline.steps:
             batch = list(_through(step, batch, pipeline.threads, tally, beacon))
         passed += len(batch)
-        yield from batch
+        for document in batch:
+            document.html = ""  # A sink may hold many documents.
+            yield document
 
 
 def _through(
@@ -103,7 +117,7 @@ def _outcomes(
 ) -> list[Outcome]:
     """Equal inputs are asked for once."""
     description, cache = step.enricher.description, step.cache
-    inputs = [_Asked(description.input_from(each.flat()), each.origin, each.id) for each in batch]
+    inputs = [_Asked(description.input_of(each), each.origin, each.id) for each in batch]
     keys = [key_of(each.fields) for each in inputs]
     known: dict[bytes, Outcome] = {**cache.get(keys)} if cache and keys else {}
     tally.cached += sum(key in known for key in keys)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from indexer.document.capture import Capture
 
-_FIRST_YEAR_OF_THE_WEB = 1990
+FIRST_YEAR_OF_THE_WEB = 1990
 # More than a wrong time zone explains.
-_MOST_CLOCK_ERROR = timedelta(hours=26)
+MOST_CLOCK_ERROR = timedelta(hours=26)
 
 
 class Dates(NamedTuple):
@@ -19,29 +19,29 @@ class Dates(NamedTuple):
 
 def dates_of(capture: Capture) -> Dates:
     """A server's clock may be years off. A table's dates are the user's, and may be of any age."""
-    served, captured = _moment(capture.http_date), _moment(capture.warc_date)
+    served, captured = moment_of(capture.http_date), moment_of(capture.warc_date)
     if not (capture.rows or capture.document):
-        if captured and captured.year < _FIRST_YEAR_OF_THE_WEB:
+        if captured and captured.year < FIRST_YEAR_OF_THE_WEB:
             captured = None
         if served and not _is_credible(served, captured):
             served = None
-    return Dates(_written(served or captured), _written(captured))
+    return Dates(written(served or captured), written(captured))
 
 
 def _is_credible(served: datetime, captured: datetime | None) -> bool:
     if captured:
-        return abs(served - captured) <= _MOST_CLOCK_ERROR
-    return _FIRST_YEAR_OF_THE_WEB <= served.year <= datetime.now(UTC).year + 1
+        return abs(served - captured) <= MOST_CLOCK_ERROR
+    return FIRST_YEAR_OF_THE_WEB <= served.year <= datetime.now(UTC).year + 1
 
 
 def iso_date(text: str) -> str:
     """Takes a WARC or an HTTP date. Gives nothing for one that is impossible."""
-    return _written(_moment(text))
+    return written(moment_of(text))
 
 
 # A crawler fetches many pages in a second.
 @lru_cache(64)
-def _moment(text: str) -> datetime | None:
+def moment_of(text: str) -> datetime | None:
     for parse in (datetime.fromisoformat, parsedate_to_datetime) if text else ():
         try:
             moment = parse(text.strip())
@@ -51,5 +51,5 @@ def _moment(text: str) -> datetime | None:
     return None
 
 
-def _written(moment: datetime | None) -> str:
+def written(moment: datetime | None) -> str:
     return f"{moment.isoformat(timespec='seconds')}Z" if moment else ""

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import starmap
+from os import SEEK_END
+from tempfile import SpooledTemporaryFile
 
 from indexer.document.capture import PDF, TEXT, Capture, Rendered
 from indexer.document.document import Document, webis_uuid
@@ -14,6 +16,7 @@ from indexer.document.tally import Skip, Tally
 from indexer.extract.address import Address, split_address
 from indexer.extract.content_hash import content_hash
 from indexer.extract.dates import dates_of
+from indexer.extract.facts.stated import header_facts
 from indexer.extract.html.charset import decode, is_garbled
 from indexer.extract.html.content import (
     Content,
@@ -43,6 +46,7 @@ SHELL_CHARACTERS = 200
 
 _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 _MAX_WAITING_SHELLS = 20_000
+_WAITING_HTML_IN_MEMORY = 4 * 2**20
 _TELLING_CHARACTERS = 200
 _LONG_TITLE = f"the title has over {MAX_TITLE:,} characters, and the rest is left out"
 
@@ -55,6 +59,8 @@ class Extraction:
     text_format: str = PLAIN
     reads_pdf: bool = field(default_factory=has_pdf_extra)
     """Settled on the driver, so that all workers agree."""
+    keeps_html: bool = False
+    """Only for an enricher that reads it."""
 
 
 def extract(
@@ -74,11 +80,18 @@ def extract(
             tally.skip(Skip.NO_TEXT)
             continue
         try:
-            document = _document(capture, content, extraction.uuid_prefix, classify)
+            document = _document(capture, content, extraction, classify)
         except Exception as error:
             _fail(capture, error, tally)
         else:
             yield document
+
+
+def extract_one(capture: Capture, extraction: Extraction) -> Document:
+    """Skips nothing, and raises what goes wrong."""
+    model = extraction.language_model
+    content = _content(capture, extraction)
+    return _document(capture, content, extraction, load_classifier(model) if model else None)
 
 
 def _contents(
@@ -89,7 +102,7 @@ def _contents(
             tally.skip(Skip.PDF_EXTRA_MISSING)
             continue
         try:
-            content = _content(capture, extraction.text_format)
+            content = _content(capture, extraction)
         except TooDeepError:
             tally.skip(Skip.TOO_DEEP)
         except UnreadablePdfError:
@@ -97,6 +110,9 @@ def _contents(
         except Exception as error:
             _fail(capture, error, tally)
         else:
+            if content.is_stub:
+                tally.skip(Skip.META_REFRESH)
+                continue
             tally.report(capture.origin, _cut(content) or content.flaw)
             yield capture, content
 
@@ -106,7 +122,9 @@ def _with_rendered(
 ) -> Iterator[tuple[Capture, Content]]:
     """Shells wait, since a page's rendered text or its conversion is stored after it."""
 
-    def filled(capture: Capture, shell: Content) -> tuple[Capture, Content]:
+    def filled(capture: Capture, shell: Content, html: range) -> tuple[Capture, Content]:
+        spool.seek(html.start)
+        shell = shell._replace(html=spool.read(len(html)))
         title, text, is_truncated = rendered_text(capture)
         if title and not shell.metadata.title:
             title = cut_at_word(squeeze(storable(title)), MAX_TITLE)
@@ -115,17 +133,22 @@ def _with_rendered(
         if len(rendered.body) <= len(shell.full_body) + len(shell.metadata.title) + 1:
             return capture, shell
         capture.truncated = is_truncated
-        return capture, rendered._replace(metadata=shell.metadata, headings=shell.headings)
+        return capture, rendered._replace(
+            metadata=shell.metadata, headings=shell.headings, facts=shell.facts, html=shell.html
+        )
 
-    shells: deque[tuple[Capture, Content]] = deque()
-    for capture, content in pages:
-        if len(content.full_body) < SHELL_CHARACTERS and _may_show_more(capture, content):
-            shells.append((replace(capture, body=b""), content))
-            if len(shells) > _MAX_WAITING_SHELLS:
-                yield filled(*shells.popleft())
-        else:
-            yield capture, content
-    yield from starmap(filled, shells)
+    shells: deque[tuple[Capture, Content, range]] = deque()
+    with SpooledTemporaryFile(_WAITING_HTML_IN_MEMORY) as spool:
+        for capture, content in pages:
+            if len(content.full_body) < SHELL_CHARACTERS and _may_show_more(capture, content):
+                start = spool.seek(0, SEEK_END)
+                html = range(start, start + spool.write(content.html))
+                shells.append((replace(capture, body=b""), content._replace(html=b""), html))
+                if len(shells) > _MAX_WAITING_SHELLS:
+                    yield filled(*shells.popleft())
+            else:
+                yield capture, content
+        yield from starmap(filled, shells)
 
 
 def _may_show_more(capture: Capture, content: Content) -> bool:
@@ -142,7 +165,7 @@ def _fail(capture: Capture, error: Exception, tally: Tally) -> None:
     tally.fail(capture.origin, storable(capture.id), storable(reason))
 
 
-def _content(capture: Capture, text_format: str) -> Content:
+def _content(capture: Capture, extraction: Extraction) -> Content:
     if capture.document:
         return plain_content("")
     if capture.wiki:
@@ -158,7 +181,9 @@ def _content(capture: Capture, text_format: str) -> Content:
         read = converted_content if capture.converts else plain_content
         content = read(markup.decode("utf-8", "replace"))
     else:
-        content = html_content(markup, text_format)
+        content = html_content(markup, extraction.text_format, capture)
+        if extraction.keeps_html:
+            content = content._replace(html=markup)
     texts = content.metadata.title, content.metadata.description, content.full_body
     # A page whose body is flawed has been reported already.
     if not capture.truncated and is_garbled(capture.body, charset, texts):
@@ -173,15 +198,17 @@ def _cut(content: Content) -> str:
 
 
 def _document(
-    capture: Capture, content: Content, prefix: str, classify: Classifier | None
+    capture: Capture, content: Content, extraction: Extraction, classify: Classifier | None
 ) -> Document:
     page_id, url = storable(capture.id), storable(capture.url)
     title, description, keywords, _ = content.metadata
     address = split_address(url) if url else Address("", "", "")
     date, warc_date = dates_of(capture)
+    facts = content.facts or header_facts(capture)
+    lang, lang_score = _language(capture, content.wording, facts.language_tags, classify)
     return Document(
         id=page_id,
-        uuid=capture.uuid or webis_uuid(prefix, page_id),
+        uuid=capture.uuid or webis_uuid(extraction.uuid_prefix, page_id),
         url=url,
         origin=capture.origin._replace(file=storable(capture.origin.file)),
         record_id=storable(capture.record_id),
@@ -192,7 +219,8 @@ def _document(
         content_type=capture.media_type,
         date=date,
         warc_date=warc_date,
-        lang=_language(capture, content, classify),
+        lang=lang,
+        lang_score=lang_score,
         title=title,
         description=description,
         keywords=keywords,
@@ -200,16 +228,23 @@ def _document(
         body=content.body,
         full_body=content.full_body,
         truncated=capture.truncated or bool(_cut(content)),
-        content_hash=content_hash(title, content.body, url),
+        content_hash=content_hash(title, content.plain_body, url),
+        published=facts.published,
+        authors=facts.authors,
+        canonical_url=facts.canonical_url,
+        robots=facts.robots,
         categories=list(content.categories),
         extra=capture.rows.extra if capture.rows else {},
+        html=content.html.decode("utf-8", "replace"),
         **capture.stated,
     )
 
 
-def _language(capture: Capture, content: Content, classify: Classifier | None) -> str:
+def _language(
+    capture: Capture, wording: str, tags: list[str], classify: Classifier | None
+) -> tuple[str, float | None]:
     # Talk pages and the like are often in a visitor's language.
-    page, is_short = capture.wiki, len(content.wording) < _TELLING_CHARACTERS
+    page, is_short = capture.wiki, len(wording) < _TELLING_CHARACTERS
     if page and page.wiki.language and (is_short or not page.namespace):
-        return declared_language(page.wiki.language)
-    return detect_language(content.wording, classify) if classify else UNKNOWN
+        return declared_language(page.wiki.language), None
+    return detect_language(wording, tags, classify) if classify else (UNKNOWN, None)

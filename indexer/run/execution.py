@@ -66,7 +66,9 @@ def make_job(
         access=access,
         passes=shard_passes(plan, options, folder.path),
         selection=plan.selection,
-        extraction=Extraction(options.uuid_prefix, model, options.text_format),
+        extraction=Extraction(
+            options.uuid_prefix, model, options.text_format, keeps_html=pipeline.reads_html
+        ),
         sink=sink,
         pipeline=pipeline,
     )

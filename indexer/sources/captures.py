@@ -7,6 +7,7 @@ from typing import TypeGuard
 
 from indexer.document.capture import HTML, TEXT, Capture
 from indexer.document.tally import Skip, Tally
+from indexer.sources.crawler_files import crawler_file
 from indexer.sources.limits import MAX_INFLATED_BYTES
 from indexer.sources.media import SNIFFED_BYTES, page_type, promises_page
 from indexer.sources.record import Record
@@ -45,12 +46,14 @@ def to_capture(record: Record) -> Capture | Skip:
         # Scripts and media make up most of a crawl: a look at their start is enough.
         start = decode_body(response.body[: 32 * SNIFFED_BYTES], response.headers, SNIFFED_BYTES)
         if not page_type(content_type, start.data):
-            return Skip.MEDIA_TYPE
+            return crawler_file(record.url, start.data) or Skip.MEDIA_TYPE
     if record.oversized:
         return Skip.TOO_LARGE
     body, flaw = decode_body(response.body, response.headers, MAX_INFLATED_BYTES)
     if len(body) > MAX_INFLATED_BYTES:
         return Skip.TOO_LARGE
+    if reason := crawler_file(record.url, body):
+        return reason
     media_type = page_type(content_type, body)
     # The crawler's word explains the other signs, and a record that is cut off has been reported.
     flaw = record.flaw or stated_cut(record.fields, response) or flaw
@@ -72,6 +75,7 @@ def to_capture(record: Record) -> Capture | Skip:
         trec_id=record.trec_id,
         warc_date=record.fields.get("warc-date", ""),
         http_date=response.headers.get("date", ""),
+        headers=response.headers,
         truncated=is_cut_off or bool(flaw),
         flaw="" if is_cut_off else flaw,
         converts=(record.fields.get("warc-refers-to") or record.url) if is_conversion else "",

@@ -12,8 +12,8 @@ _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+")
 _VAGUE_TYPES = frozenset(
     ["", "application/octet-stream", "application/unknown", "unknown/unknown", "content/unknown"]
 )
-_PROLOGUE = rb"(?:\xef\xbb\xbf|\s|<\?xml[^>]*>|<!--.*?-->)*+"
-_HTML_DOCUMENT = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html|head)[\s>]", re.I | re.S)
+PROLOGUE = rb"(?:\xef\xbb\xbf|\s|<\?xml[^>]*>|<!--.*?-->)*+"
+_HTML_DOCUMENT = re.compile(PROLOGUE + rb"<(?:!doctype\s+html|html|head)[\s>]", re.I | re.S)
 _HTML_TAG = re.compile(
     rb"<(?:html|head|body|title|meta|script|style|frameset|table|div|font|h[1-6]|br|[abp])[\s/>]",
     re.IGNORECASE,

@@ -80,7 +80,8 @@ def test_a_new_row_stands_last():
 
 def test_the_protobuf_message_has_every_field():
     wanted = [proto_line(field, number) for number, field in enumerate(FIELDS.values(), 1)]
-    found = list(compiled_lines())
+    # The markup is only for enrichers.
+    found = [line for line in compiled_lines() if line != "string html = 1000;"]
     demand(
         "Add this to `message Document` in indexer/document/warcdex.proto, "
         "and run `python scripts/compile_proto.py`:",

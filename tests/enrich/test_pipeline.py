@@ -123,7 +123,8 @@ def test_enriching_changes_nothing_else():
 def test_a_function_sees_every_field_or_those_that_it_reads():
     seen = []
     through([step(seen.extend), step(seen.extend, reads=("title", "body"))], [page(1)])
-    assert seen[0].keys() == set(DocumentMessage.DESCRIPTOR.fields_by_name) == FIELDS.keys()
+    assert seen[0].keys() == FIELDS.keys()
+    assert set(DocumentMessage.DESCRIPTOR.fields_by_name) == {*FIELDS, "html"}
     assert seen[1] == {"title": "", "body": "Some text.", "extra": {}}
 
 

@@ -31,7 +31,7 @@ def assert_same(markup, slack=0):
     trimmed = trim(markup)
     assert passes.trim(markup) == trimmed
     whole, slimmed = LexborHTMLParser(trimmed.markup), LexborHTMLParser(passes.slim(trimmed.markup))
-    assert read_metadata(slimmed) == read_metadata(whole)
+    assert read_metadata(slimmed, trimmed.statements) == read_metadata(whole, trimmed.statements)
     assert bool(slimmed.body) == bool(whole.body)
     for noscript in (False, True) if whole.body else ():
         layout = walk(whole.body, noscript)

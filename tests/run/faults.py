@@ -47,10 +47,10 @@ class FaultyExport(ExportSink):
     def open(self, name, tally):
         content, to_capture = pages._content, reading.to_capture
 
-        def faulty_content(capture):
+        def faulty_content(capture, extraction):
             if fault := FAULTS.get(self.faults.get(capture.id)):
                 fault(Path(self.folder, capture.id))
-            return content(capture)
+            return content(capture, extraction)
 
         def faulty_capture(record):
             assert self.faults.get(record.page_id) != "reader", "a bug in the reader"

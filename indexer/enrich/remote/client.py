@@ -39,6 +39,7 @@ _TEST_PAGE = {
     "body": _TEST_TEXT,
     "body_length": len(_TEST_TEXT),
     "full_body": _TEST_TEXT,
+    "html": f"<title>Test page</title><p>{_TEST_TEXT}</p>",
 }
 """A service that answers this after a failure is working, so the documents were the cause."""
 
@@ -143,8 +144,7 @@ class ServiceEnricher:
         return [outcome_in(result, sent, self.description) for result, sent in pairs]
 
     def _test(self) -> Outcome:
-        reads = self.description.reads or _TEST_PAGE
-        page = to_message({name: _TEST_PAGE[name] for name in reads if name in _TEST_PAGE})
+        page = to_message(self.description.input_from(_TEST_PAGE))
         try:
             return self._call([page])[0]
         except Refused as failure:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from indexer.extract.html.entities import attribute_text
+from indexer.extract.html.statements import Statements
 from indexer.extract.text import cut_at_word, squeeze
 
 MAX_TITLE = 1000
@@ -22,18 +24,17 @@ class Metadata(NamedTuple):
     is_title_cut: bool = False
 
 
-def read_metadata(tree: LexborHTMLParser) -> Metadata:
-    meta: dict[str, str] = {}
-    for node in tree.tags("meta"):
-        attributes = node.attrs
-        name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
-        if name in ("description", "keywords", "og:description", "og:title") and not meta.get(name):
-            meta[name] = squeeze(attributes.sget("content"))
+def read_metadata(tree: LexborHTMLParser, statements: Statements) -> Metadata:
+    def meta(name: str) -> str:
+        for value in statements.values.get(name, ()):
+            if text := squeeze(attribute_text(value)):
+                return text
+        return ""
+
     known: dict[int, bool] = {}
     titles = (squeeze(node.text()) for node in _titles(tree) if not _in_drawing(node, known))
-    title = next(filter(None, titles), meta.get("og:title", ""))
-    description = meta.get("description") or meta.get("og:description", "")
-    return metadata_of(title, description, meta.get("keywords", ""))
+    title = next(filter(None, titles), "") or meta("og:title")
+    return metadata_of(title, meta("description") or meta("og:description"), meta("keywords"))
 
 
 def metadata_of(title: str, description: str, keywords: str) -> Metadata:

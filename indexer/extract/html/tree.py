@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from indexer.extract.html.trimming import with_few_names, with_plain_formatting
+from indexer.extract.html.trimming import Trimmed, with_few_names, with_plain_formatting
 from indexer.extract.limits import MAX_DEPTH, TooDeepError
 from indexer.extract.passes import slim, trim, warn_if_not_compiled
 
@@ -36,8 +36,12 @@ class Parsed(NamedTuple):
 
 def parse(markup: bytes, text_only: bool = False) -> Parsed:
     """Takes UTF-8. With `text_only`, the tree may lack whatever no text field depends on."""
+    return parse_trimmed(trim(markup), text_only)
+
+
+def parse_trimmed(trimmed: Trimmed, text_only: bool) -> Parsed:
     warn_if_not_compiled()
-    markup, nesting, copies, is_cut, has_many_names = trim(markup)
+    markup, nesting, copies, is_cut, has_many_names, _ = trimmed
     if has_many_names:
         markup = with_few_names(markup)
     if copies > _UNCHECKED_COPIES:

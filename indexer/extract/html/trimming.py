@@ -1,6 +1,7 @@
 """One pass over markup before it is parsed. `_native.pyx` has its twin.
 
 It cuts what is past the limits and what would hide the rest, and counts what makes a parse costly.
+On the way it gathers what the page states of itself.
 """
 
 import re
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from indexer.extract.html.layout import HIDING_STYLE, LAID_OUT_TAGS
+from indexer.extract.html.statements import LINKED_DATA, Attributes, Gatherer, Statements
 from indexer.extract.limits import (
     MAX_ATTRIBUTES,
     MAX_ATTRIBUTES_A_TAG,
@@ -44,6 +46,9 @@ _NAME = rb"[^\s/>][^\s/>=]*+"
 _VALUE = rb"""(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 _ATTRIBUTE = rb"[\s/]*+%b%b" % (_NAME, _VALUE)
 _ATTRIBUTE_NAME = re.compile(rb"[\s/]*+(%b)%b" % (_NAME, _VALUE))
+_ATTRIBUTE_VALUE = re.compile(
+    rb"""[\s/]*+(%b)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?+""" % _NAME
+)
 _DOCTYPE = re.compile(rb"<!doctype", re.I)
 _TOKEN = re.compile(
     rb"<(?:!(?=--).*?(?:--!?>|\Z)|(/?)([a-zA-Z][^\s/>]*+)((?:%b){0,%d}+)((?:%b)*+)[\s/]*+>?"
@@ -60,8 +65,9 @@ class Trimmed(NamedTuple):
     copies: int
     """An estimate, from above, of the nodes that copies of formatting elements add."""
     is_cut: bool
-    has_many_names: bool = False
+    has_many_names: bool
     """Whether its tags, attributes and doctypes have more distinct names than the limit."""
+    statements: Statements
 
 
 def trim(markup: bytes) -> Trimmed:
@@ -72,7 +78,8 @@ def trim(markup: bytes) -> Trimmed:
     names: set[bytes] = set()
     tag_names: set[bytes] = set()
     end = len(markup)
-    for token, name, hides_rest in _tokens(markup):
+    gatherer = Gatherer(attributes_in)
+    for token, name, hides_rest, text_end in _tokens(markup):
         if tags == MAX_TAGS or attributes >= MAX_ATTRIBUTES:
             end = token.start()
             break
@@ -97,6 +104,11 @@ def trim(markup: bytes) -> Trimmed:
         if surplus:
             kept.append(markup[kept_to : token.start(4)])
             kept_to = token.end(4)
+        stays_open = name not in VOID and not token[0].endswith(b"/>")
+        if slash:
+            gatherer.end_tag(name)
+        elif gatherer.start_tag(name, allowed, token.start(), stays_open):
+            gatherer.add(LINKED_DATA, markup[token.end() : text_end])
         if name in FORMATTING:
             if name == b"a":
                 links = max(0, links - 1) if slash else links + 1
@@ -110,11 +122,25 @@ def trim(markup: bytes) -> Trimmed:
             opened.append(name)
     trimmed = b"".join([*kept, markup[kept_to:end]])
     has_many_names = len(names) + len(tag_names) > MAX_NAMES
-    return Trimmed(trimmed, nesting, copies, end < len(markup), has_many_names)
+    return Trimmed(trimmed, nesting, copies, end < len(markup), has_many_names, gatherer.statements)
 
 
-def _tokens(markup: bytes) -> Iterator[tuple[re.Match[bytes], bytes, bool]]:
-    """Each tag or comment outside raw text, its name, and whether it would hide the rest."""
+def attributes_in(attributes: bytes) -> Attributes:
+    """With their entities as they are. Of two with one name, the first counts."""
+    found = reversed(_ATTRIBUTE_VALUE.findall(attributes))
+    return {name.lower(): double or single or bare for name, double, single, bare in found}
+
+
+def tag_at(markup: bytes, start: int, most_bytes: int) -> tuple[bytes, Attributes]:
+    token = _TOKEN.match(markup, start, start + most_bytes)
+    return (token[2].lower(), attributes_in(token[3])) if token and token[2] else (b"", {})
+
+
+def _tokens(markup: bytes) -> Iterator[tuple[re.Match[bytes], bytes, bool, int]]:
+    """Each tag or comment outside raw text, its name, and whether it would hide the rest.
+
+    Last comes the end of the raw text that it begins, or else its own end.
+    """
     at = drawings = 0
     # In a drawing, the parser may take a title or a style for markup, and may not.
     doubtful_to = None
@@ -127,19 +153,19 @@ def _tokens(markup: bytes) -> Iterator[tuple[re.Match[bytes], bytes, bool]]:
             continue
         at, slash, name = token.end(), token[1], (token[2] or b"").lower()
         hides_rest = not slash and name in HIDING and _closes_itself(markup, at, name)
-        yield token, name, hides_rest
         if name in FOREIGN:
             drawings = max(0, drawings - 1) if slash else drawings + (token[0][-2:] != b"/>")
         elif name in RAW_TEXT and not (slash or hides_rest) and doubtful_to is None:
             closing = _END_TAGS[name].search(markup, at)
             text_end = closing.start() if closing else len(markup)
             at, doubtful_to = (at, text_end) if drawings else (text_end, None)
+        yield token, name, hides_rest, at
 
 
 def _rewritten(markup: bytes, rewrite: Callable[[re.Match[bytes], bytes], bytes | None]) -> bytes:
     parts: list[bytes] = []
     kept_to = 0
-    for token, name, _ in _tokens(markup):
+    for token, name, _, _ in _tokens(markup):
         if (written := rewrite(token, name)) is not None:
             parts += markup[kept_to : token.start()], written
             kept_to = token.end()

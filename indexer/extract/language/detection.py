@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from operator import itemgetter
 
 from indexer.document.languages import UNKNOWN
+from indexer.extract.language.declared import may_correct, supported
 from indexer.extract.language.model import Classifier
 
 _SHORT_TEXT = 800
@@ -15,6 +17,7 @@ _VOTE = 9, 250
 _PEEK_PROBABILITY = 0.8
 _SURE_PROBABILITY = 0.7
 _LEAST_PROBABILITY = 0.2
+_CANDIDATES = 10
 _TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 
 # The models' labels are mostly Wikipedia's, which are not all ISO 639's. Written varieties of
@@ -36,13 +39,34 @@ _ISO_CODES = {
 }
 
 
-def detect_language(text: str, classify: Classifier) -> str:
+def detect_language(
+    text: str, tags: Sequence[str], classify: Classifier
+) -> tuple[str, float | None]:
+    """The language and its probability. `tags` are those that the page declares."""
+    code, probability = _detected(text, classify)
+    if probability and tags:
+        declared = [declared_language(tag) for tag in tags if "," not in tag]
+        if open_to := [each for each in declared if may_correct(each, code, probability)]:
+            sample = text if len(text) <= _SHORT_TEXT else " ".join(_windows(text, *_GLANCE))
+            if found := supported(open_to, code, _ranking(sample, classify), sample):
+                return found[0], _score(found[1])
+    if probability < _LEAST_PROBABILITY or code == UNKNOWN:
+        return UNKNOWN, None
+    return code, _score(probability)
+
+
+def _score(probability: float) -> float:
+    """fastText's may be a little over 1."""
+    return min(1.0, round(probability, 3))
+
+
+def _detected(text: str, classify: Classifier) -> tuple[str, float]:
     """A peek settles most pages. A mixed page, or a language with close kin, gets a vote."""
     is_short = len(text) <= _SHORT_TEXT
     if not is_short:
         code, probability = _guess(" ".join(_windows(text, *_PEEK)), classify)
         if probability >= _PEEK_PROBABILITY:
-            return code
+            return code, probability
     code, probability = _guess(text if is_short else " ".join(_windows(text, *_GLANCE)), classify)
     if probability < _SURE_PROBABILITY and not is_short:
         votes: defaultdict[str, float] = defaultdict(float)
@@ -51,21 +75,33 @@ def detect_language(text: str, classify: Classifier) -> str:
             candidate, weight = _guess(window, classify)
             votes[candidate] += weight / len(windows)
         code, probability = max(votes.items(), key=itemgetter(1))
-    return code if probability >= _LEAST_PROBABILITY else UNKNOWN
+    return code, probability
 
 
 def declared_language(tag: str) -> str:
     """The code for a BCP 47 tag, as detection would give it."""
-    code = tag.partition("-")[0].lower()
+    code = tag.strip().replace("_", "-").partition("-")[0].lower()
     return _ISO_CODES.get(code, code)
 
 
 def _guess(text: str, classify: Classifier) -> tuple[str, float]:
     if not _TWO_LETTERS.search(text):
         return UNKNOWN, 0.0
+    for label, probability in classify(_line(text)):
+        return _ISO_CODES.get(label, label), probability
+    return UNKNOWN, 0.0
+
+
+def _ranking(text: str, classify: Classifier) -> dict[str, float]:
+    ranking: defaultdict[str, float] = defaultdict(float)
+    for label, probability in classify(_line(text), _CANDIDATES):
+        ranking[_ISO_CODES.get(label, label)] += probability
+    return dict(ranking)
+
+
+def _line(text: str) -> str:
     # fastText refuses line breaks, and takes English in capitals for Chinese.
-    label, probability = classify(text.replace("\n", " ").lower())
-    return _ISO_CODES.get(label, label), probability
+    return text.replace("\n", " ").lower()
 
 
 def _windows(text: str, most: int, length: int) -> list[str]:

@@ -2,11 +2,11 @@
 
 import logging
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryDirectory
+from typing import Protocol
 
 from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
@@ -20,8 +20,10 @@ logger = logging.getLogger(__name__)
 PY3LANGID = "py3langid"
 _PUBLISHED_MODEL = "lid.176.ftz"
 
-Classifier = Callable[[str], tuple[str, float]]
-"""Takes one line of text, and gives a model's own label and its probability."""
+
+class Classifier(Protocol):
+    def __call__(self, line: str, most: int = 1) -> list[tuple[str, float]]:
+        """A model's own labels with their probabilities, the likeliest first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +40,18 @@ class LanguageModel:
         return f"fasttext:{xxh3_64_hexdigest(self.fasttext)}"
 
 
-def find_language_model(choice: str | None) -> LanguageModel:
+def find_language_model(choice: str | None, download: bool = True) -> LanguageModel:
     """The model that `language_model` names; without one, lid.176.ftz if it can be had."""
     if choice == PY3LANGID:
         return LanguageModel()
     if choice is not None:
         return _named_model(user_path(choice))
     folder = user_path(os.environ.get("FTLANG_CACHE") or user_cache_path("warcdex"))
+    cached = folder / _PUBLISHED_MODEL
     try:
-        return _published_model(folder / _PUBLISHED_MODEL)
+        if cached.exists() and is_whole_classifier(data := cached.read_bytes()):
+            return LanguageModel(data)
+        return _downloaded_model(cached) if download else LanguageModel()
     except OSError as error:
         logger.debug("%s was not downloaded into %s: %s", _PUBLISHED_MODEL, folder, error)
         logger.info(
@@ -70,10 +75,7 @@ def _named_model(path: Path) -> LanguageModel:
     return LanguageModel(data)
 
 
-def _published_model(cached: Path) -> LanguageModel:
-    if cached.exists() and is_whole_classifier(data := cached.read_bytes()):
-        return LanguageModel(data)
-
+def _downloaded_model(cached: Path) -> LanguageModel:
     from ftlangdetect.detect import download_model
 
     cached.parent.mkdir(parents=True, exist_ok=True)
@@ -100,9 +102,9 @@ def _load_fasttext(data: bytes) -> Classifier:
         file.flush()
         loaded = fasttext.load_model(file.name)
 
-    def classify(line: str) -> tuple[str, float]:
-        labels, probabilities = loaded.predict(line)
-        return (labels[0].removeprefix("__label__"), probabilities[0]) if labels else ("", 0.0)
+    def classify(line: str, most: int = 1) -> list[tuple[str, float]]:
+        found = zip(*loaded.predict(line, most), strict=True)
+        return [(label.removeprefix("__label__"), probability) for label, probability in found]
 
     return classify
 
@@ -115,5 +117,9 @@ def _load_py3langid() -> Classifier:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1, user_api="blas")
-    classify: Classifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True).classify
+    loaded = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+    def classify(line: str, most: int = 1) -> list[tuple[str, float]]:
+        return [loaded.classify(line)] if most == 1 else list(loaded.rank(line)[:most])
+
     return classify

@@ -1,8 +1,12 @@
 # The twin of `trimming.trim`.
 
+cdef enum:
+    ATTRIBUTE_SLOTS = 256
+
 cdef Words tag_names
 cdef int MAX_TAGS = limits.MAX_TAGS, MAX_NAMES = min(limits.MAX_NAMES, NAME_SLOTS // 2)
-cdef int MAX_ATTRIBUTES = limits.MAX_ATTRIBUTES, MAX_ATTRIBUTES_A_TAG = limits.MAX_ATTRIBUTES_A_TAG
+cdef int MAX_ATTRIBUTES = limits.MAX_ATTRIBUTES
+cdef int MAX_ATTRIBUTES_A_TAG = min(limits.MAX_ATTRIBUTES_A_TAG, ATTRIBUTE_SLOTS)
 cdef int MAX_ROOT_TAGS = limits.MAX_ROOT_TAGS, NODE_BYTES = trimming.NODE_BYTES
 
 add_words(&tag_names, trimming.FORMATTING, FORMATTING)
@@ -57,16 +61,23 @@ cdef inline bytes between(Bytes start, Bytes end):
     return PyBytes_FromStringAndSize(<const char *> start, end - start)
 
 
+include "_statements.pxi"
+
+
 def trim(bytes markup not None):
-    cdef Bytes at = markup, kept_to = markup, last = at + len(markup), end = last
+    cdef Bytes first = markup, at = first, kept_to = first, last = at + len(markup), end = last
     cdef Bytes opening, name, name_end, allowed_end, attributes_end, text_end
     cdef long long tags = 0, attributes = 0, depth = 0, unclosed = 0, nesting = 0, copies = 0
     cdef long long roots = 0, heaviest = 0, drawings = 0, links = 0
     cdef Py_ssize_t length, own
-    cdef bint slash, is_doubtful = False
+    cdef bint slash, is_doubtful = False, is_linked_data = False
     cdef int sort
     cdef uint64_t key
     cdef Names names
+    cdef Attribute[ATTRIBUTE_SLOTS] own_attributes
+    cdef Tag tag
+    cdef Gatherer gatherer = Gatherer.__new__(Gatherer)
+    tag.attributes = own_attributes
     memset(&names, 0, sizeof(names))
     cdef array.array stack = array.clone(array.array("Q"), min(MAX_TAGS, len(markup)), False)
     cdef unsigned long long *opened = stack.data.as_ulonglongs
@@ -97,7 +108,7 @@ def trim(bytes markup not None):
                     count_name(&names, exact_key(opening, at))
             continue
         at = up_to(at, end, SPACE | SLASH | TAG_END)
-        length, own = at - name, 0
+        length, own, tag.may_mention = at - name, 0, False
         key = key_of(name, length)
         count_name(&names, key)
         allowed_end = attributes_end = at
@@ -108,14 +119,16 @@ def trim(bytes markup not None):
             name_end = up_to(at + 1, end, SPACE | SLASH | TAG_END | EQUALS)
             attributes_end = past_value(name_end, end)
             if own < MAX_ATTRIBUTES_A_TAG:
+                own_attributes[own] = Attribute(at, name_end, attributes_end)
+                tag.may_mention |= may_mention(at, name_end)
                 own, allowed_end = own + 1, attributes_end
                 count_name(&names, exact_key(at, name_end))
             at = attributes_end
         at += at < end
         attributes += own
         sort = slot_of_key(&tag_names, key, False)[0]
-        roots += sort == ROOT
-        if (sort == ROOT and roots > MAX_ROOT_TAGS and own) or (
+        roots += sort & ROOT != 0
+        if (sort & ROOT and roots > MAX_ROOT_TAGS and own) or (
             not slash and sort & HIDING and memcmp(at - 2, b"/>", 2) == 0
             and not is_end_tag(find(at, last, b"<"), last, name, length)
         ):
@@ -125,6 +138,13 @@ def trim(bytes markup not None):
         if allowed_end != attributes_end:
             kept.append(between(kept_to, allowed_end))
             kept_to = attributes_end
+        if slash:
+            gatherer.end_tag(key, sort)
+        else:
+            tag.start, tag.key, tag.sort, tag.count = opening - first, key, sort, own
+            is_linked_data = gatherer.start_tag(
+                &tag, not sort & VOID and memcmp(at - 2, b"/>", 2) != 0
+            )
         if sort & FORMATTING:
             if length == 1 and lower(name[0]) == b"a":
                 links = max(0, links + 1 - 2 * slash)
@@ -143,6 +163,8 @@ def trim(bytes markup not None):
             text_end = find(at, end, b"<")
             while text_end < end and not is_end_tag(text_end, end, name, length):
                 text_end = find(text_end + 1, end, b"<")
+            if is_linked_data and not drawings:
+                gatherer.add(statements.LINKED_DATA, Span(at, text_end))
             if drawings:
                 end, is_doubtful = text_end, True
             else:
@@ -150,4 +172,5 @@ def trim(bytes markup not None):
     is_cut = end < last
     if kept or is_cut:
         markup = b"".join([*kept, between(kept_to, end)])
-    return trimming.Trimmed(markup, nesting, copies, is_cut, names.count > MAX_NAMES)
+    stated = statements.Statements(gatherer.values, gatherer.mentions)
+    return trimming.Trimmed(markup, nesting, copies, is_cut, names.count > MAX_NAMES, stated)

@@ -14,9 +14,11 @@ _HEAD_WITHOUT_STATUS = re.compile(
 )
 _LINE_END = re.compile(rb"\r*\n|\r")
 _HEADER = re.compile(
-    r"\n(content-(?:type|encoding|length|range)|transfer-encoding|date)[ \t]*:(.*(?:\n[ \t].*)*)",
+    r"\n(content-(?:type|encoding|length|range|language)|transfer-encoding|date|link|x-robots-tag)"
+    r"[ \t]*:(.*(?:\n[ \t].*)*)",
     re.IGNORECASE,
 )
+_LISTS = ("link", "x-robots-tag")
 
 
 class HeadTooLarge(Exception):
@@ -26,7 +28,7 @@ class HeadTooLarge(Exception):
 class Response(NamedTuple):
     status: int
     headers: dict[str, str]
-    """Those that shape a document, with names in lower case."""
+    """Those that shape a document, with names in lower case. A list has a line for each header."""
     body: bytes
 
 
@@ -55,4 +57,9 @@ def _head_end(block: bytes, start: int) -> int:
 
 def _headers(head: bytes) -> dict[str, str]:
     lines = head.decode("latin-1") if b"\n" in head else head.decode("latin-1").replace("\r", "\n")
-    return {name.lower(): " ".join(value.split()) for name, value in _HEADER.findall(lines)}
+    found = [(name.lower(), " ".join(value.split())) for name, value in _HEADER.findall(lines)]
+    headers = dict(found)
+    if len(headers) < len(found):
+        for repeated in headers.keys() & _LISTS:
+            headers[repeated] = "\n".join(value for name, value in found if name == repeated)
+    return headers
