@@ -6,6 +6,12 @@ from typing import NamedTuple
 from ada_url import parse_url
 
 _LOOSE_URL = re.compile(r"(?:[^:/?#]*:)?/*(?:[^/?#]*@)?(\[[^/?#]*\]|[^:/?#]*)[^/?#]*(.*)", re.S)
+# Most addresses are as a browser would write them already, and this is much cheaper than a parse.
+_NORMAL_URL = re.compile(
+    r"https?://(?!.*xn--)((?:[a-z0-9-]++\.)++[a-z]++)((?:/(?!\.|%2[eE])[\w.~%+,:;=@-]*+)++)"
+    r"(?:\?([\w.~%+,:;=@&/-]*+))?",
+    re.A,
+)
 
 
 class Address(NamedTuple):
@@ -14,7 +20,14 @@ class Address(NamedTuple):
     query_string: str
 
 
+def is_normal(url: str) -> bool:
+    """True only for a web address that a browser would leave as it is. It has no fragment."""
+    return bool(_NORMAL_URL.fullmatch(url))
+
+
 def split_address(url: str) -> Address:
+    if normal := _NORMAL_URL.fullmatch(url):
+        return Address(*normal.groups(""))
     try:
         return _parse(url)
     except ValueError:

@@ -29,7 +29,8 @@ from indexer.extract.html.metadata import MAX_TITLE
 from indexer.extract.language.detection import declared_language, detect_language
 from indexer.extract.language.model import Classifier, LanguageModel, load_classifier
 from indexer.extract.limits import TooDeepError
-from indexer.extract.options import PLAIN
+from indexer.extract.markdown import escaped
+from indexer.extract.options import MARKDOWN, PLAIN
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import cut_at_word, squeeze, storable
 
@@ -74,7 +75,7 @@ def extract(
     classify = load_classifier(model) if model else None
     for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
         if capture.document:
-            yield capture.document
+            yield _in_format(capture.document, extraction.text_format)
             continue
         if not (content.metadata.title or content.full_body):
             tally.skip(Skip.NO_TEXT)
@@ -206,6 +207,7 @@ def _document(
     date, warc_date = dates_of(capture)
     facts = content.facts or header_facts(capture)
     lang, lang_score = _language(capture, content.wording, facts.language_tags, classify)
+    is_formatted = content.text_format == extraction.text_format
     return Document(
         id=page_id,
         uuid=capture.uuid or webis_uuid(extraction.uuid_prefix, page_id),
@@ -225,7 +227,7 @@ def _document(
         description=description,
         keywords=keywords,
         headings=content.headings,
-        body=content.body,
+        body=content.body if is_formatted else escaped(content.body),
         full_body=content.full_body,
         truncated=capture.truncated or bool(_cut(content)),
         content_hash=content_hash(title, content.plain_body, url),
@@ -238,6 +240,14 @@ def _document(
         html=content.html.decode("utf-8", "replace"),
         **capture.stated,
     )
+
+
+def _in_format(stored: Document, text_format: str) -> Document:
+    """The hash is that of the plain body, and so tells a body that is Markdown already."""
+    title, body, url = stored.title, stored.body, stored.url
+    if text_format == MARKDOWN and content_hash(title, body, url) == stored.content_hash:
+        return replace(stored, body=escaped(body))
+    return stored
 
 
 def _language(

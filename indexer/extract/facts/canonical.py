@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from ada_url import join_url, normalize_url
 
+from indexer.extract.address import is_normal
+
 MAX_URL = 2048
 
 _LINK = re.compile(r'<([^<>]*+)>((?:[^<",]++|"[^"]*+")*+)')
@@ -12,14 +14,19 @@ _IS_CANONICAL = re.compile(r';\s*rel\s*=\s*(?:"(?:[^"]*\s)?)?canonical\b', re.I)
 # A host without a dot is nearly always the start of a path, after a slash too many.
 _WEB_URL = re.compile(r"https?://(?=[^/]*[.:]|localhost/)[^/@]+/")
 # What a template leaves where it has no value.
-_UNFILLED = re.compile(r"\{\{|\$\{|<[%?]|(?:^|/)(?:undefined|null|none)$", re.I)
+_UNFILLED = re.compile(r"\{\{|\$\{|<[%?]")
+_NO_VALUES = ("undefined", "null", "none")
 _BARE_HOST = re.compile(r"www\.[\w.-]+(?:/|$)")
 
 
 def web_address(reference: str, base: str) -> str:
     """Absolute and without a fragment. Nothing unless it is http or https."""
     reference = reference.strip()
-    if not reference or len(reference) > MAX_URL or _UNFILLED.search(reference):
+    if not 0 < len(reference) <= MAX_URL or reference.rpartition("/")[2].lower() in _NO_VALUES:
+        return ""
+    if is_normal(reference):
+        return reference
+    if _UNFILLED.search(reference):
         return ""
     try:
         if reference.startswith(("http://", "https://")):

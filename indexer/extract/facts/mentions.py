@@ -7,11 +7,19 @@ page's headline sets it apart.
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from indexer.extract.html.entities import attribute_text, unescaped
-from indexer.extract.html.statements import AUTHOR, DATE, HEADLINE, Attributes, Mention
+from indexer.extract.html.statements import (
+    AUTHOR,
+    BYLINE_BYTES,
+    DATE,
+    HEADLINE,
+    Attributes,
+    Mention,
+)
 from indexer.extract.html.trimming import tag_at
 from indexer.extract.text import squeeze
 
@@ -20,7 +28,7 @@ _MAX_ELEMENT_BYTES = 3000
 _MAX_HEADLINE_BYTES = 600
 _TELLING_CHARACTERS = 20
 # How far from the start of the headline its byline may lie.
-_NEAR = range(-1500, 5000)
+_NEAR = range(-1500, BYLINE_BYTES)
 # After more text than this, a date is part of a sentence.
 _MOST_LABEL_BYTES = 50
 
@@ -28,21 +36,33 @@ _TAGS_APART = frozenset(b"aside blockquote del dialog figure ins nav q table".sp
 # Blogger calls the post itself "widget Blog".
 _NAMED_APART = re.compile(
     rb"comment|kommentar|repl(?:y|ies)|answer|review|testimonial|related|recommend|teaser|side(?:bar|\b)"
-    rb"|popular|recent|latest|trending|carousel|slide|event|tweet|card|(?<![a-z-])widget(?! blog)"
+    rb"|popular|recent|latest|trending|carousel|slide|event|tweet|card|widget(?<![a-z-]widget)(?! blog)"
 )
 _NOT_PUBLICATION = re.compile(rb"updat|modif|edit|start|end(?:date|\b)|expir|valid|duration|clock")
 _PUBLICATION = re.compile(rb"publish|pubdate|datecreated")
 _SAYS_CHANGED = re.compile(rb"(?:updated|modified|edited|reviewed|aktualisiert)\W*(?:on|am)?\W*$")
 _OWN_ITEM = re.compile(rb"(?:article|posting|page|question|recipe|report|blog|creativework)\s*$")
 _HEADING = re.compile(rb"<h[1-6][\s>]", re.I)
+_BARE_ELEMENT = re.compile(rb"""<(\w++)(?:[^<>"']|"[^"]*+"|'[^']*+')*+>([^<]*+)</\1>""")
 _MARKUP = re.compile(rb"<[^<>]*>?|^[^<>]*>")
+
+
+def _sets_apart(name: bytes, attributes: Attributes) -> bool:
+    names = b"%b %b" % (attributes.get(b"class", b""), attributes.get(b"id", b""))
+    # The classes of a body or an article name their layout and their topics.
+    is_named = name not in (b"html", b"body") and b"hentry" not in names
+    return name in _TAGS_APART or bool(is_named and _NAMED_APART.search(names.lower()))
 
 
 class Mentions:
     def __init__(self, markup: bytes, mentions: tuple[list[Mention], ...], title: str) -> None:
         self._markup, self._mentions, self._title = markup, mentions, title
         self._tags: dict[int, tuple[bytes, Attributes]] = {}
-        self._is_apart: dict[int, bool] = {}
+        self._apart: set[int] = set()
+        self._harmless: set[int] = set()
+
+    def has(self, kind: int) -> bool:
+        return bool(self._mentions[kind])
 
     def dates(self) -> Iterator[str]:
         """One that is marked as the date of publication, or else the only one by the headline."""
@@ -53,8 +73,7 @@ class Mentions:
             names = b" ".join(attributes.get(each, b"") for each in (b"itemprop", b"class")).lower()
             if b"pubdate" in attributes or _PUBLICATION.search(names):
                 yield self._date_at(start)
-                return
-            if not _NOT_PUBLICATION.search(names) and self._is_in_byline(mention):
+            elif not _NOT_PUBLICATION.search(names) and self._is_in_byline(mention):
                 unmarked.append(mention)
         if unmarked:
             nearest = max(map(self._shared, unmarked))
@@ -70,7 +89,9 @@ class Mentions:
             first = first or mention
             if mention[-1] - first[-1] > _MAX_ELEMENT_BYTES or mention[:-3] != first[:-3]:
                 return
-            if element := self._element(mention[-1]):
+            if (text := self._bare_text(mention[-1])) is not None:
+                yield text
+            elif element := self._element(mention[-1]):
                 named = element.css_first("[itemprop~=name]") or element
                 yield named.attributes.get("content") or named.text(separator=" ")
 
@@ -79,7 +100,7 @@ class Mentions:
         elsewhere: dict[int, list[Mention]] = {}
         for mention in self._mentions[kind]:
             between = mention[self._shared(mention) : -1]
-            if any(map(self._sets_apart, reversed(between))) or self._is_of_other_item(mention):
+            if self._lies_apart(between) or self._is_of_other_item(mention):
                 continue
             if article := next((at for at in between if self._is_entry(at)), None):
                 elsewhere.setdefault(article, []).append(mention)
@@ -109,16 +130,16 @@ class Mentions:
         """How many of its ancestors hold the headline too."""
         return len(set(mention[:-1]).intersection(self._headline))
 
-    def _sets_apart(self, start: int) -> bool:
-        if start not in self._is_apart:
-            name, attributes = self._tag(start)
-            names = b"%b %b" % (attributes.get(b"class", b""), attributes.get(b"id", b""))
-            # The classes of a body or an article name their layout and their topics.
-            is_named = name not in (b"html", b"body") and b"hentry" not in names
-            self._is_apart[start] = name in _TAGS_APART or bool(
-                is_named and _NAMED_APART.search(names.lower())
-            )
-        return self._is_apart[start]
+    def _lies_apart(self, ancestors: Mention) -> bool:
+        """The outermost come first, since the entries of a list share them."""
+        if not self._apart.isdisjoint(ancestors):
+            return True
+        for start in filterfalse(self._harmless.__contains__, ancestors):
+            if _sets_apart(*self._tag(start)):
+                self._apart.add(start)
+                return True
+            self._harmless.add(start)
+        return False
 
     def _is_of_other_item(self, mention: Mention) -> bool:
         """A property belongs to the nearest item, which may be a book, a review or a comment."""
@@ -159,6 +180,11 @@ class Mentions:
         if start not in self._tags:
             self._tags[start] = tag_at(self._markup, start, _MAX_TAG_BYTES)
         return self._tags[start]
+
+    def _bare_text(self, start: int) -> str | None:
+        """Of an element that holds nothing else, which spares a parse."""
+        found = _BARE_ELEMENT.match(self._markup, start, start + _MAX_ELEMENT_BYTES)
+        return attribute_text(self._tag(start)[1].get(b"content") or found[2]) if found else None
 
     def _element(self, start: int) -> LexborNode | None:
         tree = LexborHTMLParser(b"<body>" + self._markup[start : start + _MAX_ELEMENT_BYTES])

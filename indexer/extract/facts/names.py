@@ -25,7 +25,7 @@ _LEAD = re.compile(
 )
 # What follows these is an address, a post or an employer.
 _END = re.compile(r" [|•·–—-] | ?[(<\[]| https?://| www\.| @| \S+@")
-_SEPARATOR = re.compile(r" ?[,，、] ?(?:and )?| (?:and|und|et|&|/) ")
+_SEPARATOR = re.compile(r" ?[,，、] ?(?:and )?| (?:and|And|AND|und|et|&|/) ")
 _ORGANIZATION = re.compile(r"\b(?:of|for|für|the|GmbH|Inc|LLC|Ltd|Co)\b")
 # A degree, or the short name of an employer.
 _ABBREVIATION = re.compile(r"(?:[A-Z][a-z]?\.?[A-Z]\S*|\w+\.[a-z]+)")

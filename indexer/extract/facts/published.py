@@ -9,6 +9,7 @@ from indexer.extract.dates import FIRST_YEAR_OF_THE_WEB, MOST_CLOCK_ERROR, momen
 
 _MAX_CHARACTERS = 64
 _MOST_TRIES = 8
+_ISO_DAY = re.compile(r"\d{4}-?\d\d-?\d\d(?!\d)")
 _YEAR_FIRST = re.compile(
     r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)[日일]?"
     r"(?:[T ]+(\d\d?:\d\d(?::\d\d)?)(?:\.\d+)?(?: ?(?:UTC|GMT))? ?([+-]\d\d:?\d\d)?(?! ?[AP]M))?",
@@ -18,13 +19,12 @@ _DAY_FIRST = re.compile(r"(\d\d?)\. ?(\d\d?)\. ?(\d{4})(?!\d)", re.A)
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?", re.A)
 _YEAR = re.compile(r"\b\d{4}\b")
 _LABEL = re.compile(r"^\s*(?:(?:published|posted)(?: on|:)? )?", re.I)
-_ISO_WEEK = re.compile(r"\d{4}-?W")
 
 
 def first_date(texts: Iterable[str], captured: str) -> str:
     """The first that is a whole date, and lies between the start of the web and the capture."""
     for text in islice(filter(None, texts), _MOST_TRIES):
-        moment = _moment(_LABEL.sub("", text).rstrip()) if len(text) <= _MAX_CHARACTERS else None
+        moment = _moment(text) if len(text) <= _MAX_CHARACTERS else None
         if moment and moment.year >= FIRST_YEAR_OF_THE_WEB:
             latest = moment_of(captured) or datetime.now(UTC).replace(tzinfo=None)
             if moment - latest <= MOST_CLOCK_ERROR:
@@ -33,10 +33,11 @@ def first_date(texts: Iterable[str], captured: str) -> str:
 
 
 def _moment(text: str) -> datetime | None:
+    if _ISO_DAY.match(text) and (moment := moment_of(text)):
+        return moment
+    text = _LABEL.sub("", text).rstrip()
     if unix := _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(int(unix[1]), UTC).replace(tzinfo=None)
-    if text[:4].isdigit() and not _ISO_WEEK.match(text) and (moment := moment_of(text)):
-        return moment
     if found := _YEAR_FIRST.match(text):
         year, month, day, time, zone = found.groups("")
         hour, _, rest = (time or "0:00").partition(":")
@@ -54,9 +55,9 @@ def _in_words(text: str) -> datetime | None:
         one, other = (
             parse(text, default=datetime(n, n, n), dayfirst=n == 1, tzinfos=_zone) for n in (1, 2)
         )
+        return moment_of(one.isoformat()) if one.date() == other.date() else None
     except (ValueError, ArithmeticError):
         return None
-    return moment_of(one.isoformat()) if one.date() == other.date() else None
 
 
 def _zone(name: str | None, offset: int | None) -> int:

@@ -1,7 +1,6 @@
 """Takes each fact from the most trusted place that states it."""
 
-from collections.abc import Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from indexer.document.capture import Capture
@@ -12,6 +11,7 @@ from indexer.extract.facts.canonical import (
     only_address,
     web_address,
 )
+from indexer.extract.facts.linked_data import Node
 from indexer.extract.facts.mentions import Mentions
 from indexer.extract.facts.names import names_in
 from indexer.extract.facts.published import first_date
@@ -21,8 +21,6 @@ from indexer.extract.html.entities import attribute_text
 
 Values = Mapping[str, list[bytes]]
 
-_DATE_RANKS = {name: rank for rank, name in enumerate(stated.DATE_NAMES)}
-_AUTHOR_RANKS = {name: rank for rank, name in enumerate(stated.AUTHOR_NAMES)}
 _MAX_TAG_CHARACTERS = 100
 
 
@@ -48,29 +46,36 @@ def page_facts(statements: stated.Statements, markup: bytes, title: str, capture
     nodes = linked_data.nodes_in(scripts) if is_telling else []
     own = linked_data.own_nodes(nodes, (capture.url, canonical or capture.url)) if nodes else []
     in_body = Mentions(markup, mentions, title)
-    dates = chain(
-        (linked_data.text_of(node.get("datePublished")) for node in own),
-        (attribute_text(each[0]) for each in _ranked(values, _DATE_RANKS)),
-        (linked_data.text_of(node.get("dateCreated")) for node in own),
-        in_body.dates() if mentions[stated.DATE] else (),
-    )
-    bylines = chain(
-        (linked_data.authors_of(node, nodes) for node in own),
-        (map(attribute_text, each) for each in _ranked(values, _AUTHOR_RANKS)),
-        [in_body.authors()] if mentions[stated.AUTHOR] else (),
-    )
     return Facts(
-        first_date(dates, capture.warc_date),
-        next(filter(None, map(names_in, bylines)), []),
+        first_date(_dates(own, values, in_body), capture.warc_date),
+        next(filter(None, map(names_in, _bylines(own, nodes, values, in_body))), []),
         canonical,
         _robots(values, capture),
         _languages(values, capture),
     )
 
 
-def _ranked(values: Values, ranks: dict[str, int]) -> Iterator[list[bytes]]:
-    for name in sorted(ranks.keys() & values, key=ranks.__getitem__):
-        yield values[name]
+def _dates(own: list[Node], values: Values, in_body: Mentions) -> Iterator[str]:
+    for node in own:
+        yield linked_data.text_of(node.get("datePublished"))
+    for name in filter(values.__contains__, stated.DATE_NAMES):
+        yield attribute_text(values[name][0])
+    for node in own:
+        yield linked_data.text_of(node.get("dateCreated"))
+    if in_body.has(stated.DATE):
+        yield from in_body.dates()
+
+
+def _bylines(
+    own: list[Node], nodes: list[Node], values: Values, in_body: Mentions
+) -> Iterator[Iterable[str]]:
+    for node in own:
+        if "author" in node:
+            yield linked_data.authors_of(node, nodes)
+    for name in filter(values.__contains__, stated.AUTHOR_NAMES):
+        yield map(attribute_text, values[name])
+    if in_body.has(stated.AUTHOR):
+        yield in_body.authors()
 
 
 def _canonical(values: Values, capture: Capture) -> str:

@@ -42,6 +42,8 @@ class Content(NamedTuple):
     """Whether the page only sends the browser on."""
     html: bytes = b""
     """As UTF-8, where an enricher reads it."""
+    text_format: str = PLAIN
+    """Of `body`."""
 
 
 def plain_content(text: str) -> Content:
@@ -93,6 +95,7 @@ def html_content(
         cut=PAST_THE_LIMITS.format("text") if is_cut else "",
         facts=page_facts(statements, markup, metadata.title, capture),
         is_stub=is_stub(statements, markup, text.full_body, capture.url),
+        text_format=text_format,
     )
 
 

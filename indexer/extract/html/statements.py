@@ -15,7 +15,8 @@ DATE_NAMES = (
     *("cxenseparse:recs:publishtime", "datepublished", "pubdate", "pub_date", "publishdate"),
     *("publish_date", "publish-date", "og:publish_date", "publication_date", "publish_time"),
     *("published_time", "published_at", "published", "dcterms.created", "dc.date.created"),
-    *("dcterms.date", "dc.date", "date"),
+    *("dcterms.date", "dc.date", "dc:date", "bepress_citation_date", "published-date"),
+    *("publication-date", "created", "date"),
 )
 AUTHOR_NAMES = (
     *("citation_author", "parsely-author", "sailthru.author", "author", "article:author"),
@@ -38,11 +39,13 @@ SIBLINGS = frozenset(b"a dd dt li option p td th tr".split())
 MAX_VALUES = 100
 MAX_MENTIONS = 16
 MAX_OPEN = 128
+# How far after the start of a headline its byline may lie.
+BYLINE_BYTES = 5000
 # How many unclosed elements an end tag closes with its own.
 MAX_UNCLOSED = 12
 
 _META_NAMES = {name.encode(): name for name in META_NAMES}
-_READ_TAGS = frozenset(b"base html link meta script".split())
+_READ_TAGS = frozenset(b"abbr base html link meta script".split())
 _MAY_MENTION = re.compile(rb"itemprop|author", re.I)
 
 Attributes = dict[bytes, bytes]
@@ -63,7 +66,7 @@ class Gatherer:
         self._attributes_in = attributes_in
         self._names: list[bytes] = []
         self._starts: list[int] = []
-        self._templates = 0
+        self._templates = self._byline_end = 0
 
     def start_tag(self, name: bytes, attributes: bytes, start: int, stays_open: bool) -> bool:
         """True for a script whose text is JSON-LD."""
@@ -75,7 +78,9 @@ class Gatherer:
             own = self._attributes_in(attributes) if is_read else {}
             is_linked_data = name == b"script" and b"ld+json" in own.get(b"type", b"").lower()
             self._read(name, own)
-            kind = _mentioned(name, own)
+            kind = _mentioned(name, own, start < self._byline_end)
+            if kind == HEADLINE:
+                self._byline_end = start + BYLINE_BYTES
             if kind is not None and len(self.statements.mentions[kind]) < MAX_MENTIONS:
                 self.statements.mentions[kind].append((*self._starts, start))
         self._templates += name == b"template"
@@ -110,12 +115,17 @@ class Gatherer:
             self.add(LANG, own.get(b"lang") or own.get(b"xml:lang"))
 
 
-def _mentioned(name: bytes, own: Attributes) -> int | None:
+def _mentioned(name: bytes, own: Attributes, is_in_byline: bool) -> int | None:
     for word in _words(own, b"itemprop"):
         if word in MENTIONING_PROPERTIES:
             return MENTIONING_PROPERTIES[word]
     if name == b"a" and b"author" in _words(own, b"rel"):
         return AUTHOR
+    if name == b"a" and is_in_byline and b"/author/" in own.get(b"href", b"").lower():
+        return AUTHOR
+    # As the hAtom microformat has it.
+    if name == b"abbr" and b"published" in _words(own, b"class"):
+        return DATE
     return {b"h1": HEADLINE, b"time": DATE}.get(name)
 
 

@@ -11,6 +11,7 @@ from indexer.extract.language.model import Classifier
 
 _SHORT_TEXT = 800
 # How many windows on a longer text, of how many characters.
+_CHECK = 4, 25
 _PEEK = 5, 40
 _GLANCE = 5, 80
 _VOTE = 9, 250
@@ -43,13 +44,13 @@ def detect_language(
     text: str, tags: Sequence[str], classify: Classifier
 ) -> tuple[str, float | None]:
     """The language and its probability. `tags` are those that the page declares."""
-    code, probability = _detected(text, classify)
-    if probability and tags:
-        declared = [declared_language(tag) for tag in tags if "," not in tag]
-        if open_to := [each for each in declared if may_correct(each, code, probability)]:
-            sample = text if len(text) <= _SHORT_TEXT else " ".join(_windows(text, *_GLANCE))
-            if found := supported(open_to, code, _ranking(sample, classify), sample):
-                return found[0], _score(found[1])
+    declared = [declared_language(tag) for tag in tags if "," not in tag]
+    code, probability = _detected(text, declared, classify)
+    open_to = [each for each in declared if may_correct(each, code, probability)]
+    if probability and open_to:
+        sample = text if len(text) <= _SHORT_TEXT else " ".join(_windows(text, *_GLANCE))
+        if found := supported(open_to, code, _ranking(sample, classify), sample):
+            return found[0], _score(found[1])
     if probability < _LEAST_PROBABILITY or code == UNKNOWN:
         return UNKNOWN, None
     return code, _score(probability)
@@ -60,9 +61,14 @@ def _score(probability: float) -> float:
     return min(1.0, round(probability, 3))
 
 
-def _detected(text: str, classify: Classifier) -> tuple[str, float]:
+def _detected(text: str, declared: list[str], classify: Classifier) -> tuple[str, float]:
     """A peek settles most pages. A mixed page, or a language with close kin, gets a vote."""
     is_short = len(text) <= _SHORT_TEXT
+    if declared and not is_short:
+        # Less text is enough to confirm what the page declares.
+        code, probability = _guess(" ".join(_windows(text, *_CHECK)), classify)
+        if code in declared and probability >= _SURE_PROBABILITY:
+            return code, probability
     if not is_short:
         code, probability = _guess(" ".join(_windows(text, *_PEEK)), classify)
         if probability >= _PEEK_PROBABILITY:

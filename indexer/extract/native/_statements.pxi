@@ -5,7 +5,8 @@ from indexer.extract.html import statements
 cdef enum:
     # These follow the sorts of tags that `trim` has for itself.
     IS_META = 64, IS_LINK = 128, IS_BASE = 256, IS_HTML = 512, IS_SCRIPT = 1024, IS_ANCHOR = 2048
-    IS_HEADLINE = 4096, IS_TIME = 8192, IS_TEMPLATE = 16384, IS_SIBLING = 32768
+    IS_HEADLINE = 4096, IS_TIME = 8192, IS_TEMPLATE = 16384, IS_ABBREVIATION = 32768
+    IS_SIBLING = 65536
     STATING = IS_META | IS_LINK | IS_BASE | IS_HTML | IS_SCRIPT | IS_HEADLINE | IS_TIME
     OPEN_SLOTS = 128
 
@@ -14,9 +15,10 @@ cdef tuple META_NAMES = statements.META_NAMES
 cdef int MAX_VALUES = statements.MAX_VALUES, MAX_MENTIONS = statements.MAX_MENTIONS
 cdef int MAX_OPEN = min(statements.MAX_OPEN, OPEN_SLOTS), MAX_UNCLOSED = statements.MAX_UNCLOSED
 cdef int OF_HEADLINE = statements.HEADLINE, OF_DATE = statements.DATE, OF_AUTHOR = statements.AUTHOR
+cdef Py_ssize_t BYLINE_BYTES = statements.BYLINE_BYTES
 cdef uint64_t NOSCRIPT_KEY = key_of(b"noscript", 8)
 
-for number, word in enumerate(b"meta link base html script a h1 time template".split()):
+for number, word in enumerate(b"meta link base html script a h1 time template abbr".split()):
     add_words(&tag_names, [word], IS_META << number)
 add_words(&tag_names, statements.SIBLINGS, IS_SIBLING)
 for number, word in enumerate(META_NAMES):
@@ -85,15 +87,16 @@ cdef int meta_name_in(Span value) noexcept:
     return slot(&meta_names, start, end - start, False)[0] if start < end else 0
 
 
-cdef bint names_linked_data(Span value) noexcept:
+cdef inline bint holds(Span value, const char *part) noexcept:
+    cdef Py_ssize_t length = strlen(part)
     while value.start < value.end:
-        if starts(value.start, value.end, b"ld+json", 7):
+        if starts(value.start, value.end, part, length):
             return True
         value.start += 1
     return False
 
 
-cdef int mentioned(Tag *tag) noexcept:
+cdef int mentioned(Tag *tag, bint is_in_byline) noexcept:
     cdef Span value = value_of(tag, b"itemprop")
     cdef Bytes at = value.start, start
     cdef int found
@@ -105,6 +108,10 @@ cdef int mentioned(Tag *tag) noexcept:
             return found - 1
     if tag.sort & IS_ANCHOR and has_word(value_of(tag, b"rel"), b"author"):
         return OF_AUTHOR
+    if tag.sort & IS_ANCHOR and is_in_byline and holds(value_of(tag, b"href"), b"/author/"):
+        return OF_AUTHOR
+    if tag.sort & IS_ABBREVIATION and has_word(value_of(tag, b"class"), b"published"):
+        return OF_DATE
     return OF_HEADLINE if tag.sort & IS_HEADLINE else OF_DATE if tag.sort & IS_TIME else -1
 
 
@@ -114,6 +121,7 @@ cdef class Gatherer:
     cdef tuple mentions
     cdef uint64_t keys[OPEN_SLOTS]
     cdef Py_ssize_t offsets[OPEN_SLOTS]
+    cdef Py_ssize_t byline_end
     cdef int depth, templates
 
     def __cinit__(self):
@@ -123,8 +131,9 @@ cdef class Gatherer:
         cdef bint is_linked_data = False
         if tag.sort & IS_SIBLING and self.depth and self.keys[self.depth - 1] == tag.key:
             self.depth -= 1
-        if (tag.sort & STATING or tag.may_mention) and not self.templates:
-            is_linked_data = tag.sort & IS_SCRIPT and names_linked_data(value_of(tag, b"type"))
+        cdef int stating = STATING | IS_ABBREVIATION | IS_ANCHOR * (tag.start < self.byline_end)
+        if (tag.sort & stating or tag.may_mention) and not self.templates:
+            is_linked_data = tag.sort & IS_SCRIPT and holds(value_of(tag, b"type"), b"ld+json")
             self.read(tag)
         self.templates += tag.sort & IS_TEMPLATE != 0
         if stays_open and self.depth < MAX_OPEN:
@@ -151,9 +160,11 @@ cdef class Gatherer:
         return 0
 
     cdef int read(self, Tag *tag) except -1:
-        cdef int known, i, kind = mentioned(tag)
+        cdef int known, i, kind = mentioned(tag, tag.start < self.byline_end)
         cdef Span value
         cdef list found
+        if kind == OF_HEADLINE:
+            self.byline_end = tag.start + BYLINE_BYTES
         if kind >= 0:
             found = self.mentions[kind]
             if len(found) < MAX_MENTIONS:

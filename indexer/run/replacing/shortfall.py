@@ -1,11 +1,15 @@
 """Judges whether new documents may take the place of finished ones."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
 from indexer.document.counts import Counts, pages_in
+from indexer.document.tally import Skip
 
 _ON_REQUEST = "Add `redo` if that is what you want."
+# The last release took these for pages.
+_NO_PAGES = (Skip.ROBOTS_TXT, Skip.SITEMAP, Skip.META_REFRESH)
 
 
 class Replaced(NamedTuple):
@@ -19,7 +23,7 @@ class Replaced(NamedTuple):
     """Set where another file may have come under its name."""
 
     def shortfall(self, now: Counts, first_page: str = "") -> str | None:
-        lost = self.counts.indexed - now.indexed
+        lost = self.counts.indexed - now.indexed - _no_longer_pages(self.counts, now)
         if self.first_page and first_page != self.first_page:
             return (
                 "the URL now gives another file, though only what looks like a signature differs. "
@@ -41,6 +45,13 @@ class Replaced(NamedTuple):
             if pages and kind not in kinds:
                 return f"`{kind}` now matches none of them. {_ON_REQUEST}"
         return None
+
+
+def _no_longer_pages(earlier: Counts, now: Counts) -> int:
+    """From below, since some of them were skipped for other reasons."""
+    before, after = Counter(earlier.skipped), Counter(now.skipped)
+    gained = sum((after - before)[reason] for reason in _NO_PAGES)
+    return max(0, gained - (before - after).total())
 
 
 def kept_message(file: str, cause: str) -> str:
