@@ -14,7 +14,7 @@ Node = dict[str, Any]
 _MAX_NODES = 1000
 _MAX_DEPTH = 4
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])', re.S)
-_START = re.compile(r'\[\s*+\{|\{\s*+"')
+_START = re.compile(r'(?<!CDATA)\[\s*+\{|\{\s*+"')
 _LENIENT = json.JSONDecoder(strict=False)
 
 _ARTICLE_ENDINGS = ("Article", "Posting")

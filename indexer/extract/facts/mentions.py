@@ -35,8 +35,9 @@ _MOST_LABEL_BYTES = 50
 _TAGS_APART = frozenset(b"aside blockquote del dialog figure ins nav q table".split())
 # Blogger calls the post itself "widget Blog".
 _NAMED_APART = re.compile(
-    rb"comment|kommentar|repl(?:y|ies)|answer|review|testimonial|related|recommend|teaser|side(?:bar|\b)"
-    rb"|popular|recent|latest|trending|carousel|slide|event|tweet|card|widget(?<![a-z-]widget)(?! blog)"
+    rb"comment|kommentar|repl(?:y|ies)|answer|review|testimonial|related|recommend|teaser"
+    rb"|side(?:bar|\b)|popular|recent|latest|trending|carousel|slide|event|tweet|card"
+    rb"|widget(?<![a-z-]widget)(?! blog)"
 )
 _NOT_PUBLICATION = re.compile(rb"updat|modif|edit|start|end(?:date|\b)|expir|valid|duration|clock")
 _PUBLICATION = re.compile(rb"publish|pubdate|datecreated")
