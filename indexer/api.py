@@ -13,7 +13,7 @@ from indexer.document.counts import Summary
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
 from indexer.extract.language.model import find_language_model
-from indexer.extract.options import ExtractionOptions
+from indexer.extract.options import PLAIN, ExtractionOptions
 from indexer.extract.pages import Extraction
 from indexer.extract.selection import Selection
 from indexer.run.destinations import named_destination
@@ -100,6 +100,9 @@ def build_postings(
     plan, index = make_plan(inputs, options), PostingsDestination(to=to, analysis=analysis)
     if options.enrich:
         logger.warning("This index keeps no vectors, entities or extra. Drops still take effect.")
+    if options.text_format != PLAIN:
+        logger.warning("This index keeps only a page's opening, so `text_format` has no effect.")
+        options = replace(options, text_format=PLAIN)
     earlier = read_manifest(index.folder)
     if earlier and options.limit is not None and not earlier["trial"]:
         raise trial_refused(index)
