@@ -120,6 +120,31 @@ def test_enriching_changes_nothing_else():
     assert enriched.fields() == document.fields() | added
 
 
+def test_only_a_function_that_asks_sees_the_html_and_no_sink_does():
+    seen = []
+    steps = [step(seen.extend, reads=reads) for reads in (("html",), (), ("body",))]
+    assert [Pipeline((each,)).reads_html for each in steps] == [True, False, False]
+    passed, _ = through(steps, [page(1, "Hi", html="<p>Hi"), page(2)])
+    assert [each.get("html") for each in seen] == ["<p>Hi", "", None, None, None, None]
+    assert [each.html for each in passed] == ["", ""]
+
+
+def test_the_cache_tells_pages_apart_by_their_html(tmp_path):
+    def measure(documents):
+        return [each | {"extra": {"size": len(each["html"])}} for each in documents]
+
+    steps = [step(measure, reads=("html",), cache=tmp_path)]
+    through(steps, [page(1, html="<p>Hi")])
+    passed, tally = through(steps, [page(1, html="<p>Hi</p>"), page(2, html="<p>Hi")])
+    assert ([each.extra["size"] for each in passed], tally.cached) == ([9, 5], 1)
+
+
+def test_an_enricher_cannot_set_the_html():
+    passed, tally = through([Step(Answering({"html": "<p>"}), None)], [page(1)])
+    assert not passed
+    assert "it changed html" in tally.failures[0].reason
+
+
 def test_a_function_sees_every_field_or_those_that_it_reads():
     seen = []
     through([step(seen.extend), step(seen.extend, reads=("title", "body"))], [page(1)])

@@ -1,4 +1,5 @@
 import importlib
+import json
 import os
 import pickle
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 
 from indexer.common.errors import SetupError
 from indexer.extract.language.model import find_language_model
+from tests.archives import read
 
 ENGLISH = "The library opens at nine, and readers may borrow up to ten books for three weeks. "
 GERMAN = "Die Bücherei öffnet um neun Uhr, und Leser dürfen bis zu zehn Bücher ausleihen. "
@@ -39,6 +41,64 @@ def model(request, fasttext_model):
 )
 def test_a_page_gets_the_language_that_it_is_written_in(page, model, html, lang):
     assert page(html, model=model).lang == lang
+
+
+MALAY = "Perpustakaan dibuka pada pukul sembilan dan pembaca boleh meminjam sepuluh buku. "
+SERBIAN = "Biblioteka se otvara u devet sati, a čitaoci mogu da pozajme deset knjiga. "
+
+
+@pytest.mark.parametrize(
+    ("declared", "text", "lang"),
+    [
+        ("ms-MY", MALAY * 20, "ms"),
+        ("sr-Latn", SERBIAN * 20, "sr"),
+        ("hr", "Библиотека се отвара у девет сати, а читаоци могу да позајме десет књига.", "sr"),
+        ("zh", "今日は天気が良いので、公園まで散歩に行きました。", "ja"),
+        ("de", GERMAN * 20, "de"),
+        ("en", GERMAN, "de"),
+        ("en", GERMAN * 20, "de"),
+        ("en", ENGLISH * 4 + GERMAN * 40, "de"),
+        ("nl", GERMAN, "de"),
+        ("{{ lang }}", GERMAN * 20, "de"),
+        ("de", "12 345 – 67.8 %", "unknown"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_the_declared_language_counts_only_where_the_text_allows(page, model, declared, text, lang):
+    document = page(f'<html lang="{declared}"><p>{text}', model=model)
+    assert document.lang == lang
+    assert document.lang_score is None if lang == "unknown" else 0.2 < document.lang_score <= 1
+
+
+@pytest.mark.parametrize(
+    ("head", "headers"),
+    [
+        ("<html xml:lang={}>", {}),
+        ("<meta http-equiv=Content-Language content={}>", {}),
+        ("<meta property=og:locale content={}_XX>", {}),
+        ("", {"content-language": "{}"}),
+    ],
+)
+def test_a_language_may_be_declared_in_several_places(page, head, headers):
+    for lang in ("id", "ms"):
+        filled = {name: value.format(lang) for name, value in headers.items()}
+        assert page(f"{head.format(lang)}<p>{MALAY}", headers=filled).lang == lang
+
+
+def test_the_score_is_lower_where_the_text_says_little(page, model):
+    clear, vague = (page(f"<p>{text}", model=model) for text in (GERMAN, "Hotel in Berlin"))
+    assert clear.lang_score > 0.9 > (vague.lang_score or 0)
+
+
+@pytest.mark.parametrize(
+    "case", ["capitals", "chinese-as-japanese", "close-kin", "serbian-latin", "short-declared"]
+)
+def test_both_models_pass_the_shared_cases(shared_data, page, model, case):
+    folder, name = shared_data.parent / "cases", f"lang-{case}.warc"
+    lines = map(json.loads, (folder / "expected.jsonl").read_bytes().splitlines())
+    (wanted,) = (line["contains"] for line in lines if line["file"] == name)
+    (capture,), _ = read(folder / name)
+    assert [page(capture.body, headers=capture.headers, model=model).lang] == wanted
 
 
 def test_wikipedias_code_for_alemannic_is_not_taken_for_albanian(page):

@@ -1,9 +1,13 @@
+import random
+
 import orjson
 import pytest
+from ada_url import normalize_url
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.document.capture import Origin, TableRows
+from indexer.extract.address import _parse, is_normal, split_address
 
 
 @pytest.mark.parametrize(
@@ -38,6 +42,18 @@ def test_published_uuids_come_out(page, prefix, page_id, uuid):
 def test_addresses_are_split_even_when_browsers_refuse_them(page, url, parts):
     document = page(url=url)
     assert (document.url, document.hostname, document.path, document.query_string) == (url, *parts)
+
+
+def test_an_address_that_is_not_parsed_is_one_that_the_parser_would_leave():
+    chance, taken = random.Random(0), 0
+    hosts = ["a.org", "www.a-b.co.uk", "A.org", "xn--a.org", "1.2.3.4", "a.0x1", "a.org:80", "-.a"]
+    pieces = [*"////a0._~%+,:;=@-?&#'\\^| ä", "..", "%2e", "%2E", "page", "xn--"]
+    for _ in range(20_000):
+        url = f"http://{chance.choice(hosts)}/{''.join(chance.choices(pieces, k=4))}"
+        if is_normal(url):
+            taken += 1
+            assert (normalize_url(url), split_address(url)) == (url, _parse(url))
+    assert taken > 1000
 
 
 @pytest.mark.parametrize(

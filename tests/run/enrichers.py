@@ -13,3 +13,10 @@ def label(documents):
 
 def broken(documents):
     raise KeyError("a slip of the pen")
+
+
+def markup(documents):
+    return [each | {"extra": {"markup": each["html"]}} for each in documents]
+
+
+markup.reads = ["html"]

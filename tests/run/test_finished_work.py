@@ -10,7 +10,7 @@ from indexer.postings.storage.folder import read_manifest
 from indexer.postings.text.analysis import Analysis
 from indexer.sources import splitting
 from scripts.ports import free_port
-from tests.archives import exported, gzipped, page, write_crawl
+from tests.archives import exported, gzipped, html, page, record, response, write_crawl
 from tests.pages import count
 from tests.run.statuses import run_status
 
@@ -100,6 +100,31 @@ def test_an_enricher_that_drops_finished_pages_needs_redo(export, out):
     assert "these flags give 4 fewer" in min(export(enrich=PICKY).errors)
     assert len(exported(out)) == 10
     assert (export(enrich=PICKY, redo=True).errors, len(exported(out))) == ([], 1)
+
+
+def test_files_that_are_no_longer_pages_do_not_hold_up_new_flags(export, crawl, out):
+    rules = response(b"User-agent: *", "text/plain")
+    archive = crawl / "site.warc"
+    archive.write_bytes(record(rules, url="http://example.org/robots.bak") + page(21) + page(22))
+    assert export().indexed == 13
+    archive.write_bytes(archive.read_bytes().replace(b"robots.bak", b"robots.txt"))
+    assert any("site.warc" in e and "give 1 fewer" in e for e in export(enrich=PICKY).errors)
+    summary = export(text_format="markdown")
+    assert (summary.errors, summary.skipped, len(exported(out))) == ([], {"robots_txt": 1}, 12)
+
+
+def test_a_stand_alone_index_stays_plain_and_finished_under_markdown(crawl, out, scheduler, caplog):
+    analysis = Analysis("auto", frozenset())
+    build_postings(crawl, out, analysis, RunOptions(scheduler=scheduler))
+    options = RunOptions(scheduler=scheduler, text_format="markdown")
+    assert build_postings(crawl, out, analysis, options).shards_done == 0
+    assert "`text_format` has no effect" in caplog.text
+
+
+def test_an_enricher_reads_the_html_that_the_export_does_not_hold(export, out):
+    assert export(enrich="tests.run.enrichers:markup").indexed == 10
+    first = exported(out)[0]
+    assert (first["extra"], "html" in first) == ({"markup": html(0).decode()}, False)
 
 
 def test_the_first_command_works_again_after_a_change_that_failed(export, out):

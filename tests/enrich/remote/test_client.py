@@ -14,6 +14,7 @@ from indexer.enrich.options import EnrichOptions
 from indexer.enrich.remote import client
 from indexer.enrich.remote.instances import find_service
 from scripts.ports import free_port
+from tests.run import enrichers
 
 DONE = {"extra": {"by": "a"}}
 VECTORS = {"name": "third", "embedding_model": "m", "embedding_dimensions": 2}
@@ -50,6 +51,13 @@ def test_only_real_changes_come_back_from_an_echo(third_party, connect):
     }
     assert enricher.description == Description("third", "1")
     assert enricher.enrich([document]) == [DONE]
+
+
+@pytest.mark.processes
+def test_the_html_travels_to_a_service_that_reads_it(serve, connect):
+    enricher = connect(serve(name=f"{enrichers.__file__}:markup").url)
+    assert enricher.description.reads == ("html",)
+    assert enricher.enrich([{"html": "<p>Grüße"}]) == [{"extra": {"markup": "<p>Grüße"}}]
 
 
 def test_each_result_gives_its_outcome(third_party, connect):
