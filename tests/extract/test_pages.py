@@ -5,6 +5,7 @@ import pytest
 from ada_url import normalize_url
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xxhash import xxh3_128_hexdigest
 
 from indexer.document.capture import Origin, TableRows
 from indexer.extract.address import _parse, is_normal, split_address
@@ -147,6 +148,20 @@ def test_copies_share_a_content_hash(page):
     # The format version fixes this value.
     assert one.content_hash == other.content_hash == "ed55753b02f7b2137d14a6895fed2d64"
     assert page("<p>Café closed today").content_hash != one.content_hash
+
+
+@pytest.mark.parametrize("notice", ["Sold out", "该商品已售完", "This item is unavailable. " * 8])
+def test_a_notice_makes_copies_only_of_pages_with_one_title(page, notice):
+    def hashed(title):
+        return page(f"<title>{title}</title><p>{notice}").content_hash
+
+    assert hashed("Kettle") == hashed(" Kettle") != hashed("Toaster")
+
+
+@pytest.mark.parametrize("body", ["word " * 50, "水" * 134])
+def test_a_longer_text_has_its_released_hash_under_any_title(page, body):
+    released = xxh3_128_hexdigest(body.replace(" ", "").encode())
+    assert page(f"<title>Kettle</title><p>{body}").content_hash == released
 
 
 def test_marks_are_hashed_in_their_canonical_order_up_to_the_limit(page):
