@@ -25,7 +25,7 @@ class Found:
     total: int
     ranked: Sequence[Ranked]
     copies: Counter[str]
-    """The pages found with each hash of content, if copies are collapsed."""
+    """The pages found with each `Ranked.copy_key`, if copies are collapsed."""
     facets: Facets
     ranks: Mapping[Ranked, Ranks] = field(default_factory=dict)
     """In a semantic or hybrid search."""

@@ -13,7 +13,7 @@ from indexer.document.vectors import VectorSpace
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_terms
 from indexer.search.ranking.fusion import FUSION_DEPTH, Candidates
-from indexer.search.ranking.order import Ranked, hashes_of
+from indexer.search.ranking.order import Ranked, copy_keys
 from indexer.search.ranking.profile import Profile
 from indexer.search.ranking.query_vectors import QueryVectors
 from indexer.search.request import SEMANTIC, SearchRequest
@@ -175,7 +175,7 @@ def _check_depth(request: SearchRequest) -> None:
 def _among(candidates: Candidates, retrieval: Retrieval) -> Found:
     request, pages = retrieval.request, candidates.pages
     ranks = candidates.ranked(collapse=request.collapse)
-    copies = Counter(hashes_of(pages) if request.collapse else ())
+    copies = Counter(copy_keys(pages) if request.collapse else ())
     facets = retrieval.facets(pages) if request.facets and pages else {}
     return Found(len(pages), list(ranks), copies, facets, ranks)
 

@@ -7,6 +7,7 @@ from indexer.common.trec import Topic
 from indexer.document.field_style import FieldStyle
 from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
 from indexer.search.request import SearchRequest
+from tests.copies import NEAR_COPY_HITS, near_copies
 from tests.pages import client_for, load, page
 
 FILLER = "one two three four five six seven eight"
@@ -25,6 +26,7 @@ DOCUMENTS = [
     *(page(f"copy{n}", "ibis", "de" if n == 1 else "en", content_hash="a") for n in range(30)),
     *(page(f"pair{n}", "ibis", content_hash=f"b{n // 2}") for n in range(8)),
     *(page(f"unhashed{n}", "ibis") for n in range(2)),
+    *near_copies(page),
     *(page(f"twin{n}", "newt newt", trec_id="twin") for n in range(5)),
     page("single", "newt and more", trec_id="single"),
     page("nameless", "a newt and many more words"),
@@ -67,7 +69,7 @@ def names(results):
         ("yak after:2020 before:2021", "sub"),
         ("yak before:2019", ""),
         ("yak lang:german", ""),
-        ("-fox -text -yak -emu -ibis -more", "twin0 twin1 twin2 twin3 twin4"),
+        ("-fox -text -yak -emu -ibis -wren -more", "twin0 twin1 twin2 twin3 twin4"),
     ],
 )
 def test_what_matches(searcher, query, expected):
@@ -130,6 +132,14 @@ def test_collapsed_pages_of_hits_account_for_every_match_once(searcher, query):
     assert not searcher.search(SearchRequest(query, size=7)).has_next
     every = searcher.search(SearchRequest(query, size=50, collapse=False)).hits
     assert [hit.copies for hit in every] == [0] * 40
+
+
+def test_groups_and_exact_copies_are_collapsed_together(searcher):
+    for number, expected in enumerate(NEAR_COPY_HITS, 1):
+        found = searcher.search(SearchRequest("wren", size=1, page=number, facets=True))
+        assert (*names(found), found.hits[0].copies) == expected
+        assert (found.total, found.languages) == (38, [("en", 38)])
+        assert found.has_next == (number < len(NEAR_COPY_HITS))
 
 
 def test_facets_count_the_matches_and_options_filter_by_them(searcher):

@@ -30,7 +30,7 @@ def naming(**names):
 PAGES = [
     page_at(10, "moon", "The moon has craters.", entities=naming(person="Neil Armstrong")),
     page_at(20, "copy1", "A lunar orbit.", content_hash="same", spam_rank=5),
-    page_at(20, "copy2", "A lunar orbit.", content_hash="same", spam_rank=5),
+    page_at(20, "copy2", "A lunar orbit.", duplicate_group="same", spam_rank=5),
     page_at(
         30,
         "city",

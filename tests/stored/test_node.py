@@ -5,7 +5,7 @@ import json
 import pytest
 
 from indexer import search_index
-from tests.pages import client_for, count, settings_of
+from tests.pages import client_for, count, load, page, settings_of
 from tests.stored.release import HERE, PAGES, progress
 from tests.vectors import page_at, use_compass
 
@@ -38,6 +38,16 @@ def test_an_index_of_wiki_pages_keeps_its_fields_and_takes_further_pages(release
     assert progress(release.again("wiki", release.further_archive())) == (1, 1, 1)
     for field, value in {"categories": "Speicher", "redirect_target": "Festplatte"}.items():
         assert count(url, "wiki", {"term": {field: value}}) == 1
+
+
+def test_an_index_without_the_field_for_groups_is_searched_beside_one_with_groups(url):
+    load(url, "grouped", [page(n, title="Page", duplicate_group="g") for n in range(3)])
+    client = client_for(url)
+    client.indices.put_alias(index="grouped,failed", name="both")
+    assert "duplicate_group" not in str(client.indices.get_mapping(index="failed"))
+    found = search_index("Page", es=url, index="both")
+    assert sorted(hit.copies for hit in found.hits) == [*[0] * count(url, "failed"), 2]
+    assert not found.partial
 
 
 def test_a_retry_after_an_upgrade_adds_the_new_fields_first(release, url):

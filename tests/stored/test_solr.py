@@ -64,14 +64,15 @@ def schema_of(url, name):
 
 def test_batches_that_start_together_add_the_later_fields_and_keep_the_rest(restored):
     url, name = restored
-    before = schema_of(url, name)
+    before, later = schema_of(url, name), {"truncated": True, "duplicate_group": "g"}
 
     def batch(number):
-        return load_solr(url, name, [page(number, truncated=True)]).indexed
+        return load_solr(url, name, [page(number, **later)]).indexed
 
     with ThreadPoolExecutor(4) as threads:
         assert sum(threads.map(batch, range(4))) == 4
     assert ask(url, f"{name}/select", q="truncated:true")["response"]["numFound"] == 4
+    assert 3 in [hit.copies for hit in search_index("text", solr=url, index=name).hits]
     after = schema_of(url, name)
     for kind in ("fields", "fieldTypes", "copyFields"):
         assert [part for part in before[kind] if part not in after[kind]] == []

@@ -11,6 +11,7 @@ _COUNTS = {
     "page_rank": {"stats": {"field": "page_rank"}},
     "spam_rank": {"value_count": {"field": "spam_rank"}},
     "unhashed": {"filter": {"bool": {"must_not": {"exists": {"field": "content_hash"}}}}},
+    "grouped": {"filter": {"exists": {"field": "duplicate_group"}}},
     "entities": {"filter": {"exists": {"field": "entities.type"}}},
 }
 _SAMPLE: Request = {
@@ -39,6 +40,7 @@ def profile_of(exchange: Exchange, vectors: VectorField | None) -> Profile:
         languages=buckets([counts], "lang"),
         priors=priors_of(sample, ends, bool(found["spam_rank"]["value"])),
         has_unhashed=bool(found["unhashed"]["doc_count"]),
+        has_groups=bool(found["grouped"]["doc_count"]),
         has_entities=bool(found["entities"]["doc_count"]),
         with_vectors=found["vectors"]["doc_count"] if vectors else 0,
     )

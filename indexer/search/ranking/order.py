@@ -12,7 +12,13 @@ class Ranked:
     index: str
     lang: str
     content_hash: str | None
+    duplicate_group: str | None
     trec_id: str | None
+
+    @property
+    def copy_key(self) -> str | None:
+        """What its copies share. A group is named by the content hash of one of its pages."""
+        return self.duplicate_group or self.content_hash
 
     @property
     def page(self) -> tuple[str, str]:
@@ -30,7 +36,7 @@ def firsts(pages: Iterable[Ranked], *, collapse: bool) -> dict[Hashable, Ranked]
     """Each page once. Collapsed, the first of its copies stands for them all."""
     found: dict[Hashable, Ranked] = {}
     for one in pages:
-        found.setdefault((collapse and one.content_hash) or one.page, one)
+        found.setdefault((collapse and one.copy_key) or one.page, one)
     return found
 
 
@@ -39,5 +45,5 @@ def by_cosine(pages: Iterable[Ranked], depth: int) -> list[Ranked]:
     return [replace(one, score=round(2 * one.score - 1, 7)) for one in in_order(pages)[:depth]]
 
 
-def hashes_of(pages: Iterable[Ranked]) -> list[str]:
-    return [one.content_hash for one in pages if one.content_hash]
+def copy_keys(pages: Iterable[Ranked]) -> list[str]:
+    return [one.copy_key for one in pages if one.copy_key]

@@ -20,6 +20,8 @@ class Profile:
     """The pages that have one. It need not be counted for a search by keywords."""
     has_unhashed: bool = False
     """Whether a page lacks a hash of its content. Solr need not know."""
+    has_groups: bool = False
+    """Whether a page has a `duplicate_group`. An index of an earlier release lacks the field."""
 
     def pages_in_reach(self, query: Query) -> dict[str, int]:
         """By the suffix of their language."""

@@ -133,6 +133,6 @@ def _hit(ranked: Ranked, content: Content, snippet: Snippet, found: Found, expla
         trec_id=ranked.trec_id,
         page_rank=stored.get("page_rank"),
         spam_rank=stored.get("spam_rank"),
-        copies=max(found.copies[ranked.content_hash or ""] - 1, 0),
+        copies=max(found.copies[ranked.copy_key or ""] - 1, 0),
         explanation=found.ranks.get(ranked, factors) if explain else None,
     )

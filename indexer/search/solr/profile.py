@@ -10,6 +10,7 @@ from indexer.search.ranking.priors import SAMPLE_SIZE, priors_of
 from indexer.search.ranking.profile import Profile
 from indexer.search.solr.exchange import Exchange
 from indexer.servers.solr.fields import ENTITY_KEYS
+from indexer.servers.solr.schema import GROUP
 
 BY_LANGUAGE = {"type": "terms", "field": "lang", "limit": -1}
 _FACETS = {
@@ -23,8 +24,10 @@ _FACETS = {
 }
 
 
-def profile_of(exchange: Exchange) -> Profile:
-    found = exchange.select({"q": "*:*", "rows": 0, "json.facet": orjson.dumps(_FACETS)})
+def profile_of(exchange: Exchange, takes_groups: bool) -> Profile:
+    # Solr refuses a query for a field that the collection lacks.
+    asked = _FACETS | ({GROUP: {"type": "query", "q": f"{GROUP}:*"}} if takes_groups else {})
+    found = exchange.select({"q": "*:*", "rows": 0, "json.facet": orjson.dumps(asked)})
     facets = found.get("facets", {})
 
     def count(name: str) -> int:
@@ -34,6 +37,7 @@ def profile_of(exchange: Exchange) -> Profile:
     return Profile(
         languages=buckets(facets, "lang"),
         priors=priors_of(_page_ranks(exchange) if ends else (), ends, bool(count("spam_rank"))),
+        has_groups=bool(count(GROUP)),
         has_entities=bool(count(ENTITY_KEYS)),
         with_vectors=count("embedding_model"),
     )

@@ -11,7 +11,7 @@ from indexer.search.query import Query
 from indexer.search.ranking.clauses import EVERY_PAGE
 from indexer.search.ranking.language_weights import counted_words, weigh_languages
 from indexer.search.ranking.matching import matches, passing
-from indexer.search.ranking.order import Ranked, by_cosine, hashes_of, in_order
+from indexer.search.ranking.order import Ranked, by_cosine, copy_keys, in_order
 from indexer.search.ranking.profile import Profile
 from indexer.search.request import SearchRequest
 from indexer.search.retrieval import VALUES_ASKED, Contents, Facets, Found, Wanted
@@ -23,14 +23,14 @@ from indexer.search.solr.priors import factor
 from indexer.search.solr.profile import BY_LANGUAGE, buckets
 from indexer.search.solr.translation import Translator
 from indexer.servers.solr.fields import ENTITY_NAMES
-from indexer.servers.solr.schema import EMBEDDING, HOST
+from indexer.servers.solr.schema import EMBEDDING, GROUP, HOST
 from indexer.servers.solr.server import Parameters
 
 _HASH = "content_hash"
 # Equal scores need an order too, or a hit could be on two pages of results.
 _ORDER = "score desc,warc_target_uri asc,uuid asc"
-_RANKED = {"sort": _ORDER, "fl": f"score,uuid,warc_target_uri,warc_trec_id,lang,{_HASH}"}
-_COLLAPSE = f"{{!collapse field={_HASH} nullPolicy=expand sort='{_ORDER}'}}"
+_RANKED = {"sort": _ORDER, "fl": f"score,uuid,warc_target_uri,warc_trec_id,lang,{_HASH},{GROUP}"}
+_GROUP_OR_HASH = {GROUP: [f"{GROUP}:*"], _HASH: [f"-{GROUP}:*"]}
 
 
 class SolrRetrieval:
@@ -48,18 +48,23 @@ class SolrRetrieval:
         self._translator = Translator(exchange.collection, list(self._pages), second_fields)
         # They go beside the clauses, as filter queries.
         self._filters = filter_queries(query)
+        # The fields that copies share, each with the filters for the pages that go by it.
+        self._copies_by = _GROUP_OR_HASH if profile.has_groups else {_HASH: []}
 
     def by_keywords(self, depth: int) -> Found:
         ranked = self.matching(depth, collapse=self.request.collapse)
         wanted = self._facets() if self.request.facets else {}
-        if self.request.collapse and (hashes := hashes_of(ranked[self.request.window])):
-            domain = {"filter": syntax.among(_HASH, hashes)}
-            wanted["copies"] = {"type": "terms", "field": _HASH, "limit": -1, "domain": domain}
+        if self.request.collapse and (keys := copy_keys(ranked[self.request.window])):
+            for field, filters in self._copies_by.items():
+                domain = {"filter": [syntax.among(field, keys), *filters]}
+                wanted[field] = {"type": "terms", "field": field, "limit": -1, "domain": domain}
         total, counts = self._count(self._matches, self._filters, wanted)
-        return Found(total, ranked, counts.get("copies", Counter()), counts)
+        copies = sum((counts.get(field, Counter()) for field in self._copies_by), Counter[str]())
+        return Found(total, ranked, copies, counts)
 
     def matching(self, depth: int, *, collapse: bool = False) -> list[Ranked]:
-        found = (one for match in self._matches for one in self._best(match, depth, collapse))
+        fields: Sequence[str | None] = list(self._copies_by) if collapse else [None]
+        found = (one for m in self._matches for by in fields for one in self._best(m, depth, by))
         return in_order(found, collapse=collapse)[:depth]
 
     def nearest(self, vector: Sequence[float], depth: int) -> list[Ranked]:
@@ -111,13 +116,17 @@ class SolrRetrieval:
         found = self._exchange.select(asked).get("facets", {})
         return [buckets(found.get(word, {}), "lang") for word in facets]
 
-    def _best(self, match: str, depth: int, collapse: bool) -> list[Ranked]:
-        factors = ",".join(("1", *self._factors.values()))
+    def _best(self, match: str, depth: int, collapse: str | None) -> list[Ranked]:
+        """`collapse` is the field to collapse by."""
+        factors, filters = ",".join(("1", *self._factors.values())), self._filters
+        if collapse:
+            collapsing = f"{{!collapse field={collapse} nullPolicy=expand sort='{_ORDER}'}}"
+            filters = [*filters, *self._copies_by[collapse], collapsing]
         asked = {
             "q": "{!boost b=$factors v=$match}",
             "factors": f"product({factors})",
             "match": match,
-            "fq": [*self._filters, _COLLAPSE] if collapse else self._filters,
+            "fq": filters,
         }
         rows = depth
         while True:
@@ -136,6 +145,7 @@ class SolrRetrieval:
                 index=self._exchange.collection.name,
                 lang=one.get("lang", ""),
                 content_hash=one.get(_HASH),
+                duplicate_group=one.get(GROUP),
                 trec_id=one.get("warc_trec_id"),
             )
             for one in self._exchange.select({**parameters, **_RANKED})["response"]["docs"]

@@ -32,6 +32,6 @@ class SolrSearcher(Searcher):
         stamp = self._collection.existing()
         space = self._space_for(mode, stamp.vectors)
         exchange = Exchange(self._collection)
-        profile = profile_of(exchange)
+        profile = profile_of(exchange, stamp.takes_groups)
         retrieval = partial(SolrRetrieval, exchange, profile, stamp.second_fields)
         return Survey(profile, space, retrieval, lambda: exchange.partial)

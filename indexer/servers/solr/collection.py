@@ -17,6 +17,7 @@ from indexer.servers.solr.analyzers import EXTRAS, describe_analyzers
 from indexer.servers.solr.configset import configset_name, configset_zip
 from indexer.servers.solr.growth import additions, conflicts
 from indexer.servers.solr.schema import (
+    GROUP,
     SECOND_FIELDS,
     STAMP_FIELDS,
     Stamp,
@@ -67,7 +68,7 @@ class Collection:
     def find(self) -> Stamp | None:
         """None if there is no such collection. Refuses one that is not of this warcdex."""
         try:
-            asked = {"fl": ",".join((*STAMP_FIELDS, *SECOND_FIELDS))}
+            asked = {"fl": ",".join((*STAMP_FIELDS, *SECOND_FIELDS, GROUP))}
             answer = self.server.get(f"{self.name}/schema/fields", asked)
         except SolrError as error:
             if error.status not in (400, *NOT_FOUND):

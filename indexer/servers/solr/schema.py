@@ -24,6 +24,7 @@ from indexer.servers.solr.analyzers import attributes, dictionaries
 from indexer.servers.solr.fields import DATES, ENTITY_KEYS, ENTITY_NAMES, text_field
 
 EMBEDDING = "embedding"
+GROUP = "duplicate_group"
 HOST, DOMAINS = "warc_target_hostname", "warc_target_hostname_domains"
 ADDRESS_PARTS = (HOST, "warc_target_path", "warc_target_query_string")
 """Each is indexed whole, and as words in a second field."""
@@ -89,6 +90,8 @@ class Stamp(NamedTuple):
     identity: str
     vectors: VectorSpace | None
     second_fields: frozenset[str]
+    takes_groups: bool
+    """Whether it has the field for groups of near copies, which the first release lacks."""
 
     @classmethod
     def read(cls, fields: Sequence[Mapping[str, Any]]) -> Self | None:
@@ -98,7 +101,8 @@ class Stamp(NamedTuple):
             return None
         vectors = VectorSpace(notes[_MODEL], int(notes[_DIMENSIONS])) if _MODEL in notes else None
         second = SECOND_FIELDS.intersection(one["name"] for one in fields)
-        return cls(notes[_VERSION], notes.get(_IDENTITY, ""), vectors, second)
+        takes_groups = any(one["name"] == GROUP for one in fields)
+        return cls(notes[_VERSION], notes.get(_IDENTITY, ""), vectors, second, takes_groups)
 
 
 def words_field(part: str) -> str:

@@ -5,6 +5,7 @@ from indexer.common.trec import Topic
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.search.request import SearchRequest
 from indexer.search.solr.searcher import SolrSearcher
+from tests.copies import NEAR_COPY_HITS, near_copies
 from tests.pages import page
 from tests.solr import collection_name, delete_collection, load_solr
 
@@ -94,6 +95,7 @@ PAGES = [
     *(at(f"copy{n}", "Mirrored notes.", content_hash="same") for n in range(8)),
     *(at(f"note{n}", "Mirrored notes, and more of them.", content_hash=str(n)) for n in range(3)),
     *(at(f"unhashed{n}", "Mirrored notes, and yet more of them too.") for n in range(2)),
+    *near_copies(at),
     *(at(f"rank{n}", "Ranked alike.", page_rank=10.0 ** (n - 60)) for n in range(3)),
     *(at(f"spam{n}", "Spammed alike.", spam_rank=n) for n in (0, 100)),
     *(at(f"in-{lang}", text, lang=lang) for lang, (text, _) in INFLECTED.items()),
@@ -200,6 +202,13 @@ def test_copies_are_collapsed_across_index_shards_and_pages_never_overlap(search
     every = searcher.search(SearchRequest("mirrored notes", size=8, collapse=False)).hits
     assert [hit.trec_id for hit in every] == [f"copy{n}" for n in range(8)]
     assert len({hit.score for hit in every}) == 1
+
+
+def test_groups_and_exact_copies_are_collapsed_together(searcher):
+    for number, expected in enumerate(NEAR_COPY_HITS, 1):
+        found = searcher.search(SearchRequest("wren", size=1, page=number))
+        assert [(hit.trec_id, hit.copies) for hit in found.hits] == [expected]
+        assert (found.total, found.has_next) == (38, number < len(NEAR_COPY_HITS))
 
 
 def test_ranks_of_any_scale_decide_between_equal_texts(searcher):
