@@ -28,6 +28,9 @@ class BasicRequest:
     min_spam_rank: float | None = setting(
         None, "N", "Leave out pages below this percentile.", least=0, most=100
     )
+    collapse: bool = setting(
+        True, "", "Show one hit for pages with the same content.", off="Show every copy of a page."
+    )
 
     @property
     def page_size(self) -> int:
@@ -53,9 +56,6 @@ class SearchRequest(BasicRequest):
     )
     mode: str = setting(
         KEYWORD, "", "By words, by meaning, or both. The last two need vectors.", choices=MODES
-    )
-    collapse: bool = setting(
-        True, "", "Show one hit for pages with the same content.", off="Show every copy of a page."
     )
     explain: bool = setting(False, "", "Give each hit an explanation.")
     facets: bool = False

@@ -11,6 +11,7 @@ from indexer.document.document import Document
 from indexer.postings.building.duplicates import write_revisions
 from indexer.postings.storage.catalogue import Record, record_of, write_records
 from indexer.postings.storage.container import Draft
+from indexer.postings.storage.groups import group_number, write_groups
 from indexer.postings.storage.lists import Lists, numbered
 from indexer.postings.storage.numbers import Numbers, starts_of, to_gaps
 from indexer.postings.storage.streams import write_lists
@@ -29,6 +30,7 @@ class Inverter:
     def __init__(self, analysis: Analysis) -> None:
         self.records: list[Record] = []
         self._revisions: list[int] = []
+        self._groups: list[int] = []
         self._analysis = analysis
         numbers = count()
         # Words are numbered as they come, so that each distinct one is stemmed only once.
@@ -46,6 +48,7 @@ class Inverter:
         stemmer = self._analysis.stemmer_for(document.lang)
         self.records.append(record_of(document, stemmer))
         self._revisions.append(min(max(document.revision_id or 0, 0), 2**63 - 1))
+        self._groups.append(group_number(document.duplicate_group))
         words: list[str] = []
         for text in self._analysis.texts_of(document):
             words += words_in(text)
@@ -61,6 +64,8 @@ class Inverter:
         records = (r._replace(length=n) for r, n in zip(self.records, lengths, strict=True))
         with Draft(scratch) as draft:
             write_revisions(draft, np.array(self._revisions))
+            if any(self._groups):
+                write_groups(draft, [np.array(self._groups)])
             draft.save(to, write_records(draft, records, keys=True) | write_lists(draft, [lists]))
 
     def _inverted(self) -> Lists:

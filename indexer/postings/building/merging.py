@@ -11,6 +11,7 @@ import numpy as np
 from indexer.postings.building.duplicates import revisions_of, superseded, write_revisions
 from indexer.postings.storage.catalogue import Record, scan_records, write_records
 from indexer.postings.storage.container import Container, Draft, damaged
+from indexer.postings.storage.groups import groups_of, has_groups, write_groups
 from indexer.postings.storage.lists import Lists, merged
 from indexer.postings.storage.numbers import Numbers
 from indexer.postings.storage.streams import scan_lists, write_lists
@@ -91,6 +92,9 @@ def _merge_at_once(
         firsts = np.cumsum([0, *sizes[:-1]]).tolist()
         facts = write_records(draft, records(), keys=not final)
         facts |= write_lists(draft, merged(list(map(stretches, runs, files, firsts))))
+        if any(map(has_groups, files)):
+            pairs = zip(runs, files, strict=True)
+            write_groups(draft, (np.delete(groups_of(file), run.dropped) for run, file in pairs))
         if final:
             _write_norms(draft, facts["documents"])
         else:

@@ -17,7 +17,7 @@ class _Hit(Hit):
     source_skip: int | None
 
 
-def hit_of(record: Record, score: float, words: list[str]) -> Hit:
+def hit_of(record: Record, score: float, words: list[str], copies: int) -> Hit:
     return _Hit(
         uuid=record.uuid_text,
         url=record.url,
@@ -30,6 +30,7 @@ def hit_of(record: Record, score: float, words: list[str]) -> Hit:
         trec_id=record.trec_id or None,
         page_rank=record.page_rank,
         spam_rank=record.spam_rank,
+        copies=copies,
         id=record.id,
         source_file=record.source_file,
         source_offset=record.source_offset,

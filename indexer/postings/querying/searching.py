@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from indexer.common.errors import QueryError, SetupError
 from indexer.common.trec import Ranking, Topic
 from indexer.postings.querying.hits import hit_of
 from indexer.postings.querying.matching import Matcher
+from indexer.postings.querying.order import best_of, best_of_groups, copies_of
 from indexer.postings.querying.query import Query, of_topic, parse, scored_words
 from indexer.postings.querying.rankers import RANKERS
 from indexer.postings.storage.catalogue import Record
@@ -31,6 +32,9 @@ class Found(NamedTuple):
     hits: list[tuple[Record, float]]
     words: list[str]
     """Those that were scored."""
+    copies: list[int]
+    """For each hit."""
+    has_next: bool
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,10 @@ class Searcher:
         list(filters_of(request))
 
     def search(self, request: SearchRequest) -> Results:
-        total, best, words = self.find(request)
-        hits = [hit_of(record, score, words) for record, score in best]
-        return Results(total, hits, has_next=0 < request.window.stop < total)
+        found = self.find(request)
+        pairs = zip(found.hits, found.copies, strict=True)
+        hits = [hit_of(record, score, found.words, copies) for (record, score), copies in pairs]
+        return Results(found.total, hits, has_next=found.has_next)
 
     def find(self, request: SearchRequest) -> Found:
         query = parse(request.query, self.index.analysis.stop_words, self.all_words)
@@ -66,7 +71,7 @@ class Searcher:
     ) -> Iterator[tuple[Topic, Ranking]]:
         for topic in topics:
             query = of_topic(topic.text, self.index.analysis.stop_words, self.all_words)
-            found = self._best(query, request.for_topics()).hits
+            found = self._best(query, replace(request.for_topics(), collapse=False)).hits
             yield topic, ranking_of((one.trec_id or one.uuid_text, score) for one, score in found)
 
     def _passing(self, one: Filter, matches: Numbers) -> Mask:
@@ -81,16 +86,21 @@ class Searcher:
     def _best(self, query: Query | None, request: SearchRequest) -> Found:
         filters = list(filters_of(request))
         if query is None:
-            return Found(0, [], [])
+            return Found(0, [], [], [], False)
         index, matcher, words = self.index, Matcher(self.index), Counter(scored_words(query))
         matches = np.flatnonzero(matcher.matches(query))
         for one in filters:
             matches = matches[self._passing(one, matches)]
         scores = RANKERS[self.ranker](matcher, words, matches)
-        total, depth = len(matches), request.window.stop
-        if total > depth:
-            good = scores >= np.partition(scores, -depth)[-depth]
-            matches, scores = matches[good], scores[good]
-        best = (-scores).argsort(kind="stable")[request.window]
-        records = map(index.records.__getitem__, matches[best].tolist())
-        return Found(total, list(zip(records, scores[best].tolist(), strict=True)), list(words))
+        end = request.window.stop
+        if request.collapse and len(index.groups):
+            groups = index.groups[matches]
+            best = best_of_groups(scores, groups, end + 1)
+            copies = copies_of(groups[best[request.window]], groups)
+        else:
+            best = best_of(scores, end + 1)
+            copies = [0] * len(best[request.window])
+        shown = best[request.window]
+        records = map(index.records.__getitem__, matches[shown].tolist())
+        hits = list(zip(records, scores[shown].tolist(), strict=True))
+        return Found(len(matches), hits, list(words), copies, has_next=0 < end < len(best))

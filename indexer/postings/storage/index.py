@@ -12,6 +12,7 @@ from indexer.postings.storage.catalogue import COLUMNS, Catalogue
 from indexer.postings.storage.container import Container, damaged
 from indexer.postings.storage.dictionary import Dictionary
 from indexer.postings.storage.folder import no_index, read_manifest
+from indexer.postings.storage.groups import GROUP, GROUPS
 from indexer.postings.storage.numbers import Mask, Numbers
 from indexer.postings.text.analysis import Analysis, stemmer_version, stems
 
@@ -49,6 +50,7 @@ class Index(AbstractContextManager["Index"]):
             self.file.mapped(name, dtype) for name, dtype in COLUMNS.items()
         )
         self.norms = self.file.mapped("norms", "<f8")
+        self.groups = self.file.mapped(GROUPS, GROUP)
         self.language_codes: list[str] = [code for code, _ in manifest["languages"]]
         self.language_stemmers: list[str] = [stemmer for _, stemmer in manifest["languages"]]
         self.records = Catalogue(self.file)
