@@ -41,6 +41,7 @@ class Skip(StrEnum):
     LIMIT = "limit"
     SUPERSEDED = "superseded"
     ARCHIVE_COPY = "archive_copy"
+    NEAR_DUPLICATE = "near_duplicate"
     EXPIRED = "expired"
     TOMBSTONE = "tombstone"
 

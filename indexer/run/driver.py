@@ -3,26 +3,28 @@
 import logging
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from indexer.cluster.progress import OnProgress
 from indexer.common.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.common.log import log_detail
-from indexer.document.counts import Counts, Summary, counts_of, pages_in
+from indexer.document.counts import Counts, Summary, pages_in
 from indexer.document.shard import Shard
-from indexer.passes.contract import PassJob
+from indexer.run.comparing.comparison import Comparison
+from indexer.run.comparing.reconciling import compare_ahead
 from indexer.run.execution import (
     Execution,
     make_job,
     prepare_passes,
+    reading_job,
     scratch_of,
-    shard_passes,
     start_pool,
 )
 from indexer.run.final_pass import run_after, run_alone
 from indexer.run.operations.verification import reopen_short
 from indexer.run.options import RunOptions
 from indexer.run.outcome import GO_ON, counted, finish, no_page, stopping_into, too_many_failed
-from indexer.run.planning.plan import Plan, access_for, followed
+from indexer.run.planning.plan import Plan, followed
 from indexer.run.planning.shared_ids import list_tables, tables_to_compare
 from indexer.run.replacing.copies import (
     drop_copies,
@@ -47,6 +49,7 @@ logger = logging.getLogger(__name__)
 def run(
     plan: Plan, destination: Destination, options: RunOptions, on_progress: OnProgress | None
 ) -> Summary:
+    _check_dropping(destination, options)
     sink = destination.open(options)
     folder = RunFolder(destination.run_dir(options.run_dir))
     note_run_folder(folder.path, destination.run_dir())
@@ -77,18 +80,22 @@ def prepare(
     """The passes alone, and the choice of the language model that all batches will use."""
     folder = RunFolder(destination.run_dir(options.run_dir))
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
-    passes = shard_passes(plan, options, folder.path)
+
+    def is_prepared(shard: Shard) -> bool:
+        is_read = not job.corpus_pass or job.table_path(shard.key).exists()
+        return is_read and all(each.has_results(shard) for each in job.passes)
 
     def unprepared() -> list[Shard]:
-        return [s for s in plan.shards if not all(each.has_results(s) for each in passes)]
+        return list(filterfalse(is_prepared, plan.shards))
 
     with folder.in_use():
-        folder.keep_language_model(folder.language_model(options.language_model, options.redo))
+        model = folder.language_model(options.language_model, options.redo)
+        folder.keep_language_model(model)
+        job = reading_job(plan, options, folder.path, model)
         plan, _ = followed(plan, destination, None, options, folder.path)
         with claimed(destination.claims_dir(folder.path), [shard.name for shard in unprepared()]):
             pending, tables = unprepared(), tables_to_compare(plan.corpus)
             if pending or tables:
-                job = PassJob(access_for(options), passes)
                 tasks = max(map(len, (pending, tables, plan.side_files)))
                 with (
                     stopping_into(summary),
@@ -96,7 +103,9 @@ def prepare(
                 ):
                     # Each batch would list the others' tables too. It reports what is unreadable.
                     list_tables(pool, scratch_of(options, folder.path), tables, with_rows=False)
-                    unreadable = prepare_passes(pool, passes, pending, plan.scope)
+                    unreadable = prepare_passes(pool, job.passes, pending, plan.scope)
+                    if job.corpus_pass:
+                        unreadable |= compare_ahead(Comparison(job, lambda: pool), plan)
                     summary.errors += map(str, unreadable.values())
     summary.shards_left = len(unprepared())
     summary.shards_done = len(pending) - summary.shards_left
@@ -128,7 +137,9 @@ class _Loading:
             ):
                 if alone:
                     self._reopen_lost(checked)
-                self._load(self._pending(), note)
+                with closing(Execution(self.job, options, account, plan, note)) as execution:
+                    execution.compare(plan, again=plan.shards if options.redo else ())
+                    self._load(self._pending(), execution)
                 if alone and summary.shards_done and (lost := self._reopen_lost(checked)):
                     summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
                 verified = alone
@@ -154,7 +165,7 @@ class _Loading:
                 account.folder.ledger.reopen(orphans)
         return account.pending(shards, redo)
 
-    def _load(self, pending: list[Shard], on_progress: OnProgress) -> None:
+    def _load(self, pending: list[Shard], execution: Execution) -> None:
         plan, account, options, summary = self.plan, self.account, self.options, self.summary
         folder, left = account.folder, set(pending)
         done = account.counts_of_done([shard for shard in plan.shards if shard not in left])
@@ -180,17 +191,9 @@ class _Loading:
 
         untouched = not options.limit and len(pending) == len(plan.shards)
         scope = plan.scope if untouched else None
-        execution = Execution(self.job, options, account, plan, scope, on_progress)
-        with closing(execution.load(work, limit, before_writing)) as outcomes:
+        with closing(execution.load(work, scope, limit, before_writing)) as outcomes:
             for each, tally in counted(outcomes, summary, lambda e: folder.note_refusal(e.shard)):
-                shard, counts = each.shard, None if tally.cut_short else counts_of(tally)
-                folder.log_problems(shard, tally)
-                log_detail(f"{shard.source_file}, shard {shard.name}: {counts_of(tally)}")
-                if counts:
-                    folder.store_ids(shard.name, bytes(tally.ids))
-                content = tally.content(shard) if each.digests else None
-                account.record(shard, counts, content, trial=limit is not None)
-                if counts:
+                if execution.record(each, tally):
                     summary.shards_done += 1
                     for follower in self.followers:
                         follower.on_shard_done(account)
@@ -204,6 +207,9 @@ class _Loading:
             drop_copies(account, self.options.redo, summary)
             warn_of_unknown_outputs(account, plan.corpus, str(self.destination))
         done = account.counts_of_done(plan.shards)
+        others = map(account.entry, set(plan.corpus).difference(plan.shards))
+        if any(entry and entry.results and not (entry.counts or entry.trial) for entry in others):
+            logger.warning("Other batches have shards to do again. `warcdex status` lists them.")
         summary.shards_left = len(plan.shards) - len(done)
         summary.shards_done = min(summary.shards_done, len(done) - summary.shards_resumed)
         return done
@@ -220,6 +226,14 @@ class _Loading:
         except (SetupError, SinkError) as error:  # An account may write and yet not read.
             logger.warning("The index could not be compared with the ledger: %s", error)
             return 0
+
+
+def _check_dropping(destination: Destination, options: RunOptions) -> None:
+    if options.drop_near_duplicates and destination.keeps_newest_only:
+        raise SetupError(
+            "`drop_near_duplicates` keeps the earliest page of a group, and `id_from=url` the "
+            "newest of an address, so texts would get lost. Give `near_duplicates` instead."
+        )
 
 
 def _grows(shard: Shard) -> bool:

@@ -1,8 +1,8 @@
 """Takes work through a cluster: the passes first, then the shards."""
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from indexer.cluster.client import cores_a_task, open_cluster
@@ -12,6 +12,7 @@ from indexer.cluster.progress import OnProgress
 from indexer.cluster.sandbox.supervisor import Supervision
 from indexer.cluster.stages import Pool, Stage
 from indexer.common.errors import InputError
+from indexer.common.log import log_detail
 from indexer.common.storage import user_path
 from indexer.document.counts import counts_of, pages_in
 from indexer.document.shard import Shard
@@ -19,7 +20,12 @@ from indexer.document.tally import Tally
 from indexer.extract.language.model import LanguageModel
 from indexer.extract.pages import Extraction
 from indexer.passes.contract import PassJob, ShardPass
+from indexer.passes.corpus import CorpusPass
+from indexer.passes.duplicates import near_duplicates
 from indexer.passes.join.signal_join import SignalJoin
+from indexer.run.comparing.comparison import Comparison, Results, discard_spool
+from indexer.run.comparing.first_reading import ReadingJob
+from indexer.run.comparing.reconciling import compare_all, compare_trial
 from indexer.run.enrichment import make_pipeline, vectors_in
 from indexer.run.options import RunOptions
 from indexer.run.planning.plan import Plan, access_for
@@ -56,19 +62,32 @@ def shard_passes(plan: Plan, options: RunOptions, run_dir: Path) -> tuple[ShardP
     )  # fmt: skip
 
 
+def corpus_pass_of(options: RunOptions, run_dir: Path) -> CorpusPass | None:
+    if not options.groups_duplicates:
+        return None
+    folder = scratch_of(options, run_dir) / near_duplicates.FOLDER
+    return near_duplicates.NearDuplicates(folder, options.drop_near_duplicates)
+
+
+def reading_job(plan: Plan, options: RunOptions, run_dir: Path, model: LanguageModel) -> ReadingJob:
+    return ReadingJob(
+        access=access_for(options),
+        passes=shard_passes(plan, options, run_dir),
+        selection=plan.selection,
+        extraction=Extraction(options.uuid_prefix, model, options.text_format),
+        corpus_pass=corpus_pass_of(options, run_dir),
+    )
+
+
 def make_job(
     plan: Plan, options: RunOptions, folder: RunFolder, model: LanguageModel, sink: Sink
 ) -> Job:
-    access, pipeline = access_for(options), make_pipeline(options)
+    reading, pipeline = reading_job(plan, options, folder.path, model), make_pipeline(options)
     if sink.takes_vectors:
-        sink.expect_vectors(pipeline.vectors or vectors_in(plan.shards, access))
+        sink.expect_vectors(pipeline.vectors or vectors_in(plan.shards, reading.access))
+    extraction = replace(reading.extraction, keeps_html=pipeline.reads_html)
     return Job(
-        access=access,
-        passes=shard_passes(plan, options, folder.path),
-        selection=plan.selection,
-        extraction=Extraction(
-            options.uuid_prefix, model, options.text_format, keeps_html=pipeline.reads_html
-        ),
+        **vars(replace(reading, extraction=extraction)),
         sink=sink,
         pipeline=pipeline,
     )
@@ -83,43 +102,91 @@ def prepare_passes(
     return unreadable
 
 
-@dataclass(frozen=True)
+@dataclass
 class Execution:
+    """Its cluster starts when it is first needed. Close it afterwards."""
+
     job: Job
     options: RunOptions
     account: Account
     plan: Plan
-    scope: str | None
-    """What the shards are of, for the warning that a side file matches none. None for a few."""
     on_progress: OnProgress | None
+    _running: Pool | None = None
+    _open: ExitStack = field(default_factory=ExitStack)
+    _results: Results = field(default_factory=dict)
+    _uncompared: dict[Shard, InputError] = field(default_factory=dict)
+
+    def close(self) -> None:
+        self._open.close()
+        # A shard may have been read for the comparison, and yet needed no loading.
+        spooled = {p.name for p in self.job.spools.glob("*")} if self.job.corpus_pass else set()
+        for shard in self.plan.shards:
+            if shard.name in spooled and self.account.counts_if_done(shard):
+                discard_spool(self.job, shard)
+
+    def compare(self, plan: Plan, again: Collection[Shard]) -> None:
+        """Before the work is chosen, since it reopens shards. Those in `again` are read anew."""
+        if not self.job.corpus_pass:
+            return
+        limit = self.options.limit
+        comparison = Comparison(self.job, lambda: self._pool(1 if limit else len(plan.corpus)))
+        if limit:
+            self._results = compare_trial(comparison, self.account, plan, limit)
+        else:
+            self._results = compare_all(comparison, self.account, plan, self.job.sink, set(again))
+        self._uncompared = comparison.unreadable
 
     def load(
         self,
         work: list[Work],
+        scope: str | None = None,
         limit: int | None = None,
         before_writing: Callable[[list[Shard]], None] = lambda shards: None,
     ) -> Outcomes:
+        """`scope` says what the shards are of, for the warning that a side file matches none."""
+        if self.job.corpus_pass:
+            yield from ((e, self._uncompared[e.shard]) for e in work if e.shard in self._uncompared)
+            compared = (each for each in work if each.shard.key in self._results)
+            work = [each._replace(results=self._results[each.shard.key]) for each in compared]
         if not work or limit == 0:
             return
-        at_once = len({_LOADING.lane(each) or each.name for each in work})
-        with self._pool(1 if limit else at_once) as pool:
-            if limit is None:
-                yield from self._load(pool, work, before_writing)
+        pool = self._pool(1 if limit else len({_LOADING.lane(each) or each.name for each in work}))
+        if limit is None:
+            yield from self._load(pool, work, scope, before_writing)
+            return
+        # A trial goes shard by shard, so that it gives the same documents each time.
+        for each in work:
+            trial = [each._replace(limit=limit)]
+            for done, result in self._load(pool, trial, scope, before_writing):
+                yield done, result
+                if isinstance(result, Tally):
+                    limit -= pages_in(counts_of(result))
+            if limit <= 0:
                 return
-            # A trial goes shard by shard, so that it gives the same documents each time.
-            for each in work:
-                for done, result in self._load(pool, [each._replace(limit=limit)], before_writing):
-                    yield done, result
-                    if isinstance(result, Tally):
-                        limit -= pages_in(counts_of(result))
-                if limit <= 0:
-                    return
+
+    def record(self, work: Work, tally: ShardTally) -> bool:
+        """Enters a shard that was loaded from its start. Returns whether it is done."""
+        shard, folder = work.shard, self.account.folder
+        counts = None if tally.cut_short else counts_of(tally)
+        folder.log_problems(shard, tally)
+        log_detail(f"{shard.source_file}, shard {shard.name}: {counts_of(tally)}")
+        if counts:
+            folder.store_ids(shard.name, bytes(tally.ids))
+        content = tally.content(shard) if work.digests else None
+        self.account.record(shard, counts, content, work.limit is not None, work.results)
+        if counts and self.job.corpus_pass:
+            discard_spool(self.job, shard)
+        return bool(counts)
 
     def _load(
-        self, pool: Pool, work: list[Work], before_writing: Callable[[list[Shard]], None]
+        self,
+        pool: Pool,
+        work: list[Work],
+        scope: str | None,
+        before_writing: Callable[[list[Shard]], None],
     ) -> Outcomes:
         shards, run_dir = [each.shard for each in work], self.account.folder.path
-        unreadable = prepare_passes(pool, self.job.passes, shards, self.scope)
+        unreadable = prepare_passes(pool, self.job.passes, shards, scope)
         # A retry adds to documents whose UUIDs are settled.
         unsettled = [e.shard for e in work if e.only is None and e.shard not in unreadable]
         unreadable |= keep_tables_apart(
@@ -132,11 +199,15 @@ class Execution:
             _LOADING, [e._replace(scope=scope_of(e.shard, run_dir)) for e in readable]
         )
 
-    def _pool(self, tasks: int) -> AbstractContextManager[Pool]:
-        tasks = max(tasks, len(self.plan.side_files))
-        pipeline = replace(self.job.pipeline, threads=cores_a_task(self.options, tasks))
-        job = replace(self.job, pipeline=pipeline)
-        return start_pool(job, self.options, tasks, self.account.folder.path, self.on_progress)
+    def _pool(self, tasks: int) -> Pool:
+        if not self._running:
+            tasks, run_dir = max(tasks, len(self.plan.side_files)), self.account.folder.path
+            pipeline = replace(self.job.pipeline, threads=cores_a_task(self.options, tasks))
+            job = replace(self.job, pipeline=pipeline)
+            self._running = self._open.enter_context(
+                start_pool(job, self.options, tasks, run_dir, self.on_progress)
+            )
+        return self._running
 
 
 @contextmanager

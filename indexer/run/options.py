@@ -6,6 +6,7 @@ from indexer.cluster.options import ClusterOptions
 from indexer.common.settings import OnePath, check_settings, setting
 from indexer.enrich.options import EnrichOptions
 from indexer.extract.options import ExtractionOptions, SelectionOptions
+from indexer.passes.duplicates.options import DuplicateOptions
 from indexer.signals.options import SignalOptions
 from indexer.sinks.destination import SinkOptions
 from indexer.sources.options import RemoteOptions, TableOptions
@@ -43,6 +44,7 @@ class RunOptions(
     EnrichOptions,
     TableOptions,
     SignalOptions,
+    DuplicateOptions,
     ExtractionOptions,
     SinkOptions,
     SelectionOptions,

@@ -1,6 +1,7 @@
 """The task that takes a shard through all stages."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -13,12 +14,12 @@ from indexer.document.document import Document
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.enrich.pipeline import Pipeline, enrich
-from indexer.extract.pages import Extraction
-from indexer.extract.selection import Selection
-from indexer.passes.contract import PassJob, ShardPass, watched
+from indexer.passes.contract import watched
 from indexer.passes.join.signal_join import SignalJoin
+from indexer.run.comparing.first_reading import ReadingJob
+from indexer.run.comparing.spool import spooled
 from indexer.run.planning.scopes import Scope
-from indexer.run.reading.documents import Reading, documents_of
+from indexer.run.reading.documents import documents_of
 from indexer.run.replacing.shortfall import Replaced, kept_message
 from indexer.run.state.digests import ShardTally, digested
 from indexer.sinks.sink import Sink
@@ -29,12 +30,9 @@ from indexer.sources.source import Archive
 
 
 @dataclass(frozen=True)
-class Job(PassJob):
+class Job(ReadingJob):
     """What all tasks of a run share."""
 
-    passes: tuple[ShardPass, ...]
-    selection: Selection
-    extraction: Extraction
     sink: Sink
     pipeline: Pipeline
 
@@ -50,16 +48,17 @@ class Work(NamedTuple):
     replaces: Replaced | None = None
     digests: bool = False
     """Whether to note what the shard holds, so that its copies are known."""
+    results: str = ""
+    """Names what the corpus pass has for the shard."""
 
 
 def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     shard, tally = work.shard, ShardTally()
     if work.replaces and work.replaces.flags_have_changed:
         _check_signals(work.replaces, shard, job.own(SignalJoin))
-    with open_archive(shard, job.access) as archive:
-        records = watched(_records(archive, work, beacon, tally), tally, beacon)
-        reading = Reading(job.access, job.selection, job.extraction)
-        documents: Iterable[Document] = documents_of(records, shard, reading, tally)
+    with _documents(job, work, beacon, tally) as documents:
+        if job.corpus_pass:
+            documents = job.corpus_pass.apply(documents, work.results, tally)
         if work.scope:
             documents = work.scope.applied(documents, job.extraction.uuid_prefix)
         for each in job.passes:
@@ -82,6 +81,24 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     if tally.cut_short and waiting:
         tally.skipped[Skip.LIMIT.value] = waiting
     return tally
+
+
+@contextmanager
+def _documents(
+    job: Job, work: Work, beacon: Beacon, tally: ShardTally
+) -> Iterator[Iterable[Document]]:
+    """As the comparison has left them, or else from the archive."""
+    shard, spool = work.shard, None
+    if job.corpus_pass and work.only is None:
+        with suppress(FileNotFoundError):
+            spool = job.spool_path(shard).open("rb")
+    if spool:
+        with spool:
+            yield spooled(spool, tally, lambda share: beacon.reached(int(share * shard.length)))
+        return
+    with open_archive(shard, job.access) as archive:
+        records = watched(_records(archive, work, beacon, tally), tally, beacon)
+        yield documents_of(records, shard, job.reading, tally)
 
 
 def _check_signals(replaced: Replaced, shard: Shard, join: SignalJoin) -> None:

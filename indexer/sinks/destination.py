@@ -67,6 +67,11 @@ class Destination(ABC):
     def open(self, options: SinkOptions) -> Sink | None:
         """Refuses a wrong call, and writes nothing yet. None if its final pass alone fills it."""
 
+    @property
+    def keeps_newest_only(self) -> bool:
+        """Whether a capture takes the place of earlier ones of its address."""
+        return False
+
     def final_pass(self, selection: "Selection", scratch: Path) -> "FinalPass | None":
         """What makes it whole once no shard of any batch is left."""
         return None

@@ -23,6 +23,8 @@ class Sink(ABC):
 
     keeps_enrichments = True
     """Whether it stores what enrichers add."""
+    keeps_earlier_inputs = True
+    """Whether the documents of inputs stay when a later call does not name them."""
     keeps_copies_once = False
     """Whether the run leaves out copies of an archive, since no id replaces another here."""
     takes_vectors = False

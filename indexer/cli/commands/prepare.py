@@ -32,7 +32,7 @@ def prepare(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Join the side files ahead of batches. Takes the flags of index or export."""
+    """Join side files and compare pages ahead of batches. Takes the flags of index or export."""
     from indexer.cli.output.console import show_json
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_errors
@@ -47,6 +47,11 @@ def prepare(
         summary = prepare(plan, filled, options, show)
     if as_json:
         show_json(vars(summary))
+    elif options.groups_duplicates:
+        print(
+            f"Shards to compare: {summary.shards_done:,} read in {summary.seconds:.1f} s, "
+            f"{summary.shards_resumed:,} read earlier, {summary.shards_left:,} left."
+        )
     elif plan.side_files:
         print(
             f"Signals of shards: {summary.shards_done:,} joined in {summary.seconds:.1f} s, "

@@ -25,6 +25,7 @@ _REASONS: dict[str, str] = {
     Skip.CONTINUATION: "later segments of a record",
     Skip.CONVERTED: "the page or its conversion gave the document",
     Skip.ARCHIVE_COPY: "the export has these pages from another file",
+    Skip.NEAR_DUPLICATE: "another page of their group is kept",
     Skip.BINARY: "labelled as pages, but not text",
 }
 _ERRORS_SHOWN = 20

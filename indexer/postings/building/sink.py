@@ -34,6 +34,7 @@ _ANALYSIS = "analysis.json"
 @dataclass(frozen=True)
 class PostingsSink(FileSink):
     keeps_enrichments = False
+    keeps_earlier_inputs = False
 
     folder: Path
     analysis: Analysis

@@ -4,26 +4,30 @@ import logging
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import starmap
+from itertools import filterfalse, starmap
 
 from indexer.cluster.progress import OnProgress
 from indexer.common.errors import InputError, SetupError
 from indexer.common.urls import lacks_query, restored_url
 from indexer.document.counts import Summary, add_counts, counts_of
-from indexer.document.shard import Shard
+from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Tally
 from indexer.extract.selection import parse_selection
+from indexer.passes.corpus import Table
 from indexer.run.execution import Execution, make_job
 from indexer.run.final_pass import run_after, run_alone
 from indexer.run.operations.status import status_of
 from indexer.run.options import RunOptions
 from indexer.run.outcome import counted, finish, stopping_into, too_many_failed
 from indexer.run.planning.plan import Plan, find_side_files
+from indexer.run.replacing.copies import drop_copies
+from indexer.run.replacing.shards import replaced_by
 from indexer.run.shard_task import Work
 from indexer.run.state.call_records import read_corpus
 from indexer.run.state.claims import claimed
+from indexer.run.state.digests import ShardTally
 from indexer.run.state.history import History
-from indexer.run.state.resume import EXTRACTION, document_settings, listed
+from indexer.run.state.resume import EXTRACTION, Account, document_settings, listed
 from indexer.sinks.sink import Sink
 from indexer.sources.inputs import source_of
 
@@ -45,8 +49,10 @@ def retry(
         return _map_again(history, options, on_progress, urls)
     shards = [_with_access(shard, urls) for shard in history.shards()]
     failing = [shard.name for shard in shards if folder.has_failures(shard.name)]
+    # A recovered page may change the groups of any shard.
+    wanted = [shard.name for shard in shards] if failing and options.groups_duplicates else failing
     with folder.in_use():
-        with claimed(destination.claims_dir(folder.path), failing):
+        with claimed(destination.claims_dir(folder.path), wanted):
             summary = _retry(history, shards, sink, options, on_progress)
         return run_after(summary, destination, history.account, options, on_progress)
 
@@ -78,33 +84,35 @@ def _retry(
     options: RunOptions,
     on_progress: OnProgress | None,
 ) -> Summary:
-    folder, account = history.folder, history.account
+    folder, account = history.folder, replace(history.account, files=sink.files)
     summary = Summary(run_dir=str(folder.path))
     if sink.attach() != history.latest.destination:
         raise SetupError(f"After this run, {history.destination} was made anew. {_START_AGAIN}")
     plan = Plan(shards, shards, parse_selection(options), find_side_files(options))
     job = make_job(plan, options, folder, folder.language_model(None, redo=False), sink)
     # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
+    # Pages of two versions cannot be compared, however.
     settings = document_settings(job, options, plan, history.destination)
-    if changed := account.changes_to(settings) - {EXTRACTION}:
+    if changed := account.changes_to(settings) - (set() if job.corpus_pass else {EXTRACTION}):
         raise SetupError(f"Changed since this run: {listed(changed)}. {_START_AGAIN}")
     sink.prepare()  # A destination from an earlier release may lack fields.
 
-    with stopping_into(summary):
+    execution = Execution(job, options, account, plan, on_progress)
+    with stopping_into(summary), closing(execution):
         work = [each for shard in shards if (each := _work(history, shard, summary))]
-        execution = Execution(job, options, account, plan, None, on_progress)
+        if work and job.corpus_pass:
+            work = _compared_again(history, execution, work)
         with closing(execution.load(work)) as outcomes:
-            for (shard, name, *_), tally in counted(starmap(_with_gone, outcomes), summary):
-                entry, earlier = account.entry(shard), account.counts_if_done(shard)
-                assert entry and earlier
-                outputs = [*entry.outputs, name] if tally.indexed else entry.outputs
-                counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
-                add_counts(counts, replace(counts_of(tally), records=0, matched={}))
-                folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
-                folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
-                folder.log_failures(shard, tally)
+            for each, tally in counted(starmap(_with_gone, outcomes), summary):
+                if each.only is None:
+                    execution.record(each, tally)
+                else:
+                    _add_to_entry(account, each, tally)
                 summary.shards_done += 1
         summary.shards_left = len(work) - summary.shards_done
+        if any(each.digests for each in work):
+            account.refresh()
+            drop_copies(account, False, summary)
     finish(sink, summary, complete=False)
     _name_other_failures(history, summary)
     _warn_of_undone_shards(history)
@@ -113,7 +121,38 @@ def _retry(
     return summary
 
 
-def _with_gone(work: Work, result: Tally | InputError) -> tuple[Work, Tally | InputError]:
+def _compared_again(history: History, execution: Execution, work: list[Work]) -> list[Work]:
+    """A page that now gives a document joins the comparison. What that outdates is done whole."""
+    account, job, plan = execution.account, execution.job, execution.plan
+    done = list(filter(account.counts_if_done, plan.shards))
+    latest = {shard.key for shard in read_corpus(history.folder.path, history.latest)}
+    files = {file_in_name(each.shard.name) for each in work}
+    corpus = [shard for shard in plan.shards if shard.key in latest]
+    corpus += (s for s in done if s.key not in latest and file_in_name(s.name) in files)
+    tables = {each.shard: job.table_path(each.shard.key) for each in work}
+    again = [shard for shard, path in tables.items() if not path.exists() or Table.at(path).failed]
+    execution.compare(replace(plan, shards=list(tables), corpus=corpus), again)
+    options, digests = execution.options, job.sink.keeps_copies_once
+    return [each for each in work if account.counts_if_done(each.shard)] + [
+        Work(shard, shard.name, replaces=replaced_by(shard, account, options), digests=digests)
+        for shard in filterfalse(account.counts_if_done, done)
+        if not lacks_query(shard.path) and source_of(shard.path).is_unchanged(shard)
+    ]
+
+
+def _add_to_entry(account: Account, work: Work, tally: Tally) -> None:
+    shard, folder = work.shard, account.folder
+    entry, earlier = account.entry(shard), account.counts_if_done(shard)
+    assert entry and earlier
+    outputs = [*entry.outputs, work.name] if tally.indexed else entry.outputs
+    counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
+    add_counts(counts, replace(counts_of(tally), records=0, matched={}))
+    folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
+    folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
+    folder.log_failures(shard, tally)
+
+
+def _with_gone(work: Work, result: ShardTally | InputError) -> tuple[Work, ShardTally | InputError]:
     if work.only and isinstance(result, Tally) and (gone := len(work.only) - result.records):
         source_of(work.shard.path).count_gone(min(work.only), gone, result)
     return work, result

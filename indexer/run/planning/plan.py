@@ -64,6 +64,12 @@ def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> 
             f"The inputs hold no web archive, and so no page (other files: {len(passed_over)}). "
             "Name archive files or a folder that holds some; a table must be named itself."
         )
+    growing = [shard for shard in corpus if source_of(shard.path).grows]
+    if options.groups_duplicates and growing:
+        raise SetupError(
+            f"Near copies are found among all pages, and {growing[0].source_file} keeps growing. "
+            "Export it to files first, and give those as the input."
+        )
     corpus = with_columns(corpus, options)
     if not whole_files:
         check_tables(corpus, access_for(options))

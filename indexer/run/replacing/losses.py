@@ -19,6 +19,8 @@ def lost_values(earlier: Settings, now: Settings) -> Iterator[str]:
         listings = [kind.value, *({f"{kind} files"} & earlier.keys())]
         if any(set(now.get(each, ())) < set(earlier.get(each, ())) for each in listings):
             yield f"{'some' if now.get(kind) else 'its'} {signals} (`{kind}`)"
+    if earlier.get("near_duplicates") and not now.get("near_duplicates"):
+        yield "its groups of near copies (`near_duplicates`)"
     staying = {name for name, _ in now.get("enrich", ())}
     for name, _ in earlier.get("enrich", ()):
         if name not in staying:
@@ -50,5 +52,6 @@ _NARROWER: dict[str, Any] = {
     "since": lambda had, has: (has or "") > (had or ""),
     "until": lambda had, has: bool(has) and _end_of(has) < _end_of(had or ""),
     "languages": _allows_fewer,
+    "drop_near_duplicates": lambda had, has: has and not had,
     "page_types": lambda had, has: not {*(had or USUAL_PAGE_TYPES)} <= {*(has or USUAL_PAGE_TYPES)},
 }

@@ -88,5 +88,6 @@ def _announce(changed: set[str], keeps_documents: bool, redo: bool) -> None:
     logger.warning("Changed since the last run: %s. Its shards are done again.", listed(changed))
     if keeps_documents and "enrich" in changed:
         logger.warning("A page that is now dropped or fails stays in the index as it was.")
-    if keeps_documents and changed & {"uuid_prefix", "id_column", *Selection().settings()}:
+    selecting = {"uuid_prefix", "id_column", "drop_near_duplicates", *Selection().settings()}
+    if keeps_documents and changed & selecting:
         logger.warning("The index keeps the documents that it got from the earlier run.")

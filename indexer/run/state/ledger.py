@@ -40,6 +40,8 @@ class Entry:
     content: Content | None = None
     earlier: Counts | None = None
     """What a reopened shard had given, which stays until it is done again."""
+    results: str = ""
+    """Names what the comparison of all shards gave it."""
 
     @property
     def documents(self) -> int:

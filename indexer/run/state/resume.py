@@ -43,6 +43,7 @@ def document_settings(
         **shaping_values(destination),
         # These count by what they mean, and not as they were typed.
         EXTRACTION: EXTRACTION_VERSION if extracts else 1,
+        "near_duplicates": options.groups_duplicates,
         "uuid_prefix": extraction.uuid_prefix,
         "language_model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
@@ -131,10 +132,11 @@ class Account:
         counts: Counts | None,
         content: Content | None = None,
         trial: bool = False,
+        results: str = "",
     ) -> None:
         """After its output has taken the place of the earlier one. A trial may stop half-way."""
         entry = self.new_entry(shard, counts)
-        entry = replace(entry, started=self.started, trial=trial, content=content)
+        entry = replace(entry, started=self.started, trial=trial, content=content, results=results)
         if self.files:
             written = entry.outputs if counts else [shard.name]
             self.files.discard(set(self.outputs.get(shard.name, ())) - set(written))

@@ -67,6 +67,10 @@ class IndexDestination(BulkDestination):
     def name_and_place(self) -> tuple[str, str]:
         return self.index, fingerprint(self.urls) if self.urls else "local"
 
+    @property
+    def keeps_newest_only(self) -> bool:
+        return self.id_from == "url"
+
     def open(self, options: SinkOptions) -> Sink:
         # Importing the client takes most of a second, which an export need not pay.
         from indexer.servers.elasticsearch.connection import Server

@@ -1,0 +1,1 @@
+"""Groups pages whose main content is nearly the same."""

@@ -1,0 +1,1 @@
+"""Takes a run through a pass that compares the documents of all batches."""
