@@ -70,6 +70,19 @@ def test_composed_and_decomposed_letters_are_alike(words):
     assert shingles(normalize("NFD", words)).tolist() == shingles(words).tolist() != []
 
 
+def test_shingles_are_shared_just_as_runs_of_three_words_are():
+    rng = random.Random(0)
+
+    def runs(words):
+        return set(zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
+
+    for _ in range(200):
+        lists = [rng.choices(["a", "b", "ab", "ba", "ü1"], k=rng.randrange(40)) for _ in "ab"]
+        texts = ("".join(rng.choice([" ", ", ", "\n"]) + word for word in each) for each in lists)
+        (one, other), (own, others) = (set(shingles(t).tolist()) for t in texts), map(runs, lists)
+        assert (len(one), len(one & other)) == (len(own), len(own & others))
+
+
 @pytest.mark.parametrize("notice", ["Sold out", "已售完", text(0, words=30), "★", ""])
 def test_a_notice_joins_only_pages_with_one_title(kept, notice):
     titles = {"kettle": "Kettle", "kettle2": "Kettle", "toaster": "Toaster"}

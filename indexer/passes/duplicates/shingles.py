@@ -12,14 +12,19 @@ from xxhash import xxh32_intdigest
 
 from indexer.common.composing import composed
 
-Hashes = NDArray[np.uint64]
+Shingles = NDArray[np.uint32]
 
 _PIECE = 2**16
 """Characters that are hashed at once."""
 _BASE = 0x9E3779B1
-_POWERS = np.full(_PIECE, _BASE, np.uint32).cumprod(dtype=np.uint32)
+_POWERS = np.full(_PIECE + 1, _BASE, np.uint32).cumprod(dtype=np.uint32)
 _INVERSES = np.full(_PIECE, pow(_BASE, -1, 2**32), np.uint32).cumprod(dtype=np.uint32)
-_SECOND, _THIRD, _MIX = map(np.uint64, (0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xFF51AFD7ED558CCD))
+_PADDING = np.zeros(2, np.uint32)
+# As arrays, which NumPy takes faster than numbers.
+_SECOND, _THIRD, _SPREAD, _HALF, _ONE = (
+    np.array(number, np.uint32) for number in (0xC2B2AE35, 0x27D4EB2F, 0x85EBCA6B, 16, 1)
+)
+_MIX = np.uint64(0xFF51AFD7ED558CCD)
 
 # In scripts without spaces, a fixed share of the characters begins a word. Such words are about as
 # long as real ones, and an edit changes only those that it touches.
@@ -34,50 +39,57 @@ _VALUES = np.zeros(0x110000, np.uint32)
 """Each character's value plus 1, filled in as characters are met."""
 
 
-def shingles(text: str, salt: int = 0) -> Hashes:
+def shingles(text: str, salt: int = 0) -> Shingles:
     """Sorted and distinct. Texts with different salts have none in common."""
     pieces = (_words(text[start : start + _PIECE]) for start in range(0, len(text), _PIECE))
     # With the padding, a text of one or two words has shingles too.
-    words = np.concatenate([*pieces, np.zeros(2, np.uint32)], dtype=np.uint64)
-    hashes = mixed(words[:-2] + words[1:-1] * _SECOND + words[2:] * _THIRD + np.uint64(salt))
+    words = np.concatenate([*pieces, _PADDING])
+    hashes: Shingles = words[:-2] + words[1:-1] * _SECOND + words[2:] * _THIRD
+    if salt:
+        hashes += np.uint32(salt % 2**32)
+    hashes ^= hashes >> _HALF
+    hashes *= _SPREAD
     hashes.sort()
-    is_first = np.ones(len(hashes), bool)
+    is_first = np.empty(len(hashes), bool)
+    is_first[:1] = True
     np.not_equal(hashes[1:], hashes[:-1], out=is_first[1:])
-    return hashes[is_first]
+    return hashes.compress(is_first)
 
 
-def mixed(numbers: Hashes) -> Hashes:
+def mixed(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Each bit of a result depends on all bits of its number."""
-    product: Hashes = (numbers ^ numbers >> np.uint64(32)) * _MIX
+    product: NDArray[np.uint64] = (numbers ^ numbers >> np.uint64(32)) * _MIX
     product ^= product >> np.uint64(29)
     return product
 
 
 def _words(text: str) -> NDArray[np.uint32]:
-    """A polynomial hash of each."""
-    values = _values_of(text)
+    """A polynomial hash of each. The added space puts a character before the first word too."""
+    values = _values_of(f" {text}")
     # Asking Python whether a text is composed would add a fifth to the cost.
-    if np.bitwise_or.reduce(values) & _COMBINES:
-        values = _values_of(composed(text)[:_PIECE])
+    if (flags := int(np.bitwise_or.reduce(values))) & _COMBINES:
+        values = _values_of(f" {composed(text)[:_PIECE]}")
+        flags = int(np.bitwise_or.reduce(values))
     is_letter = values.astype(bool)
-    begins = values >= _BEGINS_WORD
-    begins[0] = is_letter[0]
-    begins[1:] |= is_letter[1:] > is_letter[:-1]
-    (starts,) = begins.nonzero()
+    is_before = is_letter[1:] > is_letter[:-1]
+    if flags & _BEGINS_WORD:
+        is_before |= values[1:] >= _BEGINS_WORD
+    (before,) = is_before.nonzero()
     values *= _POWERS[: len(values)]
-    sums: NDArray[np.uint32] = np.add.reduceat(values, starts, dtype=np.uint32)
-    sums *= _INVERSES.take(starts)
-    return sums
+    sums = np.add.accumulate(values, dtype=np.uint32, out=values)
+    bounds = np.concatenate([sums.take(before), sums[-1:]])
+    hashes: NDArray[np.uint32] = (bounds[1:] - bounds[:-1]) * _INVERSES.take(before)
+    return hashes
 
 
 def _values_of(text: str) -> NDArray[np.uint32]:
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     values = _VALUES.take(codes)
-    if not values.min():
+    if np.count_nonzero(values) < len(values):
         for code in np.unique(codes[values == 0]).tolist():
             _VALUES[code] = _value(chr(code)) + 1
         values = _VALUES.take(codes)
-    values -= 1
+    values -= _ONE
     return values
 
 

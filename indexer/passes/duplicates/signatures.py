@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest
 
 from indexer.document.document import Document
 from indexer.extract.content_hash import content_hash, is_notice
-from indexer.passes.duplicates.shingles import Hashes, mixed, shingles
+from indexer.passes.duplicates.shingles import Shingles, mixed, shingles
 
 Rows = NDArray[Any]
 
@@ -41,8 +41,9 @@ SIGNATURE = np.dtype(
 )
 _HEAD = struct.Struct("<3QI")
 _NO_TEXT = bytes(8 * BANDS + BINS)
-_BIN_NUMBERS = np.arange(BINS, dtype=np.uint64)
-_BIN_STARTS = _BIN_NUMBERS << 56
+_BIN_WIDTH = np.array(2**32 // BINS, np.uint32)
+_BIN_STARTS = np.arange(BINS, dtype=np.uint32) * _BIN_WIDTH
+_SKETCH_BYTES = np.arange(256).clip(1).astype(np.uint8)
 # Far apart, since neighbouring bins of a short text have the same hash.
 _BINS_OF_BANDS = 3 * np.arange(BANDS * _BAND_BINS).reshape(_BAND_BINS, BANDS).T
 _FACTORS = mixed(np.arange(1, _BINS_OF_BANDS.size + 1, dtype=np.uint64)).reshape(BANDS, -1) | 1
@@ -82,12 +83,13 @@ def _salt(document: Document) -> int:
     return _number("".join(document.title.split()))
 
 
-def _minhash(hashes: Hashes) -> bytes:
+def _minhash(hashes: Shingles) -> bytes:
     if not len(hashes):
         return _NO_TEXT
     # An empty bin borrows the next bin's hash, for the bands only.
     least = hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap")
-    sketch = np.maximum(least.astype(np.uint8), 1) * (least >> 56 == _BIN_NUMBERS)
+    sketch = _SKETCH_BYTES.take(least.astype(np.uint8))
+    sketch *= least - _BIN_STARTS < _BIN_WIDTH
     bands = np.vecdot(least.take(_BINS_OF_BANDS), _FACTORS)
     return bytes(bands.astype("<u8", copy=False).tobytes() + sketch.tobytes())
 
