@@ -7,6 +7,7 @@ from indexer.servers.elasticsearch.connection import Server
 from indexer.servers.elasticsearch.template import build_template
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
+from tests.proxy import FORBIDDEN, proxy
 
 
 def test_a_new_index_is_set_up_for_loading_and_left_searchable(es_url, index_name):
@@ -18,6 +19,37 @@ def test_a_new_index_is_set_up_for_loading_and_left_searchable(es_url, index_nam
     sink.finish(True)
     assert count(es_url, index_name) == 1
     assert "refresh_interval" not in settings_of(es_url, index_name)
+
+
+@pytest.mark.parametrize("may_read_templates", [True, False])
+def test_refresh_is_off_from_the_start_if_no_template_can_have_chosen_it(
+    es_url, index_name, may_read_templates
+):
+    pausing = []
+
+    def interfere(request):
+        if b"refresh_interval" in request.body:
+            pausing.append(request.path.removeprefix(f"/{index_name}"))
+        return FORBIDDEN if request.path == "/_template" and not may_read_templates else None
+
+    with proxy(es_url, interfere) as url:
+        prepared_sink(url, index_name)
+    assert pausing == ["" if may_read_templates else "/_settings"]
+    assert settings_of(es_url, index_name)["refresh_interval"] == "-1"
+
+
+def test_a_cluster_that_insists_on_refreshing_is_loaded(local_url, index_name):
+    refusal = 400, b'{"error": {"type": "illegal_argument_exception", "reason": "too small"}}'
+
+    def insist(request):
+        return refusal if b'refresh_interval":"-1"' in request.body else None
+
+    with proxy(local_url, insist) as url:
+        sink = prepared_sink(url, index_name)
+        assert "refresh_interval" not in settings_of(url, index_name)
+        write_all(sink, [page(1)])
+        sink.finish(True)
+    assert count(local_url, index_name) == 1
 
 
 def test_refresh_is_restored_after_a_killed_run(es_url, index_name):

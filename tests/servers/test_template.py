@@ -5,6 +5,7 @@ from indexer.document.document import FORMAT_VERSION
 from indexer.document.languages import FIELD_LANGUAGES
 from indexer.servers.elasticsearch.plugins import common_plugins, describe_analyzers
 from indexer.servers.elasticsearch.template import build_template
+from indexer.servers.respelling import RESPELLINGS
 from scripts.write_template import TEMPLATE, rewritten
 from tests.pages import client_for, count, later_values, load, page
 from tests.proxy import proxy
@@ -30,6 +31,17 @@ def test_every_language_has_its_own_analyzer_and_a_title_is_never_a_date(es_url,
     titles = mapping["properties"]["title_lang"]["properties"]
     assert set(titles) == {*FIELD_LANGUAGES, "unknown"}
     assert len({title["analyzer"] for title in titles.values()}) == len(titles)
+
+
+def test_the_server_finds_every_respelling_in_the_one_setting(es_url, index_name):
+    load(es_url, index_name, [])
+    answer = client_for(es_url).indices.analyze(
+        index=index_name,
+        char_filter=["respelling"],
+        tokenizer="keyword",
+        text="|".join(RESPELLINGS),
+    )
+    assert answer["tokens"][0]["token"].split("|") == list(RESPELLINGS.values())
 
 
 def test_every_field_of_a_document_can_be_queried(es_url, index_name):

@@ -91,7 +91,9 @@ def _translated(part: Part) -> tuple[str, dict[str, Any] | None]:
             return label, {"type": name, "pattern": pattern, "replacement": replacement}
         case ["mapping"], _:
             rules = [f"{escaped(old)}=>{escaped(new)}" for old, new in RESPELLINGS.items()]
-            return "respelling", {"type": "mapping", "mappings": rules}
+            # Servers split it at the commas. Elasticsearch would copy a list rule by rule, each
+            # time that it validates any setting of the analysis.
+            return "respelling", {"type": "mapping", "mappings": ",".join(rules)}
         case ["length"], {"max": most}:
             return "short_words", {"type": name, "max": int(most)}
         case ["stop"], {"language": language}:

@@ -31,19 +31,25 @@ class ClusterTemplates:
     composable: dict[str, Template]
     components: dict[str, Body]
     legacy: dict[str, Template]
+    is_complete: bool
+    """Whether the server has listed every kind."""
 
     @classmethod
     def read(cls, client: Elasticsearch) -> Self:
+        untold = []
+
         def listed(path: str) -> Any:
             try:
                 return client.perform_request("GET", path).body
             except ApiError as error:
                 if error.status_code not in _NOT_TOLD:
                     raise
+                untold.append(path)
                 return {}
 
         composable = listed("/_index_template").get("index_templates", ())
         components = listed("/_component_template").get("component_templates", ())
+        legacy = listed("/_template")
         return cls(
             {
                 one["name"]: one["index_template"]
@@ -51,7 +57,8 @@ class ClusterTemplates:
                 if not one["name"].startswith(SHIELD_PREFIX)
             },
             {one["name"]: one["component_template"]["template"] for one in components},
-            listed("/_template"),
+            legacy,
+            is_complete=not untold,
         )
 
     def ruling(self, pattern: str) -> Template:

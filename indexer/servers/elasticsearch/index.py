@@ -34,6 +34,9 @@ AUTO_REPLICAS = "index.auto_expand_replicas"
 # For a server that hides `index.uuid`, as Elastic Serverless does.
 _ID_FIELD = "warcdex_index_id"
 
+# States before "loading". An index is paused if we have created it without refresh.
+_NEW, _PAUSED = "new", "paused"
+
 
 class Index(NamedTuple):
     name: str
@@ -45,7 +48,7 @@ class Index(NamedTuple):
     @property
     def loading(self) -> bool:
         """Whether we created it, and its first load has not ended."""
-        return stamp(self.mapping).get("state") in ("new", "loading")
+        return stamp(self.mapping).get("state") in (_NEW, _PAUSED, "loading")
 
     def is_ours_to_set(self, setting: str) -> bool:
         return self.loading and setting not in stamp(self.mapping).get("kept", ())
@@ -100,7 +103,7 @@ def prepare_index(
     wanted = build_template(style=style, scheme=scheme)["template"]
     check_mapping(index.name, index.mapping, wanted["mappings"])
     _check_open(index)
-    if stamp(index.mapping).get("state") == "new":
+    if stamp(index.mapping).get("state") in (_NEW, _PAUSED):
         _begin_loading(client, index)
     if not index.uuid:
         _give_id(client, index)
@@ -153,8 +156,20 @@ def _create_for_loading(
     body = without_settings(deepcopy(template["template"]), chosen)
     if index_shards is not None:
         body["settings"][SHARDS] = index_shards
-    stamp(body["mappings"]).update(state="new", kept=[REPLICAS] if REPLICAS in chosen else [])
-    create_index(client, name, body, for_vectors=vectors)
+
+    def create(state: str, settings: Mapping[str, str]) -> None:
+        stamp(body["mappings"]).update(state=state, kept=[REPLICAS] if REPLICAS in chosen else [])
+        whole = body | {"settings": {**body["settings"], **settings}}
+        create_index(client, name, whole, for_vectors=vectors)
+
+    # At once if no template can object, since a later change has all analyzers validated again.
+    if templates.is_complete and REFRESH not in chosen:
+        try:
+            create(_PAUSED, {REFRESH: NO_REFRESH})
+        except BadRequestError:  # The cluster may insist on refreshing.
+            create(_NEW, {})
+    else:
+        create(_NEW, {})
     if not templates.has_any_for(name):
         # For whoever makes the index anew by other means. This index has no need of it.
         with suppress(ApiError, SetupError):
@@ -165,7 +180,7 @@ def _begin_loading(client: Elasticsearch, index: Index) -> None:
     """The new index shows what templates have chosen, also those that we may not read."""
     held = flat_settings(index.settings)
     kept = set(stamp(index.mapping)["kept"])
-    if REFRESH in held:
+    if REFRESH in held and stamp(index.mapping)["state"] == _NEW:
         kept.add(REFRESH)
     # 1 is a server's own default.
     if held.get(REPLICAS) != "1" or held.get(AUTO_REPLICAS, "false") != "false":
@@ -173,8 +188,8 @@ def _begin_loading(client: Elasticsearch, index: Index) -> None:
     # First, so that no batch takes our settings for someone's choice.
     meta = restamped(index.mapping, state="loading", kept=sorted(kept))
     client.indices.put_mapping(index=index.name, meta=meta)
-    for setting, value in ((REFRESH, NO_REFRESH), (REPLICAS, 0)):
-        if setting not in kept:
+    for setting, value in ((REFRESH, NO_REFRESH), (REPLICAS, "0")):
+        if setting not in kept and held.get(setting) != value:
             with suppress(BadRequestError):  # The cluster insists on what it has.
                 client.indices.put_settings(index=index.name, settings={setting: value})
 
