@@ -39,7 +39,7 @@ SETTINGS = {
 }
 # Whatever could download something, or call another service.
 LEFT_OUT = ("*geoip*", "x-pack-inference", "x-pack-*-data")
-JVM = "-Xms512m -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djava.io.tmpdir=${ES_TMPDIR}"
+JVM = ("-Xms512m", "-Xmx512m", "-Djava.io.tmpdir=${ES_TMPDIR}")
 
 
 def make_certificates(folder):
@@ -59,7 +59,7 @@ def make_certificates(folder):
 
 
 class Elastic:
-    def __init__(self, major):
+    def __init__(self, major, jvm_options):
         program = installed(f"elasticsearch-{major}")
         # 8.16 needs a Java that still has the security manager, and 9 a newer one than most have.
         self._java = (
@@ -74,7 +74,7 @@ class Elastic:
         self.port = free_port()
         config = self.home / "config"
         (config / "elasticsearch.yml").write_text(json.dumps(SETTINGS | {"http.port": self.port}))
-        (config / "jvm.options").write_text(JVM.replace(" ", "\n"))
+        (config / "jvm.options").write_text("\n".join((*JVM, *jvm_options)))
         make_certificates(config)
         for name in ("tmp", "logs"):
             (self.home / name).mkdir(exist_ok=True)
@@ -165,17 +165,17 @@ class Elastic:
 
 
 @pytest.fixture(scope="session")
-def elastic(request):
-    return _started(request, 9)
+def elastic(request, for_many_indexes):
+    return _started(request, 9, for_many_indexes)
 
 
 @pytest.fixture(scope="module")
 def elastic_8(request):
-    return _started(request, 8)
+    return _started(request, 8, QUICK_START)
 
 
-def _started(request, major):
-    server = Elastic(major)
+def _started(request, major, jvm_options):
+    server = Elastic(major, jvm_options)
     request.addfinalizer(server.discard)
     server.start()
     return server

@@ -1,6 +1,9 @@
 """Real OpenSearch nodes, started as the local node is."""
 
+import json
+import os
 import shutil
+import tempfile
 import uuid
 from contextlib import contextmanager
 
@@ -13,6 +16,17 @@ from tests.pages import client_for
 
 # These start the node a third sooner, and would slow a long run down.
 QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+# Making or changing an index, a server spends most of its time here: it copies all settings of the
+# analysis for each one that it validates.
+_HOT_METHODS = (
+    "*/common/settings/Settings*.*",
+    "*/common/util/StringLiteralDeduplicator.*",
+    "java/lang/String.*",
+    "java/lang/StringLatin1.*",
+    "java/util/AbstractMap.putAll",
+    "java/util/TreeMap*.*",
+    "java/util/concurrent/ConcurrentHashMap.get",
+)
 # A node that watches its disk lifts, every 30 s, the block that a test has set on an index.
 SHARED = {"cluster.routing.allocation.disk.threshold_enabled": False}
 
@@ -34,17 +48,41 @@ def data_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def local_url(data_folder):
-    """The node that all tests share. Commands use it when they have no --es."""
-    return node.start(node.NodeOptions(None, 0, SHARED, QUICK_START), data_folder).url
+def for_many_indexes():
+    """Java's options for a shared server. Only the hot methods repay its optimizing compiler."""
+    directives = [
+        {"match": _HOT_METHODS, "c2": {"Exclude": False}},
+        {"match": "*.*", "c2": {"Exclude": True}},
+    ]
+    # Root's servers run as another user, who may not enter pytest's folders.
+    with tempfile.NamedTemporaryFile("w", prefix="warcdex-compiler-") as file:
+        json.dump(directives, file)
+        file.flush()
+        os.fchmod(file.fileno(), 0o644)
+        yield (
+            "-XX:+UseSerialGC",
+            "-XX:+UnlockDiagnosticVMOptions",
+            f"-XX:CompilerDirectivesFile={file.name}",
+            # The other methods keep counting their calls, which is slow, until they reach these.
+            "-XX:Tier4InvocationThreshold=1000",
+            "-XX:Tier4MinInvocationThreshold=200",
+            "-XX:Tier4CompileThreshold=3000",
+        )
 
 
 @pytest.fixture(scope="session")
-def bare_url(request, tmp_path_factory):
+def local_url(data_folder, for_many_indexes):
+    """The node that all tests share. Commands use it when they have no --es."""
+    return node.start(node.NodeOptions(None, 0, SHARED, for_many_indexes), data_folder).url
+
+
+@pytest.fixture(scope="session")
+def bare_url(request, tmp_path_factory, for_many_indexes):
     """A shared OpenSearch node without the analysis plugins and k-NN."""
     folder = tmp_path_factory.mktemp("bare")
     request.addfinalizer(lambda: discard_node(folder))
-    return node.start(node.NodeOptions(512, 0, SHARED, QUICK_START, plugins=False), folder).url
+    options = node.NodeOptions(512, 0, SHARED, for_many_indexes, plugins=False)
+    return node.start(options, folder).url
 
 
 @pytest.fixture(scope="session")
