@@ -5,7 +5,8 @@ import os
 import pytest
 
 # A test gets a mark from the fixtures that it uses. One that starts a server of its own, and a
-# parameter that chooses a server, are marked by hand. `quick` by hand wins over any other mark.
+# parameter that chooses a server, are marked by hand. `quick` by hand wins over any other mark,
+# and `long` by hand over the `slow` that a fixture would give.
 NEEDS = {
     "node": ("the local OpenSearch node", {"local_url", "bare_url", "start_node"}),
     "elasticsearch": ("Elasticsearch, with TLS and accounts", {"elastic", "elastic_8"}),
@@ -18,8 +19,11 @@ NEEDS = {
     "models": ("models from Hugging Face", set()),
     "shared_data": ("../shared/data", {"shared_data"}),
     "processes": ("seconds to start commands or Dask workers", {"warcdex", "scheduler"}),
-    "slow": ("much time, or the cores to itself", {"start_node"}),
+    "long": ("much time, which it can spend beside other tests", set()),
+    "slow": ("the cores to itself", {"start_node"}),
 }
+# Each process would start these for itself, so one process gets all the tests of each.
+_STARTED_ONCE = ("elasticsearch", "solr", "kafka")
 
 
 def pytest_configure(config):
@@ -30,10 +34,30 @@ def pytest_configure(config):
 
 def pytest_itemcollected(item):
     for mark, (_, fixtures) in NEEDS.items():
-        if fixtures.intersection(item.fixturenames):
+        is_waived = mark == "slow" and item.get_closest_marker("long")
+        if fixtures.intersection(item.fixturenames) and not is_waived:
             item.add_marker(mark)
     if not any(mark.name in NEEDS for mark in item.iter_markers()):
         item.add_marker("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    """With `--dist loadgroup`, a process takes all tests of a server, or the rest of a file."""
+    if not config.getoption("loadgroup", False):
+        return (yield)
+    groups = {item: _group_of(item) for item in items}
+    for item, group in groups.items():
+        item.add_marker(pytest.mark.xdist_group(group))
+    result = yield
+    # Large groups come first, so that neither process is left working alone at the end.
+    large = {*_STARTED_ONCE, *(groups[item] for item in items if item.get_closest_marker("long"))}
+    items.sort(key=lambda item: groups[item] not in large)
+    return result
+
+
+def _group_of(item):
+    return next(filter(item.get_closest_marker, _STARTED_ONCE), item.nodeid.partition("::")[0])
 
 
 def _no_skip_under_ci(report):

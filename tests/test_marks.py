@@ -29,6 +29,17 @@ def test_chosen(topic): ...
 def test_skipped():
     pytest.skip("no server")
 """
+STARTING = """
+import pytest
+
+@pytest.fixture
+def start_node(): ...
+
+def test_alone(start_node): ...
+
+@pytest.mark.long
+def test_beside(start_node): ...
+"""
 
 
 @pytest.fixture
@@ -53,6 +64,22 @@ def run(tmp_path):
 )
 def test_marks_follow_from_fixtures(run, mark, tests):
     assert re.findall(r"test_(\w+) PASSED", run("-m", "pytest", "-v", "-m", mark).stdout) == tests
+
+
+def test_a_long_test_may_start_a_node_beside_others(run, tmp_path):
+    (tmp_path / "test_small.py").write_text(STARTING)
+    assert re.findall(r"test_(\w+) PASSED", run("-m", "pytest", "-vm", "slow").stdout) == ["alone"]
+
+
+def test_one_process_gets_all_tests_of_a_server_and_they_come_first(run, tmp_path):
+    def passed(processes):
+        spread = ("-p", "xdist.plugin", "--dist=loadgroup", "--no-loadscope-reorder")
+        printed = run("-m", "pytest", "-v", "-n", processes, *spread).stdout
+        return re.findall(r"\[(gw\d)\].* PASSED \S+::test_(\w+)", printed)
+
+    (tmp_path / "test_other.py").write_text(SUITE)
+    assert [test for _, test in passed("1")] == ["on_a_topic", "chosen"] * 2 + ["plain"] * 2
+    assert len({process for process, test in passed("2") if test != "plain"}) == 1
 
 
 def test_a_skip_fails_under_ci_alone(run):

@@ -72,7 +72,7 @@ def outcomes(folder, node_url, data_folder):
             yield command, shown, result.returncode, output
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_commands_print_what_the_tutorial_shows(start_node, tmp_path):
     node, ran = start_node(plugins=True), set()
     for command, shown, status, output in outcomes(tmp_path, node.url, node.data_folder):

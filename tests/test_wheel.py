@@ -31,8 +31,8 @@ def environment_with(folder, *requirements):
 
 def repaired_wheel(folder):
     tools, source = environment_with(folder / "tools", *TOOLS), folder / "source"
-    built_before = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "*.so", "_native.c")
-    shutil.copytree(REPOSITORY, source, ignore=built_before)
+    built_before = (".*", "__pycache__", "build", "dist", "*.egg-info", "*.so", "_native.c")
+    shutil.copytree(REPOSITORY, source, ignore=shutil.ignore_patterns(*built_before))
     env = os.environ | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
     # This makes the wheel from the source archive, which must therefore be whole too.
     subprocess.run([tools / "pyproject-build"], cwd=source, env=env, check=True)
@@ -43,7 +43,7 @@ def repaired_wheel(folder):
     return wheel
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.skipif(sys.platform != "linux", reason="auditwheel repairs Linux wheels")
 def test_a_wheel_runs_the_compiled_extractor_without_a_compiler(tmp_path, es_url, index_name):
     programs = environment_with(tmp_path / "user", repaired_wheel(tmp_path))

@@ -14,8 +14,6 @@ from tests.sources.remote.reads import MB, noise
 from tests.sources.remote.s3_server import KEY, PRIVATE, PUBLIC, SECRET, put
 from tests.sources.remote.web_server import WebServer, serving
 
-pytestmark = pytest.mark.slow
-
 # ruff: noqa: F811 - the imported fixtures.
 
 

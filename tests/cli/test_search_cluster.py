@@ -90,6 +90,7 @@ def test_real_refusals_by_item_and_by_request_lose_nothing(warcdex, start_node, 
     assert stats["indexing_pressure"]["memory"]["total"]["coordinating_rejections"]
 
 
+@pytest.mark.long
 def test_a_full_disk_stops_the_run_and_the_same_command_resumes(warcdex, start_node, index, hold):
     # A node lifts a block that was set by hand at its next look at the disk. So this node is told
     # to want more room than there is, and to look as often as it can.

@@ -77,7 +77,7 @@ def test_a_damaged_or_missing_file_is_named(tmp_path):
         Index(tmp_path)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_memory_does_not_grow_with_the_lists(tmp_path, monkeypatch):
     monkeypatch.setattr(inverting, "CAPACITY", 10_000)
     monkeypatch.setattr(streams, "STRETCH", 2_000)

@@ -114,9 +114,7 @@ def test_a_query_of_stop_words_finds_the_phrase(search):
     assert names(search("to be or not to be")) == names(search('"not to be"')) == ["hamlet"]
 
 
-@pytest.mark.parametrize(
-    "words", [1, 5, 6, *(pytest.param(n, marks=pytest.mark.slow) for n in (30, 120, 200))]
-)
+@pytest.mark.parametrize("words", [1, 5, 6, 30, 120, 200])
 def test_long_queries_count_each_page_of_every_language_once(search, words):
     results = search(" ".join(PASSAGE.split()[:words]), size=100)
     assert results.total == len(set(names(results))) == len(LANGUAGES)
@@ -167,7 +165,6 @@ def test_query_syntax_is_only_text(search, query):
     assert names(search(query)) == ["markup"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("alphabet", ["語本のハ한", "กาน ", "a1-.'_ ", "aЖ語😀½ि\u200c", "aאー゙ｶ"])
 def test_no_script_or_length_overflows_the_servers_clause_limit(search, alphabet):
     chance = random.Random(alphabet)
@@ -177,7 +174,6 @@ def test_no_script_or_length_overflows_the_servers_clause_limit(search, alphabet
         assert search(f'"zzz{text[:995]}"').total == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("operator", ["-x{}", '"zyx"', "-site:{}.a/b", "lang:en", "-date:1{:03}"])
 def test_no_number_of_operators_overflows_it(search, operator):
     for count in (5, 40, 1000):
@@ -185,7 +181,6 @@ def test_no_number_of_operators_overflows_it(search, operator):
         assert "all-en" in names(search(query[:1000].rpartition(" ")[0], size=100))
 
 
-@pytest.mark.slow
 def test_pages_of_hits_follow_on_across_the_requests_of_a_long_query(search):
     query = " ".join(PASSAGE.split()[:30])
     pages = [search(query, size=15, page=page, facets=True) for page in (1, 2, 3)]

@@ -156,7 +156,6 @@ def test_a_narrow_filter_reaches_beyond_the_nearest_thousand(vector_server, vect
         assert searcher.search(SearchRequest("x", mode="semantic", size=1050)).total == 1050
 
 
-@pytest.mark.slow
 def test_a_filter_that_is_split_by_language_holds(vector_server, vector_index):
     pages = [page_at(n, lang, "one two", lang) for n, lang in enumerate(FIELD_LANGUAGES)]
     load_vectors(vector_server.url, vector_index, pages, style=FieldStyle.UNDERSCORE)
@@ -260,7 +259,6 @@ def test_solr_and_es_are_not_taken_together():
         search_index("x", es="one", solr="other")
 
 
-@pytest.mark.slow
 def test_the_command_takes_several_entities(searcher, vector_server, warcdex):
     names = ("--entity", "location:lincoln", "--entity", "NEIL ARMSTRONG")
     done = warcdex("search", "rocket", *names, "--es", vector_server.url, "--index", INDEX)

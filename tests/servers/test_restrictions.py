@@ -17,6 +17,7 @@ from tests.proxy import proxy
 AWARENESS = "cluster.routing.allocation.awareness"
 
 
+@pytest.mark.long
 def test_a_cluster_that_balances_zones_gets_the_fewest_replicas_that_it_allows(start_node):
     url = start_node({"node.attr.zone": "a"}).url
     client = client_for(url)

@@ -354,7 +354,7 @@ def test_duckdb_opens_the_folder(shards):
     assert rows == [("de", None, None, None, None), ("en", 2020, 2, "Ada", "good")]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_hugging_face_datasets_opens_the_folder(shards, tmp_path):
     reader = """
 import json, sys

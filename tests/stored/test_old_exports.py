@@ -76,7 +76,7 @@ def test_pandas_and_duckdb_open_a_grown_parquet_export_whole(release, tmp_path, 
     assert list(read_documents(tmp_path / "chosen.parquet")) == [CUT.fields()]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_datasets_opens_a_grown_parquet_export_whole(release, tmp_path):
     reader = """
 import datasets, sys

@@ -94,6 +94,7 @@ def can_listen(server, port):
     return True
 
 
+@pytest.mark.long
 def test_a_node_whose_folder_was_deleted_is_replaced_by_an_empty_one(start_node, tmp_path):
     first = start_node(data_folder=tmp_path / "data")
     ask(first, "PUT", "/old")
@@ -120,21 +121,25 @@ def test_a_node_with_a_ruined_index_still_starts_and_warns(start_node, caplog):
     assert ask(second, "PUT", "/fresh/_doc/1", {"text": "new"})["result"] == "created"
 
 
+@pytest.mark.long
 def test_a_node_that_dies_at_start_has_its_cause_quoted(start_node):
     with pytest.raises(SetupError, match=r"unknown setting \[no.such.setting\].*node\.log"):
         start_node({"no.such.setting": 1})
 
 
+@pytest.mark.long
 def test_a_port_that_the_guard_does_not_cover_is_refused(start_node):
     with pytest.raises(SetupError, match="would be unguarded"):
         start_node({"aux.transport.types": ["transport-grpc"]})
 
 
+@pytest.mark.long
 def test_a_complaint_from_java_itself_is_quoted(start_node):
     with pytest.raises(SetupError, match="Too small maximum heap"):
         start_node(heap_mb=1)
 
 
+@pytest.mark.long
 def test_a_port_that_was_asked_for_and_is_taken_is_named(start_node):
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         port = stranger.getsockname()[1]

@@ -147,6 +147,7 @@ def test_a_silent_network_is_waited_for_once_a_day(install, monkeypatch, caplog)
         assert was_asked()
 
 
+@pytest.mark.long
 def test_a_node_starts_without_a_plugin_unless_its_indexes_were_made_with_it(
     shared_install, start_node, tmp_path, monkeypatch, caplog
 ):
