@@ -28,6 +28,10 @@ def numbered(unit: str, size: int) -> str:
     return "".join(unit.format(n) for n in range(size // len(unit.format(size))))
 
 
+def deep(unit: str, size: int) -> str:
+    return "".join(unit.format(n) for n in range(min(1900, size // 500)))
+
+
 def han(size: int) -> str:
     return "".join(chr(0x4E00 + n % 20_000) for n in range(size // 3))
 
@@ -67,6 +71,19 @@ SHAPES: dict[str, Callable[[int], bytes]] = {
     "options": lambda n: warc("<select>" + repeated("<option selected>a", n)),
     "text before a table": lambda n: warc("<table>" + repeated("text <tr>", n)),
     "text in pieces": lambda n: warc(repeated("text </x>", n)),
+    "cells": lambda n: warc("<table><tr><th>a" + repeated("<tr><td rowspan=0>a<td>b", n)),
+    "wide cells": lambda n: warc("<table>" + numbered("<tr><th colspan={0}>a<td>b", n)),
+    "formulas": lambda n: warc(repeated("<span class=katex><math><mi>a</mi></math></span>", n)),
+    "nested formulas": lambda n: warc(deep("<span class=katex>", n) + repeated("<math/>", n)),
+    "nested hidden text": lambda n: warc(deep("<div class=tab hidden>" + "a" * 20, n) + "a" * n),
+    "streamed parts": lambda n: warc(
+        numbered("<template id=B:{0}></template><p>a</p><div hidden id=S:{0}>b</div>", n)
+    ),
+    "nested streamed parts": lambda n: warc(
+        deep("<template id=P:{0}></template><div hidden id=S:{0}>", n) + repeated("<p>a", n)
+    ),
+    "nested exponents": lambda n: warc(repeated("<sup>a" * 50 + "</sup>" * 50, n)),
+    "nested quotations": lambda n: warc(deep("<blockquote>", n) + repeated("<p>a", n)),
     "bodies": lambda n: warc(repeated("<body>a", n)),
     "misnested formatting": lambda n: warc(repeated("<b><p>a</b>a</p>", n)),
     "open comments": lambda n: warc("a" + repeated("<!--a>", n)),

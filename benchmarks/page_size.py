@@ -38,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=positive, default=3)
     rounds = parser.parse_args().rounds
-    usual = [page.html for page in labelled_pages()[::2]]
+    usual = [page.html for page in labelled_pages("extraction")[::2]]
     sides = usual, [enlarged(html) for html in usual]
     costs = [microseconds_a_kilobyte(sides) for _ in range(rounds)]
     medians = [median(own) for own in zip(*costs, strict=True)]

@@ -33,7 +33,7 @@ def extract_html(
     `url` is the page's address, from which a relative canonical address starts.
     """
     if not isinstance(url, str | None):
-        raise TypeError(f"`url` must be a str or None, not {type(url).__name__}.")
+        raise TypeError(f"The url must be a str or None, not {type(url).__name__}.")
     check_settings(ExtractionOptions(text_format=text_format))
     capture = Capture(id="", url=url or "", origin=Origin("", 0), media_type=HTML, body=_body(html))
     extraction = Extraction("", _model(language_model), text_format, reads_pdf=False)
@@ -49,9 +49,9 @@ def _body(html: object) -> bytes:
         # The mark overrides whatever charset the page declares.
         return BOM_UTF8 + html.encode("utf-8", "replace")
     if not isinstance(html, bytes | bytearray | memoryview):
-        raise TypeError(f"`html` must be the page as str or bytes, not {type(html).__name__}.")
+        raise TypeError(f"The page must be str or bytes, not {type(html).__name__}.")
     if page_type(HTML, body := bytes(html)) in (None, PDF):
-        raise InputError(f"`html` is binary or compressed data: it begins with {body[:12]!r}.")
+        raise InputError(f"The page is binary or compressed data: it begins with {body[:12]!r}.")
     return body
 
 

@@ -46,7 +46,7 @@ def test_a_stub_is_not_skipped():
     ("html", "options", "error", "message"),
     [
         (None, {}, TypeError, "str or bytes, not NoneType"),
-        (PAGE, {"url": b"/"}, TypeError, "`url` must be"),
+        (PAGE, {"url": b"/"}, TypeError, "url must be"),
         (PAGE, {"text_format": "md"}, WarcdexError, "text_format"),
         (PAGE, {"language_model": "absent.ftz"}, WarcdexError, "Cannot read the language model"),
         (gzip.compress(PAGE.encode(), mtime=0), {}, WarcdexError, "binary or compressed"),

@@ -47,7 +47,7 @@ def test_a_drawings_title_is_not_the_pages(page):
     ("html", "text"),
     [
         ("<div>one<p>two</p>three</div><ul><li>four<li>five", "one|two|three|four|five"),
-        ("<table><tr><th>one<td>two<tr><td>three", "one|two|three"),
+        ("<table><tr><th>one<td>two<tr><td>three", "one\ttwo\nthree\t"),
         ("one<hr>two<br> three", "one|two\nthree"),
         ("<p><b>W</b>ord <i>and</i> <a href=/>link</a>, hy&shy;phen", "Word and link, hyphen"),
         ("<pre>if a:\n    <b>go</b>()</pre><p>one\n  two", "if a:\n    go()|one two"),

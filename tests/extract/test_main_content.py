@@ -72,7 +72,7 @@ def in_site(content):
 def test_an_article_keeps_its_list_table_and_code(page):
     extras = "<ul><li>Hay<li>Oats</ul><table><tr><td>12<td>kg</table><pre>a\n b</pre>"
     body = page(in_site(STORY * 3 + extras + STORY * 3)).body
-    assert body == "\n\n".join([BODY] * 3 + ["Hay", "Oats", "12", "kg", "a\n b"] + [BODY] * 3)
+    assert body == "\n\n".join([BODY] * 3 + ["Hay", "Oats", "12\tkg", "a\n b"] + [BODY] * 3)
 
 
 @pytest.mark.parametrize("paragraphs", [1, 3, 9])
@@ -104,3 +104,36 @@ def test_a_shop_keeps_its_goods_and_prices(page):
 def test_text_without_spaces_is_content(page):
     text = "夜のうちに川が増水し、朝には低い牧草地が水に沈んだ。"
     assert page(in_site(f"<p>{text}" * 12)).body == "\n\n".join([text] * 12)
+
+
+def test_comments_stay_out_of_a_short_article_however_long_they_are(page):
+    comments = "".join(
+        f"<p>{n}: I do not agree with a word of it, and never will." for n in range(15)
+    )
+    html = f"<article>{STORY}<p>{' '.join(PARAGRAPHS)}</article><div id=comments>{comments}</div>"
+    assert page(html).body == f"{BODY}\n\n{' '.join(PARAGRAPHS)}"
+
+
+def test_a_request_for_consent_is_no_content_however_long_it_is(page):
+    purposes = "".join(
+        f"<p>Purpose {n} lets us and our partners store small files." for n in range(60)
+    )
+    html = in_site(f"<h1>Flood</h1>{STORY}") + f"<div id=onetrust-consent-sdk>{purposes}</div>"
+    assert page(html).body.removeprefix("Flood\n\n") == BODY
+
+
+def test_a_page_about_consent_keeps_its_text(page):
+    assert BODY in page(in_site(f"<div class=gdpr><h1>Consent</h1>{STORY}</div>")).body
+    assert BODY in page(in_site(f"<h1>Law</h1><main><section id=consent>{STORY}</main>")).body
+
+
+def test_a_reply_does_not_repeat_the_post_that_it_quotes(page):
+    post = " ".join(PARAGRAPHS)
+    html = f"<div>{post}</div><div><blockquote>{post}</blockquote>{STORY}</div>"
+    assert page(html).body == f"{post}\n\n{BODY}"
+
+
+def test_options_with_one_description_each_keep_it(page):
+    text = " ".join(PARAGRAPHS)
+    html = f"<dl><dt>high<dd>{text}<dt>low<dd>{text}</dl>"
+    assert page(html).body == f"high\n\n{text}\n\nlow\n\n{text}"

@@ -12,6 +12,7 @@ from warcio import ArchiveIterator
 
 from indexer.extract import passes
 from indexer.extract.html.content import html_content
+from indexer.extract.html.layout import REGION
 from indexer.extract.html.metadata import read_metadata
 from indexer.extract.html.trimming import trim, with_few_names
 from indexer.extract.html.walk import walk
@@ -31,21 +32,40 @@ def assert_same(markup, slack=0):
     trimmed = trim(markup)
     assert passes.trim(markup) == trimmed
     whole, slimmed = LexborHTMLParser(trimmed.markup), LexborHTMLParser(passes.slim(trimmed.markup))
-    assert read_metadata(slimmed, trimmed.statements) == read_metadata(whole, trimmed.statements)
+    metadata = read_metadata(whole, trimmed.statements)
+    assert read_metadata(slimmed, trimmed.statements) == metadata
     assert bool(slimmed.body) == bool(whole.body)
-    for noscript in (False, True) if whole.body else ():
-        layout = walk(whole.body, noscript)
-        assert passes.walk(whole.body, noscript) == layout
+    for is_shown in (lambda hidden: False, lambda hidden: True) if whole.body else ():
+        layout, asked = walked(walk, whole.body, is_shown)
+        assert walked(passes.walk, whole.body, is_shown) == (layout, asked)
         # Where a stray tag stood between two words, the space may now count as a link's too.
-        found = passes.walk(slimmed.body, noscript)
+        found = passes.walk(slimmed.body, is_shown)
         assert found._replace(counts=layout.counts) == layout
         assert all(abs(a - b) <= slack for a, b in zip(found.counts, layout.counts, strict=True))
-        assert passes.main_blocks(layout, shipped_model()) == main_blocks(layout, shipped_model())
+        assert_nested(layout)
+        page = layout, metadata.title, metadata.description, shipped_model()
+        assert passes.main_blocks(*page) == main_blocks(*page)
+
+
+def walked(walk, body, is_shown):
+    asked = []
+    return walk(body, lambda hidden: asked.append(hidden) or is_shown(hidden)), asked
+
+
+def assert_nested(layout):
+    """The compiled module relies on this, and checks no index."""
+    rows = [layout.regions[at : at + REGION] for at in range(0, len(layout.regions), REGION)]
+    assert len(rows) == len(layout.marks)
+    for number, (start, end, parent, _) in enumerate(rows[1:], 1):
+        outer = rows[parent] if parent else (0, len(layout.blocks))
+        assert parent < number and outer[0] <= start < end <= outer[1]
+    assert all(rows[owner][0] <= at < rows[owner][1] for at, owner in enumerate(layout.owners))
 
 
 TAGS = (
     "a b body br button div h1 h2 iframe img li nav noscript p pre script SCRIPT svg td time "
-    "title x-y meta style textarea select table input math font plaintext template dd main"
+    "title x-y meta style textarea select table input math font plaintext template dd main "
+    "sup sub del code span ol tr th caption blockquote label"
 )
 ATTRIBUTES = [
     *("", " href", " hidden", " hidden=until-found", " role=dialog", " a='>' b = \"<\"", " ="),
@@ -53,6 +73,9 @@ ATTRIBUTES = [
     *(" style='a:b;DISPLAY :\nnone'", " style=xdisplay:none", " xlink:href=a", " class"),
     *(" name=description content='A b'", " class=a class=nav", " class=n&#97;v", " type=hidden"),
     *(" id=navAd class='post x'", " class=a&amp;nav id=footer role=main"),
+    *(" colspan=2", " rowspan=3 start=5", " class=price-was", " class=material-icons", " id=S:1"),
+    *(" style='x:LINE-through'", " id=B:1", " shadowrootmode", " type=math/tex", " class=math"),
+    *(" role=presentation", " class=consent"),
     " a" * 300,
 ]
 PIECES = st.one_of(
@@ -66,9 +89,12 @@ PIECES = st.one_of(
     st.sampled_from(
         [b"<![CDATA[", b"]]>", b"<!--!>", b"</script>", b"</style>", b"Some words. " * 5]
     ),
-    st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\0a1.。語😀", max_size=8).map(str.encode),
+    st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\ue000\0\1a1.A\\。語😀", max_size=8).map(str.encode),
     st.binary(max_size=4),
     st.sampled_from([b"<!DOCTYPE a>", b"<svg><title>", b"<math><style>", b"<style>a</style>"]),
+    st.sampled_from(
+        b"<table><tr><td>a<td>b <tr><th>c <td> </table> <br><br> <!--$--> $19 2".split()
+    ),
 )
 
 
@@ -107,7 +133,7 @@ def test_both_paths_have_the_same_limits():
     assert_same(b"<div>" * (MAX_DEPTH - 1) + b"Text")
     for either in (passes.walk, walk):
         with pytest.raises(TooDeepError):
-            either(LexborHTMLParser("<div>" * MAX_DEPTH).body, False)
+            either(LexborHTMLParser("<div>" * MAX_DEPTH).body, bool)
 
 
 def test_documents_are_the_same_without_the_compiled_module(fasttext_model):

@@ -7,7 +7,7 @@ from indexer.document.capture import HTML, Capture, Origin, TableRows
 from indexer.extract.facts.stated import Facts, page_facts
 from indexer.extract.html.embedded import embedded_markup
 from indexer.extract.html.metadata import MAX_TITLE, Metadata, metadata_of, read_metadata
-from indexer.extract.html.page_text import PageText, page_text
+from indexer.extract.html.page_text import PageText, page_text, whole_text
 from indexer.extract.html.refresh import is_stub
 from indexer.extract.html.tree import parse, parse_trimmed
 from indexer.extract.limits import PAST_THE_LIMITS, TooDeepError
@@ -77,7 +77,7 @@ def html_content(
     statements = trimmed.statements
     tree, is_cut = parse_trimmed(trimmed, text_only=True)
     metadata = read_metadata(tree, statements)
-    text = page_text(tree, markup, text_format)
+    text = page_text(tree, markup, metadata, text_format)
     is_short = len(text.full_body) < _MOST_SHELL_CHARACTERS
     if is_short and (embedded := embedded_markup(statements, markup)):
         text, is_data_cut = _with_embedded(text, embedded, text_format)
@@ -101,10 +101,9 @@ def html_content(
 
 def _with_embedded(shown: PageText, embedded: bytes, text_format: str) -> tuple[PageText, bool]:
     """The text of the page's data if there is much more of it, and whether that was cut."""
-    markup = b"<main><article>" + embedded
     try:
-        tree, is_cut = parse(markup, text_only=True)
-        held = page_text(tree, markup, text_format)
+        tree, is_cut = parse(embedded, text_only=True)
+        held = whole_text(tree, embedded, text_format)
     except TooDeepError:
         return shown, False
     if len(held.full_body) <= _EMBEDDED_FACTOR * len(shown.full_body):

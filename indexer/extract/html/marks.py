@@ -12,8 +12,9 @@ _BY_WORD = {
     "byline": "author bio byline meta tags",
     "caption": "caption credit",
     "advert": "ad ads advert advertisement advertising banner sponsor sponsored",
-    "notice": "alertdialog consent cookie cookies cta dialog gdpr login modal newsletter overlay "
-    "popup signup subscribe subscription",
+    "notice": "alertdialog cookie cookies cta dialog login modal newsletter overlay popup signup "
+    "subscribe subscription",
+    "consent": "consent cookiebot cookieconsent didomi gdpr onetrust usercentrics",
     "sidebar": "complementary sidebar",
     "form": "",
     "widget": "aside box card module side teaser widget",
@@ -29,8 +30,40 @@ _BY_WORD = {
     "item": "",
     "cell": "",
     "code": "",
-    "quotation": "",
+    "quotation": "blockquote quote",
     "landmark": "",
+    "disclosure": "accordion answer collapse collapsed collapsible expand expandable expanded faq "
+    "full more panel readmore spoiler tab tabcontent tabpanel tabs toggle",
+    "entrance": "animate animated reveal wow",
+    "wrapper": "app container page root site wrap wrapper",
+    "status": "alert confirmation empty error errors fail loading noscript success thank thanks "
+    "tooltip warning",
+    "former": "compare old strike strikethrough through was",
+    "icon": "icon icons symbols",
+    "material": "material",
+    "formula": "arithmatex latex math mathjax tex",
+    "field": "",
+    "scriptless": "",
+    "hidden": "",
+    "grid": "",
+    "product": "pdp product products sku",
+    "price": "amount price prices pricing",
+    "review": "rating ratings review reviews stars testimonial testimonials",
+    "purchase": "buy cart checkout delivery quantity shipping variant wishlist",
+    "message": "cooked forum message messages postbody replies reply thread topic",
+    "signature": "sig signature",
+    "user": "avatar member poster profile user username",
+    "action": "action actions btn button buttons controls tools vote",
+    "specification": "attribute attributes detail details feature features spec specification "
+    "specifications specs",
+    "edited": "doc docs documentation editor markdown prose rich richtext rte wysiwyg",
+    "hero": "hero jumbotron",
+    "filter": "facet facets filter filters sort",
+    "contents": "toc",
+    "collection": "carousel collection grid items list results",
+    "folded": "dropdown hidden hide mobile sr visually",
+    "margin": "bottom foot left right",
+    "latest": "last latest news recent",
 }
 _BY_TAG = {
     "navigation": "nav",
@@ -50,6 +83,8 @@ _BY_TAG = {
     "code": "listing plaintext pre xmp",
     "quotation": "blockquote",
     "landmark": "article main",
+    "field": "input",
+    "scriptless": "noscript",
 }
 MARKS = tuple(_BY_WORD)
 FURNITURE_MARKS = MARKS.index("widget")
@@ -57,6 +92,10 @@ FURNITURE_MARKS = MARKS.index("widget")
 FURNITURE = (1 << FURNITURE_MARKS) - 1
 # Such a class tells what an element has or is about (`has-sidebar`, `tag-cookies`), not what it is.
 TRAITS = (b"category", b"has", b"no", b"tag", b"with")
+
+
+def bits(marks: str) -> int:
+    return sum(1 << MARKS.index(mark) for mark in marks.split())
 
 
 def _bits(names_by_mark: dict[str, str]) -> dict[str, int]:

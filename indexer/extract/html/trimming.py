@@ -36,9 +36,15 @@ _MEANINGFUL_TAGS.update(
     b"image kbd keygen mark mi mn mo ms mtext object optgroup param rb rtc ruby search span sub "
     b"sup tbody tfoot thead var".split()
 )
+# And these to formulas.
+_MEANINGFUL_TAGS.update(
+    b"annotation mfenced mfrac mjx-container mover mphantom mroot msqrt msub msubsup msup mtable "
+    b"mtr munder munderover".split()
+)
 _READ_ATTRIBUTES = frozenset(
-    b"alt class color content encoding face hidden href id itemprop name property rel role size "
-    b"style type".split()
+    b"alt alttext class color colspan content datetime display encoding face hidden href "
+    b"http-equiv id itemprop lang name property rel role rowspan shadowrootmode size start style "
+    b"title type xml:lang".split()
 )
 _SHARED_NAMES = 256
 

@@ -1,67 +1,95 @@
 """Chooses the blocks that are a page's main content.
 
-The model decides first. It has learnt from articles, so rules then add what other kinds of page
-need.
+The model decides first. Rules then mend what it gets wrong on pages unlike those it has seen.
 """
-
-from itertools import compress
 
 import numpy as np
 
 from indexer.extract.html.layout import Layout
+from indexer.extract.html.marks import MARKS
+from indexer.extract.main_content.bearings import Bearings, bearings
+from indexer.extract.main_content.features import features
 from indexer.extract.main_content.model import Model
-from indexer.extract.main_content.survey import LINKS, OPEN_SIZE, PROSE, SIZE, Flags, Survey, survey
+from indexer.extract.main_content.survey import ANCESTORS, LINKS, SIZE, Flags, Survey, survey
 
-# Below even odds, since a lost paragraph is worse than a kept menu.
-LOG_ODDS = -0.3
-PROSE_LOG_ODDS = -1.0
-# The model has seen no page this small.
 SMALL_PAGE = 1500
-# The model has missed the point of a page if it keeps less than this of the core's text.
-LEAST_CORE_SHARE = 0.5
-LITTLE_TEXT = 400
+LITTLE_TEXT = 300
 LIST_SHARE = 0.5
+LONG_COPY = 100
+# What belongs to the text around it, however little it looks like prose.
+PARTS_OF_TEXT = ("code", "grid", "heading", "item", "quotation")
+
+# Bounds the memory for a page of very many blocks.
+_BLOCKS_AT_ONCE = 1024
 
 
-def main_blocks(layout: Layout, model: Model) -> tuple[list[str], list[str]]:
-    """The main content, and the same without code. Empty when nothing stands out."""
+def main_blocks(
+    layout: Layout, title: str, description: str, model: Model
+) -> tuple[list[int], list[int]]:
+    """The numbers of the main content's blocks, and of those that are not code."""
     if not layout.blocks:
         return [], []
     page = survey(layout)
-    by_rules, code = page.by_rules(), page.marked("code")
-    log_odds, size = model.log_odds(page), page.amounts[SIZE]
-    kept = log_odds > np.where(by_rules & (page.amounts[PROSE] > 0), PROSE_LOG_ODDS, LOG_ODDS)
-    chosen = size.dot(kept)
+    found = bearings(layout, page, title, description)
+    log_odds = model.log_odds(features(layout, page, found, _BLOCKS_AT_ONCE), page, found)
+    kept = mended(log_odds > 0, page, found)
+    return kept.nonzero()[0].tolist(), (kept & ~page.marked("code")).nonzero()[0].tolist()
+
+
+def mended(by_model: Flags, page: Survey, found: Bearings) -> Flags:
+    allowed = ~_asks_for_consent(page, found)
+    kept, by_rules, is_open = by_model & allowed, page.by_rules() & allowed, page.is_open & allowed
+    kept &= is_open | ~page.marked("footer")
+    _keep_lists_whole(kept, is_open & page.marked("item"), page)
     if page.before[SIZE, -1] < SMALL_PAGE:
-        kept = (kept | by_rules | page.marked("headline")) & page.is_open
-    elif 2 * page.amounts[OPEN_SIZE].dot(kept) < chosen < page.before[OPEN_SIZE, -1]:
-        # With no article to find, the model has taken a notice or a footer for one.
-        kept = (kept | by_rules) & page.is_open
-    elif chosen < max(SMALL_PAGE, LEAST_CORE_SHARE * size.dot(by_rules)):
-        # A product, say, whose details are short lines.
+        kept = (kept | by_rules | page.marked("headline")) & is_open
+    elif page.amounts[SIZE].dot(kept) < LITTLE_TEXT:
         kept |= by_rules
-    kept |= by_rules & code
-    headings = page.marked("heading") & page.is_open & (page.amounts[LINKS] == 0)
+    kept |= by_rules & page.marked("code")
+    _keep_parts_amid_text(kept, by_rules & np.any([*map(page.marked, PARTS_OF_TEXT)], 0))
+    _keep_link_list(kept, is_open, page)
+    kept &= ~_is_echo(kept, page, found)
+    headings = page.marked("heading") & is_open & (page.amounts[LINKS] == 0)
     kept[:-1] |= headings[:-1] & kept[1:]
-    places = kept.nonzero()[0]
-    if not len(places):
-        kept = page.is_open
-    else:
-        first, last = places.item(0), places.item(-1)
-        listed = by_rules & (page.marked("item") | page.marked("cell"))
-        kept[first:last] |= listed[first:last]
-        _keep_link_list(page, first, kept)
-    main = list(compress(layout.blocks, kept.tolist()))
-    return main, list(compress(layout.blocks, (kept & ~code).tolist())) if code.any() else main
+    return next(each for each in (kept, is_open, allowed, ~allowed) if each.any())
 
 
-def _keep_link_list(page: Survey, first: int, kept: Flags) -> None:
-    """In a directory or a table of contents, the links are the content."""
-    size = page.amounts[SIZE].dot(kept)
-    if size >= SMALL_PAGE:
+def _asks_for_consent(page: Survey, found: Bearings) -> Flags:
+    """Such a dialog may well have most of a page's prose. Content about consent lies elsewhere."""
+    regions = page.lineages[ANCESTORS + MARKS.index("consent")]
+    holds_headline = found.has_headline & (found.with_headline[regions] == regions)
+    asks: Flags = (regions > 0) & ~holds_headline & ~page.marked("landmark")
+    return asks
+
+
+def _is_echo(kept: Flags, page: Survey, found: Bearings) -> Flags:
+    """A reply quotes a post, or a page has its text once more for small screens.
+
+    Among peers a copy says something new, such as that another option has the same effect.
+    """
+    is_copy = kept[found.originals] & (found.peers != found.peers[found.originals])
+    is_echo: Flags = is_copy & (page.amounts[SIZE] > LONG_COPY) & ~page.marked("code")
+    return is_echo
+
+
+def _keep_lists_whole(kept: Flags, is_item: Flags, page: Survey) -> None:
+    lists, votes = page.lineages[0], page.amounts[SIZE] * is_item * (2 * kept - 1)
+    kept |= is_item & (np.bincount(lists, votes)[lists] > 0)
+
+
+def _keep_parts_amid_text(kept: Flags, is_part: Flags) -> None:
+    others = (~is_part).nonzero()[0]
+    for before, after in zip(others[:-1].tolist(), others[1:].tolist(), strict=True):
+        if kept[before] and kept[after]:
+            kept[before:after] = True
+
+
+def _keep_link_list(kept: Flags, is_open: Flags, page: Survey) -> None:
+    """In a directory or a table of contents, the links after a little text are the content."""
+    if not kept.any() or page.amounts[SIZE].dot(kept) >= SMALL_PAGE:
         return
-    links = page.amounts[LINKS] * (page.is_open & ~kept)
-    if size < LITTLE_TEXT and links.sum() > size:
-        kept |= page.is_open
-    elif links[first:].sum() > LIST_SHARE * page.before[SIZE, -1]:
-        kept[first:] |= page.is_open[first:]
+    start = end = kept.nonzero()[0][-1] + 1
+    while end < len(kept) and is_open[end] and page.amounts[LINKS, end]:
+        end += 1
+    if page.before[LINKS, end] - page.before[LINKS, start] > LIST_SHARE * page.before[SIZE, -1]:
+        kept[start:end] = True

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from indexer.extract.html.layout import ANCESTORS
+from indexer.extract.html import layout as rules
+from indexer.extract.html.layout import COUNTS, Layout
+from indexer.extract.html.marks import MARKS
+from indexer.extract.main_content.bearings import Bearings
 from indexer.extract.main_content.survey import (
-    AMOUNTS,
+    ANCESTORS,
     BLOCKS,
     LINKS,
     OPEN_PROSE,
@@ -18,50 +21,108 @@ from indexer.extract.main_content.survey import (
     Survey,
 )
 
+Rows = NDArray[np.float32]
+
 # Spans of blocks, counted from a block's own place: itself, its neighbours, its surroundings.
-WINDOWS = np.array([(0, 1), (-1, 0), (1, 2), (-4, 0), (1, 5), (-15, 0), (1, 16)]).T[:, :, None]
-_SHARES = np.array([LINKS, OPEN_SIZE, PROSE])
-_PLACES = np.array([BLOCKS, PROSE, OPEN_PROSE])
-COUNT_CAPS = np.array([[10], [10], [1], [2]], np.intc)
+WINDOWS = ((0, 1), (-1, 0), (1, 2), (-4, 0), (1, 5), (-15, 0), (1, 16))
+# Of the counts from `ended` on.
+COUNT_CAPS = (1, 3, 6, 3, 6)
 # A mark says less of a block, the more of the page it covers.
 MARK_FADING = 0.8
+MOST_LEVELS_APART = 4
+
+_ENDED = COUNTS.index("ended")
 
 
-def features(page: Survey, at_once: int) -> Iterator[NDArray[np.float32]]:
-    """A row for each block, in matrices of up to `at_once` rows."""
-    whole = page.before[:, -1:] + 1
+def features(layout: Layout, page: Survey, found: Bearings, at_once: int) -> Iterator[Rows]:
+    """A row for each block, in matrices of up to `at_once` rows.
+
+    A row ends with the marks of the regions around the block, and those of the elements in it.
+    """
+    whole = page.before[:, -1] + 1
     regions = _profile(page.held, whole)
-    strength = (1 - page.held[PROSE] * (MARK_FADING / whole[PROSE])).astype(np.float32)
+    strength = 1 - page.held[PROSE] * (MARK_FADING / whole[PROSE])
     strength[0] = 0
+    columns = *_own(page, whole), *_placed(page, found, whole), *_likeness(page, found, whole)
+    measures = np.empty((len(columns), len(page.owners)), np.float32)
+    for row, column in zip(measures, columns, strict=True):
+        row[:] = column
+    inner_marks, bits = np.array(layout.inner_marks), np.arange(len(MARKS), dtype=np.uint64)
     for start in range(0, len(page.owners), at_once):
-        end = min(start + at_once, len(page.owners))
-        places, count = np.arange(start, end), end - start
-        lineages, counts = page.lineages[:, start:end], page.counts[:, start:end]
-        edges = page.before.take(places + WINDOWS, 1, mode="clip")
-        is_open, in_core = page.is_open[start:end], page.in_core[start:end]
+        places = np.arange(start, min(start + at_once, len(page.owners)))
+        lineages = page.lineages[:, places]
+        edges = ([page.before.take(places + at, 1, mode="clip") for at in w] for w in WINDOWS)
         yield np.concatenate(
             (
-                _profile((edges[:, 1] - edges[:, 0]).reshape(len(AMOUNTS), -1), whole).reshape(
-                    -1, count
-                ),
-                regions.take(lineages[:ANCESTORS], 1).reshape(-1, count),
-                strength.take(lineages[ANCESTORS:]),
-                counts[1:-2] / counts[0],
-                np.minimum(counts[-4:], COUNT_CAPS),
-                page.before[_PLACES, start:end] / whole[_PLACES],
-                (is_open, in_core, is_open & in_core, places < page.core[0]),
-                page.held[BLOCKS].take(page.owners[None, start:end]) > 1,
+                *(_profile(end - first, whole) for first, end in edges),
+                *(regions[:, ancestors] for ancestors in lineages[:ANCESTORS]),
+                measures[:, places],
+                strength[lineages[ANCESTORS:]],
+                inner_marks[places] >> bits[:, None] & 1,
             ),
             dtype=np.float32,
         ).T
 
 
-def _profile(amounts: Floats, whole: Floats) -> NDArray[np.float32]:
-    """Of stretches of text: how long their blocks are, what they are made of, what they weigh."""
-    brief = amounts.astype(np.float32)
-    size = brief[SIZE] + 1
-    profile = np.empty((5, len(size)), np.float32)
-    np.divide(brief.take(_SHARES, 0), size, out=profile[:3])
-    np.log(size / (brief[BLOCKS] + 1), out=profile[3])
-    np.sqrt(brief[OPEN_PROSE] / whole.item(OPEN_PROSE), out=profile[4])
-    return profile
+def _profile(amounts: Floats, whole: Floats) -> Floats:
+    """Of stretches of text: what they are made of, how long their blocks are, what they weigh."""
+    size = amounts[SIZE] + 1
+    return np.vstack(
+        (
+            amounts[[LINKS, OPEN_SIZE, PROSE]] / size,
+            _growth(size / (amounts[BLOCKS] + 1)),
+            np.sqrt(amounts[OPEN_PROSE] / whole[OPEN_PROSE]),
+        )
+    )
+
+
+def _growth(amounts: ArrayLike) -> Floats:
+    """Over the sizes of a page this is much like a logarithm, and far quicker."""
+    roots: Floats = np.sqrt(np.sqrt(amounts))
+    return roots
+
+
+def _own(page: Survey, whole: Floats) -> Iterator[ArrayLike]:
+    counts, kinds = page.counts, page.regions[rules.KIND, page.owners]
+    yield from counts[1:_ENDED] / counts[0]
+    yield from (
+        np.minimum(count, cap) for count, cap in zip(counts[_ENDED:], COUNT_CAPS, strict=True)
+    )
+    yield from (np.minimum(counts[COUNTS.index(name)], 10) for name in ("stops", "digits"))
+    yield np.sqrt(page.amounts[SIZE] / whole[SIZE])
+    yield from (kinds == kind for kind in (rules.H1 + 1, rules.H1 + 2, rules.ITEM, rules.CELL))
+    yield page.held[BLOCKS, page.owners] > 1
+    yield from (page.is_open, page.in_core, page.is_open & page.in_core)
+    yield from (_growth(whole[PROSE]), _growth(whole[BLOCKS]), whole[OPEN_PROSE] / whole[PROSE])
+
+
+def _placed(page: Survey, found: Bearings, whole: Floats) -> Iterator[ArrayLike]:
+    """On the page, and seen from its headline and its first paragraph."""
+    yield from (page.before[amount, :-1] / whole[amount] for amount in (BLOCKS, PROSE, OPEN_PROSE))
+    yield page.before[BLOCKS, :-1] < page.core[0]
+    since = page.before[:, :-1] - page.before[:, [found.headline]]
+    yield from (found.title_shares, found.is_described, found.has_headline)
+    yield from (since[BLOCKS] == 0, since[BLOCKS] > 0, since[PROSE] / whole[PROSE])
+    yield from (_growth(np.maximum(sign * since[BLOCKS], 0)) for sign in (1, -1))
+    yield from (_growth(abs(since[amount])) for amount in (PROSE, LINKS))
+    depths = found.depths[page.owners]
+    for around in found.with_headline[page.owners], found.with_lead[page.owners]:
+        held = page.held[:, around]
+        yield from (held[PROSE] / whole[PROSE], held[BLOCKS] / whole[BLOCKS])
+        yield from (held[LINKS] / (held[SIZE] + 1), np.sqrt(depths - found.depths[around]))
+    yield np.clip(depths - depths[found.lead], -MOST_LEVELS_APART, MOST_LEVELS_APART)
+    yield _growth(depths)
+
+
+def _likeness(page: Survey, found: Bearings, whole: Floats) -> Iterator[ArrayLike]:
+    places, peers = np.arange(len(page.owners)), found.peers
+    is_copy, copies = found.originals != places, np.bincount(found.originals)[found.originals]
+    yield from (is_copy, (copies > 1) & ~is_copy, _growth(copies - 1))
+    yield is_copy * np.minimum(page.amounts[SIZE] / 100, 1)
+    amounts = *page.amounts[[BLOCKS, SIZE, LINKS, PROSE]], is_copy
+    count, size, links, prose, copied = (np.bincount(peers, each)[peers] for each in amounts)
+    lasts = np.zeros_like(peers)
+    np.maximum.at(lasts, peers, places)
+    yield from (_growth(count), _growth(size / count), links / size, np.sqrt(prose / whole[PROSE]))
+    yield from (count / (lasts[peers] - peers + 1), copied / count)
+    yield from (places == peers, places == lasts[peers], peers == peers[found.lead])

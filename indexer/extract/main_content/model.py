@@ -1,45 +1,92 @@
-"""A network with one hidden layer, which scores blocks. benchmarks/train_model.py makes it."""
+"""The network that scores blocks. benchmarks/train_model.py makes it.
+
+Its first layer reads a block's features and sums them up in a short message. Its second layer
+also hears the messages of other blocks, so that it can tell a reply from a comment.
+"""
 
 from array import array
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from indexer.extract.main_content.features import features
-from indexer.extract.main_content.survey import Survey
+from indexer.extract.html.layout import END, START
+from indexer.extract.main_content.bearings import Bearings
+from indexer.extract.main_content.features import Rows
+from indexer.extract.main_content.survey import SIZE, Floats, Places, Survey
 
 MODEL_FILE = files(__package__) / "model.json"
-# Bounds the memory for a page of very many blocks.
-_BLOCKS_AT_ONCE = 1024
+NEIGHBOURS = 4
+HEARD_ANCESTORS = 3
 
 
 @dataclass(frozen=True)
 class Model:
-    hidden_weights: NDArray[np.float32]
-    hidden_biases: NDArray[np.float32]
-    weights: NDArray[np.float32]
-    bias: NDArray[np.float32]
+    """The last row of each matrix has its biases."""
+
+    first: Rows
+    messages: Rows
+    second: Rows
+    """From the first layer's units."""
+    heard: Rows
+    """To the second layer as well, from the messages. It has no biases."""
+    last: Rows
 
     @cached_property
     def flat(self) -> "array[float]":
         """All numbers in a row, for the compiled module."""
-        parts = self.hidden_weights, self.hidden_biases, self.weights, self.bias
-        return array("f", np.concatenate(parts, axis=None).tolist())
+        return array("f", np.concatenate(astuple(self), axis=None, dtype=np.float32).tobytes())
 
-    def log_odds(self, page: Survey) -> NDArray[np.float32]:
+    def log_odds(self, features: Iterable[Rows], page: Survey, found: Bearings) -> Floats:
         """For each block, that it is main content."""
-        return np.concatenate(
-            [
-                np.maximum(rows @ self.hidden_weights + self.hidden_biases, 0) @ self.weights
-                + self.bias
-                for rows in features(page, _BLOCKS_AT_ONCE)
-            ]
-        )
+        units = (np.maximum(_layer(rows, self.first), 0) for rows in features)
+        outputs = [(_layer(each, self.messages), _layer(each, self.second)) for each in units]
+        said, second = (np.concatenate(each) for each in zip(*outputs, strict=True))
+        heard = _heard(said / (1 + abs(said)), page, found)
+        for messages, weights in zip(heard, np.split(self.heard, len(heard)), strict=True):
+            second += messages @ weights
+        return _layer(np.maximum(second, 0), self.last)[:, 0].astype(float)
+
+
+def heard_spans(page: Survey, found: Bearings) -> tuple[Places, Places]:
+    """The starts and ends of the spans that each block hears the mean message of.
+
+    These are its neighbours, its regions, the page, and what lies between the headline and it.
+    """
+    count, ancestors = len(page.owners), page.lineages[:HEARD_ANCESTORS]
+    places = np.arange(count)
+    spans = (
+        (places - NEIGHBOURS, places),
+        (places + 1, places + 1 + NEIGHBOURS),
+        *zip(page.regions[START, ancestors], page.regions[END, ancestors], strict=True),
+        (places * 0, places * 0 + count),
+        (np.minimum(places, found.headline), places),
+    )
+    starts, ends = np.clip(spans, 0, count).swapaxes(0, 1)
+    return starts, ends
+
+
+def _heard(messages: Rows, page: Survey, found: Bearings) -> list[Floats]:
+    """After the means of the spans come that of the peers, and the peak since the headline."""
+    weights = np.sqrt(page.amounts[SIZE])[:, None]
+    weighted = np.hstack((messages * weights, weights))
+    before = np.vstack((0 * weighted[:1], weighted.cumsum(0)))
+    by_peers = np.zeros_like(weighted)
+    np.add.at(by_peers, found.peers, weighted)
+    spans = zip(*heard_spans(page, found), strict=True)
+    sums = *(before[ends] - before[starts] for starts, ends in spans), by_peers[found.peers]
+    peaks = np.full(messages.shape, -1.0)
+    peaks[found.headline :] = np.maximum.accumulate(messages[found.headline :])
+    return [*(each[:, :-1] / (each[:, -1:] + 1) for each in sums), peaks]
+
+
+def _layer(rows: Rows, weights: Rows) -> Rows:
+    sums: Rows = rows @ weights[:-1] + weights[-1]
+    return sums
 
 
 @cache

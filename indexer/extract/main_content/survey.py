@@ -5,17 +5,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.extract.html.layout import ANCESTORS, COUNTS, LINEAGE, Layout
+from indexer.extract.html.layout import COUNTS, END, PARENT, REGION, START, Layout
 from indexer.extract.html.marks import FURNITURE_MARKS, MARKS
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intc]
+Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 AMOUNTS = BLOCKS, SIZE, LINKS, PROSE, OPEN_SIZE, OPEN_PROSE, GAIN = range(7)
 """What is summed over blocks. Open text is outside furniture; gain is prose less all else."""
 
+ANCESTORS = 4
+"""A region's lineage begins with so many regions around it that differ in size, inner ones first.
+Then comes for each mark the innermost region that has it."""
+
 _LENGTH, _LINKED, _WIDE = map(COUNTS.index, ("length", "linked", "wide"))
+_COMMENTS = MARKS.index("comments")
 # A block's prose is its size past this, less its links: labels and menu items have none.
 LABEL_SIZE = 30
 LABEL_COST = 5
@@ -23,6 +29,8 @@ LABEL_COST = 5
 WRAPPER_SHARE = 0.6
 # Or the footer would be the wrapper of a shop or a list, which have no prose of their own.
 OTHER_TEXT_WEIGHT = 0.25
+# After this much prose, comments are no wrapper however long they are.
+PROSE_BEFORE_COMMENTS = 200
 LEAST_PROSE_SHARE = 0.8
 # An outer region is taken only if it is clearly better than the one inside it.
 GROWTH = 1.1
@@ -37,7 +45,9 @@ class Survey(NamedTuple):
 
     counts: Integers
     owners: Integers
-    lineages: NDArray[np.intp]
+    regions: Places
+    """As the layout has them."""
+    lineages: Integers
     """Of each block's region."""
     amounts: Floats
     before: Floats
@@ -64,9 +74,8 @@ def survey(layout: Layout) -> Survey:
     """The layout must have a block."""
     counts = np.frombuffer(layout.counts, np.intc).reshape(-1, len(COUNTS)).T
     owners = np.frombuffer(layout.owners, np.intc)
-    spans = np.frombuffer(layout.spans, np.intc).reshape(-1, 2).T.astype(np.intp, order="C")
-    by_region = np.frombuffer(layout.lineages, np.intc).reshape(-1, LINEAGE)
-    lineages = by_region.take(owners, 0).T.astype(np.intp, order="C")
+    regions = np.frombuffer(layout.regions, np.intc).reshape(-1, REGION).T.astype(np.intp)
+    spans, lineages = regions[:2], _lineages(regions, layout).take(owners, 0).T
 
     amounts = np.ones((len(AMOUNTS), len(owners)))
     # An East Asian character says as much as three letters.
@@ -84,18 +93,34 @@ def survey(layout: Layout) -> Survey:
     core = _core(spans, held, before[OPEN_PROSE, -1]) or (0, len(owners))
     in_core = np.zeros(len(owners), np.bool_)
     in_core[core[0] : core[1]] = True
-    return Survey(counts, owners, lineages, amounts, before, held, is_open, core, in_core)
+    return Survey(counts, owners, regions, lineages, amounts, before, held, is_open, core, in_core)
 
 
-def _outside_furniture(
-    amounts: Floats, spans: NDArray[np.intp], lineages: NDArray[np.intp]
-) -> Flags:
+def _lineages(regions: Places, layout: Layout) -> Integers:
+    rows = np.zeros((len(layout.marks), ANCESTORS + len(MARKS)), np.intc)
+    sizes, parents = (regions[END] - regions[START]).tolist(), regions[PARENT].tolist()
+    for region, (parent, marks) in enumerate(zip(parents, layout.marks, strict=True)):
+        rows[region] = row = rows[parent].copy()
+        if 1 < sizes[region] != sizes[parent]:
+            rows[region, :ANCESTORS] = region, *row[: ANCESTORS - 1]
+        while marks:
+            mark = marks.bit_length() - 1
+            rows[region, ANCESTORS + mark], marks = region, marks ^ 1 << mark
+    return rows
+
+
+def _outside_furniture(amounts: Floats, spans: Places, lineages: Integers) -> Flags:
     weights = amounts[PROSE] + OTHER_TEXT_WEIGHT * amounts[SIZE]
     before = np.zeros(len(weights) + 1)
     total = weights.cumsum(out=before[1:])[-1]
     is_part = before[spans[1]] - before[spans[0]] <= total * WRAPPER_SHARE
     is_part[0] = False
     in_furniture = is_part.take(lineages[ANCESTORS : ANCESTORS + FURNITURE_MARKS])
+    comments, prose_before = (
+        lineages[ANCESTORS + _COMMENTS],
+        amounts[PROSE].cumsum() - amounts[PROSE],
+    )
+    in_furniture[_COMMENTS] |= prose_before[spans[0, comments]] > PROSE_BEFORE_COMMENTS
     is_open: Flags = ~np.logical_or.reduce(in_furniture)
     if weights.dot(is_open) < min(LITTLE_PROSE, total * LEAST_OPEN_SHARE):
         # The names misled: this is a thread of comments, or a page built from widgets.
@@ -103,7 +128,7 @@ def _outside_furniture(
     return is_open
 
 
-def _core(spans: NDArray[np.intp], held: Floats, prose: float) -> tuple[int, int] | None:
+def _core(spans: Places, held: Floats, prose: float) -> tuple[int, int] | None:
     best, gain_to_beat = None, float("-inf")
     # Regions that hold most of the prose lie inside one another.
     nested = (held[OPEN_PROSE] > prose * LEAST_PROSE_SHARE).nonzero()[0][::-1]

@@ -11,9 +11,9 @@ from cpython cimport array
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
-    PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
+    PyUnicode_Find, PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
 )
-from libc.math cimport INFINITY, logf, rint, sqrtf
+from libc.math cimport INFINITY, rint, sqrtf
 from libc.stdlib cimport calloc, free, malloc
 from libc.stdint cimport uint32_t, uint64_t, uintptr_t
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
@@ -24,12 +24,10 @@ import os
 
 import selectolax.lexbor
 
-from indexer.extract.main_content import features
-from indexer.extract.html import layout
+from indexer.extract.html import inline as inline_text, layout, tables
 from indexer.extract import limits
-from indexer.extract.main_content import choice as main_content
 from indexer.extract.html import marks
-from indexer.extract.main_content import survey
+from indexer.extract.main_content import bearings, choice, features, model as network, survey
 from indexer.extract.html import trimming
 
 ctypedef const unsigned char *Bytes
@@ -59,15 +57,9 @@ cdef Number tag_id = <Number> exported(b"lxb_dom_node_tag_id_noi")
 cdef Kind node_type = <Kind> exported(b"lxb_dom_node_type_noi")
 
 cdef enum:
-    TEXT, BREAK, IMAGE, UNSEEN, NOSCRIPT, INLINE, STRESS, ANCHOR, CONTROL, BLOCK, HEADING, PRE
-cdef enum:
-    LINKED = 1, STRESSED = 2, MARKED = 4, PREFORMATTED = 8
-cdef enum:
     FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8, VOID = 16, FOREIGN = 32
 cdef enum:
-    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 512, NAME_SLOTS = 2048, KNOWN_NAMES = 1024
-cdef enum:
-    SOFT_HYPHEN = 0xAD, TRAIT = 1
+    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 1024, NAME_SLOTS = 2048, KNOWN_NAMES = 1024
 
 
 # Words in any case, known by a 64-bit hash.
@@ -174,6 +166,10 @@ cdef inline uint64_t exact_key(Bytes at, Bytes end) noexcept:
 
 
 include "_trimming.pxi"
+include "_attributes.pxi"
+include "_blocks.pxi"
 include "_walk.pxi"
 include "_slimming.pxi"
+include "_survey.pxi"
+include "_features.pxi"
 include "_scoring.pxi"

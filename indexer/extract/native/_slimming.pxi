@@ -2,11 +2,10 @@
 # There is no twin: without this pass the fields are the same.
 
 cdef enum:
-    UNSEEN_TEXT = 1, KEPT_TEXT = 2, OTHER_RULES = 4, WHOLE_TAG = 8, META = 16, ENDS_MARKUP = 32
+    UNSEEN_TEXT = 1, KEPT_TEXT = 2, OTHER_RULES = 4, WHOLE_TAG = 8, FORMULA_SOURCE = 16
+    ENDS_MARKUP = 32, OPENS_BLOCK = 64, KEEPS_SPACES = 128, UNSEEN_VOID = 256
 cdef enum:
-    OPENS_BLOCK = 64, KEEPS_SPACES = 128, UNSEEN_VOID = 256
-cdef enum:
-    NAMING = 15, STYLE = 16, HIDDEN = 32, HREF = 64
+    ID = 2, NAMING = 15, STYLE = 16, HIDDEN = 32, HREF = 64, NUMBERING = 896
 
 cdef Words slimmed_tags, read_names
 cdef unsigned char name_ends[256]
@@ -19,7 +18,9 @@ add_words(&slimmed_tags, b"math select svg".split(), OTHER_RULES)
 # The parser itself looks at the attributes of these.
 add_words(&slimmed_tags, {*trimming.FORMATTING, *trimming.ROOTS} - {b"a"}, WHOLE_TAG)
 add_words(&slimmed_tags, b"annotation-xml input".split(), WHOLE_TAG)
-add_words(&slimmed_tags, [b"meta"], META)
+# The walk reads more of these.
+add_words(&slimmed_tags, b"pre table template".split(), WHOLE_TAG)
+add_words(&slimmed_tags, [b"script"], FORMULA_SOURCE)
 add_words(&slimmed_tags, [b"plaintext"], ENDS_MARKUP)
 add_words(&slimmed_tags, b"article div h1 h2 h3 h4 li nav ol p section ul".split(), OPENS_BLOCK)
 add_words(&slimmed_tags, b"aside dd dl dt figure footer h5 h6 header main".split(), OPENS_BLOCK)
@@ -28,7 +29,9 @@ add_words(&slimmed_tags, b"link meta".split(), UNSEEN_VOID)
 for word in " \t\n\f\r/>":
     name_ends[ord(word)] = True
 is_no_space[:] = [chr(byte) not in " \t\n\r" for byte in range(256)]
-for number, word in enumerate(b"class id role itemprop style hidden href".split()):
+for number, word in enumerate(
+    b"class id role itemprop style hidden href colspan rowspan start".split()
+):
     add_words(&read_names, [word], 1 << number)
 
 # The shortest word for each mark, so that no tag grows by more than a separator for each word.
@@ -46,18 +49,11 @@ cdef inline bint ends_name(unsigned char c) noexcept:
     return name_ends[c]
 
 
-cdef bint is_read(Bytes meta, Bytes end) noexcept:
-    while meta < end:
-        if meta[0] in b"dD" and starts(meta, end, b"description", 11):
-            return True
-        if meta[0] in b"kK" and starts(meta, end, b"keywords", 8):
-            return True
-        if meta[0] == b":" and starts(meta, end, b":title", 6):
-            return True
-        if meta[0] == b"&" and starts(meta, end, b"&#", 2):
-            return True
-        meta += 1
-    return False
+cdef inline bint may_be_formula(Bytes tag, Bytes end) noexcept:
+    while True:
+        tag = find(tag + 1, end, b"/")
+        if tag == end or starts(tag, end, b"/tex", 4):
+            return tag < end
 
 
 cdef inline bint is_changed_by_parser(Bytes value, Bytes end) noexcept:
@@ -65,7 +61,7 @@ cdef inline bint is_changed_by_parser(Bytes value, Bytes end) noexcept:
     return find(value, end, b"&") < end or find(value, end, 0) < end
 
 
-cdef inline unsigned char *put_marks(unsigned char *out, int found) noexcept:
+cdef inline unsigned char *put_marks(unsigned char *out, uint64_t found) noexcept:
     """Writes a value that has just these marks."""
     cdef unsigned char separator = b"="
     cdef Py_ssize_t mark = 0
@@ -83,7 +79,8 @@ cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hi
     """Writes what the walk reads of them, and the tag's end. NULL if the tag has none."""
     cdef Bytes name, name_end, value, value_end, attributes_end = at
     cdef Bytes marked = NULL, marked_end = NULL
-    cdef int which, seen = 0, found = 0, own
+    cdef int which, seen = 0
+    cdef uint64_t found = 0, own
     cdef bint has_written = False
     while True:
         while at < end and at[0] != b">" and ends_name(at[0]):
@@ -120,7 +117,9 @@ cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hi
         if not which:
             continue
         if (
-            which & (HREF | HIDDEN) or (which == STYLE and hides(value, value_end))
+            which & (HREF | HIDDEN | NUMBERING)
+            or (which == STYLE and (hides(value, value_end) or strikes(value, value_end)))
+            or (which == ID and starts(value, value_end, b"S:", 2))
             or is_changed_by_parser(value, value_end)
         ):
             out[0][0] = b" "
@@ -208,8 +207,11 @@ cdef unsigned char *put_slimmed(Bytes at, Bytes end, unsigned char *out) noexcep
                 if starts(at + 4, end, b"!", 1) or starts(at + 4, end, b"-!", 2):
                     break  # These dashes cannot also close it.
                 at = past_comment(at, end)
+                # React's comments mark what a streamed part replaces.
+                if starts(opening, at, b"<!--$", 5) or starts(opening, at, b"<!--/$", 6):
+                    run = out = put(out, opening, at)
                 # Beside text, an empty one keeps two halves of an entity or a character apart.
-                if not (is_plain and leads_to_tag(at, end)):
+                elif not (is_plain and leads_to_tag(at, end)):
                     memcpy(out, b"<!>", 3)
                     run = out = out + 3
                 continue
@@ -230,7 +232,9 @@ cdef unsigned char *put_slimmed(Bytes at, Bytes end, unsigned char *out) noexcep
             out = tag
             break
         sort = slot(&slimmed_tags, name, length, False)[0]
-        if sort & WHOLE_TAG and tag_end - name > length + 1 or sort & META and is_read(at, tag_end):
+        if tag_end - name > length + 1 and (
+            sort & WHOLE_TAG or sort & FORMULA_SOURCE and may_be_formula(at, tag_end)
+        ):
             run = out = put(tag, at, tag_end)
         elif sort & UNSEEN_VOID and is_plain and leads_to_tag(tag_end, end):
             at, out = tag_end, tag

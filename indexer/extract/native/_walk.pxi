@@ -1,345 +1,286 @@
 # The twin of `walk.walk`.
 
-cdef Words name_words, traits
-cdef int kinds[KNOWN_TAGS]
-cdef int tag_marks[KNOWN_TAGS]
-cdef unsigned char stops[0x10000]
-cdef int ANCESTORS = layout.ANCESTORS, LINEAGE = layout.LINEAGE, FURNITURE = marks.FURNITURE
-cdef int MAX_DEPTH = limits.MAX_DEPTH
-cdef unsigned int FIRST_WIDE = layout.FIRST_WIDE
+cdef enum:
+    START, END, PARENT, KIND, REGION
 
-add_words(&traits, marks.TRAITS, TRAIT)
-for word, bits in marks.WORD_MARKS.items():
-    add_words(&name_words, [word.encode()], bits)
+cdef int kinds[KNOWN_TAGS]
+cdef uint64_t tag_marks[KNOWN_TAGS]
+cdef uint64_t FURNITURE = marks.FURNITURE, TELLING_MARKS = inline_text.TELLING_MARKS
+cdef uint64_t HIDDEN_MARK = marks.bits("hidden"), GRID_MARK = marks.bits("grid")
+cdef int MAX_DEPTH = limits.MAX_DEPTH, LEAST_HIDDEN_BYTES = layout.LEAST_HIDDEN_BYTES
+
 for number in range(KNOWN_TAGS):
     kinds[number], tag_marks[number] = layout.KINDS_AND_MARKS.get(number, (INLINE, 0))
-for stop in layout.STOPS:
-    stops[ord(stop)] = True
 
 
-cdef int marks_of(Bytes at, Bytes end) noexcept:
-    cdef int found = 0
-    cdef Bytes word, first = at
-    while at < end:
-        if not is_letter(at[0]):
-            at += 1
-            continue
-        word = at
-        at += 1
-        if word[0] <= 90 and not (at < end and 97 <= at[0] <= 122):
-            while at < end and 65 <= at[0] <= 90:
-                at += 1
-        else:
-            while at < end and 97 <= at[0] <= 122:
-                at += 1
-        if (
-            at < end and at[0] in b"-_" and word[0] >= 97 and (word == first or (word - 1)[0] <= 32)
-            and slot(&traits, word, at - word, False)[0]
-        ):
-            while at < end and at[0] > 32:
-                at += 1
-        else:
-            found |= slot(&name_words, word, at - word, False)[0]
-    return found
-
-
-cdef uint64_t known_names[KNOWN_NAMES]
-cdef int marks_of_known[KNOWN_NAMES]
-
-
-cdef inline int known_marks(Bytes at, Bytes end) noexcept:
-    """A page uses few class names many times, and a hash of one is quicker than its words."""
-    cdef uint64_t key = exact_key(at, end)
-    cdef Py_ssize_t place = key >> 32 & KNOWN_NAMES - 1
-    if known_names[place] != key:
-        known_names[place], marks_of_known[place] = key, marks_of(at, end)
-    return marks_of_known[place]
-
-
-cdef bint declares(Bytes at, Bytes end, const char *name, const char *value) noexcept:
-    if not starts(at, end, name, strlen(name)):
-        return False
-    at += strlen(name)
-    while at < end and at[0] <= 32:
-        at += 1
-    if at == end or at[0] != b":":
-        return False
-    at += 1
-    while at < end and at[0] <= 32:
-        at += 1
-    return starts(at, end, value, strlen(value))
-
-
-cdef bint hides(Bytes style, Bytes end) noexcept:
-    cdef Bytes at = style
-    while at < end:
-        if at == style or (at - 1)[0] <= 32 or (at - 1)[0] == b";":
-            if declares(at, end, b"display", b"none") or declares(at, end, b"visibility", b"hidden"):
-                return True
-        at += 1
-    return False
-
-
-cdef inline bint is_plain_ascii(Bytes text, size_t length) noexcept:
-    cdef unsigned char other = 0
-    cdef size_t i
-    for i in range(length):
-        other |= (<unsigned char> (text[i] - 32) > 94) & (<unsigned char> (text[i] - 9) > 4)
-    return not other
-
-
-cdef inline int is_stop(unsigned int c) noexcept:
-    return stops[c] if c < 0x10000 else 0
-
-
-cdef struct Attributes:
-    int marks
-    bint hidden, href
-
-
-cdef inline bint equal(Bytes text, size_t length, const char *word) noexcept:
-    return length == strlen(word) and memcmp(text, word, length) == 0
-
-
-cdef Attributes read_attributes(void *node) noexcept:
-    cdef Attributes found = Attributes(0, False, False)
-    cdef void *attribute = first_attribute(node) if node_type(node) == ELEMENT_NODE else NULL
-    cdef size_t size = 0, length = 0
-    cdef Bytes name, value
-    while attribute:
-        name = attribute_name(attribute, &size)
-        value = attribute_value(attribute, &length)
-        if equal(name, size, b"href"):
-            found.href = True
-        elif (
-            equal(name, size, b"class") or equal(name, size, b"id")
-            or equal(name, size, b"role") or equal(name, size, b"itemprop")
-        ):
-            found.marks |= known_marks(value, value + length)
-        elif equal(name, size, b"style"):
-            found.hidden |= hides(value, value + length)
-        elif equal(name, size, b"hidden"):
-            found.hidden |= not equal(value, length, b"until-found")
-        attribute = next_attribute(attribute)
-    return found
+cdef struct Concealed:
+    Py_ssize_t size, linked
+    uint64_t marks
 
 
 @cython.final
-cdef class Numbers:
-    """A growing array, without a call to the allocator for each item."""
-    cdef array.array items
-    cdef int *data
-    cdef Py_ssize_t size, room
+cdef class Table:
+    cdef list rows
+    cdef int region, first_row, first_block
+    cdef bint has_heads, has_parts, has_tables
 
-    def __cinit__(self):
-        self.items = array.array("i")
 
-    cdef inline int *reserve(self, Py_ssize_t more) except NULL:
-        if self.size + more >= self.room:
-            self.room = self.size + self.size // 2 + more + 1024
-            array.resize(self.items, self.room)
-            self.data = self.items.data.as_ints
-        return self.data + self.size
-
-    cdef inline int add(self, int item) except -1:
-        self.reserve(1)[0] = item
-        self.size += 1
-        return 0
-
-    cdef array.array done(self):
-        array.resize(self.items, max(self.size, 1))
-        del self.items[self.size:]
-        return self.items
+cdef inline int edge_of(int kind, bint is_link, int of_element, int of_link) noexcept:
+    if is_link:
+        return of_element | of_link
+    if kind == CONTROL:
+        return of_element | CONTROL_EDGE
+    return of_element if kind in (INLINE, STRUCK) else 0
 
 
 @cython.final
-cdef class Walk:
-    cdef list blocks, headings
-    cdef Numbers characters, counts, owners, spans, parents_and_marks
-    cdef int linked, stressed, marked, images, region
-    cdef int gap  # The space or line break that is due before the next character.
-    cdef bint noscript
+cdef class Walk(BlockWriter):
+    cdef object is_shown
+    cdef list headings
+    cdef dict notes
+    cdef Numbers regions, region_marks
+    cdef Table table
 
-    def __cinit__(self, bint noscript):
-        self.noscript, self.blocks, self.headings = noscript, [], []
-        self.characters, self.counts, self.owners = Numbers(), Numbers(), Numbers()
-        self.spans, self.parents_and_marks = Numbers(), Numbers()
-        self.open_region(0)
+    def __init__(self, is_shown):
+        self.is_shown, self.headings, self.notes = is_shown, [], {}
+        self.regions, self.region_marks = Numbers(), Numbers()
+        self.add_region(0, 0, 0, 0)
 
-    cdef int open_region(self, int found) except -1:
-        self.parents_and_marks.add(self.region)
-        self.parents_and_marks.add(found)
-        self.region = self.spans.size // 2
-        self.spans.add(self.owners.size)
-        return self.spans.add(0)
-
-    cdef int add_text(self, void *node, int style) except -1:
-        cdef size_t length = 0, skipped = 0
-        cdef Bytes encoded = text_content(node, &length)
-        if not style & PREFORMATTED:
-            while skipped < length and is_space(encoded[skipped]):
-                skipped += 1
-            if skipped and not self.gap:
-                self.gap = 32
-        if skipped == length:
-            return 0
-        if not style & PREFORMATTED and is_plain_ascii(encoded + skipped, length - skipped):
-            return self.add_ascii(encoded + skipped, length - skipped, style)
-        cdef str text = PyUnicode_DecodeUTF8(
-            <const char *> encoded + skipped, length - skipped, "replace"
-        )
-        cdef Py_ssize_t i, first = -1, last = -2, size = self.characters.size
-        self.characters.reserve(len(text) + 1)
-        cdef int *out = self.characters.data
-        cdef int width = PyUnicode_KIND(text), gap = self.gap
-        cdef void *data = PyUnicode_DATA(text)
-        cdef unsigned int c
-        for i in range(len(text)):
-            c = PyUnicode_READ(width, data, i)
-            if 32 < c < 127 or (c != 32 and not Py_UNICODE_ISSPACE(c)):
-                first, last = i if first < 0 else first, i
-            elif not style & PREFORMATTED:
-                gap = gap or 32
-                continue
-            if not style & PREFORMATTED:
-                if c == SOFT_HYPHEN:
-                    continue
-                if gap and size:
-                    out[size] = gap
-                    size += 1
-                gap = 0
-            out[size] = c
-            size += 1
-        self.characters.size, self.gap = size, gap
-        self.count_styled(last + 1 - first, style)
-        return 0
-
-    cdef int add_ascii(self, Bytes text, Py_ssize_t length, int style) except -1:
-        """The usual text, which begins with no space, without decoding or a branch for each word."""
-        cdef int *out = self.characters.reserve(length + 1)
-        cdef Py_ssize_t i, size = 0, end = length
-        cdef bint shows, showed = True
-        while text[end - 1] <= 32:
-            end -= 1
-        if self.gap and self.characters.size:
-            out[0], size = self.gap, 1
-        for i in range(end):
-            shows = text[i] > 32
-            out[size] = max(text[i], 32)
-            size, showed = size + (shows | showed), shows
-        self.characters.size += size
-        self.gap = 32 if end < length else 0
-        self.count_styled(end, style)
-        return 0
-
-    cdef inline void count_styled(self, Py_ssize_t length, int style) noexcept:
-        self.linked += length if style & LINKED else 0
-        self.stressed += length if style & STRESSED else 0
-        self.marked += length if style & MARKED else 0
-
-    cdef int end_block(self) except -1:
-        cdef int *text = self.characters.data
-        cdef int i, length = self.characters.size, wide = 0, stopped = 0, digits = 0
-        cdef int row[9]
-        cdef unsigned int c = 0
-        while length and Py_UNICODE_ISSPACE(<unsigned int> text[length - 1]):
-            length -= 1
-        while length and text[0] == 10:
-            text, length = text + 1, length - 1
-        if length:
-            self.blocks.append(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text, length))
-            for i in range(length):
-                wide += <unsigned int> text[i] >= FIRST_WIDE
-                digits += <unsigned int> (text[i] - 48) < 10
-            # Apart, so that the compiler can vectorize the loop above.
-            for i in range(length):
-                c = text[i]
-                stopped += is_stop(c)
-            row[:] = [
-                length, min(self.linked, length), min(self.stressed, length),
-                min(self.marked, length), wide, stopped, digits, is_stop(c), self.images,
-            ]
-            for i in row:
-                self.counts.add(i)
-            self.owners.add(self.region)
-            self.images = 0
-        self.characters.size = self.linked = self.stressed = self.marked = self.gap = 0
-        return 0
-
-    cdef int visit(self, void *node, int style, int depth) except -1:
+    cdef int visit(self, void *node, const Style *style, int depth) except -1:
         cdef uintptr_t tag = tag_id(node)
-        cdef int kind = kinds[tag] if tag < KNOWN_TAGS else INLINE, start
+        cdef int kind = kinds[tag] if tag < KNOWN_TAGS else INLINE
         if kind == TEXT:
             return self.add_text(node, style)
-        if kind == UNSEEN or (kind == NOSCRIPT and not self.noscript):
-            return 0
+        if kind in (UNSEEN, SCRIPT, TEMPLATE):
+            return self.note_oddity(node, kind)
         cdef Attributes own = read_attributes(node)
-        if own.hidden and depth:
-            return 0
-        if kind == IMAGE:
-            self.images += 1
-            return 0
-        if kind == BREAK:
-            if style & PREFORMATTED:
-                return self.characters.add(10)
-            self.gap = 10
-            return 0
+        cdef uint64_t found = own.marks | (tag_marks[tag] if tag < KNOWN_TAGS else 0)
+        if kind == MATH or (kind == IMAGE and found & FORMULA_MARK):
+            self.oddities |= HAS_FORMULA
+        if depth and (kind == NOSCRIPT or own.hidden):
+            if not self.shows(node, found, style):
+                return 0
+            found |= HIDDEN_MARK
+        if kind < NOSCRIPT:
+            return self.add_void(kind, style)
         if depth >= MAX_DEPTH:
             raise limits.TooDeepError
-        own.marks |= tag_marks[tag] if tag < KNOWN_TAGS else 0
+        cdef bint is_link = kind == ANCHOR and own.href
+        cdef Table outer_table = self.table
+        cdef Style inner = style[0]
         if kind >= BLOCK:
-            self.end_block()
-            self.open_region(own.marks)
-        elif own.marks & FURNITURE:
-            style |= MARKED
-        if kind == CONTROL or (kind == ANCHOR and own.href):
-            style |= LINKED
-        style |= STRESSED if kind == STRESS else PREFORMATTED if kind == PRE else 0
+            self.open_region(node, kind, found)
+        else:
+            self.open_inline(node, kind, is_link, style)
+            inner.inner_marks |= found
+            inner.flags |= MARKED if found & FURNITURE else 0
+        if STRUCK <= kind <= MATH:
+            inner.fence = STRUCK_FENCE + kind - STRUCK
+        elif own.struck and not inner.fence:
+            inner.fence = STRUCK_FENCE
+        inner.flags |= LINKED if is_link or kind == CONTROL else 0
+        inner.flags |= STRESSED if kind == STRESS else PREFORMATTED if kind == PRE else 0
+        inner.outer_marks |= found if depth else 0
+        cdef Py_ssize_t block = self.owners.size, start = self.characters.size
         node = first_child(node)
         while node:
-            self.visit(node, style, depth + 1)
+            self.visit(node, &inner, depth + 1)
             node = next_sibling(node)
+        if (kind in (SUP, SUB) or found & TELLING_MARKS) and block == self.owners.size:
+            if not (inner.flags & PREFORMATTED or inner.fence or self.fence):
+                self.rewrite(start, kind, found)
+        self.is_link_new &= not is_link
         if kind >= BLOCK:
-            self.end_block()
-            start = self.spans.data[2 * self.region]
-            self.spans.data[2 * self.region + 1] = self.owners.size
-            self.region = self.parents_and_marks.data[2 * self.region]
-            if start == self.owners.size:
-                self.spans.size -= 2
-                self.parents_and_marks.size -= 2
-            elif kind == HEADING:
-                self.headings.append((start, self.owners.size))
+            self.close_region(kind, outer_table)
+        elif block != self.owners.size or start < self.characters.size:
+            self.edge |= edge_of(kind, is_link, ENDED, LINK_ENDED)
+            self.follows_control |= kind == CONTROL
         return 0
 
-    cdef array.array lineages(self):
-        cdef int region, parent, found, size, mark, regions = self.spans.size // 2
-        cdef array.array rows = array.clone(self.spans.items, regions * LINEAGE, True)
-        cdef int *row
-        cdef int *spans = self.spans.data
-        for region in range(1, regions):
-            parent = self.parents_and_marks.data[2 * region]
-            found = self.parents_and_marks.data[2 * region + 1]
-            row = rows.data.as_ints + region * LINEAGE
-            memcpy(row, rows.data.as_ints + parent * LINEAGE, LINEAGE * sizeof(int))
-            size = spans[2 * region + 1] - spans[2 * region]
-            if size > 1 and size != spans[2 * parent + 1] - spans[2 * parent]:
-                memmove(row + 1, row, (ANCESTORS - 1) * sizeof(int))
-                row[0] = region
-            mark = ANCESTORS
-            while found:
-                if found & 1:
-                    row[mark] = region
-                found, mark = found >> 1, mark + 1
-        return rows
+    cdef int note_oddity(self, void *node, int kind) except -1:
+        if kind == TEMPLATE:
+            if attribute_of(node, b"shadowrootmode") is not None:
+                self.oddities |= HAS_SHADOW
+            if (attribute_of(node, b"id") or "").startswith(("B:", "P:")):
+                self.oddities |= HAS_STREAM
+        elif kind == SCRIPT and (attribute_of(node, b"type") or "").startswith("math/tex"):
+            self.oddities |= HAS_FORMULA
+        return 0
+
+    cdef int shows(self, void *node, uint64_t found, const Style *style) except -1:
+        cdef Concealed inside = Concealed(0, 0, 0)
+        cdef Py_ssize_t size = self.characters.size
+        self.weigh(node, &inside, False, 0)
+        if inside.size < LEAST_HIDDEN_BYTES:
+            return False
+        if size:
+            before = self.written(size - LONGEST_REWRITTEN, size)
+        else:
+            before = self.blocks[len(self.blocks) - 1] if self.blocks else ""
+            before = before[max(len(before) - LONGEST_REWRITTEN, 0):]
+        return bool(self.is_shown(layout.Hidden(
+            inside.size, inside.linked, found, inside.marks, style.outer_marks, before,
+            self.follows_control,
+        )))
+
+    cdef int weigh(self, void *parent, Concealed *inside, bint in_link, int depth) except -1:
+        cdef void *node = first_child(parent)
+        cdef size_t i, own, length = 0
+        cdef Bytes text
+        cdef bytes mended
+        cdef Attributes read
+        while node:
+            tag = tag_id(node)
+            kind = kinds[tag] if tag < KNOWN_TAGS else INLINE
+            if kind == TEXT:
+                text, own = text_content(node, &length), 0
+                if not is_plain_ascii(text, length):
+                    mended = PyUnicode_DecodeUTF8(<const char *> text, length, "replace").encode()
+                    text, length = mended, len(mended)
+                for i in range(length):
+                    own += text[i] > 32
+                inside.size += own
+                inside.linked += own * in_link
+            elif kind != NOSCRIPT:
+                read = read_attributes(node)
+                if not read.hidden:
+                    inside.marks |= tag_marks[tag] if tag < KNOWN_TAGS else 0
+                    self.oddities |= HAS_FORMULA if kind == MATH else 0
+                    if kind > NOSCRIPT and depth < MAX_DEPTH:
+                        self.weigh(
+                            node, inside,
+                            in_link or kind == CONTROL or (kind == ANCHOR and read.href), depth + 1,
+                        )
+            node = next_sibling(node)
+        return 0
+
+    cdef inline int add_void(self, int kind, const Style *style) except -1:
+        if kind == IMAGE:
+            self.images += 1
+        elif kind == INPUT:
+            self.controls += 1
+        elif style.flags & PREFORMATTED:
+            self.characters.add(10)
+        elif self.breaks:
+            self.end_block()
+        else:
+            self.gap, self.breaks = 10, 1
+        return 0
+
+    cdef inline int open_inline(
+        self, void *node, int kind, bint is_link, const Style *style
+    ) except -1:
+        if kind == MATH and self.fence == FORMULA_FENCE:
+            self.gap = self.gap or 32
+        self.edge |= edge_of(kind, is_link, BEGUN, LINK_BEGUN)
+        if kind in (SUP, SUB):
+            self.edge = 0
+        if is_link:
+            self.is_link_new, self.link_start = True, self.characters.size
+        self.controls += kind == CONTROL
+        if kind == CODE and style.flags & PREFORMATTED and not self.characters.size:
+            self.note(attribute_of(node, b"class"))
+        return 0
+
+    cdef int note(self, str text) except -1:
+        if text:
+            self.notes[self.region] = text
+        return 0
+
+    cdef inline int add_region(self, int start, int end, int kind, uint64_t found) except -1:
+        cdef int *row = self.regions.reserve(REGION)
+        row[START], row[END], row[PARENT], row[KIND] = start, end, self.region, kind
+        self.regions.size += REGION
+        return self.region_marks.add_marks(found)
+
+    cdef inline int open_region(self, void *node, int kind, uint64_t found) except -1:
+        self.end_block()
+        cdef int region = self.regions.size // REGION
+        if kind == TABLE:
+            self.table = Table()
+            self.table.rows, self.table.region = [], region
+            self.table.has_tables = attribute_of(node, b"role") == "presentation"
+        elif self.table is not None and kind != BLOCK:
+            self.add_to_table(self.table, node, kind, region)
+        self.add_region(self.owners.size, 0, kind, found)
+        self.region = region
+        if kind == PRE:
+            self.note(attribute_of(node, b"class"))
+        elif kind == NUMBERS:
+            self.note(attribute_of(node, b"start"))
+        return 0
+
+    cdef int add_to_table(self, Table table, void *node, int kind, int region) except -1:
+        cdef const int *outer = self.regions.data + self.region * REGION
+        if kind == ROW and self.region == table.region:
+            if not table.rows:
+                table.first_row, table.first_block = region, self.owners.size
+            table.rows.append([])
+        elif kind in (CELL, HEAD_CELL) and outer[KIND] == ROW and outer[PARENT] == table.region:
+            width, height = attribute_of(node, b"colspan"), attribute_of(node, b"rowspan")
+            table.rows[len(table.rows) - 1].append((
+                self.owners.size,
+                tables.span(width) if width else 1, tables.span(height) if height else 1,
+            ))
+            table.has_heads |= kind == HEAD_CELL
+        else:
+            table.has_parts |= kind == PRE or H1 <= kind < H1 + 3
+        return 0
+
+    cdef inline int close_region(self, int kind, Table outer_table) except -1:
+        self.end_block()
+        cdef int region = self.region, start = self.regions.data[self.region * REGION + START]
+        if kind == TABLE:
+            if start < self.owners.size:
+                self.merge_cells(self.table)
+                if outer_table is not None:
+                    outer_table.has_tables = True
+            self.table = outer_table
+        self.regions.data[region * REGION + END] = self.owners.size
+        self.region = self.regions.data[region * REGION + PARENT]
+        if start == self.owners.size:
+            self.drop_regions(region)
+        elif H1 <= kind < H1 + 3:
+            self.headings.append((start, self.owners.size))
+        return 0
+
+    cdef inline int drop_regions(self, int first) except -1:
+        while len(self.notes) and next(reversed(self.notes)) >= first:
+            self.notes.popitem()
+        self.regions.size, self.region_marks.size = first * REGION, first * 2
+        return 0
+
+    cdef int merge_cells(self, Table table) except -1:
+        if table.has_tables or (table.has_parts and not table.has_heads):
+            return 0
+        cdef Py_ssize_t i, first = table.first_block
+        cdef str text = tables.grid_text(table.rows, self.blocks, first, table.has_heads)
+        if not text:
+            return 0
+        cdef int *row = self.counts.data + first * COUNTS
+        for i in range(COUNTS, self.counts.size - first * COUNTS):
+            row[i % COUNTS] += row[i]
+        row[LENGTH_COUNT], row[ENDED_COUNT], row[LINES_COUNT] = len(text), 0, text.count("\n")
+        self.counts.size = (first + 1) * COUNTS
+        self.blocks[first:] = [text]
+        self.owners.size, self.marks_by_block.size = first, first * 2
+        self.owners.add(table.first_row)
+        self.marks_by_block.add_marks(0)
+        self.drop_regions(table.first_row)
+        self.add_region(first, first + 1, GRID, GRID_MARK)
+        while self.headings and self.headings[len(self.headings) - 1][0] >= first:
+            self.headings.pop()
+        return 0
 
 
-def walk(body, bint noscript):
+def walk(body, is_shown):
     if not isinstance(body, selectolax.lexbor.LexborNode):
         raise TypeError("body must be a LexborNode")
-    cdef Walk state = Walk(noscript)
-    state.visit(<void *> <uintptr_t> body.mem_id, 0, 0)
-    lineages = state.lineages()
+    cdef Walk state = Walk(is_shown)
+    cdef Style plain = Style(0, 0, 0, 0)
+    state.visit(<void *> <uintptr_t> body.mem_id, &plain, 0)
     return layout.Layout(
-        state.blocks, state.counts.done(), state.owners.done(), state.spans.done(), lineages,
-        state.headings,
+        state.blocks, state.counts.done(), state.owners.done(), state.marks_by_block.done_marks(),
+        state.regions.done(), state.region_marks.done_marks(), state.notes, state.headings,
+        state.oddities,
     )

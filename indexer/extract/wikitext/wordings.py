@@ -29,7 +29,7 @@ class Arguments:
         self.values: list[str] = []
         for argument in written.split("|") if written else ():
             if "=" in argument and (key := _NAMED.match(argument)):
-                self.named[key[1].strip()] = argument[key.end() :].strip()
+                self.named[key[1].strip().lower()] = argument[key.end() :].strip()
             else:
                 self.values.append(argument.strip())
         while (value := self.named.get(str(len(self.values) + 1))) is not None:
@@ -179,8 +179,8 @@ def _items(arguments: Arguments) -> str:
 
 def _episode(arguments: Arguments) -> str:
     """A row of a table, and nearly all that a list of episodes says."""
-    title = arguments.any_of("Title", "RTitle", "EnglishTitle")
-    row = "; ".join(filter(None, (title, arguments.any_of("ShortSummary"))))
+    title = arguments.any_of("title", "rtitle", "englishtitle")
+    row = "; ".join(filter(None, (title, arguments.any_of("shortsummary"))))
     return f"\n\n{row}\n\n"
 
 

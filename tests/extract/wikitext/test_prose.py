@@ -92,6 +92,10 @@ def test_paragraphs_items_and_headings_are_blocks():
     assert parse(source).headings == ["Big sea"]
 
 
+def test_an_arguments_name_may_have_capitals():
+    assert blocks("{{Zitat|Text=Die [[Flut]] kommt.|Autor=N. N.}}") == ["Die Flut kommt."]
+
+
 def test_a_table_gives_a_block_for_each_row():
     source = """<onlyinclude>{| class="wikitable"
 |+ style="a:b" | Moons
