@@ -74,6 +74,7 @@ def cases(folder: Path, sample: Path, pages: int) -> dict[str, Callable[[Path], 
         "peer": lambda to: peer(pages, large, to),
         "export": export,
         "export, one worker": lambda to: export(to, 1),
+        "export, Markdown": lambda to: export(to, 2, "--text-format", "markdown"),
         "export, side files": lambda to: export(to, 2, *side_files),
         "export, a tenth": lambda to: ours(
             pages // 10, "export", small, "--to", to, "--workers", 2
@@ -98,6 +99,7 @@ def report(costs: dict[str, list[Cost]], pages: int) -> None:
         "CPU, peer / export": cpu["peer"] / cpu["export"],
         "Wall time, one worker / two": wall["export, one worker"] / wall["export"],
         "CPU, index / export": cpu["index"] / cpu["export"],
+        "CPU, Markdown / plain": cpu["export, Markdown"] / cpu["export"],
         "CPU, with / without side files": cpu["export, side files"] / cpu["export"],
         "CPU a page, all / a tenth": cpu["export"] / 10 / cpu["export, a tenth"],
         "The same, less the start": running["export"] / 10 / running["export, a tenth"],

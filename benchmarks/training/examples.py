@@ -23,6 +23,7 @@ from training.variants import blocks_of, variant
 
 # A kind of so many pages has the weight 1 for each, and the pages of rarer kinds weigh more.
 USUAL_KIND = 300
+HARD_KINDS, HARD_KIND_FACTOR = ("forum", "product", "news"), 1.6
 SNIPPETS_WEIGHT = 0.3
 VARIANT_WEIGHT = 0.6
 VARIANTS_A_PAGE = 3
@@ -60,6 +61,8 @@ def examples_of(pages: Sequence[Page]) -> Iterator[Example]:
     counts = Counter(page.kind for page in labelled)
     weights = {kind: (USUAL_KIND / count) ** 0.5 for kind, count in counts.items()}
     weights["snippets"] = SNIPPETS_WEIGHT
+    for kind in HARD_KINDS:
+        weights[kind] *= HARD_KIND_FACTOR
     for page in labelled:
         yield _example(page, {page.site}, False, weights[page.kind])
     usable = [page for page in labelled if (page.labels.shares > 0.5).any()]

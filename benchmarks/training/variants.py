@@ -118,4 +118,4 @@ def _laid_out(blocks: list[Block], kept_marks: int) -> Layout:
     inner_marks = array("Q", [block.inner_marks & kept_marks for block in blocks])
     regions = array("i", [number for row in rows for number in row])
     texts = [block.text for block in blocks]
-    return Layout(texts, counts, owners, inner_marks, regions, marks, {}, [], 0)
+    return Layout(texts, counts, owners, inner_marks, regions, marks, {}, [], [], 0)

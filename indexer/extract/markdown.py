@@ -22,11 +22,11 @@ def escaped(text: str) -> str:
 
 
 def escaped_inline(text: str) -> str:
-    return _INLINE.sub(r"\\\g<0>", text)
+    return _INLINE.sub(lambda sign: "\\" + sign[0], text)
 
 
 def escaped_line_starts(text: str) -> str:
-    return _LINE_START.sub(r"\g<0>\\", "\n" + text)[1:]
+    return _LINE_START.sub(lambda start: start[0] + "\\", "\n" + text)[1:]
 
 
 def code_span(code: str) -> str:

@@ -46,6 +46,8 @@ def test_what_a_click_opens_is_text(page, rest):
     "junk",
     [
         f"<div style=display:none>{MORE}</div>",
+        f"<div class=w-full hidden>{MORE}</div>",
+        f"<div class=panel hidden><p class=cookie-text>{MORE}</div>",
         "<div hidden>" + "<a href=//pills.example>Cheap pills without a prescription</a> " * 50,
         f"<button></button><div role=dialog hidden>{STORY * 3}</div>",
         f"<div id=consent hidden><h1>Your choices</h1>{STORY * 3}</div>",
@@ -54,3 +56,8 @@ def test_what_a_click_opens_is_text(page, rest):
 )
 def test_hidden_spam_dialogs_and_forms_stay_out(page, junk):
     assert page(f"<p>{STORY}</p>{junk}").full_body == STORY
+
+
+@pytest.mark.parametrize("before", ["<p>Any questions?</p>", "<button>Close</button>"])
+def test_only_an_offer_of_more_opens_what_follows(page, before):
+    assert MORE not in page(f"<p>{STORY}</p>{before}<div hidden>{MORE}</div>").full_body

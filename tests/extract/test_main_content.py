@@ -137,3 +137,10 @@ def test_options_with_one_description_each_keep_it(page):
     text = " ".join(PARAGRAPHS)
     html = f"<dl><dt>high<dd>{text}<dt>low<dd>{text}</dl>"
     assert page(html).body == f"high\n\n{text}\n\nlow\n\n{text}"
+
+
+def test_a_table_of_contents_under_its_own_title_is_kept(page):
+    names = [f"{n}. The floods of the year {1900 + n}" for n in range(150)]
+    links = "".join(f"<dt><a href=/r>{name}</a></dt>" for name in names)
+    body = page(f"<h1>Floods</h1>{STORY}<div><p><b>Contents</b></p><dl>{links}</dl></div>").body
+    assert body.endswith("\n\n".join(names))

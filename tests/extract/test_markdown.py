@@ -26,6 +26,10 @@ def markdown_of(html):
     [
         ("<h1>Flood</h1><p>It rained.<h4>C #</h4>", "# Flood\n\nIt rained.\n\n#### C \\#"),
         ("<ul><li>a<ol start=3><li>b<li>c</ol><li>d</ul>", "- a\n\n  3. b\n  4. c\n- d"),
+        ("<ol><li value=4>a<li><img><li>b</ol>", "4. a\n6. b"),
+        ("<ol reversed start=2><li>a<li>b</ol><ol reversed><li>c", "2. a\n1. b\n\n* c"),
+        ("<p><code>a</code> <code>b</code><code>c</code>", "`a` `bc`"),
+        ("<p><math alttext=a></math> <math alttext=b></math>", "$a$ $b$"),
         ("<ul><li>a</li><ul><li>b</ul></ul>", "- a\n  - b"),
         ("<blockquote><p>a<p>b<br>c</blockquote>", "> a\n>\n> b  \n> c"),
         ("<pre><code class=language-py>a\n\n  ```</code></pre>", "````py\na\n\n  ```\n````"),

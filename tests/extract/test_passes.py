@@ -39,6 +39,7 @@ def assert_same(markup, slack=0):
         layout, asked = walked(walk, whole.body, is_shown)
         assert walked(passes.walk, whole.body, is_shown) == (layout, asked)
         # Where a stray tag stood between two words, the space may now count as a link's too.
+        # And a link that is left open may be copied less often.
         found = passes.walk(slimmed.body, is_shown)
         assert found._replace(counts=layout.counts) == layout
         assert all(abs(a - b) <= slack for a, b in zip(found.counts, layout.counts, strict=True))
@@ -65,7 +66,7 @@ def assert_nested(layout):
 TAGS = (
     "a b body br button div h1 h2 iframe img li nav noscript p pre script SCRIPT svg td time "
     "title x-y meta style textarea select table input math font plaintext template dd main "
-    "sup sub del code span ol tr th caption blockquote label"
+    "sup sub del code span ol tr th caption blockquote label path"
 )
 ATTRIBUTES = [
     *("", " href", " hidden", " hidden=until-found", " role=dialog", " a='>' b = \"<\"", " ="),
@@ -75,7 +76,7 @@ ATTRIBUTES = [
     *(" id=navAd class='post x'", " class=a&amp;nav id=footer role=main"),
     *(" colspan=2", " rowspan=3 start=5", " class=price-was", " class=material-icons", " id=S:1"),
     *(" style='x:LINE-through'", " id=B:1", " shadowrootmode", " type=math/tex", " class=math"),
-    *(" role=presentation", " class=consent"),
+    *(" role=presentation", " value=3", " reversed", " class=consent"),
     " a" * 300,
 ]
 PIECES = st.one_of(
@@ -113,13 +114,15 @@ def real_pages(shared_data):
 @pytest.mark.slow
 def test_both_paths_agree_on_real_pages(real_pages):
     for markup in real_pages:
-        assert_same(markup)
+        assert_same(markup, slack=1)
 
 
 @pytest.mark.slow
 def test_real_pages_read_the_same_with_few_names(real_pages):
     for markup in real_pages[::4]:
-        assert html_content(with_few_names(passes.trim(markup).markup)) == html_content(markup)
+        # The facts are gathered before any name is left out.
+        few, every = html_content(with_few_names(passes.trim(markup).markup)), html_content(markup)
+        assert few._replace(facts=every.facts) == every
 
 
 def test_both_paths_have_the_same_limits():

@@ -86,6 +86,7 @@ def test_the_dates_of_other_things_are_not_taken(stating, markup):
         ("2020-02-03 04:05:06 UTC", "2020-02-03T04:05:06Z"),
         ("Mon, 03 Feb 2020 14:04:53 -0400", "2020-02-03T18:04:53Z"),
         ("February 3, 2020 2:01pm", "2020-02-03T14:01:00Z"),
+        ("2020-02-03 04:05:06 PM", "2020-02-03T16:05:06Z"),
         ("1580688000000", MIDNIGHT),
         *((each, MIDNIGHT) for each in ("20200203", "2020/2/3", "3.2.2020", "2020年2月3日")),
         ("Posted on Feb 3rd 2020", MIDNIGHT),

@@ -8,12 +8,16 @@ from indexer.extract.html.marks import bits
 
 _ASIDES = bits("advert consent navigation notice status")
 _AROUND_ASIDES = bits("advert consent navigation notice")
-_FORMS = bits("field form")
+_DIALOGS = bits("consent field form notice")
 _DISCLOSED = bits("disclosure entrance")
 _WRAPPING = bits("article content landmark wrapper")
 _HEART = bits("headline landmark")
 _SCRIPTLESS = bits("scriptless")
-_CUT_SHORT = re.compile(r"(?:…|\.\.\.|\?|\b(?:read|show|see) more)\W*$", re.I)
+_OFFERS_MORE = re.compile(
+    r"(?:…|\.\.\.|more|expand|mehr(?: \w+)?|weiterlesen|suite|plus|más|mais|più|więcej|далее"
+    r"|полностью|подробнее|更多|全文|続きを読む)\W*$",
+    re.I,
+)
 _MANY_LINKS = 0.5
 _FEW_LINKS = 0.1
 # Longer than a request to turn scripts on.
@@ -65,12 +69,11 @@ class Revealing:
 
 
 def _opens_on_a_click(hidden: Hidden) -> bool:
-    if (hidden.marks | hidden.inner_marks) & _FORMS:
+    if (hidden.marks | hidden.inner_marks) & _DIALOGS:
         return False
     if hidden.marks & _DISCLOSED:
         return _has_links_under(hidden, _MANY_LINKS)
-    is_offered = hidden.follows_control or _CUT_SHORT.search(hidden.before)
-    return bool(is_offered) and _has_links_under(hidden, _FEW_LINKS)
+    return _has_links_under(hidden, _FEW_LINKS) and bool(_OFFERS_MORE.search(hidden.before))
 
 
 def _has_links_under(hidden: Hidden, share: float) -> bool:

@@ -1,6 +1,7 @@
 """How both walks write text whose meaning a browser shows by place and style alone."""
 
 import re
+from functools import lru_cache
 from unicodedata import category
 
 from indexer.extract.html.layout import FENCES, FIRST_WIDE, STRUCK_FENCE, SUB, SUP
@@ -13,18 +14,20 @@ LONGEST_REWRITTEN = 40
 """Characters, both of the text and of what is shown of the text before it."""
 
 _ICON_FONT = bits("icon material")
-_FORMER = bits("former")
+_FORMER_PRICE = bits("former price")
 _BETWEEN_ELEMENTS, _BETWEEN_LINKS = ENDED | BEGUN, LINK_ENDED | LINK_BEGUN
 _ICON_NAME = re.compile("[a-z][a-z_0-9]*")
 _CURRENCY = "[$¢-¥₠-⃀]"
 _PRICE = re.compile(rf"{_CURRENCY} ?\d|\d ?{_CURRENCY}|\d[.,]\d\d\b")
 _WHOLE_PRICE = re.compile(rf"{_CURRENCY} ?(?:\d+|\d{{1,3}}(?:,\d{{3}})+)$")
-# As in 1st, XIXe, nº and Mme.
-_ENDING = re.compile(r"[^\W\d_]{2,}\.?|[eoa]|[ºª]")
+# As in 1st, XIXe, No and Mme: what may stand before an ending, and the ending.
+_ORDINAL = re.compile(r"(?:\d|\b[IVX]+|\b[NM]|\bn)$")
+_ENDING = re.compile(r"(?:st|nd|rd|th|[eè]?(?:re|me)s?|ers?|nde?|lle|[eoaºª]s?)\.?", re.I)
 _ONE_TERM = re.compile(r"[-+−–]?(?:\d+(?:[.,]\d+)*|\w)|\d*[-+−–]|\(.*\)")
 _LABEL = re.compile(r"[\w,–-]+")
 
 
+@lru_cache(4096)
 def stand_apart(left: str, right: str, edge: int) -> bool:
     """Whether two characters with only tags between them belong to different words.
 
@@ -45,7 +48,7 @@ def stand_apart(left: str, right: str, edge: int) -> bool:
         return False
     if right.isupper():
         return left.isdigit() or left in ".:!?)%"
-    return left.isalnum() if not is_word else right.isdigit() and left.islower()
+    return left.isalnum() if not is_word else right.isdigit() and (left.islower() or left.isdigit())
 
 
 def rewritten(before: str, text: str, kind: int, marks: int, is_link: bool) -> str:
@@ -57,7 +60,7 @@ def rewritten(before: str, text: str, kind: int, marks: int, is_link: bool) -> s
         return text
     if marks & _ICON_FONT == _ICON_FONT and _ICON_NAME.fullmatch(text):
         return ""
-    if marks & _FORMER and _PRICE.search(text):
+    if marks & _FORMER_PRICE == _FORMER_PRICE and _PRICE.search(text):
         return f"{STRUCK_FENCE}{text}{STRUCK_FENCE}"
     if kind == SUP:
         return _raised(before, text, is_link)
@@ -76,6 +79,6 @@ def _raised(before: str, text: str, is_link: bool) -> str:
         return f".{text}"
     is_sign = not (any(map(str.isalnum, text)) or text in "-+−")
     is_fraction = text[0] in ".," and before[-1].isdigit()
-    if is_sign or is_fraction or _ENDING.fullmatch(text):
+    if is_sign or is_fraction or (_ENDING.fullmatch(text) and _ORDINAL.search(before)):
         return text
     return f"^{text}" if _ONE_TERM.fullmatch(text) else f"^({text})"

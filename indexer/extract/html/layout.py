@@ -29,7 +29,7 @@ HEADING_BLOCKS = 3
 
 FENCES = STRUCK_FENCE, CODE_FENCE, FORMULA_FENCE = "\1", "\2", "\3"
 """In a block, one stands on either side of such text. Fences do not nest, and a page's own control
-characters are left out."""
+characters become spaces."""
 
 HAS_FORMULA, HAS_SHADOW, HAS_STREAM = 1, 2, 4
 
@@ -50,9 +50,11 @@ class Layout(NamedTuple):
     marks: "array[int]"
     """For each region, its own."""
     notes: dict[int, str]
-    """By region: a numbered list's `start`, or the classes that may name a code's language."""
+    """By region: an item's number, or the classes that may name a code's language."""
     headings: list[tuple[int, int]]
     """The spans of h1 to h3."""
+    fenced: list[int]
+    """The numbers of the blocks that have `FENCES`."""
     oddities: int
     """The bits `HAS_…`, for what a browser shows otherwise than the tree has it."""
 
@@ -68,12 +70,11 @@ class Hidden(NamedTuple):
     linked: int
     marks: int
     inner_marks: int
-    """Those of the tags in it."""
+    """Those of the elements in it."""
     outer_marks: int
     """Those of the elements around it."""
     before: str
     """The end of the text before it."""
-    follows_control: bool
 
 
 TEXT, BREAK, IMAGE, INPUT, UNSEEN, SCRIPT, TEMPLATE = range(7)

@@ -33,12 +33,12 @@ _BY_WORD = {
     "quotation": "blockquote quote",
     "landmark": "",
     "disclosure": "accordion answer collapse collapsed collapsible expand expandable expanded faq "
-    "full more panel readmore spoiler tab tabcontent tabpanel tabs toggle",
+    "more panel readmore spoiler tab tabcontent tabpanel tabs toggle",
     "entrance": "animate animated reveal wow",
     "wrapper": "app container page root site wrap wrapper",
     "status": "alert confirmation empty error errors fail loading noscript success thank thanks "
     "tooltip warning",
-    "former": "compare old strike strikethrough through was",
+    "former": "old strikethrough was",
     "icon": "icon icons symbols",
     "material": "material",
     "formula": "arithmatex latex math mathjax tex",

@@ -47,21 +47,25 @@ def whole_text(tree: LexborHTMLParser, markup: bytes, text_format: str) -> PageT
 def _written(
     layout: Layout, main: Sequence[int], prose: Sequence[int], text_format: str
 ) -> PageText:
+    blocks = layout.blocks.copy()
+    for number in layout.fenced:
+        blocks[number] = unfenced(blocks[number])
+
     def joined(chosen: Sequence[int]) -> str:
-        return unfenced(_PARAGRAPH_BREAK.join([layout.blocks[number] for number in chosen]))
+        return _PARAGRAPH_BREAK.join([blocks[number] for number in chosen])
 
     plain_body = joined(main)
     return PageText(
-        [_heading(layout.blocks, *span) for span in layout.headings],
+        [_heading(blocks, *span) for span in layout.headings],
         as_markdown(layout, main) if text_format == MARKDOWN else plain_body,
         plain_body,
-        unfenced(_PARAGRAPH_BREAK.join(layout.blocks)),
+        _PARAGRAPH_BREAK.join(blocks),
         plain_body if len(prose) == len(main) else joined(prose),
     )
 
 
 def _heading(blocks: list[str], start: int, end: int) -> str:
     if end - start == 1:
-        return squeeze(cut_at_word(unfenced(blocks[start]), _HEADING_BLOCK_CHARACTERS))
-    first = map(unfenced, blocks[start : min(end, start + HEADING_BLOCKS)])
+        return squeeze(cut_at_word(blocks[start], _HEADING_BLOCK_CHARACTERS))
+    first = blocks[start : min(end, start + HEADING_BLOCKS)]
     return squeeze(" ".join([cut_at_word(block, _HEADING_BLOCK_CHARACTERS) for block in first]))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from indexer.extract import markdown
@@ -10,7 +12,6 @@ from indexer.extract.html.layout import KIND, PARENT, REGION, START, Layout
 
 _FENCED = re.compile("([\1-\3])([^\1-\3]*)\\1")
 _LANGUAGE = re.compile(r"(?:\blang(?:uage)?-|\bbrush: ?|\bhighlight-source-)([\w+#-]{1,30})", re.A)
-_FIRST_NUMBER = re.compile(r"\s*([0-9]{1,8})\s*")
 _CLOSING_HASHES = re.compile("(?<![^ ])(?=#+$)")
 # Parsers stop at some depth, and each level indents every line.
 _MOST_LEVELS = 8
@@ -22,7 +23,7 @@ class _Level(NamedTuple):
 
     region: int
     list_region: int = 0
-    number: int | None = None
+    number: str = ""
 
 
 class _Place(NamedTuple):
@@ -35,17 +36,12 @@ class _Place(NamedTuple):
 
 def as_markdown(layout: Layout, chosen: Sequence[int]) -> str:
     """`chosen` has the numbers of blocks, in their order."""
-    places, writer = _places(layout), _Writer()
-    runs: list[tuple[_Place, list[str]]] = []
-    for number in chosen:
-        place = places[layout.owners[number]]
-        # Some pages give each line of their code an element.
-        if runs and place.leaf and place is runs[-1][0] and _kind(layout, place.leaf) == rules.PRE:
-            runs[-1][1].append(layout.blocks[number])
-        else:
-            runs.append((place, [layout.blocks[number]]))
-    for place, blocks in runs:
-        writer.add(place.levels, _written(layout, place.leaf, "\n".join(blocks)))
+    owners = [layout.owners[number] for number in chosen]
+    places, writer = _places(layout, owners), _Writer()
+    blocks = zip([places[owner] for owner in owners], chosen, strict=True)
+    for place, run in groupby(blocks, itemgetter(0)):
+        texts = [layout.blocks[number] for _, number in run]
+        writer.add(place.levels, _written(layout, place.leaf, texts))
     return "".join(writer.parts)
 
 
@@ -53,32 +49,38 @@ def _kind(layout: Layout, region: int) -> int:
     return layout.regions[region * REGION + KIND]
 
 
-def _places(layout: Layout) -> list[_Place]:
-    places = [_Place()]
+def _places(layout: Layout, owners: list[int]) -> dict[int, _Place]:
+    """Of these regions, and of those around them."""
+    parents, kinds = layout.regions[PARENT::REGION], layout.regions[KIND::REGION]
+    places = {0: _Place()}
     last_items: dict[int, _Level] = {}
-    for parent, kind in zip(
-        layout.regions[REGION + PARENT :: REGION],
-        layout.regions[REGION + KIND :: REGION],
-        strict=True,
-    ):
-        place, region = places[parent], len(places)
-        if kind == rules.BLOCK or _kind(layout, place.leaf) == rules.PRE:
-            pass
-        elif kind in (rules.PRE, rules.GRID) or (kind >= rules.H1 and _is_short(layout, region)):
-            place = _Place(place.levels, region)
-        elif len(place.levels) >= _MOST_LEVELS:
-            pass
-        elif kind == rules.QUOTE:
-            place = _Place((*place.levels, _Level(region)), place.leaf)
-        elif kind in (rules.BULLETS, rules.NUMBERS):
-            # A list right inside a list belongs to the item before it.
-            above = last_items.get(parent)
-            place = _Place((*place.levels, above) if above else place.levels, place.leaf, region)
-        elif kind == rules.ITEM:
-            owner = place.list_region or parent
-            last_items[owner] = item = _item(layout, region, owner, last_items.get(owner))
-            place = _Place((*place.levels, item), place.leaf)
-        places.append(place)
+    for region in owners:
+        unknown = []
+        while region not in places:
+            unknown.append(region)
+            region = parents[region]
+        place = places[region]
+        for region in reversed(unknown):
+            kind, (levels, leaf, list_region) = kinds[region], place
+            if kind == rules.BLOCK or kinds[leaf] == rules.PRE:
+                pass
+            elif kind in (rules.PRE, rules.GRID) or (
+                kind >= rules.H1 and _is_short(layout, region)
+            ):
+                place = _Place(levels, region)
+            elif len(levels) >= _MOST_LEVELS:
+                pass
+            elif kind == rules.QUOTE:
+                place = _Place((*levels, _Level(region)), leaf)
+            elif kind in (rules.BULLETS, rules.NUMBERS):
+                # A list right inside a list belongs to the item before it.
+                above = last_items.get(parents[region])
+                place = _Place((*levels, above) if above else levels, leaf, region)
+            elif kind == rules.ITEM:
+                owner, note = list_region or parents[region], layout.notes.get(region, "")
+                last_items[owner] = item = _Level(region, owner, note * note.isdecimal())
+                place = _Place((*levels, item), leaf)
+            places[region] = place
     return places
 
 
@@ -88,36 +90,33 @@ def _is_short(layout: Layout, heading: int) -> bool:
     return layout.regions[row + rules.END] - layout.regions[row + START] <= rules.HEADING_BLOCKS
 
 
-def _item(layout: Layout, region: int, owner: int, previous: _Level | None) -> _Level:
-    if _kind(layout, owner) != rules.NUMBERS:
-        return _Level(region, owner)
-    if previous and previous.number is not None:
-        return _Level(region, owner, previous.number + 1)
-    first = _FIRST_NUMBER.fullmatch(layout.notes.get(owner, ""))
-    return _Level(region, owner, int(first[1]) if first else 1)
-
-
-def _written(layout: Layout, leaf: int, text: str) -> str:
+def _written(layout: Layout, leaf: int, texts: list[str]) -> str:
     kind = _kind(layout, leaf)
     if kind == rules.PRE:
+        # Some pages give each line of their code an element.
         language = _LANGUAGE.search(layout.notes.get(leaf, ""))
-        return markdown.code_block(text, language[1] if language else "")
+        return markdown.code_block("\n".join(texts), language[1] if language else "")
     if kind == rules.GRID:
-        rows = _inline(text).replace("|", r"\|").split("\n")
+        rows = _inline(texts[0]).replace("|", r"\|").split("\n")
         rows.insert(1, "\t".join(["---"] * (rows[0].count("\t") + 1)))
         return "| " + " |\n| ".join(rows).replace("\t", " | ") + " |"
     if kind >= rules.H1:
-        line = _CLOSING_HASHES.sub(r"\\", _inline(text).replace("\n", " "))
-        return f"{'#' * (kind - rules.H1 + 1)} {line}"
+        line = _inline(" ".join(texts)).replace("\n", " ")
+        closed = _CLOSING_HASHES.sub(r"\\", line) if line[-1] == "#" else line
+        return f"{'#' * (kind - rules.H1 + 1)} {closed}"
+    return "\n\n".join([_paragraph(text) for text in texts])
+
+
+def _paragraph(text: str) -> str:
     if text[0] == rules.FORMULA_FENCE and (alone := _FENCED.fullmatch(text)):
         return markdown.formula(alone[2], stands_alone=True)
     return markdown.escaped_line_starts(_inline(text)).replace("\n", _HARD_BREAK)
 
 
 def _inline(text: str) -> str:
-    parts = _FENCED.split(text)
-    if len(parts) == 1:
+    if "\1" not in text and "\2" not in text and "\3" not in text:
         return markdown.escaped_inline(text)
+    parts = _FENCED.split(text)
     # Beside a formula, a price would open or close another.
     dollar = r"\$" if rules.FORMULA_FENCE in text else "$"
     written = [markdown.escaped_inline(each).replace("$", dollar) for each in parts[::3]]
@@ -139,28 +138,35 @@ class _Writer:
         self.indent = ""
 
     def add(self, levels: tuple[_Level, ...], text: str) -> None:
-        if levels != self.levels:
+        if levels or self.levels:
             self.enter(levels)
+            if "\n" in text:
+                first, *lines = text.split("\n")
+                blank = self.indent.rstrip()
+                text = "\n".join(
+                    [first, *(self.indent + each if each else blank for each in lines)]
+                )
         elif self.parts:
-            self.parts.append(f"\n{self.indent.rstrip()}\n{self.indent}")
-        self.parts.append(text.replace("\n", f"\n{self.indent}") if levels else text)
+            self.parts.append("\n\n")
+        self.parts.append(text)
 
     def enter(self, levels: tuple[_Level, ...]) -> None:
-        pairs = zip(levels, self.levels, strict=False)
-        shared = sum(new is old for new, old in pairs)
-        markers = [*self.markers[:shared], *map(_marker, levels[shared:])]
+        shared = min(len(levels), len(self.levels))
+        while shared and levels[shared - 1] is not self.levels[shared - 1]:
+            shared -= 1
+        markers = self.markers[:shared] + [_marker(level) for level in levels[shared:]]
         is_tight = False
         if shared < len(levels) and (item := levels[shared]).list_region:
             if shared == len(self.levels):
                 # No other number may interrupt a paragraph.
                 is_tight = bool(shared and levels[shared - 1].list_region)
-                is_tight &= item.number in (None, 1)
+                is_tight &= item.number in ("", "1")
             else:
                 is_tight = self.levels[shared].list_region == item.list_region
                 # A parser tells two lists apart by their signs alone.
                 if (self.markers[shared][-2] in "*)") == is_tight:
                     markers[shared] = markers[shared].replace("-", "*").replace(".", ")")
-        indent = _indent(markers[:shared])
+        indent = _indent(markers[:shared]) if shared else ""
         if self.parts:
             self.parts.append("\n" if is_tight else f"\n{indent.rstrip()}\n")
         self.parts += indent, *markers[shared:]
@@ -170,7 +176,7 @@ class _Writer:
 def _marker(level: _Level) -> str:
     if not level.list_region:
         return "> "
-    return "- " if level.number is None else f"{level.number}. "
+    return f"{level.number}. " if level.number else "- "
 
 
 def _indent(markers: list[str]) -> str:

@@ -24,11 +24,13 @@ def grid_text(rows: list[list[Cell]], blocks: list[str], first: int, has_heads: 
 
     The rows have the blocks from `first` on, and no table in them.
     """
+    if max(map(len, rows), default=0) < 2:
+        return ""
     starts = [start for row in rows for start, _, _ in row]
-    if max(map(len, rows), default=0) < 2 or starts[0] != first:
+    if starts[0] != first:
         return ""
     cells = [blocks[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
-    texts = [" ".join(cell) for cell in cells]
+    texts = list(map(" ".join, cells))
     if max(map(len, texts)) > (_LONGEST_HEADED_CELL if has_heads else _LONGEST_CELL):
         return ""
     if not has_heads:
@@ -36,7 +38,7 @@ def grid_text(rows: list[list[Cell]], blocks: list[str], first: int, has_heads: 
         if 3 * sum(compound) >= len(compound):
             return ""
     lines = _placed(rows, texts)
-    columns = sorted({column for line in lines for column in line})
+    columns = sorted(set().union(*lines))
     if max(map(len, lines), default=0) < 2:
         return ""
     if len(lines) * len(columns) > _PLACES_A_CELL * len(cells):

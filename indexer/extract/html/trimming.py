@@ -42,9 +42,8 @@ _MEANINGFUL_TAGS.update(
     b"mtr munder munderover".split()
 )
 _READ_ATTRIBUTES = frozenset(
-    b"alt alttext class color colspan content datetime display encoding face hidden href "
-    b"http-equiv id itemprop lang name property rel role rowspan shadowrootmode size start style "
-    b"title type xml:lang".split()
+    b"alt alttext class color colspan content display encoding face hidden href id itemprop name "
+    b"property rel reversed role rowspan shadowrootmode size start style type value".split()
 )
 _SHARED_NAMES = 256
 

@@ -12,6 +12,7 @@ from indexer.extract.html import layout as rules
 from indexer.extract.html.inline import LONGEST_REWRITTEN, rewritten, stand_apart
 from indexer.extract.html.layout import COUNTS, KINDS_AND_MARKS, REGION, STOPS, Hidden, Layout
 from indexer.extract.html.marks import FURNITURE, bits, marks_of
+from indexer.extract.html.numbering import Numbering
 from indexer.extract.html.tables import Cell, grid_text, span
 from indexer.extract.limits import MAX_DEPTH, TooDeepError
 
@@ -23,6 +24,7 @@ _COUNTED = [
 ]
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1b]")
 _PRIVATE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
+_FENCE = re.compile(f"[{''.join(rules.FENCES)}]")
 _BLANKS = bytes(range(33))
 _FORMULA, _HIDDEN = bits("formula"), bits("hidden")
 _FENCES = dict(zip((rules.STRUCK, rules.CODE, rules.MATH), rules.FENCES, strict=True))
@@ -54,7 +56,8 @@ def walk(body: LexborNode, is_shown: Callable[[Hidden], bool]) -> Layout:
             stack.append(state.visit(*child, len(stack)))
         else:
             stack.pop()
-    return state.layout._replace(oddities=state.oddities)
+    fenced = [at for at, block in enumerate(state.layout.blocks) if _FENCE.search(block)]
+    return state.layout._replace(fenced=fenced, oddities=state.oddities)
 
 
 class _Table:
@@ -68,14 +71,15 @@ class _Walk:
     def __init__(self, is_shown: Callable[[Hidden], bool]) -> None:
         self.is_shown = is_shown
         numbers, marks = array("i", [0] * REGION), array("Q", [0])
-        self.layout = Layout([], array("i"), array("i"), array("Q"), numbers, marks, {}, [], 0)
+        self.layout = Layout([], array("i"), array("i"), array("Q"), numbers, marks, {}, [], [], 0)
         self.characters: list[str] = []
         self.gap = self.fence = ""
         self.styled = [0, 0, 0]
         self.region = self.edge = self.inner_marks = self.oddities = 0
         self.images = self.links = self.controls = self.breaks = 0
         self.link_start = -1
-        self.follows_control = self.is_link_new = False
+        self.is_link_new = self.is_fence_new = False
+        self.numbering = Numbering()
         self.table: _Table | None = None
 
     def visit(self, node: LexborNode, style: _Style, depth: int) -> Visit:
@@ -126,19 +130,18 @@ class _Walk:
             self.close_region(kind, outer_table)
         elif block != len(self.layout.blocks) or start < len(self.characters):
             self.edge |= _edge(kind, is_link, inline.ENDED, inline.LINK_ENDED)
-            self.follows_control |= kind == rules.CONTROL
 
     def shows(self, node: LexborNode, marks: int, style: _Style) -> bool:
         size = linked = inner_marks = 0
         stack = [(child, False, 0) for child in node.iter(True)]
         while stack:
             child, in_link, depth = stack.pop()
-            kind, _, attributes = _read(child)
+            kind, own_marks, attributes = _read(child)
             if kind == rules.TEXT:
                 own = len((child.text_content or "").encode().translate(None, _BLANKS))
                 size, linked = size + own, linked + own * in_link
             elif kind != rules.NOSCRIPT and not _is_hidden(attributes):
-                inner_marks |= KINDS_AND_MARKS.get(child.tag_id, (0, 0))[1]
+                inner_marks |= own_marks
                 self.oddities |= rules.HAS_FORMULA * (kind == rules.MATH)
                 in_link |= kind == rules.CONTROL or (kind == rules.ANCHOR and "href" in attributes)
                 if kind > rules.NOSCRIPT and depth < MAX_DEPTH:
@@ -147,8 +150,7 @@ class _Walk:
             return False
         before = self.characters or "".join(self.layout.blocks[-1:])
         ending = "".join(before[-LONGEST_REWRITTEN:])
-        found = size, linked, marks, inner_marks, style.outer_marks, ending, self.follows_control
-        return self.is_shown(Hidden(*found))
+        return self.is_shown(Hidden(size, linked, marks, inner_marks, style.outer_marks, ending))
 
     def add_void(self, kind: int, style: _Style) -> None:
         if kind == rules.IMAGE:
@@ -164,7 +166,7 @@ class _Walk:
             self.gap, self.breaks = "\n", 1
 
     def add_text(self, text: str, style: _Style) -> None:
-        text = _CONTROLS.sub("", text)
+        text = _CONTROLS.sub(" ", text)
         if len(_PRIVATE.findall(text)) <= rules.MOST_ICONS:
             text = _PRIVATE.sub("", text)
         if not style.preformatted:
@@ -182,7 +184,7 @@ class _Walk:
         self.links, self.is_link_new = self.links + (self.is_link_new and style.linked), False
         self.inner_marks |= style.inner_marks
         self.gap = " " * (not style.preformatted and text[-1].isspace())
-        self.edge, self.breaks, self.follows_control = 0, 0, False
+        self.edge, self.breaks, self.is_fence_new = 0, 0, False
 
     def separate(self, first: str, fence: str) -> None:
         """Writes what is due before a text that begins with `first`."""
@@ -193,7 +195,7 @@ class _Walk:
             gap = " " * (first.isalnum() or self.edge & inline.BEGUN > 0)
         elif not gap and self.edge and not (fence and fence == self.fence):
             gap = " " * stand_apart(characters[-1], first, self.edge)
-        is_fenced_anew = fence != self.fence or gap == "\n"
+        is_fenced_anew = fence != self.fence or gap == "\n" or (gap and self.is_fence_new)
         characters += f"{self.fence}{gap}{fence}" if is_fenced_anew else gap
         self.fence = fence
 
@@ -214,6 +216,7 @@ class _Walk:
     def open_inline(self, kind: int, is_link: bool, attributes: Attributes, style: _Style) -> None:
         if kind == rules.MATH and self.fence == rules.FORMULA_FENCE:
             self.gap = self.gap or " "
+        self.is_fence_new |= kind in (rules.CODE, rules.MATH)
         self.edge |= _edge(kind, is_link, inline.BEGUN, inline.LINK_BEGUN)
         if kind in (rules.SUP, rules.SUB):
             self.edge = 0
@@ -245,9 +248,13 @@ class _Walk:
             table.has_parts |= kind == rules.PRE or rules.H1 <= kind < rules.H1 + 3
         layout.regions.extend((first_block, 0, self.region, kind))
         layout.marks.append(marks)
-        self.region = region
-        if kind in (rules.NUMBERS, rules.PRE):
-            self.note(attributes.get("class" if kind == rules.PRE else "start"))
+        parent, self.region = self.region, region
+        if kind == rules.PRE:
+            self.note(attributes.get("class"))
+        elif kind == rules.NUMBERS:
+            self.numbering.begin(region, attributes.get("start"), "reversed" in attributes)
+        elif kind == rules.ITEM and layout.regions[parent * REGION + rules.KIND] == rules.NUMBERS:
+            self.note(self.numbering.next_in(parent, attributes.get("value")))
 
     def is_in_row_of(self, table: _Table) -> bool:
         _, _, parent, kind = self.layout.regions[self.region * REGION : (self.region + 1) * REGION]

@@ -20,7 +20,6 @@ from indexer.extract.main_content.survey import (
 LEAST_OF_TITLE = 6
 TITLE_START = 20
 DESCRIPTION_START = 30
-DESCRIBED_START = 200
 LEAD_PROSE = 100
 # What speaks for a headline, besides the share of the title that it has.
 H1_BONUS, HEADING_BONUS, OPEN_BONUS, LINK_MALUS = 0.5, 0.15, 0.1, 0.2
@@ -66,9 +65,10 @@ def bearings(layout: Layout, page: Survey, title: str, description: str) -> Bear
     for region, parent in enumerate(parents[1:], 1):
         depths.append(depths[parent] + 1)
         paths.append(known.setdefault((paths[parent], kinds[region], layout.marks[region]), region))
+    described, is_long = description[:DESCRIPTION_START], len(description) >= DESCRIPTION_START
     return Bearings(
         shares,
-        np.array([_is_described(block, description) for block in layout.blocks]),
+        np.array([block.startswith(described) for block in layout.blocks]) & is_long,
         has_headline,
         headline,
         lead,
@@ -86,13 +86,6 @@ def _share_of(title: str, block: str) -> float:
     if block in title:
         return len(block) / len(title)
     return 0.5 * (len(title) >= TITLE_START and title[:TITLE_START] in block)
-
-
-def _is_described(block: str, description: str) -> bool:
-    return min(len(block), len(description)) >= DESCRIPTION_START and (
-        description[:DESCRIPTION_START] in block[:DESCRIBED_START]
-        or block[:DESCRIPTION_START] in description[:DESCRIBED_START]
-    )
 
 
 def _firsts(keys: Iterable[Hashable]) -> Places:

@@ -10,14 +10,14 @@ from indexer.extract.html.marks import MARKS
 from indexer.extract.main_content.bearings import Bearings, bearings
 from indexer.extract.main_content.features import features
 from indexer.extract.main_content.model import Model
-from indexer.extract.main_content.survey import ANCESTORS, LINKS, SIZE, Flags, Survey, survey
+from indexer.extract.main_content.survey import ANCESTORS, LINKS, PROSE, SIZE, Flags, Survey, survey
 
 SMALL_PAGE = 1500
 LITTLE_TEXT = 300
 LIST_SHARE = 0.5
 LONG_COPY = 100
 # What belongs to the text around it, however little it looks like prose.
-PARTS_OF_TEXT = ("code", "grid", "heading", "item", "quotation")
+PARTS_OF_TEXT = ("cell", "code", "grid", "heading", "item", "quotation")
 
 # Bounds the memory for a page of very many blocks.
 _BLOCKS_AT_ONCE = 1024
@@ -40,14 +40,13 @@ def mended(by_model: Flags, page: Survey, found: Bearings) -> Flags:
     allowed = ~_asks_for_consent(page, found)
     kept, by_rules, is_open = by_model & allowed, page.by_rules() & allowed, page.is_open & allowed
     kept &= is_open | ~page.marked("footer")
-    _keep_lists_whole(kept, is_open & page.marked("item"), page)
     if page.before[SIZE, -1] < SMALL_PAGE:
-        kept = (kept | by_rules | page.marked("headline")) & is_open
+        kept = (kept | by_rules | page.marked("headline") | (page.amounts[PROSE] > 0)) & is_open
     elif page.amounts[SIZE].dot(kept) < LITTLE_TEXT:
         kept |= by_rules
     kept |= by_rules & page.marked("code")
+    _keep_lists_whole(kept, is_open & (page.marked("item") | page.is_link()), by_rules, page)
     _keep_parts_amid_text(kept, by_rules & np.any([*map(page.marked, PARTS_OF_TEXT)], 0))
-    _keep_link_list(kept, is_open, page)
     kept &= ~_is_echo(kept, page, found)
     headings = page.marked("heading") & is_open & (page.amounts[LINKS] == 0)
     kept[:-1] |= headings[:-1] & kept[1:]
@@ -72,9 +71,16 @@ def _is_echo(kept: Flags, page: Survey, found: Bearings) -> Flags:
     return is_echo
 
 
-def _keep_lists_whole(kept: Flags, is_item: Flags, page: Survey) -> None:
-    lists, votes = page.lineages[0], page.amounts[SIZE] * is_item * (2 * kept - 1)
-    kept |= is_item & (np.bincount(lists, votes)[lists] > 0)
+def _keep_lists_whole(kept: Flags, is_item: Flags, by_rules: Flags, page: Survey) -> None:
+    """Links count if most of their list is kept, or if it is a directory under a little text."""
+    lists, size = np.cumsum(~is_item), page.amounts[SIZE]
+    chosen, whole, links = (
+        np.bincount(lists, amount * is_item)[lists]
+        for amount in (size * kept, size, page.amounts[LINKS])
+    )
+    follows_little = (size.dot(kept) < SMALL_PAGE) & (np.cumsum(kept) > 0)
+    is_directory = follows_little & (links > LIST_SHARE * page.before[SIZE, -1])
+    kept |= is_item & ((by_rules & (chosen > 0)) | (2 * chosen > whole) | is_directory)
 
 
 def _keep_parts_amid_text(kept: Flags, is_part: Flags) -> None:
@@ -82,14 +88,3 @@ def _keep_parts_amid_text(kept: Flags, is_part: Flags) -> None:
     for before, after in zip(others[:-1].tolist(), others[1:].tolist(), strict=True):
         if kept[before] and kept[after]:
             kept[before:after] = True
-
-
-def _keep_link_list(kept: Flags, is_open: Flags, page: Survey) -> None:
-    """In a directory or a table of contents, the links after a little text are the content."""
-    if not kept.any() or page.amounts[SIZE].dot(kept) >= SMALL_PAGE:
-        return
-    start = end = kept.nonzero()[0][-1] + 1
-    while end < len(kept) and is_open[end] and page.amounts[LINKS, end]:
-        end += 1
-    if page.before[LINKS, end] - page.before[LINKS, start] > LIST_SHARE * page.before[SIZE, -1]:
-        kept[start:end] = True

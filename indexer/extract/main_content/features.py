@@ -18,6 +18,7 @@ from indexer.extract.main_content.survey import (
     PROSE,
     SIZE,
     Floats,
+    Places,
     Survey,
 )
 
@@ -30,6 +31,7 @@ COUNT_CAPS = (1, 3, 6, 3, 6)
 # A mark says less of a block, the more of the page it covers.
 MARK_FADING = 0.8
 MOST_LEVELS_APART = 4
+LONGEST_FILLING = 8
 
 _ENDED = COUNTS.index("ended")
 
@@ -48,8 +50,9 @@ def features(layout: Layout, page: Survey, found: Bearings, at_once: int) -> Ite
     for row, column in zip(measures, columns, strict=True):
         row[:] = column
     inner_marks, bits = np.array(layout.inner_marks), np.arange(len(MARKS), dtype=np.uint64)
+    stand_ins = stand_ins_of(page, found)
     for start in range(0, len(page.owners), at_once):
-        places = np.arange(start, min(start + at_once, len(page.owners)))
+        places = stand_ins[start : start + at_once]
         lineages = page.lineages[:, places]
         edges = ([page.before.take(places + at, 1, mode="clip") for at in w] for w in WINDOWS)
         yield np.concatenate(
@@ -62,6 +65,18 @@ def features(layout: Layout, page: Survey, found: Bearings, at_once: int) -> Ite
             ),
             dtype=np.float32,
         ).T
+
+
+def stand_ins_of(page: Survey, found: Bearings) -> Places:
+    """For each block, the one that the model looks at in its place, which is mostly itself.
+
+    Two in five of a page's blocks fill menus and the like, and a few can stand for the others.
+    """
+    places = np.arange(len(page.owners))
+    says_little = (page.amounts[PROSE] == 0) & (found.title_shares == 0)
+    is_trivial = says_little & ~page.is_open & (page.is_link() | ~page.in_core)
+    is_filler = is_trivial & np.roll(is_trivial, 1) & (places % LONGEST_FILLING > 0)
+    return np.maximum.accumulate(places * ~is_filler)
 
 
 def _profile(amounts: Floats, whole: Floats) -> Floats:

@@ -6,7 +6,7 @@ also hears the messages of other blocks, so that it can tell a reply from a comm
 
 from array import array
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from indexer.extract.html.layout import END, START
 from indexer.extract.main_content.bearings import Bearings
-from indexer.extract.main_content.features import Rows
+from indexer.extract.main_content.features import Rows, stand_ins_of
 from indexer.extract.main_content.survey import SIZE, Floats, Places, Survey
 
 MODEL_FILE = files(__package__) / "model.json"
@@ -39,7 +39,10 @@ class Model:
     @cached_property
     def flat(self) -> "array[float]":
         """All numbers in a row, for the compiled module."""
-        return array("f", np.concatenate(astuple(self), axis=None, dtype=np.float32).tobytes())
+        # Its matrices have a multiple of 16 columns.
+        outputs = np.hstack((self.second, self.messages, 0 * self.messages))
+        parts = self.first, outputs, self.heard, self.last
+        return array("f", np.concatenate(parts, axis=None, dtype=np.float32).tobytes())
 
     def log_odds(self, features: Iterable[Rows], page: Survey, found: Bearings) -> Floats:
         """For each block, that it is main content."""
@@ -49,7 +52,7 @@ class Model:
         heard = _heard(said / (1 + abs(said)), page, found)
         for messages, weights in zip(heard, np.split(self.heard, len(heard)), strict=True):
             second += messages @ weights
-        return _layer(np.maximum(second, 0), self.last)[:, 0].astype(float)
+        return _layer(np.maximum(second, 0), self.last)[stand_ins_of(page, found), 0].astype(float)
 
 
 def heard_spans(page: Survey, found: Bearings) -> tuple[Places, Places]:

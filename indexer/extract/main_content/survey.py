@@ -61,9 +61,12 @@ class Survey(NamedTuple):
 
     def by_rules(self) -> Flags:
         """The open blocks of the core that are not mostly links."""
-        unlinked = self.amounts[LINKS] < MOST_LINK_SHARE * self.amounts[SIZE]
-        chosen: Flags = self.is_open & self.in_core & unlinked
+        chosen: Flags = self.is_open & self.in_core & ~self.is_link()
         return chosen
+
+    def is_link(self) -> Flags:
+        is_link: Flags = self.amounts[LINKS] >= MOST_LINK_SHARE * self.amounts[SIZE]
+        return is_link
 
     def marked(self, mark: str) -> Flags:
         marked: Flags = self.lineages[ANCESTORS + MARKS.index(mark)] > 0

@@ -9,28 +9,28 @@ for word, bits in marks.WORD_MARKS.items():
 
 
 cdef uint64_t marks_of(Bytes at, Bytes end) noexcept:
-    cdef uint64_t found = 0
+    cdef uint64_t key, found = 0
     cdef Bytes word, first = at
     while at < end:
         if not is_letter(at[0]):
             at += 1
             continue
-        word = at
+        word, key = at, with_byte(FIRST_KEY, at[0] | 32)
         at += 1
         if word[0] <= 90 and not (at < end and 97 <= at[0] <= 122):
             while at < end and 65 <= at[0] <= 90:
-                at += 1
+                key, at = with_byte(key, at[0] | 32), at + 1
         else:
             while at < end and 97 <= at[0] <= 122:
-                at += 1
+                key, at = with_byte(key, at[0]), at + 1
         if (
             at < end and at[0] in b"-_" and word[0] >= 97 and (word == first or (word - 1)[0] <= 32)
-            and slot(&traits, word, at - word, False)[0]
+            and slot_of_key(&traits, key, False)[0]
         ):
             while at < end and at[0] > 32:
                 at += 1
         else:
-            found |= <uint64_t> 1 << slot(&name_words, word, at - word, False)[0] >> 1
+            found |= <uint64_t> 1 << slot_of_key(&name_words, key, False)[0] >> 1
     return found
 
 

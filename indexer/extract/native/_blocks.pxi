@@ -89,16 +89,16 @@ cdef class Numbers:
 
 
 cdef class BlockWriter:
-    cdef list blocks
+    cdef list blocks, fenced
     cdef Numbers characters, counts, owners, marks_by_block
     cdef int linked, stressed, marked, images, links, controls, breaks
     cdef int region, edge, fence, oddities, link_start
     cdef int gap  # The space or line break that is due before the next character.
     cdef uint64_t inner_marks
-    cdef bint follows_control, is_link_new
+    cdef bint is_link_new, is_fence_new
 
     def __cinit__(self):
-        self.blocks, self.link_start = [], -1
+        self.blocks, self.fenced, self.link_start = [], [], -1
         self.characters, self.counts = Numbers(), Numbers()
         self.owners, self.marks_by_block = Numbers(), Numbers()
 
@@ -127,11 +127,12 @@ cdef class BlockWriter:
         for i in range(len(text)):
             c = PyUnicode_READ(width, data, i)
             if not 32 < c < 127:
+                c = 32 if is_control(c) else c
                 if is_private(c):
                     private = private or count_private(text)
                     if private <= MOST_ICONS:
                         continue
-                elif is_control(c) or (c == SOFT_HYPHEN and not keeps_spaces):
+                elif c == SOFT_HYPHEN and not keeps_spaces:
                     continue
                 elif not keeps_spaces and (c == 32 or Py_UNICODE_ISSPACE(c)):
                     is_spaced = True
@@ -182,7 +183,7 @@ cdef class BlockWriter:
             # Most often a stop follows a link, which needs no asking.
             if first not in ".,:;)":
                 gap = 32 if inline_text.stand_apart(last, first, self.edge) else 0
-        cdef bint is_fenced_anew = fence != self.fence or gap == 10
+        cdef bint is_fenced_anew = fence != self.fence or gap == 10 or (gap and self.is_fence_new)
         if is_fenced_anew and self.fence:
             self.characters.add(self.fence)
         if gap:
@@ -200,7 +201,7 @@ cdef class BlockWriter:
         self.links += self.is_link_new and style.flags & LINKED
         self.inner_marks |= style.inner_marks
         self.gap = 32 * is_spaced
-        self.edge = self.breaks = self.follows_control = self.is_link_new = 0
+        self.edge = self.breaks = self.is_fence_new = self.is_link_new = 0
 
     cdef inline str written(self, Py_ssize_t start, Py_ssize_t end):
         start = max(start, 0)
@@ -241,7 +242,7 @@ cdef class BlockWriter:
         return 0
 
     cdef int add_block(self, const int *text, int length) except -1:
-        cdef int i, wide = 0, stopped = 0, digits = 0, capitals = 0, lines = 0
+        cdef int i, wide = 0, stopped = 0, digits = 0, capitals = 0, lines = 0, fences = 0
         while length and Py_UNICODE_ISSPACE(<unsigned int> text[length - 1]):
             length -= 1
         while length and text[0] == 10:
@@ -254,6 +255,9 @@ cdef class BlockWriter:
             digits += <unsigned int> (text[i] - 48) < 10
             capitals += <unsigned int> (text[i] - 65) < 26
             lines += text[i] == 10
+            fences += text[i] <= FORMULA_FENCE
+        if fences:
+            self.fenced.append(self.owners.size)
         # Apart, so that the compiler can vectorize the loop above.
         for i in range(length):
             stopped += is_stop(text[i])

@@ -5,10 +5,11 @@ cdef enum:
 
 cdef double MARK_FADING = features.MARK_FADING
 cdef int MOST_LEVELS_APART = features.MOST_LEVELS_APART, MARKS = len(marks.MARKS)
-cdef int window_starts[WINDOWS]
-cdef int window_ends[WINDOWS]
+# An empty window makes them eight, which fill whole vectors.
+cdef int window_starts[WINDOWS + 1]
+cdef int window_ends[WINDOWS + 1]
 cdef int count_caps[CAPPED_COUNTS]
-window_starts[:], window_ends[:] = map(list, zip(*features.WINDOWS))
+window_starts[:], window_ends[:] = map(list, zip(*features.WINDOWS, (0, 0)))
 count_caps[:] = list(features.COUNT_CAPS)
 
 
@@ -22,18 +23,14 @@ cdef inline float growth(float amount) noexcept:
     return sqrtf(sqrtf(amount))
 
 
-cdef inline float *put_profile(
-    float *out, const Block *first, const Block *end, float open_prose
-) noexcept:
-    cdef float amounts[AMOUNTS]
-    cdef int amount
-    for amount in range(GAIN):
-        amounts[amount] = end.before[amount] - first.before[amount]
-    cdef float size = amounts[SIZE] + 1
+cdef inline void put_profile(float *out, const float *amounts, int step, float weight) noexcept:
+    """Both lie in columns of `step` numbers, so that the compiler can take several at once."""
+    cdef float size = amounts[SIZE * step] + 1
     cdef float part = 1 / size
-    out[0], out[1], out[2] = amounts[LINKS] * part, amounts[OPEN_SIZE] * part, amounts[PROSE] * part
-    out[3], out[4] = growth(size / (amounts[BLOCKS] + 1)), sqrtf(amounts[OPEN_PROSE] * open_prose)
-    return out + PROFILE
+    out[0], out[step] = amounts[LINKS * step] * part, amounts[OPEN_SIZE * step] * part
+    out[2 * step] = amounts[PROSE * step] * part
+    out[3 * step] = growth(size / (amounts[BLOCKS * step] + 1))
+    out[4 * step] = sqrtf(amounts[OPEN_PROSE * step] * weight)
 
 
 cdef class Features(Survey):
@@ -41,15 +38,16 @@ cdef class Features(Survey):
     cdef float parts[AMOUNTS]  # One over the page's amounts.
 
     cdef int prepare(self) except -1:
-        cdef Py_ssize_t i
+        cdef float amounts[GAIN]
+        cdef int i, at
         cdef Block *block
         cdef Likes *peers
         for i in range(GAIN):
             self.parts[i] = 1 / (self.whole[i] + 1)
         for i in range(self.region_count):
-            put_profile(
-                self.regions[i].profile, self.first_of(i), self.end_of(i), self.parts[OPEN_PROSE]
-            )
+            for at in range(GAIN):
+                amounts[at] = self.held(i, at)
+            put_profile(self.regions[i].profile, amounts, 1, self.parts[OPEN_PROSE])
             self.regions[i].strength = 1 - self.held(i, PROSE) * MARK_FADING * self.parts[PROSE]
         self.likes = <Likes *> self.zeros(self.count * sizeof(Likes))
         for i in range(self.count):
@@ -64,11 +62,22 @@ cdef class Features(Survey):
     cdef inline void put_measures(self, int i, float *out) noexcept:
         """All features but the marks."""
         cdef const Block *block = self.blocks + i
-        cdef int at, first, end
+        cdef const Block *first
+        cdef const Block *end
+        cdef float amounts[GAIN][WINDOWS + 1]
+        cdef float profiles[PROFILE][WINDOWS + 1]
+        cdef int at, row
+        for at in range(WINDOWS + 1):
+            first = self.blocks + min(max(i + window_starts[at], 0), self.count)
+            end = self.blocks + min(max(i + window_ends[at], 0), self.count)
+            for row in range(GAIN):
+                amounts[row][at] = end.before[row] - first.before[row]
+        for at in range(WINDOWS + 1):
+            put_profile(&profiles[0][at], &amounts[0][at], WINDOWS + 1, self.parts[OPEN_PROSE])
         for at in range(WINDOWS):
-            first = min(max(i + window_starts[at], 0), self.count)
-            end = min(max(i + window_ends[at], 0), self.count)
-            out = put_profile(out, self.blocks + first, self.blocks + end, self.parts[OPEN_PROSE])
+            for row in range(PROFILE):
+                out[row] = profiles[row][at]
+            out += PROFILE
         for at in range(ANCESTORS):
             memcpy(out, self.regions[block.region.ancestors[at]].profile, PROFILE * sizeof(float))
             out += PROFILE

@@ -11,9 +11,9 @@ from cpython cimport array
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
-    PyUnicode_Find, PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
+    PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
 )
-from libc.math cimport INFINITY, rint, sqrtf
+from libc.math cimport INFINITY, fabsf, rint, sqrtf
 from libc.stdlib cimport calloc, free, malloc
 from libc.stdint cimport uint32_t, uint64_t, uintptr_t
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
@@ -21,6 +21,7 @@ from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
 import array
 import os
+from bisect import bisect_left
 
 import selectolax.lexbor
 
@@ -29,6 +30,7 @@ from indexer.extract import limits
 from indexer.extract.html import marks
 from indexer.extract.main_content import bearings, choice, features, model as network, survey
 from indexer.extract.html import trimming
+from indexer.extract.html.numbering import Numbering
 
 ctypedef const unsigned char *Bytes
 ctypedef void *(*Step)(void *) noexcept
@@ -59,7 +61,7 @@ cdef Kind node_type = <Kind> exported(b"lxb_dom_node_type_noi")
 cdef enum:
     FORMATTING = 1, RAW_TEXT = 2, HIDING = 4, ROOT = 8, VOID = 16, FOREIGN = 32
 cdef enum:
-    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 1024, NAME_SLOTS = 2048, KNOWN_NAMES = 1024
+    ELEMENT_NODE = 1, KNOWN_TAGS = 512, SLOTS = 1024, NAME_SLOTS = 2048, KNOWN_NAMES = 4096
 
 
 # Words in any case, known by a 64-bit hash.
@@ -73,11 +75,18 @@ cdef struct Words:
     Word slots[SLOTS]
 
 
+cdef uint64_t FIRST_KEY = 0xCBF29CE484222325ULL
+
+
+cdef inline uint64_t with_byte(uint64_t key, unsigned char byte) noexcept:
+    return (key ^ byte) * 0x100000001B3ULL
+
+
 cdef inline uint64_t key_of(Bytes word, Py_ssize_t length) noexcept:
-    cdef uint64_t key = 0xCBF29CE484222325ULL
+    cdef uint64_t key = FIRST_KEY
     cdef Py_ssize_t i
     for i in range(length):
-        key = (key ^ lower(word[i])) * 0x100000001B3ULL
+        key = with_byte(key, lower(word[i]))
     return key
 
 
@@ -173,3 +182,4 @@ include "_slimming.pxi"
 include "_survey.pxi"
 include "_features.pxi"
 include "_scoring.pxi"
+include "_choice.pxi"

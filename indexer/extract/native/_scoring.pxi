@@ -1,54 +1,32 @@
-# The twin of `choice.main_blocks` and `Model.log_odds`. Their many small NumPy calls cost more
-# than their arithmetic.
+# The twin of `Model.log_odds`, whose many small NumPy calls cost more than their arithmetic.
 
 cdef enum:
-    FIRST_UNITS = 64, MESSAGE = 8, SECOND_UNITS = 32, HEARD_ANCESTORS = 3, HEARD = 9
-cdef enum:
-    MOST_INPUTS = MEASURES + 2 * MOST_MARKS
+    FIRST_UNITS = 64, MESSAGE = 8, SECOND_UNITS = 32, OUTPUTS = 48, HEARD_ANCESTORS = 3
+    HEARD = (HEARD_ANCESTORS + 6) * MESSAGE
 
-cdef int NEIGHBOURS = network.NEIGHBOURS
-cdef double SMALL_PAGE = choice.SMALL_PAGE, LITTLE_TEXT = choice.LITTLE_TEXT
-cdef double LIST_SHARE = choice.LIST_SHARE, LONG_COPY = choice.LONG_COPY
-cdef uint64_t PARTS_OF_TEXT = marks.bits(" ".join(choice.PARTS_OF_TEXT))
-cdef uint64_t CODE_MARK = marks.bits("code"), LANDMARK = marks.bits("landmark")
-cdef uint64_t FOOTER_MARK = marks.bits("footer"), ITEM_MARK = marks.bits("item")
-cdef int CONSENT = marks.MARKS.index("consent")
+cdef int NEIGHBOURS = network.NEIGHBOURS, LONGEST_FILLING = features.LONGEST_FILLING
 
 
 cdef extern from "weighing.h":
-    void weigh_rows(float *, int, const float *, const int *, const float *, int) noexcept
-
-
-cdef struct Inputs:
-    # Those that are not zero, as most marks and units are.
-    int rows[MOST_INPUTS]
-    float factors[MOST_INPUTS]
-    int count
+    enum: BATCH
+    void add_product(
+        float *sums, long width, const float *inputs, long count, const float *matrix
+    ) noexcept
 
 
 cdef struct Voice:
     float second[SECOND_UNITS]
     float message[MESSAGE]
+    float peaks[MESSAGE]
     # Sums of weighted messages, and last of their weights.
     double before[MESSAGE + 1]
     float of_peers[MESSAGE + 1]
+    int stand_in
 
 
-cdef inline void take_inputs(Inputs *inputs, const float *values, int count) noexcept:
-    cdef int i, taken = 0
-    for i in range(count):
-        inputs.rows[taken], inputs.factors[taken] = i, values[i]
-        taken += values[i] != 0
-    inputs.count = taken
-
-
-cdef inline void add_input(Inputs *inputs, int row, float factor) noexcept:
-    inputs.rows[inputs.count], inputs.factors[inputs.count] = row, factor
-    inputs.count += 1
-
-
-cdef inline void weigh(float *sums, int width, const float *matrix, const Inputs *inputs) noexcept:
-    weigh_rows(sums, width, matrix, inputs.rows, inputs.factors, inputs.count)
+cdef inline float rectified(float unit) noexcept:
+    """Without a branch, which would be guessed wrongly half of the time."""
+    return <float> 0.5 * (unit + fabsf(unit))
 
 
 cdef inline float *put_mean(float *out, const Voice *first, const Voice *end) noexcept:
@@ -59,190 +37,131 @@ cdef inline float *put_mean(float *out, const Voice *first, const Voice *end) no
     return out + MESSAGE
 
 
-@cython.final
-cdef class Choice(Features):
+cdef inline void add_row(float *units, const float *row, float factor) noexcept:
+    cdef int at
+    for at in range(FIRST_UNITS):
+        units[at] += factor * row[at]
+
+
+cdef class Scores(Features):
     cdef Voice *voices  # And one more, as with the blocks.
 
     cdef int keep_by_model(self, const float[::1] numbers) except -1:
         cdef const float *first = &numbers[0]
-        cdef const float *messages = first + (MEASURES + 2 * MARKS + 1) * FIRST_UNITS
-        cdef const float *second = messages + (FIRST_UNITS + 1) * MESSAGE
-        cdef const float *heard = second + (FIRST_UNITS + 1) * SECOND_UNITS
-        cdef const float *last = heard + HEARD * MESSAGE * SECOND_UNITS
-        cdef float peaks[MESSAGE]
-        cdef int i
+        cdef const float *second = first + (MEASURES + 2 * MARKS + 1) * FIRST_UNITS
+        cdef const float *heard = second + (FIRST_UNITS + 1) * OUTPUTS
+        cdef const float *last = heard + HEARD * SECOND_UNITS
         if last + SECOND_UNITS + 1 != first + numbers.shape[0]:
             raise ValueError("the model does not fit the compiled module")
         self.prepare()
         self.voices = <Voice *> self.zeros((self.count + 1) * sizeof(Voice))
+        # The last batch is filled up with block 0.
+        cdef int *scored = <int *> self.zeros((self.count + BATCH) * sizeof(int))
+        cdef int i, count = 0
         for i in range(self.count):
-            self.speak(i, first, messages, second)
-        for i in range(MESSAGE):
-            peaks[i] = -1
+            if not (i % LONGEST_FILLING and self.is_trivial(i) and self.is_trivial(i - 1)):
+                scored[count], count = i, count + 1
+            self.voices[i].stand_in = scored[count - 1]
+        for i in range((count + BATCH - 1) // BATCH):
+            self.read(scored + i * BATCH, first, second)
         for i in range(self.count):
-            self.blocks[i].kept = self.log_odds(i, peaks, heard, last) > 0
+            self.speak(i)
+        for i in range((count + BATCH - 1) // BATCH):
+            self.decide(scored + i * BATCH, heard, last)
+        for i in range(self.count):
+            self.blocks[i].kept = self.blocks[self.voices[i].stand_in].kept
         return 0
 
-    cdef void speak(
-        self, int i, const float *first, const float *messages, const float *second
-    ) noexcept:
+    cdef inline bint is_trivial(self, int i) noexcept:
         cdef const Block *block = self.blocks + i
-        cdef Voice *voice = self.voices + i
-        cdef float *of_peers = self.voices[block.peer].of_peers
-        cdef float values[MEASURES]
+        return not (block.is_open or block.prose or block.title_share) and (
+            is_link(block) or not self.core_start <= i < self.core_end
+        )
+
+    cdef void read(self, const int *batch, const float *first, const float *second) noexcept:
+        cdef float measures[BATCH][MEASURES]
+        cdef float units[BATCH][FIRST_UNITS]
+        cdef float outputs[BATCH][OUTPUTS]
+        cdef Voice *voice
+        cdef int b, at
+        for b in range(BATCH):
+            self.put_measures(batch[b], measures[b])
+            self.weigh_marks(batch[b], units[b], first + MEASURES * FIRST_UNITS)
+            memcpy(outputs[b], second + FIRST_UNITS * OUTPUTS, sizeof(outputs[b]))
+        add_product(units[0], FIRST_UNITS, measures[0], MEASURES, first)
+        for b in range(BATCH):
+            for at in range(FIRST_UNITS):
+                units[b][at] = rectified(units[b][at])
+        add_product(outputs[0], OUTPUTS, units[0], FIRST_UNITS, second)
+        for b in range(BATCH):
+            voice = self.voices + batch[b]
+            memcpy(voice.second, outputs[b], sizeof(voice.second))
+            memcpy(voice.message, outputs[b] + SECOND_UNITS, sizeof(voice.message))
+            for at in range(MESSAGE):
+                voice.message[at] /= 1 + fabsf(voice.message[at])
+
+    cdef inline void weigh_marks(self, int i, float *out, const float *rows) noexcept:
+        """Most marks are absent, and add nothing. The biases come after their rows."""
+        cdef const Region *region = self.blocks[i].region
+        cdef uint64_t left = region.marks
         cdef float units[FIRST_UNITS]
-        cdef float message[MESSAGE]
-        cdef Inputs inputs
-        cdef int at, unit
-        self.put_measures(i, values)
-        take_inputs(&inputs, values, MEASURES)
-        cdef uint64_t left = block.region.marks
+        cdef int at
+        memcpy(units, rows + 2 * MARKS * FIRST_UNITS, sizeof(units))
         while left:
             at, left = lowest_bit(left), left & (left - 1)
-            add_input(&inputs, MEASURES + at, self.regions[block.region.by_mark[at]].strength)
+            add_row(units, rows + at * FIRST_UNITS, self.regions[region.by_mark[at]].strength)
         left = self.inner_marks[i]
         while left:
             at, left = lowest_bit(left), left & (left - 1)
-            add_input(&inputs, MEASURES + MARKS + at, 1)
-        memcpy(units, messages - FIRST_UNITS, sizeof(units))
-        weigh(units, FIRST_UNITS, first, &inputs)
-        for unit in range(FIRST_UNITS):
-            units[unit] = max(units[unit], 0)
-        take_inputs(&inputs, units, FIRST_UNITS)
-        memcpy(voice.second, second + FIRST_UNITS * SECOND_UNITS, sizeof(voice.second))
-        weigh(voice.second, SECOND_UNITS, second, &inputs)
-        memcpy(message, messages + FIRST_UNITS * MESSAGE, sizeof(message))
-        for unit in range(inputs.count):
-            for at in range(MESSAGE):
-                message[at] += inputs.factors[unit] * messages[inputs.rows[unit] * MESSAGE + at]
-        cdef float weight = sqrtf(block.size)
-        for at in range(MESSAGE):
-            voice.message[at] = message[at] / (1 + abs(message[at]))
-            voice[1].before[at] = voice.before[at] + voice.message[at] * weight
-            of_peers[at] += voice.message[at] * weight
-        voice[1].before[MESSAGE] = voice.before[MESSAGE] + weight
-        of_peers[MESSAGE] += weight
+            add_row(units, rows + (MARKS + at) * FIRST_UNITS, 1)
+        memcpy(out, units, sizeof(units))
 
-    cdef float log_odds(self, int i, float *peaks, const float *heard, const float *last) noexcept:
-        cdef const Block *block = self.blocks + i
-        cdef Voice *voices = self.voices
-        cdef const float *of_peers = voices[block.peer].of_peers
-        cdef const int *row
-        cdef Inputs inputs
-        cdef float *out = put_mean(inputs.factors, voices + max(i - NEIGHBOURS, 0), voices + i)
+    cdef inline void speak(self, int i) noexcept:
+        cdef Voice *voice = self.voices + i
+        cdef const float *message = self.voices[voice.stand_in].message
+        cdef float *of_peers = self.voices[self.blocks[i].peer].of_peers
+        cdef float weighted[MESSAGE + 1]
         cdef int at
+        weighted[MESSAGE] = sqrtf(self.blocks[i].size)
+        for at in range(MESSAGE):
+            weighted[at] = message[at] * weighted[MESSAGE]
+        for at in range(MESSAGE + 1):
+            voice[1].before[at] = voice.before[at] + weighted[at]
+        for at in range(MESSAGE + 1):
+            of_peers[at] += weighted[at]
+        for at in range(MESSAGE):
+            if i > self.headline:
+                voice.peaks[at] = max((voice - 1).peaks[at], message[at])
+            else:
+                voice.peaks[at] = message[at] if i == self.headline else -1
+
+    cdef void decide(self, const int *batch, const float *heard, const float *last) noexcept:
+        cdef float means[BATCH][HEARD]
+        cdef float units[BATCH][SECOND_UNITS]
+        cdef float log_odds
+        cdef int b, at
+        for b in range(BATCH):
+            self.listen(batch[b], means[b])
+            memcpy(units[b], self.voices[batch[b]].second, sizeof(units[b]))
+        add_product(units[0], SECOND_UNITS, means[0], HEARD, heard)
+        for b in range(BATCH):
+            log_odds = last[SECOND_UNITS]
+            for at in range(SECOND_UNITS):
+                log_odds += rectified(units[b][at]) * last[at]
+            self.blocks[batch[b]].kept = log_odds > 0
+
+    cdef inline void listen(self, int i, float *out) noexcept:
+        cdef const Voice *voices = self.voices
+        cdef const float *of_peers = voices[self.blocks[i].peer].of_peers
+        cdef const int *row
+        cdef int at
+        out = put_mean(out, voices + max(i - NEIGHBOURS, 0), voices + i)
         out = put_mean(out, voices + i + 1, voices + min(i + 1 + NEIGHBOURS, self.count))
         for at in range(HEARD_ANCESTORS):
-            row = self.rows + block.region.ancestors[at] * REGION
+            row = self.rows + self.blocks[i].region.ancestors[at] * REGION
             out = put_mean(out, voices + row[START], voices + row[END])
         out = put_mean(out, voices, voices + self.count)
         out = put_mean(out, voices + min(i, self.headline), voices + i)
         for at in range(MESSAGE):
-            peaks[at] = max(peaks[at], voices[i].message[at]) if i >= self.headline else -1
-            out[at], out[MESSAGE + at] = of_peers[at] / (of_peers[MESSAGE] + 1), peaks[at]
-        for at in range(HEARD * MESSAGE):
-            inputs.rows[at] = at
-        inputs.count = HEARD * MESSAGE
-        weigh(voices[i].second, SECOND_UNITS, heard, &inputs)
-        cdef float total = last[SECOND_UNITS]
-        for at in range(SECOND_UNITS):
-            total += max(voices[i].second[at], 0) * last[at]
-        return total
-
-    cdef bint is_allowed(self, const Block *block) noexcept:
-        cdef int region = block.region.by_mark[CONSENT]
-        return (
-            not region or block.region.marks & LANDMARK != 0
-            or (self.has_headline and self.holds(region, self.headline))
-        )
-
-    cdef double kept_size(self) noexcept:
-        cdef double size = 0
-        cdef int i
-        for i in range(self.count):
-            size += self.blocks[i].size * self.blocks[i].kept
-        return size
-
-    cdef void mend(self) noexcept:
-        cdef int i, at, before = -1
-        cdef Block *block
-        for i in range(self.count):
-            block = self.blocks + i
-            if not self.is_allowed(block):
-                block.kept = block.by_rules = block.is_open = False
-            block.kept &= block.is_open or not block.region.marks & FOOTER_MARK
-        self.keep_lists_whole()
-        cdef bint is_little = self.kept_size() < LITTLE_TEXT
-        for i in range(self.count):
-            block = self.blocks + i
-            if self.whole[SIZE] < SMALL_PAGE:
-                block.kept |= block.by_rules or block.region.marks & HEADLINE_MARK != 0
-                block.kept &= block.is_open
-            block.kept |= block.by_rules and (is_little or block.region.marks & CODE_MARK != 0)
-            if not (block.by_rules and block.region.marks & PARTS_OF_TEXT):
-                if before >= 0 and block.kept and self.blocks[before].kept:
-                    for at in range(before, i):
-                        self.blocks[at].kept = True
-                before = i
-        self.keep_link_list()
-        self.drop_echoes()
-        for i in range(self.count):
-            block = self.blocks + i
-            if block[1].kept and block.is_open and not block.links:
-                block.kept |= block.region.marks & HEADING_MARK != 0
-        for at in range(3):
-            if self.kept_size():
-                return
-            for i in range(self.count):
-                block = self.blocks + i
-                block.kept = block.is_open if at == 0 else at == 2 or self.is_allowed(block)
-
-    cdef void drop_echoes(self) noexcept:
-        cdef Block *block
-        cdef Block *original
-        cdef int i
-        for i in range(self.count):
-            block, original = self.blocks + i, self.blocks + self.blocks[i].original
-            if original.kept and original.peer != block.peer and block.size > LONG_COPY:
-                block.kept &= block.region.marks & CODE_MARK != 0
-
-    cdef void keep_lists_whole(self) noexcept:
-        cdef Block *block
-        cdef int i
-        for i in range(self.count):
-            block = self.blocks + i
-            if block.is_open and block.region.marks & ITEM_MARK:
-                self.regions[block.region.ancestors[0]].votes += block.size * (2 * block.kept - 1)
-        for i in range(self.count):
-            block = self.blocks + i
-            if block.is_open and block.region.marks & ITEM_MARK:
-                block.kept |= self.regions[block.region.ancestors[0]].votes > 0
-
-    cdef void keep_link_list(self) noexcept:
-        if not 0 < self.kept_size() < SMALL_PAGE:
-            return
-        cdef Block *start = self.blocks + self.count
-        while not (start - 1).kept:
-            start -= 1
-        cdef Block *end = start
-        while end.is_open and end.links:
-            end += 1
-        if end.before[LINKS] - start.before[LINKS] > LIST_SHARE * self.whole[SIZE]:
-            while start < end:
-                start.kept, start = True, start + 1
-
-
-def main_blocks(laid_out, title, description, model):
-    cdef list main = [], prose = []
-    if not laid_out.blocks:
-        return main, prose
-    cdef Choice page = Choice(laid_out, title, description)
-    cdef int i
-    page.keep_by_model(model.flat)
-    page.mend()
-    for i in range(page.count):
-        if page.blocks[i].kept:
-            main.append(i)
-            if not page.blocks[i].region.marks & CODE_MARK:
-                prose.append(i)
-    return main, prose
+            out[at] = of_peers[at] / (of_peers[MESSAGE] + 1)
+        memcpy(out + MESSAGE, voices[i].peaks, sizeof(voices[i].peaks))

@@ -3,9 +3,10 @@
 
 cdef enum:
     UNSEEN_TEXT = 1, KEPT_TEXT = 2, OTHER_RULES = 4, WHOLE_TAG = 8, FORMULA_SOURCE = 16
-    ENDS_MARKUP = 32, OPENS_BLOCK = 64, KEEPS_SPACES = 128, UNSEEN_VOID = 256
+    ENDS_MARKUP = 32, OPENS_BLOCK = 64, KEEPS_SPACES = 128, UNSEEN_VOID = 256, SHAPE = 512
 cdef enum:
-    ID = 2, NAMING = 15, STYLE = 16, HIDDEN = 32, HREF = 64, NUMBERING = 896
+    ID = 2, NAMING = 15, STYLE = 16, HIDDEN = 32, HREF = 64, NUMBERING = 1920
+    VALUE = 2048
 
 cdef Words slimmed_tags, read_names
 cdef unsigned char name_ends[256]
@@ -26,11 +27,13 @@ add_words(&slimmed_tags, b"article div h1 h2 h3 h4 li nav ol p section ul".split
 add_words(&slimmed_tags, b"aside dd dl dt figure footer h5 h6 header main".split(), OPENS_BLOCK)
 add_words(&slimmed_tags, b"listing pre".split(), KEEPS_SPACES)
 add_words(&slimmed_tags, b"link meta".split(), UNSEEN_VOID)
+add_words(&slimmed_tags, b"circle clippath defs ellipse g line lineargradient".split(), SHAPE)
+add_words(&slimmed_tags, b"mask path polygon polyline rect stop symbol use".split(), SHAPE)
 for word in " \t\n\f\r/>":
     name_ends[ord(word)] = True
 is_no_space[:] = [chr(byte) not in " \t\n\r" for byte in range(256)]
 for number, word in enumerate(
-    b"class id role itemprop style hidden href colspan rowspan start".split()
+    b"class id role itemprop style hidden href colspan rowspan start reversed value".split()
 ):
     add_words(&read_names, [word], 1 << number)
 
@@ -75,7 +78,9 @@ cdef inline unsigned char *put_marks(unsigned char *out, uint64_t found) noexcep
     return out
 
 
-cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hide) noexcept:
+cdef Bytes put_attributes(
+    Bytes at, Bytes end, bint is_item, unsigned char **out, bint *may_hide
+) noexcept:
     """Writes what the walk reads of them, and the tag's end. NULL if the tag has none."""
     cdef Bytes name, name_end, value, value_end, attributes_end = at
     cdef Bytes marked = NULL, marked_end = NULL
@@ -110,7 +115,7 @@ cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hi
                 value_end = at
             attributes_end = at
         which = 0
-        if name_end - name <= 8 and lower(name[0]) in b"chirs":
+        if name_end - name <= 8 and lower(name[0]) in b"chirsv":
             which = slot(&read_names, name, name_end - name, False)[0]
         # Of two with one name, the first counts.
         which, seen = which & ~seen, seen | which
@@ -119,6 +124,7 @@ cdef Bytes put_attributes(Bytes at, Bytes end, unsigned char **out, bint *may_hi
         if (
             which & (HREF | HIDDEN | NUMBERING)
             or (which == STYLE and (hides(value, value_end) or strikes(value, value_end)))
+            or (which == VALUE and is_item)
             or (which == ID and starts(value, value_end, b"S:", 2))
             or is_changed_by_parser(value, value_end)
         ):
@@ -186,7 +192,8 @@ cdef unsigned char *put_slimmed(Bytes at, Bytes end, unsigned char *out) noexcep
     cdef Py_ssize_t length
     cdef int sort, under_other_rules = 0, keeps_spaces = 0
     cdef int[7] opened = [0, 0, 0, 0, 0, 0, 0]  # Of svg, math and select, by the name's length.
-    cdef bint slash, may_hide, begins_block = False, is_plain
+    cdef bint slash, may_hide, is_item, begins_block = False, is_plain
+    cdef bint in_shapes = False  # In a drawing that has had nothing else.
     while True:
         opening = find(at, end, b"<")
         while end - opening > 1 and not (is_letter(opening[1]) or opening[1] in b"/!?"):
@@ -227,11 +234,19 @@ cdef unsigned char *put_slimmed(Bytes at, Bytes end, unsigned char *out) noexcep
             tag_end += 1
         length, tag, may_hide = tag_end - name, out, False
         out = put(out, at, tag_end)
-        tag_end = put_attributes(tag_end, end, &out, &may_hide)
+        is_item = length == 2 and starts(name, end, b"li", 2)
+        tag_end = put_attributes(tag_end, end, is_item, &out, &may_hide)
         if not tag_end:
             out = tag
             break
         sort = slot(&slimmed_tags, name, length, False)[0]
+        if in_shapes and sort & SHAPE:
+            at, run, out = tag_end, tag, tag
+            continue
+        in_shapes = (
+            sort & OTHER_RULES and length == 3 and not (slash or under_other_rules)
+            and (tag_end - 2)[0] != b"/"
+        )
         if tag_end - name > length + 1 and (
             sort & WHOLE_TAG or sort & FORMULA_SOURCE and may_be_formula(at, tag_end)
         ):

@@ -15,7 +15,7 @@ cdef double OPEN_BONUS = bearings.OPEN_BONUS, LINK_MALUS = bearings.LINK_MALUS
 cdef double PROSE_BEFORE_COMMENTS = survey.PROSE_BEFORE_COMMENTS
 cdef double LEAST_HEADLINE_SCORE = bearings.LEAST_HEADLINE_SCORE
 cdef int LEAST_OF_TITLE = bearings.LEAST_OF_TITLE, TITLE_START = bearings.TITLE_START
-cdef int DESCRIPTION_START = bearings.DESCRIPTION_START, DESCRIBED_START = bearings.DESCRIBED_START
+cdef int DESCRIPTION_START = bearings.DESCRIPTION_START
 cdef uint64_t SURE_FURNITURE = sum([1 << mark for mark in survey.SURE_FURNITURE])
 cdef uint64_t HEADLINE_MARK = marks.bits("headline"), HEADING_MARK = marks.bits("heading")
 cdef uint64_t COMMENTS_MARK = marks.bits("comments")
@@ -34,7 +34,6 @@ cdef struct Region:
     int depth, with_headline, with_lead
     float profile[PROFILE]
     float strength
-    double votes
 
 
 cdef struct Block:
@@ -60,8 +59,8 @@ cdef inline int first_with(Slot *slots, int bits, uint64_t key, int place) noexc
     return slots[i].place - 1
 
 
-cdef inline bint is_within(str part, str text, Py_ssize_t end) except -1:
-    return PyUnicode_Find(text, part, 0, end, 1) >= 0
+cdef inline bint is_link(const Block *block) noexcept:
+    return block.links >= MOST_LINK_SHARE * block.size
 
 
 cdef class Survey:
@@ -181,7 +180,7 @@ cdef class Survey:
         self.find_core()
         for i in range(self.core_start, self.core_end):
             block = self.blocks + i
-            block.by_rules = block.is_open and block.links < MOST_LINK_SHARE * block.size
+            block.by_rules = block.is_open and not is_link(block)
 
     cdef void find_core(self) noexcept:
         cdef double gain, to_beat = -INFINITY
@@ -207,14 +206,11 @@ cdef class Survey:
         for i in range(self.count):
             block, text = self.blocks + i, self.texts[i]
             if LEAST_OF_TITLE <= len(text) <= 2 * len(title):
-                if is_within(text, title, len(title)):
+                if text in title:
                     block.title_share = <double> len(text) / len(title)
-                elif len(title) >= TITLE_START and is_within(title_start, text, len(text)):
+                elif len(title) >= TITLE_START and title_start in text:
                     block.title_share = 0.5
-            block.is_described = min(len(text), len(description)) >= DESCRIPTION_START and (
-                is_within(described, text, DESCRIBED_START)
-                or is_within(text[:DESCRIPTION_START], description, DESCRIBED_START)
-            )
+            block.is_described = len(described) == DESCRIPTION_START and text.startswith(described)
             is_h1, is_titled = block.region.marks & HEADLINE_MARK != 0, block.title_share > 0
             score = (
                 block.title_share + H1_BONUS * is_h1

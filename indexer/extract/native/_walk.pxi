@@ -35,7 +35,7 @@ cdef inline int edge_of(int kind, bint is_link, int of_element, int of_link) noe
 
 @cython.final
 cdef class Walk(BlockWriter):
-    cdef object is_shown
+    cdef object is_shown, numbering
     cdef list headings
     cdef dict notes
     cdef Numbers regions, region_marks
@@ -44,6 +44,7 @@ cdef class Walk(BlockWriter):
     def __init__(self, is_shown):
         self.is_shown, self.headings, self.notes = is_shown, [], {}
         self.regions, self.region_marks = Numbers(), Numbers()
+        self.numbering = Numbering()
         self.add_region(0, 0, 0, 0)
 
     cdef int visit(self, void *node, const Style *style, int depth) except -1:
@@ -94,7 +95,6 @@ cdef class Walk(BlockWriter):
             self.close_region(kind, outer_table)
         elif block != self.owners.size or start < self.characters.size:
             self.edge |= edge_of(kind, is_link, ENDED, LINK_ENDED)
-            self.follows_control |= kind == CONTROL
         return 0
 
     cdef int note_oddity(self, void *node, int kind) except -1:
@@ -119,8 +119,7 @@ cdef class Walk(BlockWriter):
             before = self.blocks[len(self.blocks) - 1] if self.blocks else ""
             before = before[max(len(before) - LONGEST_REWRITTEN, 0):]
         return bool(self.is_shown(layout.Hidden(
-            inside.size, inside.linked, found, inside.marks, style.outer_marks, before,
-            self.follows_control,
+            inside.size, inside.linked, found, inside.marks, style.outer_marks, before
         )))
 
     cdef int weigh(self, void *parent, Concealed *inside, bint in_link, int depth) except -1:
@@ -144,7 +143,7 @@ cdef class Walk(BlockWriter):
             elif kind != NOSCRIPT:
                 read = read_attributes(node)
                 if not read.hidden:
-                    inside.marks |= tag_marks[tag] if tag < KNOWN_TAGS else 0
+                    inside.marks |= read.marks | (tag_marks[tag] if tag < KNOWN_TAGS else 0)
                     self.oddities |= HAS_FORMULA if kind == MATH else 0
                     if kind > NOSCRIPT and depth < MAX_DEPTH:
                         self.weigh(
@@ -172,6 +171,7 @@ cdef class Walk(BlockWriter):
     ) except -1:
         if kind == MATH and self.fence == FORMULA_FENCE:
             self.gap = self.gap or 32
+        self.is_fence_new |= kind in (CODE, MATH)
         self.edge |= edge_of(kind, is_link, BEGUN, LINK_BEGUN)
         if kind in (SUP, SUB):
             self.edge = 0
@@ -195,7 +195,7 @@ cdef class Walk(BlockWriter):
 
     cdef inline int open_region(self, void *node, int kind, uint64_t found) except -1:
         self.end_block()
-        cdef int region = self.regions.size // REGION
+        cdef int parent, region = self.regions.size // REGION
         if kind == TABLE:
             self.table = Table()
             self.table.rows, self.table.region = [], region
@@ -203,11 +203,14 @@ cdef class Walk(BlockWriter):
         elif self.table is not None and kind != BLOCK:
             self.add_to_table(self.table, node, kind, region)
         self.add_region(self.owners.size, 0, kind, found)
-        self.region = region
+        parent, self.region = self.region, region
         if kind == PRE:
             self.note(attribute_of(node, b"class"))
         elif kind == NUMBERS:
-            self.note(attribute_of(node, b"start"))
+            is_reversed = attribute_of(node, b"reversed") is not None
+            self.numbering.begin(region, attribute_of(node, b"start"), is_reversed)
+        elif kind == ITEM and self.regions.data[parent * REGION + KIND] == NUMBERS:
+            self.note(self.numbering.next_in(parent, attribute_of(node, b"value")))
         return 0
 
     cdef int add_to_table(self, Table table, void *node, int kind, int region) except -1:
@@ -263,6 +266,8 @@ cdef class Walk(BlockWriter):
         row[LENGTH_COUNT], row[ENDED_COUNT], row[LINES_COUNT] = len(text), 0, text.count("\n")
         self.counts.size = (first + 1) * COUNTS
         self.blocks[first:] = [text]
+        if (i := bisect_left(self.fenced, first)) < len(self.fenced):
+            self.fenced[i:] = [first]
         self.owners.size, self.marks_by_block.size = first, first * 2
         self.owners.add(table.first_row)
         self.marks_by_block.add_marks(0)
@@ -282,5 +287,5 @@ def walk(body, is_shown):
     return layout.Layout(
         state.blocks, state.counts.done(), state.owners.done(), state.marks_by_block.done_marks(),
         state.regions.done(), state.region_marks.done_marks(), state.notes, state.headings,
-        state.oddities,
+        state.fenced, state.oddities,
     )
