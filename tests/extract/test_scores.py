@@ -27,6 +27,12 @@ def test_main_content_meets_its_goals(score):
     assert figures["snippets_recall"] >= 0.93
 
 
+def test_news_that_the_model_has_never_seen_meets_its_goals(score):
+    figures = score("news")
+    assert figures["f1"] >= 0.895
+    assert figures["Russian"] >= 0.78
+
+
 @pytest.mark.parametrize("options", [(), ("--language-model", "py3langid")])
 def test_either_detector_gets_99_pages_in_100_right(score, options):
     assert score("language", *options)["accuracy"] >= 0.99

@@ -44,7 +44,7 @@ class Model:
         parts = self.first, outputs, self.heard, self.last
         return array("f", np.concatenate(parts, axis=None, dtype=np.float32).tobytes())
 
-    def log_odds(self, features: Iterable[Rows], page: Survey, found: Bearings) -> Floats:
+    def log_odds(self, features: Iterable[Rows], page: Survey, found: Bearings) -> Rows:
         """For each block, that it is main content."""
         units = (np.maximum(_layer(rows, self.first), 0) for rows in features)
         outputs = [(_layer(each, self.messages), _layer(each, self.second)) for each in units]
@@ -52,7 +52,7 @@ class Model:
         heard = _heard(said / (1 + abs(said)), page, found)
         for messages, weights in zip(heard, np.split(self.heard, len(heard)), strict=True):
             second += messages @ weights
-        return _layer(np.maximum(second, 0), self.last)[stand_ins_of(page, found), 0].astype(float)
+        return _layer(np.maximum(second, 0), self.last)[:, 0].take(stand_ins_of(page, found))
 
 
 def heard_spans(page: Survey, found: Bearings) -> tuple[Places, Places]:
