@@ -73,7 +73,8 @@ def draw(results: dict[str, dict[str, Result]], path: Path) -> None:
                 axes.annotate(
                     f"{extractor}\n{scores['f1']:.3f}, {milliseconds:.1f} ms",
                     (milliseconds, scores["f1"]),
-                    (0, 8),
+                    # This one lies just below its port.
+                    (0, -34 if extractor == "trafilatura" else 8),
                     textcoords="offset points",
                     ha="center",
                     color=colour,
