@@ -146,7 +146,7 @@ def test_an_account_that_may_not_add_them_is_told_what_it_takes(elastic):
         server = Server.at(url, Security(ca_file=elastic.ca_file, **security))
         ElasticsearchSink(server, index).prepare()
 
-    with pytest.raises(SetupError, match=r"\(truncated\).*once with an account that has `manage`"):
+    with pytest.raises(SetupError, match=r" truncated\).*once with an account that has `manage`"):
         prepare(elastic.url, api_key=key["encoded"])
     prepare(elastic.admin_url)
     prepare(elastic.url, api_key=key["encoded"])
