@@ -1,4 +1,4 @@
-"""The peer: FastWARC and Resiliparse write the fields that `warcdex export` does.
+"""The peer: FastWARC and Resiliparse write the text fields that `warcdex export` does.
 
 Usage: python benchmarks/peer_line.py WARC_FOLDER OUTPUT_FOLDER
 """
