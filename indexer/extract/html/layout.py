@@ -81,7 +81,6 @@ TEXT, BREAK, IMAGE, INPUT, UNSEEN, SCRIPT, TEMPLATE = range(7)
 NOSCRIPT, INLINE, STRESS, ANCHOR, CONTROL, SUP, SUB, STRUCK, CODE, MATH = range(7, 17)
 BLOCK, PRE, QUOTE, BULLETS, NUMBERS, ITEM, TABLE, ROW, CELL, HEAD_CELL, GRID, H1 = range(17, 29)
 """From `BLOCK` on, kinds are block-level. A `GRID` is a table of data, which is one block."""
-KINDS = H1 + 6
 _TAGS = {
     BREAK: "br",
     IMAGE: "img",

@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 from indexer.extract import markdown
 from indexer.extract.html import layout as rules
-from indexer.extract.html.layout import KIND, PARENT, REGION, START, Layout
+from indexer.extract.html.layout import (
+    CODE_FENCE,
+    FORMULA_FENCE,
+    KIND,
+    PARENT,
+    REGION,
+    START,
+    STRUCK_FENCE,
+    Layout,
+)
 
 _FENCED = re.compile("([\1-\3])([^\1-\3]*)\\1")
 _LANGUAGE = re.compile(r"(?:\blang(?:uage)?-|\bbrush: ?|\bhighlight-source-)([\w+#-]{1,30})", re.A)
@@ -108,25 +117,29 @@ def _written(layout: Layout, leaf: int, texts: list[str]) -> str:
 
 
 def _paragraph(text: str) -> str:
-    if text[0] == rules.FORMULA_FENCE and (alone := _FENCED.fullmatch(text)):
+    if text[0] == FORMULA_FENCE and (alone := _FENCED.fullmatch(text)):
         return markdown.formula(alone[2], stands_alone=True)
     return markdown.escaped_line_starts(_inline(text)).replace("\n", _HARD_BREAK)
 
 
 def _inline(text: str) -> str:
-    if "\1" not in text and "\2" not in text and "\3" not in text:
+    if not (STRUCK_FENCE in text or CODE_FENCE in text or FORMULA_FENCE in text):
         return markdown.escaped_inline(text)
-    parts = _FENCED.split(text)
     # Beside a formula, a price would open or close another.
-    dollar = r"\$" if rules.FORMULA_FENCE in text else "$"
-    written = [markdown.escaped_inline(each).replace("$", dollar) for each in parts[::3]]
+    dollar = r"\$" if FORMULA_FENCE in text else "$"
+
+    def escaped(words: str) -> str:
+        return markdown.escaped_inline(words).replace("$", dollar)
+
+    parts = _FENCED.split(text)
+    written = [escaped(each) for each in parts[::3]]
     for i, (fence, inner) in enumerate(zip(parts[1::3], parts[2::3], strict=True)):
-        if fence == rules.CODE_FENCE:
+        if fence == CODE_FENCE:
             written[i] += markdown.code_span(inner)
-        elif fence == rules.FORMULA_FENCE:
+        elif fence == FORMULA_FENCE:
             written[i] += markdown.formula(inner, stands_alone=False)
         else:
-            written[i] += f"~~{markdown.escaped_inline(inner).replace('$', dollar)}~~"
+            written[i] += f"~~{escaped(inner)}~~"
     return "".join(written)
 
 

@@ -32,11 +32,11 @@ def main_blocks(
     page = survey(layout)
     found = bearings(layout, page, title, description)
     log_odds = model.log_odds(features(layout, page, found, _BLOCKS_AT_ONCE), page, found)
-    kept = mended(log_odds > 0, page, found)
+    kept = _mended(log_odds > 0, page, found)
     return kept.nonzero()[0].tolist(), (kept & ~page.marked("code")).nonzero()[0].tolist()
 
 
-def mended(by_model: Flags, page: Survey, found: Bearings) -> Flags:
+def _mended(by_model: Flags, page: Survey, found: Bearings) -> Flags:
     allowed = ~_asks_for_consent(page, found)
     kept, by_rules, is_open = by_model & allowed, page.by_rules() & allowed, page.is_open & allowed
     kept &= is_open | ~page.marked("footer")

@@ -5,7 +5,6 @@ The file has compressed frames, each behind its length. The last holds the tally
 
 import os
 import struct
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
@@ -21,11 +20,7 @@ from indexer.document.capture import Origin
 from indexer.document.document import Document
 from indexer.document.tally import Damage, Failure
 from indexer.run.state.digests import ShardTally
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from indexer.sources.compression.codecs import zstd
 
 ATTRIBUTES = tuple(each.name for each in fields(Document))
 _VALUES = attrgetter(*ATTRIBUTES)

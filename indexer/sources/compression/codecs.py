@@ -11,9 +11,9 @@ from isal import igzip_lib
 from lz4.frame import LZ4FrameDecompressor
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 DECODING_ERRORS: tuple[type[Exception], ...] = (
     igzip_lib.IsalError,  # type: ignore[assignment]
