@@ -58,6 +58,8 @@ def test_hidden_spam_dialogs_and_forms_stay_out(page, junk):
     assert page(f"<p>{STORY}</p>{junk}").full_body == STORY
 
 
-@pytest.mark.parametrize("before", ["<p>Any questions?</p>", "<button>Close</button>"])
+@pytest.mark.parametrize(
+    "before", ["<p>Any questions?</p>", "<button>Close</button>", "<p>We are in Baltimore.</p>"]
+)
 def test_only_an_offer_of_more_opens_what_follows(page, before):
     assert MORE not in page(f"<p>{STORY}</p>{before}<div hidden>{MORE}</div>").full_body

@@ -14,8 +14,8 @@ _WRAPPING = bits("article content landmark wrapper")
 _HEART = bits("headline landmark")
 _SCRIPTLESS = bits("scriptless")
 _OFFERS_MORE = re.compile(
-    r"(?:…|\.\.\.|more|expand|mehr(?: \w+)?|weiterlesen|suite|plus|más|mais|più|więcej|далее"
-    r"|полностью|подробнее|更多|全文|続きを読む)\W*$",
+    r"(?:…|\.\.\.|\b(?:more|expand|mehr(?: \w+)?|weiterlesen|suite|plus|más|mais|più|więcej|далее"
+    r"|полностью|подробнее)|更多|全文|続きを読む)\W*$",
     re.I,
 )
 _MANY_LINKS = 0.5
