@@ -57,6 +57,7 @@ class Capture:
     """The Content-Type header as it was sent, for its charset."""
     record_id: str = ""
     trec_id: str = ""
+    payload_digest: str = ""
     warc_date: str = ""
     """As the record has it, which need not be a valid date."""
     http_date: str = ""

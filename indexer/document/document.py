@@ -102,6 +102,10 @@ class Document:
     canonical_url: str = row(Kind.KEYWORD)
     robots: list[str] = row(Kind.KEYWORD)
     duplicate_group: str = row(Kind.CODE)
+    revisit_of: str = row(Kind.CODE, fixed=True)
+    payload_digest: str = row(Kind.KEYWORD, fixed=True)
+    collection: str = row(Kind.KEYWORD, repetitive=True)
+    domain: str = row(Kind.KEYWORD, repetitive=True)
 
     @property
     def source(self) -> Origin:
@@ -120,6 +124,8 @@ class Document:
         stored = self._under(stored_names(style, field_suffix(self.lang)))
         if self.uuid:
             stored["uuid"] = style.uuid(self.uuid)
+        if self.revisit_of:
+            stored["revisit_of"] = style.uuid(self.revisit_of)
         return stored
 
     def _under(self, names: tuple[str, ...]) -> dict[str, Any]:

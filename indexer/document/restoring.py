@@ -37,6 +37,8 @@ def restored(fields: dict[str, Any], origin: Origin, is_flat: bool = False) -> D
         if _is_ours(extra[SET_ASIDE + field.name], field):
             values.setdefault(field.attribute, extra.pop(SET_ASIDE + field.name))
     values |= _take_embedding(added)
+    if "revisit_of" in values:
+        values["revisit_of"] = canonical_uuid(values["revisit_of"])
     values |= {"uuid": canonical_uuid(values["uuid"]), "extra": extra | added}
     page_id = values.get("trec_id") or values.get("record_id") or values["uuid"]
     return Document(id=page_id, origin=origin, first_origin=_stored_origin(fields), **values)

@@ -42,6 +42,7 @@ class Skip(StrEnum):
     SUPERSEDED = "superseded"
     ARCHIVE_COPY = "archive_copy"
     NEAR_DUPLICATE = "near_duplicate"
+    REMOVED = "removed"
     EXPIRED = "expired"
     TOMBSTONE = "tombstone"
 

@@ -14,6 +14,9 @@ class ExtractionOptions:
     text_format: str = setting(
         PLAIN, "", "The form of the main content.", choices=TEXT_FORMATS, shapes=True
     )
+    collection: str = setting(
+        "", "NAME", "A name for these inputs, by which searches can filter.", shapes=True
+    )
     language_model: str | None = setting(
         None, "PATH", "A fastText model, or py3langid.", usual="lid.176.ftz", shapes=True
     )

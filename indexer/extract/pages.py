@@ -9,6 +9,7 @@ from itertools import starmap
 from os import SEEK_END
 from tempfile import SpooledTemporaryFile
 
+from indexer.common.web_addresses import registered_domain
 from indexer.document.capture import PDF, TEXT, Capture, Rendered
 from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
@@ -58,6 +59,7 @@ class Extraction:
     language_model: LanguageModel | None
     """None where the language does not matter."""
     text_format: str = PLAIN
+    collection: str = ""
     reads_pdf: bool = field(default_factory=has_pdf_extra)
     """Settled on the driver, so that all workers agree."""
     keeps_html: bool = False
@@ -75,7 +77,9 @@ def extract(
     classify = load_classifier(model) if model else None
     for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
         if capture.document:
-            yield _in_format(capture.document, extraction.text_format)
+            document = _in_format(capture.document, extraction.text_format)
+            document.collection = extraction.collection or document.collection
+            yield document
             continue
         if not (content.metadata.title or content.full_body):
             tally.skip(Skip.NO_TEXT)
@@ -215,7 +219,10 @@ def _document(
         origin=capture.origin._replace(file=storable(capture.origin.file)),
         record_id=storable(capture.record_id),
         trec_id=storable(capture.trec_id),
+        payload_digest=storable(capture.payload_digest),
+        collection=extraction.collection,
         hostname=address.hostname,
+        domain=registered_domain(address.hostname),
         path=address.path,
         query_string=address.query_string,
         content_type=capture.media_type,

@@ -74,7 +74,7 @@ def reading_job(plan: Plan, options: RunOptions, run_dir: Path, model: LanguageM
         access=access_for(options),
         passes=shard_passes(plan, options, run_dir),
         selection=plan.selection,
-        extraction=Extraction(options.uuid_prefix, model, options.text_format),
+        extraction=Extraction(options.uuid_prefix, model, options.text_format, options.collection),
         corpus_pass=corpus_pass_of(options, run_dir),
     )
 

@@ -73,6 +73,7 @@ def to_capture(record: Record) -> Capture | Skip:
         content_type=content_type,
         record_id=record.fields.get("warc-record-id", ""),
         trec_id=record.trec_id,
+        payload_digest=record.fields.get("warc-payload-digest", ""),
         warc_date=record.fields.get("warc-date", ""),
         http_date=response.headers.get("date", ""),
         headers=response.headers,

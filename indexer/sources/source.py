@@ -4,7 +4,7 @@ A new format of files is no new source: see `formats.py`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -31,6 +31,16 @@ class Archive(ABC):
     @abstractmethod
     def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
         """Counts each in the tally. `on_read` is told how much of the shard's `length` is read."""
+
+    def records_at(self, origins: Collection[Origin]) -> Iterator[Record]:
+        """In the archive's order. It leaves out those where no record begins."""
+        left = set(origins)
+        for record in self.records(Tally(), None) if left else ():
+            if record.origin in left:
+                left.remove(record.origin)
+                yield record
+                if not left:
+                    return
 
     def table_columns(self) -> dict[str, str] | None:
         """The column for each role. None if it is no table."""

@@ -55,8 +55,9 @@ def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> 
         raise SetupError("`links` makes page ranks of its own. Leave it out, or `pageranks`.")
     check_cluster_options(options)
     side_files = find_side_files(options)
-    if not options.uuid_prefix.isprintable():
-        raise SetupError(f"`uuid_prefix` {options.uuid_prefix!r} is not printable text.")
+    for name in ("uuid_prefix", "collection"):
+        if not getattr(options, name).isprintable():
+            raise SetupError(f"`{name}` {getattr(options, name)!r} is not printable text.")
     selection = parse_selection(options)
     corpus, passed_over = find_shards(names_in(inputs), options.base_url, access_for(options))
     if not corpus:

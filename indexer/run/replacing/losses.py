@@ -21,6 +21,8 @@ def lost_values(earlier: Settings, now: Settings) -> Iterator[str]:
             yield f"{'some' if now.get(kind) else 'its'} {signals} (`{kind}`)"
     if earlier.get("near_duplicates") and not now.get("near_duplicates"):
         yield "its groups of near copies (`near_duplicates`)"
+    if earlier.get("collection") and not now.get("collection"):
+        yield f"the name of its collection (`collection={earlier['collection']}`)"
     staying = {name for name, _ in now.get("enrich", ())}
     for name, _ in earlier.get("enrich", ()):
         if name not in staying:

@@ -1,0 +1,43 @@
+"""When two addresses of the crawled web are the same page, and whose site they are on."""
+
+import re
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import Any
+
+from ada_url import parse_url
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_LOOSE = re.compile(r"(?:[^/?#]*@)?([^/?#]*)/?([^#]*)")
+_NUMERIC_HOST = re.compile(r"[0-9.]+|\[.*\]")
+
+
+def address_key(url: str) -> str:
+    """As in example.org:8080/a?b, without scheme, account, www and fragment, as replay tools go.
+
+    The scheme may be left out, as people do when they type an address.
+    """
+    url = url.strip()
+    url = url if _SCHEME.match(url) else f"http://{url}"
+    with suppress(ValueError):
+        parts = parse_url(url, attributes=("host", "pathname", "search"))
+        return f"{parts['host'].removeprefix('www.')}{parts['pathname']}{parts['search']}"
+    # Crawlers fetch what browsers refuse, such as port 99999.
+    host, rest = _LOOSE.findall(url.partition("://")[2])[0]
+    return f"{host.lower().removeprefix('www.')}/{rest}"
+
+
+@lru_cache(4096)
+def registered_domain(hostname: str) -> str:
+    """By the Public Suffix List. A host that has none, such as an IP address, stands for itself."""
+    host = hostname.removesuffix(".")
+    if not host or _NUMERIC_HOST.fullmatch(host):
+        return host
+    return _public_suffixes().privatesuffix(host) or host
+
+
+@cache
+def _public_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
