@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from indexer.common.errors import SinkError
+from indexer.common.takedowns import Takedowns
 from indexer.document.shard import shard_in_name
 
 if TYPE_CHECKING:
@@ -47,6 +48,10 @@ class Sink(ABC):
 
     def finish(self, complete: bool) -> None:  # noqa: B027
         """Make what was written usable. `complete` says that no shard of any batch is left."""
+
+    def takedowns(self) -> Takedowns:
+        """The rules that it has now. After `prepare` or `attach`, on the driver or a worker."""
+        return Takedowns()
 
     def expect_vectors(self, space: "VectorSpace | None") -> None:
         """Before `prepare`. Documents may bring vectors that were not announced so."""
