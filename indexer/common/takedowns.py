@@ -56,7 +56,7 @@ class Rule(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Equal for rules that differ only in date and reason. It does not give the address away."""
+        """Equal for rules that differ only in date and reason. It hides the address."""
         return hashlib.sha256(f"{self.kind} {self.value}".encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
