@@ -1,14 +1,21 @@
 """Tells an archive's format from its bytes. A new format is one line in `_FORMATS`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
+from zipfile import ZipFile, ZipInfo
 
 from indexer.document.capture import Origin
 from indexer.document.exports import is_export_file
 from indexer.document.tally import Tally
-from indexer.sources.compression.zipped import ZIP_ERRORS, ZIP_MAGIC, open_member, open_zip
+from indexer.sources.compression.zipped import (
+    ZIP_ERRORS,
+    ZIP_MAGIC,
+    members_of,
+    open_member,
+    open_zip,
+)
 from indexer.sources.mapfile.records import mapfile_at_start
 from indexer.sources.record import Record
 from indexer.sources.rendered import PAGE_LIST, listed_texts
@@ -45,8 +52,13 @@ def find_format(file: BinaryIO) -> Format | None:
     return format_at_start(file) or stream_after_damage(file)
 
 
+class _PageList:
+    description = "a list of pages"
+    records = staticmethod(listed_texts)
+
+
 @dataclass
-class _Package:
+class Package:
     """A WACZ, or any zip file of archives."""
 
     depth: int = 1
@@ -55,23 +67,19 @@ class _Package:
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
         package = open_zip(file)
         assert package
-        # The order in which they are stored spares a download going back and forth.
-        for member in sorted(package.infolist(), key=lambda member: member.header_offset):
-            if member.is_dir():
-                continue
+        return self.records_of(members_of(package), file, package, name, tally)
+
+    def records_of(
+        self, members: Iterable[ZipInfo], file: BinaryIO, package: ZipFile, name: str, tally: Tally
+    ) -> Iterator[Record]:
+        for member in members:
             origin = Origin(f"{name}!{member.filename}", 0)
-            is_page_list = PAGE_LIST.fullmatch(member.filename)
-            expected = is_page_list or is_named_like_archive(member.filename)
+            expected = PAGE_LIST.fullmatch(member.filename) or is_named_like_archive(
+                member.filename
+            )
             try:
                 with open_member(file, package, member) as content:
-                    if is_page_list:
-                        yield from listed_texts(content, origin.file, tally)
-                        continue
-                    inner = find_format(content) if expected else format_at_start(content)
-                    if isinstance(inner, _Package):
-                        too_deep = self.depth == _MAX_PACKAGE_DEPTH
-                        inner = None if too_deep else _Package(self.depth + 1)
-                    if inner:
+                    if inner := self.format_of(member, content):
                         yield from inner.records(content, origin.file, tally)
                     elif expected:
                         tally.lose(origin, "this member cannot be read as a web archive")
@@ -79,11 +87,20 @@ class _Package:
                 if expected:
                     tally.lose(origin, f"this member cannot be unpacked: {error}")
 
+    def format_of(self, member: ZipInfo, content: BinaryIO) -> Format | None:
+        if PAGE_LIST.fullmatch(member.filename):
+            return _PageList()
+        is_named = is_named_like_archive(member.filename)
+        inner = find_format(content) if is_named else format_at_start(content)
+        if isinstance(inner, Package):
+            return None if self.depth == _MAX_PACKAGE_DEPTH else Package(self.depth + 1)
+        return inner
 
-def _package_at_start(file: BinaryIO) -> _Package | None:
+
+def _package_at_start(file: BinaryIO) -> Package | None:
     file.seek(0)
     package = open_zip(file) if file.read(len(ZIP_MAGIC)) == ZIP_MAGIC else None
-    return _Package() if package and any(map(is_named_like_archive, package.namelist())) else None
+    return Package() if package and any(map(is_named_like_archive, package.namelist())) else None
 
 
 _FORMATS: tuple[Callable[[BinaryIO], Format | None], ...] = (

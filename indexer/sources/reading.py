@@ -1,21 +1,23 @@
 """Reads a file, and turns records into captures."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from indexer.common.errors import InputError
-from indexer.document.capture import Capture
+from indexer.document.capture import Capture, Origin
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.sources.captures import is_taken, skip_by_header, stated_cut, to_capture
 from indexer.sources.compression.zipped import ZIP_MAGIC
 from indexer.sources.formats import Format, format_at_start, is_named_like_archive
+from indexer.sources.lookup import look_up
 from indexer.sources.mapfile.records import MapFile
 from indexer.sources.record import Record
-from indexer.sources.remote import Access, is_path_list, is_url, open_remote
+from indexer.sources.remote import Access, expect_reads, is_path_list, is_url, open_remote
 from indexer.sources.rendered import RenderedTexts
 from indexer.sources.source import Archive
 from indexer.sources.splitting import Divisible, span_of
@@ -47,6 +49,14 @@ class _File(Archive):
             read(span, self._file, self._name, tally),
             lambda: read(range(span.stop, sys.maxsize), self._file, self._name, Tally()),
         )
+
+    def records_at(self, origins: Collection[Origin]) -> Iterator[Record]:
+        if isinstance(self.format, Table):
+            yield from super().records_at(origins)
+            return
+        with _reading(self._name):
+            expect = partial(expect_reads, self._file)
+            yield from look_up(origins, self.format, self._file, self._name, expect)
 
     def table_columns(self) -> dict[str, str] | None:
         if not isinstance(self.format, Table):

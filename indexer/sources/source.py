@@ -33,7 +33,10 @@ class Archive(ABC):
         """Counts each in the tally. `on_read` is told how much of the shard's `length` is read."""
 
     def records_at(self, origins: Collection[Origin]) -> Iterator[Record]:
-        """In the archive's order. It leaves out those where no record begins."""
+        """In the archive's order. It leaves out those where no record begins.
+
+        They may lie anywhere in the shard's file, also outside its part.
+        """
         left = set(origins)
         for record in self.records(Tally(), None) if left else ():
             if record.origin in left:

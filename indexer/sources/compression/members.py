@@ -10,6 +10,7 @@ from indexer.sources.record import RecordStart
 _READ_BYTES = 2**16
 _CHUNK_BYTES = 2**20
 _START_BYTES = 2**16
+_GLANCE_BYTES = 2**14
 # LZ4 gives nothing before it has a whole block, of up to 4 MiB.
 _MAX_STORED_START = 5 * 2**20
 
@@ -33,17 +34,23 @@ class Gap(NamedTuple):
 
 def plain_chunks(file: BinaryIO, offset: int) -> Iterator[Chunk]:
     file.seek(offset)
-    while data := file.read(4 * _READ_BYTES):
+    size = _GLANCE_BYTES  # One record may be all that is wanted.
+    while data := file.read(size):
         yield Chunk(data, None)
+        size = min(2 * size, 4 * _READ_BYTES)
 
 
 def chunks_at(
-    file: BinaryIO, offset: int, codec: Codec | None, record_start: RecordStart
+    file: BinaryIO,
+    offset: int,
+    codec: Codec | None,
+    record_start: RecordStart,
+    sparing: bool = False,
 ) -> Iterator[Chunk | Gap]:
     if not codec:
         yield from plain_chunks(file, offset)
         return
-    while damage := (yield from sound_members(file, offset, codec)):
+    while damage := (yield from sound_members(file, offset, codec, sparing)):
         member, began, cut_off, unsent = damage
         following = find_member(file, member + 1, codec, record_start)
         if cut_off and following is None:
@@ -66,11 +73,12 @@ class _Unfinished(NamedTuple):
 
 
 def sound_members(
-    file: BinaryIO, offset: int, codec: Codec
+    file: BinaryIO, offset: int, codec: Codec, sparing: bool = False
 ) -> Generator[Chunk, None, _Unfinished | None]:
     """Decode up to the end or the first bad member.
 
-    A member's last chunk is held back until its checksum has passed.
+    A member's last chunk is held back until its checksum has passed. If `sparing`, later members
+    begin with a small chunk, since the reader may only look whether a record begins there.
     """
     file.seek(offset)
     stored = b""
@@ -79,7 +87,8 @@ def sound_members(
             stored = stored.lstrip(b"\0")
             continue
         member, began = file.tell() - len(stored), False
-        decoder, room = codec.decoder(), _CHUNK_BYTES
+        decoder = codec.decoder()
+        room = _GLANCE_BYTES if sparing and member != offset else _CHUNK_BYTES
         parts: list[bytes] = []
         while not decoder.eof:
             if decoder.needs_input and not (stored := stored or file.read(_READ_BYTES)):

@@ -36,7 +36,7 @@ class Window:
         self._chunks = chunks_from(offset)
         self._begins_record = begins_record
         self._next_record: Chunk | None = None
-        self._position = 0
+        self._position = offset
         self.has_rewound = False
         self._members: deque[tuple[int, int]] = deque()  # decoded position, stored offset
         self._end: int | None = None

@@ -20,10 +20,20 @@ def open_zip(file: BinaryIO) -> zipfile.ZipFile | None:
         return None
 
 
+def members_of(package: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """The order in which they are stored spares a download going back and forth."""
+    files = (member for member in package.infolist() if not member.is_dir())
+    return sorted(files, key=lambda member: member.header_offset)
+
+
+def is_verbatim(member: zipfile.ZipInfo) -> bool:
+    return member.compress_type == zipfile.ZIP_STORED and not member.flag_bits & 1
+
+
 def open_member(file: BinaryIO, package: zipfile.ZipFile, member: zipfile.ZipInfo) -> BinaryIO:
     if member.header_offset < 0:
         raise zipfile.BadZipFile("it lies before the start of the file")
-    if member.compress_type != zipfile.ZIP_STORED or member.flag_bits & 1:
+    if not is_verbatim(member):
         return cast(BinaryIO, package.open(member))
     # zipfile seeks by reading, and gives up on all of a member for one bad byte.
     file.seek(member.header_offset)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -25,6 +25,8 @@ from indexer.sources.tables.records import exported_records
 from indexer.sources.tables.rows import Row
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# To read so many messages costs about as long as a new consumer.
+_NEAR_MESSAGES = 2000
 _DEFAULTS = {
     "queued.max.messages.kbytes": 16 * 2**10,
     "fetch.queue.backoff.ms": 10,
@@ -56,7 +58,7 @@ class Messages(Archive):
 
     def __init__(self, shard: Shard, access: Access) -> None:
         self._shard, self._partition = shard, Partition.of(shard)
-        self._next, self._end = shard.offsets.start, shard.offsets.stop
+        self._next = self._end = 0
         self._brokers = self._partition.brokers(access)
         self._admin, self._open = Admin(self._brokers), ExitStack()
         self._waiting_since = time.monotonic()
@@ -65,10 +67,25 @@ class Messages(Archive):
         self._open.close()
 
     def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
+        return self._records_in(self._shard.offsets, tally, on_read)
+
+    def records_at(self, origins: Collection[Origin]) -> Iterator[Record]:
+        held, wanted, spans = self._held(), set(origins), list[range]()
+        for offset in sorted(origin.offset for origin in wanted if origin.offset in held):
+            is_near = spans and offset - spans[-1].stop < _NEAR_MESSAGES
+            spans.append(range(spans.pop().start if is_near else offset, offset + 1))
+        for span in spans:
+            yield from (r for r in self._records_in(span, Tally(), None) if r.origin in wanted)
+            self._open.close()
+
+    def _records_in(
+        self, span: range, tally: Tally, on_read: Callable[[int], None] | None
+    ) -> Iterator[Record]:
+        self._next, self._end = span.start, span.stop
         for offset, message in self._messages(tally):
             origin = Origin(self._shard.source_file, offset, 0)
             if on_read:
-                on_read((offset - self._shard.offsets.start) * MESSAGE_BYTES)
+                on_read((offset - span.start) * MESSAGE_BYTES)
             if (value := message.value()) is None:
                 tally.records += 1
                 tally.skip(Skip.TOMBSTONE)

@@ -5,9 +5,10 @@ import codecs
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
+from indexer.document.capture import Origin
 from indexer.document.tally import Skip, Tally
 from indexer.sources.compression.codecs import GZIP
 from indexer.sources.mapfile.sequencefile import Pair, SequenceFile, read_header
@@ -41,18 +42,14 @@ class MapFile(NamedTuple):
         return self.sequence.next_mark(file, start, limit)
 
     def records_in(self, span: range, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
-        for pair in self.sequence.pairs(file, name, tally, span=span):
-            if pair.oversized:
-                tally.records += 1
-                tally.skip(Skip.TOO_LARGE)
-                continue
-            try:
-                record = _record(pair)
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                tally.lose(pair.origin, "the value is not a whole record in JSON")
-            else:
-                tally.records += 1
-                yield record
+        return _records(self.sequence.pairs(file, name, tally, span=span), tally)
+
+    def reader(self, file: BinaryIO, name: str) -> Callable[[Origin], Iterator[Record]]:
+        def records_from(origin: Origin) -> Iterator[Record]:
+            pairs = self.sequence.pairs(file, name, Tally(), span=range(origin.offset, sys.maxsize))
+            return _records((pair for pair in pairs if pair.origin >= origin), Tally())
+
+        return records_from
 
     def uuids(self, span: range, file: BinaryIO, name: str) -> Iterator[str]:
         """Of all records. In a file of blocks, the values are not even decompressed."""
@@ -68,6 +65,21 @@ def mapfile_at_start(file: BinaryIO) -> MapFile | None:
 
 def _uuid(pair: Pair) -> str:
     return pair.key.decode() if _UUID.fullmatch(pair.key) else ""
+
+
+def _records(pairs: Iterable[Pair], tally: Tally) -> Iterator[Record]:
+    for pair in pairs:
+        if pair.oversized:
+            tally.records += 1
+            tally.skip(Skip.TOO_LARGE)
+            continue
+        try:
+            record = _record(pair)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            tally.lose(pair.origin, "the value is not a whole record in JSON")
+        else:
+            tally.records += 1
+            yield record
 
 
 def _record(pair: Pair) -> Record:

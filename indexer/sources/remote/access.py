@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,12 +26,14 @@ class Access:
     """Entered for as long as each connection lasts."""
     kafka: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     """The properties of Kafka's clients."""
+    sparing: bool = False
+    """Whether only single records are wanted, so that little is fetched at a time."""
 
 
 def open_remote(shard: Shard, access: Access) -> BinaryIO:
     """Nothing is fetched before it is read. What cannot be read raises InputError."""
     download = Download(shard, access.slot)
-    store: Blocks | Spool = Blocks(download)
+    store: Blocks | Spool = Blocks(download, access.sparing)
     if access.cache_dir:
         from indexer.sources.remote.cache import CachedFile
 
@@ -40,16 +42,23 @@ def open_remote(shard: Shard, access: Access) -> BinaryIO:
     return io.BufferedReader(_RemoteFile(store, shard, access), _BUFFER_BYTES)
 
 
+def expect_reads(file: BinaryIO, offsets: Sequence[int]) -> None:
+    """Says that single records will be read, at these rising offsets. It only saves transfers."""
+    raw = getattr(file, "raw", None)
+    if isinstance(raw, _RemoteFile) and isinstance(raw.store, Blocks):
+        raw.store.expected = offsets
+
+
 class _RemoteFile(RandomAccess):
     def __init__(self, store: Blocks | Spool, shard: Shard, access: Access) -> None:
         explained = _explained(shard, access)
         super().__init__(explained(store.read), explained(store.size))
-        self._store = store
+        self.store = store
 
     def close(self) -> None:
         if not self.closed:
             super().close()
-            self._store.close()
+            self.store.close()
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import BinaryIO
 
 from indexer.sources.remote.download import (
@@ -14,6 +16,10 @@ from indexer.sources.remote.download import (
 
 # The readers search the first 16 MB of a damaged file, then start over.
 _KEPT_BYTES = 3 * BLOCK_BYTES
+# A little more than the readers take at a time.
+_RECORD_BYTES = 80 * 2**10
+# To fetch so much costs about as long as a further request.
+_NEAR_BYTES = 2**19
 
 
 class Spool:
@@ -58,7 +64,9 @@ class Spool:
 class Blocks:
     """The latest blocks in memory. A file that cannot be had in parts goes to a temporary file."""
 
-    def __init__(self, download: Download) -> None:
+    def __init__(self, download: Download, sparing: bool = False) -> None:
+        self.expected: Sequence[int] | None = () if sparing else None
+        """Where single records will be read, if not the whole file."""
         self._download = download
         self._blocks: dict[int, bytes] = {}
         self._spool: Spool | None = None
@@ -102,10 +110,22 @@ class Blocks:
         run = self._run if position == self._run.stop else range(position, position)
         gaps = [start - position for start in self._blocks if start > position]
         before = next((b for s, b in self._blocks.items() if s + len(b) == position), b"")
-        block = self._download.fetch(position, min([block_after(len(run)), *gaps]), before)
+        block = self._download.fetch(position, min([self._block_at(position, run), *gaps]), before)
         self._run = range(run.start, position + len(block))
         if block:
             self._blocks[position] = block
         while sum(map(len, self._blocks.values())) > _KEPT_BYTES:
             del self._blocks[next(iter(self._blocks))]
         return block
+
+    def _block_at(self, position: int, run: range) -> int:
+        if self.expected is None:
+            return block_after(len(run))
+        last, following = position, bisect_right(self.expected, position)
+        for number in range(following, len(self.expected)):
+            if self.expected[number] > min(last + _NEAR_BYTES, position + BLOCK_BYTES):
+                break
+            last = self.expected[number]
+        # What has been read of a long record is the best guess at its rest.
+        start = max(run.start, self.expected[following - 1] if following else 0)
+        return max(last - position + _RECORD_BYTES, position - start)

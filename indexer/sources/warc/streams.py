@@ -1,12 +1,13 @@
 """Archives that are a stream of records: WARC and ARC, in any compression."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from indexer.common.streams import file_slice
+from indexer.document.capture import Origin
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import ARCHIVE_CODECS, GZIP, ZSTD, Codec, codec_at_start
 from indexer.sources.compression.members import Gap, chunks_at, find_member, sound_members, start_of
@@ -40,6 +41,17 @@ class Stream(NamedTuple):
         start = self.syntax.record_start
         chunks = partial(chunks_at, file, codec=self.codec, record_start=start)
         return read_records(Window(chunks, span.start, start.match), self.syntax, name, tally)
+
+    def reader(self, file: BinaryIO, name: str) -> Callable[[Origin], Iterator[Record]]:
+        start = self.syntax.record_start
+        chunks = partial(chunks_at, file, codec=self.codec, record_start=start, sparing=True)
+
+        def records_from(origin: Origin) -> Iterator[Record]:
+            window = Window(chunks, origin.offset, start.match)
+            window.drop(origin.skip)
+            return read_records(window, self.syntax, name, Tally())
+
+        return records_from
 
     def is_divisible(self, file: BinaryIO) -> bool:
         if not self.codec or self.codec.magic not in (GZIP.magic, ZSTD.magic):

@@ -7,11 +7,11 @@ then parsed alone: a flaw costs that page, and reading can begin at any page.
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 from xml.etree.ElementTree import ParseError
 
@@ -61,12 +61,22 @@ class Dump(NamedTuple):
             return
         is_last = span.stop == sys.maxsize or span.stop >= file.seek(0, io.SEEK_END)
         part = file if is_last else file_slice(file, 0, span.stop)
-        pieces = self._pieces(part, 0, name, tally)
+        pieces = self._pieces(part, Origin(name, 0), tally)
         head = next(pieces)
         wiki = self._wiki(head, name)
-        if span.start:
-            pieces = self._pieces(part, span.start, name, tally)
-            head = next(pieces)
+        start = Origin(name, span.start)
+        pieces = self._pieces(part, start, tally) if span.start else chain([head], pieces)
+        yield from self._pages(pieces, wiki, tally, is_last)
+
+    def reader(self, file: BinaryIO, name: str) -> Callable[[Origin], Iterator[Record]]:
+        unread = Tally()
+        wiki = self._wiki(next(self._pieces(file, Origin(name, 0), unread)), name)
+        return lambda origin: self._pages(self._pieces(file, origin, unread), wiki, unread, False)
+
+    def _pages(
+        self, pieces: Iterator[_Piece], wiki: Wiki, tally: Tally, is_last: bool
+    ) -> Iterator[Record]:
+        head = next(pieces)
         page = _Page(head.origin, self.encoding) if head.tag == _PAGE else None
         latest = head
         for latest in pieces:
@@ -96,8 +106,8 @@ class Dump(NamedTuple):
     def boundary(self, file: BinaryIO, start: int, limit: int) -> int | None:
         if self.codec:
             return find_member(file, start, self.codec, _BEGINS_WITH_PAGE, limit)
-        pages = (p.origin.offset for p in self._pieces(file, start, "", Tally()) if p.tag == _PAGE)
-        found = next(pages, limit)
+        pieces = self._pieces(file, Origin("", start), Tally())
+        found = next((piece.origin.offset for piece in pieces if piece.tag == _PAGE), limit)
         return found if found < limit else None
 
     def _wiki(self, head: _Piece, name: str) -> Wiki:
@@ -109,19 +119,19 @@ class Dump(NamedTuple):
             "named. Fetch it again."
         )
 
-    def _pieces(self, file: BinaryIO, offset: int, name: str, tally: Tally) -> Iterator[_Piece]:
+    def _pieces(self, file: BinaryIO, first: Origin, tally: Tally) -> Iterator[_Piece]:
         """At least one, since an end without any tag counts as a gap."""
-        tags = _tags_in(self.encoding)
+        tags, name, offset = _tags_in(self.encoding), first.file, first.offset
         window = Window(partial(chunks_at, file, codec=self.codec, record_start=tags), offset)
-        # Without members, the window counts from where it began.
-        shift, is_empty = 0 if self.codec else offset, True
+        window.drop(first.skip)
+        is_empty = True
         while True:
             content, size = window.take_up_to(tags, _LONGEST_TAG_BYTES, MAX_RECORD_BYTES)
             if found := tags.match(window.data):
                 tag, (start, skip, _), is_empty = found[0], window.place(), False
                 window.drop(len(tag))
                 held = content if len(content) == size else None
-                yield _Piece(held, tag.decode(self.encoding), Origin(name, start + shift, skip))
+                yield _Piece(held, tag.decode(self.encoding), Origin(name, start, skip))
                 continue
             if gap := window.gap:
                 tally.report(Origin(name, gap.offset), gap.reason)
