@@ -11,6 +11,7 @@ from ada_url import parse_url
 from indexer.common.errors import SetupError
 from indexer.document.document import ENTITY_TYPES
 from indexer.document.languages import language_code
+from indexer.search.media_types import media_types
 
 _DATE = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\]")
@@ -35,7 +36,7 @@ class Language:
 
 @dataclass(frozen=True)
 class Period:
-    """Whole days in UTC, both included."""
+    """Of the capture. Whole days in UTC, both included."""
 
     first: date = date.min
     last: date = date.max
@@ -55,7 +56,17 @@ class Entity:
     type: str | None = None
 
 
-Filter = Site | Language | Period | MinSpamRank | Entity
+@dataclass(frozen=True)
+class MediaType:
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class InCollection:
+    name: str
+
+
+Filter = Site | Language | Period | MinSpamRank | Entity | MediaType | InCollection
 
 
 def read_entity(typed: str) -> Entity | None:
@@ -81,6 +92,16 @@ def read_site(typed: str) -> Site | None:
     return Site(host, "" if path == "/" else path[:_LONGEST_PATH])
 
 
+def read_domain(typed: str) -> Site | None:
+    """It goes by the host's name, since older indexes lack the field `domain`."""
+    site = read_site(typed)
+    return site if site and not site.path else None
+
+
+def read_type(typed: str) -> MediaType | None:
+    return MediaType(names) if (names := media_types(typed)) else None
+
+
 def _days(typed: str) -> Period:
     """A year, a month or a day."""
     found = _DATE.fullmatch(typed)
@@ -103,6 +124,9 @@ def _range(typed: str) -> Period | None:
 
 _READERS: dict[str, Callable[[str], Filter | None]] = {
     "site": read_site,
+    "domain": read_domain,
+    "type": read_type,
+    "collection": lambda typed: InCollection(typed.strip()) if typed.strip() else None,
     "lang": lambda typed: Language(language_code(typed, "lang:")),
     "date": _range,
     "after": lambda typed: Period(first=_days(typed).first),

@@ -4,20 +4,26 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Self
 
 from indexer.common.errors import QueryError, SetupError
 from indexer.common.settings import names_in
 from indexer.document.languages import language_code
+from indexer.search.media_types import SHORT_NAMES
 from indexer.search.operators import (
     ENTITY_OPERATORS,
     Entity,
     Filter,
+    InCollection,
     Language,
     MinSpamRank,
+    Period,
+    read_domain,
     read_entity,
     read_operator,
     read_site,
+    read_type,
 )
 from indexer.search.request import SearchRequest
 
@@ -30,7 +36,7 @@ PHRASE = rf'(?:(?<!\w)"|[{QUOTES[1:]}])[^{QUOTES}]*[{QUOTES}]'
 # Word processors turn a hyphen after a space into an en dash or a minus sign.
 _MINUS = "[-\u2013\u2212]"
 _NEGATION = rf"(?P<minus>(?<!\S){_MINUS}(?=[\w{QUOTES}]))?"
-_WORD = rf"[A-Za-z]+:\S+|(?:(?!{PHRASE})\S)+"
+_WORD = rf"(?ai:collection):{PHRASE}|[A-Za-z]+:\S+|(?:(?!{PHRASE})\S)+"
 _QUOTED_ENTITY = rf"(?ai:{'|'.join(ENTITY_OPERATORS)}):{PHRASE}"
 _TOKEN = re.compile(rf"{_NEGATION}(?:(?P<phrase>{PHRASE})|(?P<word>{_QUOTED_ENTITY}|{_WORD}))")
 _TOKEN_WITHOUT_ENTITIES = re.compile(rf"{_NEGATION}(?:(?P<phrase>{PHRASE})|(?P<word>{_WORD}))")
@@ -68,6 +74,7 @@ class Query:
         for token in (_TOKEN if entity_operators else _TOKEN_WITHOUT_ENTITIES).finditer(text):
             content = token["word"] or token["phrase"][1:-1].strip()
             name, _, value = (token["word"] or "").lower().partition(":")
+            name = "type" if name == "filetype" else name
             found = value and read_operator(name, content.partition(":")[2].strip(QUOTES))
             if isinstance(found, Entity) and not entity_operators:
                 found = None
@@ -135,6 +142,23 @@ def filters_of(request: SearchRequest) -> Iterator[Filter]:
         if not (site := read_site(_clean(host))):
             raise QueryError(f"`host` {host!r} is no host name. Give one such as example.org.")
         yield site
+    if (domain := request.domain) is not None:
+        if not (site := read_domain(_clean(domain))):
+            raise QueryError(f"`domain` {domain!r} is no domain. Give one such as example.org.")
+        yield site
+    if (year := request.year) is not None:
+        yield Period(date(year, 1, 1), date(year, 12, 31))
+    if request.type is not None:
+        if not (kind := read_type(_clean(request.type))):
+            raise QueryError(
+                f"`type` {request.type!r} is unknown. Give a media type such as text/html, "
+                f"or one of {', '.join(SHORT_NAMES)}."
+            )
+        yield kind
+    if request.collection is not None:
+        if not request.collection.strip():
+            raise QueryError("`collection` is empty. Give a name, or leave it out.")
+        yield InCollection(request.collection.encode(errors="replace").decode())
     if request.min_spam_rank is not None:
         yield MinSpamRank(request.min_spam_rank)
     names = names_in(request.entities)

@@ -11,6 +11,7 @@ from indexer.common.errors import QueryError
 from indexer.common.settings import Texts, check_settings, setting
 
 KEYWORD, SEMANTIC, HYBRID = MODES = ("keyword", "semantic", "hybrid")
+RELEVANCE, NEWEST, OLDEST = SORTS = ("relevance", "newest", "oldest")
 PAGE_SIZE = 10
 RUN_DEPTH = 1000
 
@@ -29,7 +30,10 @@ class BasicRequest:
         None, "N", "Leave out pages below this percentile.", least=0, most=100
     )
     collapse: bool = setting(
-        True, "", "Show one hit for pages with the same content.", off="Show every copy of a page."
+        True,
+        "",
+        "Show one hit for an address, and for pages with the same content.",
+        off="Show every capture and every copy of a page.",
     )
 
     @property
@@ -48,6 +52,12 @@ class BasicRequest:
 @dataclass(frozen=True, kw_only=True)
 class SearchRequest(BasicRequest):
     host: str | None = setting(None, "NAME", "Only pages on this host or below it.")
+    domain: str | None = setting(None, "NAME", "Only pages of this domain, such as example.org.")
+    year: int | None = setting(None, "YEAR", "Only captures of this year.", least=1, most=9999)
+    type: str | None = setting(
+        None, "TYPE", "Only this media type, or a short name such as html, pdf or docx."
+    )
+    collection: str | None = setting(None, "NAME", "Only pages of this collection.")
     entities: Texts = setting(
         (),
         "[TYPE:]NAME",
@@ -57,9 +67,14 @@ class SearchRequest(BasicRequest):
     mode: str = setting(
         KEYWORD, "", "By words, by meaning, or both. The last two need vectors.", choices=MODES
     )
+    sort: str = setting(
+        RELEVANCE, "", "The order of the hits. date means newest.", choices=(*SORTS, "date")
+    )
     explain: bool = setting(False, "", "Give each hit an explanation.")
     facets: bool = False
-    """Whether to count the matching pages by language, host and entity."""
+    """Whether to count the matching pages by year, language, host, type, collection and entity."""
 
     def __post_init__(self) -> None:
         check_settings(self, QueryError)
+        if self.sort == "date":
+            object.__setattr__(self, "sort", NEWEST)

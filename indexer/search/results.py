@@ -47,19 +47,25 @@ class Hit:
     lang: str | None = None
     hostname: str | None = None
     date: str | None = None
-    """In ISO 8601."""
+    """Of the capture, in ISO 8601."""
     trec_id: str | None = None
     page_rank: float | None = None
     spam_rank: float | None = None
     copies: int = 0
-    """How many further matching pages with the same content this one stands for."""
+    """The matching pages with the same content, apart from the captures of its own address."""
     explanation: Explanation | Ranks | None = None
+    captures: int = 1
+    """All that the index holds of its address, whether they match or not."""
+    first_capture: str | None = None
+    last_capture: str | None = None
+    content_type: str | None = None
+    collection: str | None = None
 
 
 @dataclass(frozen=True)
 class Results:
     total: int
-    """The matching pages, copies included."""
+    """The matching pages, with all their copies and matching captures."""
     hits: list[Hit]
     languages: list[tuple[str, int]] = field(default_factory=list)
     hosts: list[tuple[str, int]] = field(default_factory=list)
@@ -69,6 +75,10 @@ class Results:
     """The commonest names, filled like `hosts`."""
     partial: bool = False
     """Whether part of the index did not answer, so that hits may be missing and counts too low."""
+    years: list[tuple[int, int]] = field(default_factory=list)
+    """All that have a match, ascending. They ignore `year`, as `languages` ignore `lang`."""
+    types: list[tuple[str, int]] = field(default_factory=list)
+    collections: list[tuple[str, int]] = field(default_factory=list)
 
 
 def ranking_of(scored: Iterable[tuple[str, float]]) -> list[tuple[str, float]]:

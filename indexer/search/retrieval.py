@@ -11,13 +11,22 @@ from indexer.search.ranking.order import Ranked
 from indexer.search.request import SearchRequest
 from indexer.search.results import Ranks
 
-STORED = ("warc_target_uri", "warc_target_hostname", "date", "page_rank", "spam_rank")
+STORED = (
+    "warc_target_uri",
+    "warc_target_hostname",
+    "warc_date",
+    "date",
+    "content_type",
+    "collection",
+    "page_rank",
+    "spam_rank",
+)
 _VALUES_SHOWN = 20
 VALUES_ASKED = 10 * _VALUES_SHOWN
 """A facet value's count is a sum over requests, so each gives more values than are shown."""
 
 Facets = Mapping[str, Counter[str]]
-"""Counts of the pages found, by language, host and entity."""
+"""Counts of the pages found, by year, language, host, type, collection and entity."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from indexer.common.errors import QueryError, SetupError
@@ -63,29 +63,39 @@ class Searcher(ABC):
 
     def search(self, request: SearchRequest) -> Results:
         """One page of hits. A fault of the query or of an option is a `QueryError`."""
-        query = Query.parse(request.query).narrowed(request)
+        typed = Query.parse(request.query)
+        query = typed.narrowed(request)
         _check_depth(request)
         survey = self._survey(request.mode)
         self._warn_of_gaps(query, survey)
         if query.entities and not survey.profile.has_entities:
-            query = Query.parse(request.query, entity_operators=False).narrowed(request)
-        retrieval, end = survey.retrieval(query, request), request.window.stop
-        if candidates := self._candidates(retrieval, survey.space):
-            found = _among(candidates, retrieval)
-        else:
-            # One hit more tells whether there is a next page.
-            found = retrieval.by_keywords(min(end + 1, MAX_DEPTH))
+            typed = Query.parse(request.query, entity_operators=False)
+        retrieval, end = survey.retrieval(typed.narrowed(request), request), request.window.stop
+        # One hit more tells whether there is a next page.
+        found = self._find(retrieval, survey, depth=min(end + 1, MAX_DEPTH))
         hits = fetch_hits(retrieval, found)
+
+        def counted(wider: SearchRequest) -> Found:
+            """Without one of the filters, so that its other values stay on offer."""
+            if wider == request or not request.facets:
+                return found
+            return self._find(survey.retrieval(typed.narrowed(wider), wider), survey, depth=1)
+
+        languages = counted(replace(request, lang=None)).commonest("languages")
+        years = counted(replace(request, year=None)).facets.get("years", Counter())
         if survey.partial():
             logger.warning("Part of '%s' did not answer, so hits may be missing.", self._name)
         return Results(
             total=found.total,
             hits=hits,
             has_next=0 < request.page_size <= MAX_DEPTH - end and len(found.ranked) > end,
-            languages=found.commonest("languages"),
+            languages=languages,
             hosts=found.commonest("hosts"),
             entities=found.commonest("entities"),
             partial=survey.partial(),
+            years=sorted((int(year), pages) for year, pages in years.items()),
+            types=found.commonest("types"),
+            collections=found.commonest("collections"),
         )
 
     def check(self, request: SearchRequest) -> None:
@@ -118,6 +128,11 @@ class Searcher(ABC):
             if survey.partial():
                 raise partly_answered(self._name, f"topic {topic.id} may lack hits")
             yield topic, ranking[request.window]
+
+    def _find(self, retrieval: Retrieval, survey: Survey, depth: int) -> Found:
+        if candidates := self._candidates(retrieval, survey.space):
+            return _among(candidates, retrieval)
+        return retrieval.by_keywords(depth)
 
     def _candidates(self, retrieval: Retrieval, space: VectorSpace | None) -> Candidates | None:
         query, request = retrieval.query, retrieval.request

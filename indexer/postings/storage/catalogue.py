@@ -52,9 +52,10 @@ def record_of(document: Document, stemmer: str) -> Record:
     if len(document.body) > OPENING_LENGTH:
         head, _, last_word = opening.rpartition(" ")
         opening = f"{head} …" if len(last_word) < len(head) else f"{opening}…"
+    captured = document.warc_date or document.date
     return Record(
         *(document.id, UUID(document.uuid).bytes, document.trec_id, document.url),
-        *(document.title[:_MAX_TITLE_LENGTH], opening, document.date, document.lang, stemmer),
+        *(document.title[:_MAX_TITLE_LENGTH], opening, captured, document.lang, stemmer),
         *document.origin,
         *(document.page_rank, document.spam_rank, capture_version(document)),
     )

@@ -2,8 +2,18 @@
 
 from typing import assert_never
 
+from indexer.search.elasticsearch.dates import in_period
 from indexer.search.elasticsearch.entity_names import named
-from indexer.search.operators import Entity, Filter, Language, MinSpamRank, Period, Site
+from indexer.search.operators import (
+    Entity,
+    Filter,
+    InCollection,
+    Language,
+    MediaType,
+    MinSpamRank,
+    Period,
+    Site,
+)
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.matching import one_of
@@ -21,9 +31,12 @@ def _passing(one: Filter) -> Clause:
             return {"bool": {"filter": [{"term": {"warc_target_hostname.domains": host}}, *below]}}
         case Language(code):
             return {"term": {"lang": code}}
-        case Period(first, last):
-            days = {"gte": f"{first}T00:00:00Z", "lte": f"{last}T23:59:59.999Z"}
-            return {"range": {"date": days}}
+        case Period():
+            return in_period(one)
+        case MediaType(names):
+            return {"terms": {"content_type": names}}
+        case InCollection(name):
+            return {"term": {"collection": name}}
         case MinSpamRank(percentile):
             return {"bool": {"must_not": {"range": {"spam_rank": {"lt": percentile}}}}}
         case Entity(name, None):

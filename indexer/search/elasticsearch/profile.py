@@ -12,6 +12,7 @@ _COUNTS = {
     "spam_rank": {"value_count": {"field": "spam_rank"}},
     "unhashed": {"filter": {"bool": {"must_not": {"exists": {"field": "content_hash"}}}}},
     "grouped": {"filter": {"exists": {"field": "duplicate_group"}}},
+    "collected": {"filter": {"exists": {"field": "collection"}}},
     "entities": {"filter": {"exists": {"field": "entities.type"}}},
 }
 _SAMPLE: Request = {
@@ -41,6 +42,7 @@ def profile_of(exchange: Exchange, vectors: VectorField | None) -> Profile:
         priors=priors_of(sample, ends, bool(found["spam_rank"]["value"])),
         has_unhashed=bool(found["unhashed"]["doc_count"]),
         has_groups=bool(found["grouped"]["doc_count"]),
+        has_collections=bool(found["collected"]["doc_count"]),
         has_entities=bool(found["entities"]["doc_count"]),
         with_vectors=found["vectors"]["doc_count"] if vectors else 0,
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from indexer.search.elasticsearch.contents import content_of, content_request, these_pages
+from indexer.search.elasticsearch.dates import YEARS, years_in
 from indexer.search.elasticsearch.entity_names import NAME_FIELD
 from indexer.search.elasticsearch.exchange import Answers, Exchange, Request, buckets, hits_in
 from indexer.search.elasticsearch.filters import filter_clauses
@@ -30,6 +31,9 @@ _FACETS = {
     "languages": BY_LANGUAGE,
     "hosts": {"terms": {"field": "warc_target_hostname.raw", "size": VALUES_ASKED}},
     "entities": {"terms": {"field": NAME_FIELD, "size": VALUES_ASKED}},
+    "types": {"terms": {"field": "content_type", "size": VALUES_ASKED}},
+    "collections": {"terms": {"field": "collection", "size": VALUES_ASKED}},
+    **YEARS,
 }
 RANKED_FIELDS: Mapping[str, Any] = {
     # Equal scores need an order too, or a hit could be on two pages of results.
@@ -181,4 +185,4 @@ def _ranked(answers: Answers) -> Iterator[Ranked]:
 
 
 def _facets(answers: Answers) -> Facets:
-    return {name: buckets(answers, name) for name in _FACETS}
+    return {name: buckets(answers, name) for name in _FACETS} | {"years": years_in(answers)}

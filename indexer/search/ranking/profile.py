@@ -22,6 +22,7 @@ class Profile:
     """Whether a page lacks a hash of its content. Solr need not know."""
     has_groups: bool = False
     """Whether a page has a `duplicate_group`. An index of an earlier release lacks the field."""
+    has_collections: bool = False
 
     def pages_in_reach(self, query: Query) -> dict[str, int]:
         """By the suffix of their language."""

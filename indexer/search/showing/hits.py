@@ -129,10 +129,12 @@ def _hit(ranked: Ranked, content: Content, snippet: Snippet, found: Found, expla
         highlights=snippet.highlights,
         lang=ranked.lang or None,
         hostname=stored.get("warc_target_hostname"),
-        date=stored.get("date"),
+        date=stored.get("warc_date") or stored.get("date"),
         trec_id=ranked.trec_id,
         page_rank=stored.get("page_rank"),
         spam_rank=stored.get("spam_rank"),
         copies=max(found.copies[ranked.copy_key or ""] - 1, 0),
         explanation=found.ranks.get(ranked, factors) if explain else None,
+        content_type=stored.get("content_type"),
+        collection=stored.get("collection"),
     )

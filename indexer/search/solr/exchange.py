@@ -18,3 +18,9 @@ class Exchange:
         answer = self.collection.select({**parameters, "shards.tolerant": "true"})
         self.partial = self.partial or bool(answer["responseHeader"].get("partialResults"))
         return answer
+
+    def declared(self, *fields: str) -> set[str]:
+        """Those that the schema has. Solr refuses a query for any other."""
+        path = f"{self.collection.name}/schema/fields"
+        found = self.collection.server.get(path, {"fl": ",".join(fields)})["fields"]
+        return {one["name"] for one in found}

@@ -25,8 +25,8 @@ _FACETS = {
 
 
 def profile_of(exchange: Exchange, takes_groups: bool) -> Profile:
-    # Solr refuses a query for a field that the collection lacks.
-    asked = _FACETS | ({GROUP: {"type": "query", "q": f"{GROUP}:*"}} if takes_groups else {})
+    later = [*[GROUP] * takes_groups, *exchange.declared("collection")]
+    asked = _FACETS | {name: {"type": "query", "q": f"{name}:*"} for name in later}
     found = exchange.select({"q": "*:*", "rows": 0, "json.facet": orjson.dumps(asked)})
     facets = found.get("facets", {})
 
@@ -38,6 +38,7 @@ def profile_of(exchange: Exchange, takes_groups: bool) -> Profile:
         languages=buckets(facets, "lang"),
         priors=priors_of(_page_ranks(exchange) if ends else (), ends, bool(count("spam_rank"))),
         has_groups=bool(count(GROUP)),
+        has_collections=bool(count("collection")),
         has_entities=bool(count(ENTITY_KEYS)),
         with_vectors=count("embedding_model"),
     )

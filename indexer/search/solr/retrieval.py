@@ -17,6 +17,7 @@ from indexer.search.request import SearchRequest
 from indexer.search.retrieval import VALUES_ASKED, Contents, Facets, Found, Wanted
 from indexer.search.solr import syntax
 from indexer.search.solr.contents import fetch_contents
+from indexer.search.solr.dates import SPAN, span_in, year_facets, years_in
 from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.filters import filter_queries
 from indexer.search.solr.priors import factor
@@ -47,7 +48,8 @@ class SolrRetrieval:
         self._factors = {prior.field: factor(prior) for prior in profile.priors}
         self._translator = Translator(exchange.collection, list(self._pages), second_fields)
         # They go beside the clauses, as filter queries.
-        self._filters = filter_queries(query)
+        self._filters = filter_queries(query, profile.has_collections)
+        self._has_collections = profile.has_collections
         # The fields that copies share, each with the filters for the pages that go by it.
         self._copies_by = _GROUP_OR_HASH if profile.has_groups else {_HASH: []}
 
@@ -96,6 +98,13 @@ class SolrRetrieval:
             "languages": BY_LANGUAGE,
             "hosts": commonest | {"field": HOST},
             "entities": commonest | {"field": ENTITY_NAMES},
+            "types": commonest | {"field": "content_type"},
+            **(
+                {"collections": commonest | {"field": "collection"}}
+                if self._has_collections
+                else {}
+            ),
+            **SPAN,
         }
 
     @cached_property
@@ -154,11 +163,14 @@ class SolrRetrieval:
     def _count(
         self, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]
     ) -> tuple[int, Facets]:
-        total, counts = 0, {name: Counter[str]() for name in facets}
+        total, counts = 0, {name: Counter[str]() for name in (*facets, "years")}
         for query in queries:
             asked = {"q": query, "fq": filters, "rows": 0, "json.facet": orjson.dumps(facets)}
             answer = self._exchange.select(asked)
             total += answer["response"]["numFound"]
             for name in facets:
                 counts[name] += buckets(answer.get("facets", {}), name)
+            if years := year_facets(span_in(answer.get("facets", {}), 0)):
+                answer = self._exchange.select(asked | {"json.facet": orjson.dumps(years)})
+                counts["years"] += years_in(answer.get("facets", {}))
         return total, counts

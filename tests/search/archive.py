@@ -1,0 +1,49 @@
+"""An archive over time, on each kind of server."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from indexer.common.web_addresses import registered_domain
+from indexer.document.field_style import FieldStyle
+from indexer.extract.address import split_address
+from tests.node import unused_index
+from tests.pages import page
+from tests.solr import collection_name, delete_collection, load_solr
+from tests.vectors import COMPASS, load_vectors
+
+SERVERS = [
+    pytest.param("opensearch", marks=pytest.mark.node),
+    pytest.param("elasticsearch", marks=pytest.mark.elasticsearch),
+    pytest.param("solr", marks=pytest.mark.solr),
+]
+
+
+def capture(name, url, day, body, lang="en", **fields):
+    """Its name is its TREC id. Pages with the same body are copies."""
+    address = split_address(url)._asdict() if url else {}
+    usual = {
+        "warc_date": day and f"{day}T12:00:00Z",
+        "domain": registered_domain(address.get("hostname", "")),
+        "content_type": "text/html",
+        "content_hash": body,
+    }
+    return page(name, body, lang, url=url, trec_id=str(name), **usual | address | fields)
+
+
+@contextmanager
+def holding(request, documents):
+    """Gives the keywords that name the index on the server `request.param`."""
+    if request.param == "solr":
+        url, name = request.getfixturevalue("solr"), collection_name()
+        assert load_solr(url, name, documents, vectors=COMPASS, index_shards=2).failures == []
+        yield {"solr": url, "index": name}
+        delete_collection(url, name)
+    elif request.param == "elasticsearch":
+        with request.getfixturevalue("elastic").trusted() as url, unused_index(url) as name:
+            load_vectors(url, name, documents, index_shards=2)
+            yield {"es": url, "index": name}
+    else:
+        with unused_index(url := request.getfixturevalue("local_url")) as name:
+            load_vectors(url, name, documents, index_shards=2, style=FieldStyle.UNDERSCORE)
+            yield {"es": url, "index": name}
