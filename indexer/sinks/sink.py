@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from indexer.document.document import Document
     from indexer.document.tally import Tally
     from indexer.document.vectors import VectorSpace
+    from indexer.sinks.upkeep import Upkeep
 
 Write = Callable[["Document"], None]
 
@@ -63,6 +64,11 @@ class Sink(ABC):
 
     @property
     def counter(self) -> "CountingSink | None":
+        return None
+
+    @property
+    def upkeep(self) -> "Upkeep | None":
+        """After `prepare` or `attach`."""
         return None
 
 

@@ -4,14 +4,13 @@ A server takes them all at once, and learns only afterwards that they overfill i
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import gettempdir
 from threading import Event
 
 from indexer.common.storage import fingerprint
-from indexer.sinks.item import Item
 
 HEAVY_BYTES, HEAVY_WORDS = 4 * 2**20, 100_000
 
@@ -21,9 +20,9 @@ _MOST_LOOKS = 600
 
 
 @contextmanager
-def taking_turns(server: object, items: Sequence[Item], abandoned: Event) -> Iterator[None]:
+def taking_turns(server: object, is_heavy: bool, abandoned: Event) -> Iterator[None]:
     with ExitStack() as stack:
-        if any(item.heavy for item in items):
+        if is_heavy:
             from filelock import FileLock, Timeout
 
             name = fingerprint(os.path.expanduser("~"), str(server))  # noqa: PTH111

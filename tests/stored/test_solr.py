@@ -9,8 +9,11 @@ import pytest
 import urllib3
 
 from indexer import search_index
-from indexer.common.errors import SetupError
+from indexer.common.errors import SetupError, SinkError
 from indexer.servers.solr.schema import build_schema
+from indexer.servers.solr.server import SolrServer
+from indexer.sinks.solr.sink import SolrSink
+from indexer.sinks.upkeep import Signals, Wanted
 from tests.pages import page
 from tests.solr import (
     Solr,
@@ -120,3 +123,19 @@ def test_an_account_that_may_not_add_them_is_told_what_it_takes(release, request
         prepared_solr_sink(loader, "crawl")
     prepared_solr_sink(admin, "crawl")
     assert load_solr(loader, "crawl", [page(1, truncated=True)]).indexed == 1
+
+
+def test_upkeep_needs_none_of_the_later_fields(restored):
+    url, name = restored
+    sink = SolrSink(SolrServer.at(url), name)
+    sink.attach()
+    before = next(one for one in stored_documents(url, name) if "warc_date" in one)
+    asked = Wanted("", before["warc_target_uri"], before["warc_date"], "sha1:AA", "")
+    assert sink.upkeep.set_signals([Signals(before["uuid"], None, 3, 0.5, ["zebra"])]) == 1
+    sink.upkeep.refresh()
+    (original,) = sink.upkeep.originals([asked])
+    assert original.flat() == before | {"spam_rank": 3, "page_rank": 0.5, "anchor_texts": ["zebra"]}
+
+    delete_collection(url, name)
+    with pytest.raises(SinkError, match="was deleted during the run"):
+        sink.upkeep.delete([before["uuid"]], [before["source_file"]])

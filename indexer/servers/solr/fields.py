@@ -25,17 +25,22 @@ text_field = FieldStyle.UNDERSCORE.text_field
 def solr_fields(document: Document) -> dict[str, Any]:
     """Raises `orjson.JSONEncodeError` for what JSON cannot hold."""
     fields = document.fields(FieldStyle.UNDERSCORE) | {"uuid": document.uuid}
+    if document.revisit_of:
+        fields["revisit_of"] = document.revisit_of
     for name in fields.keys() & AS_JSON:
         fields[name] = orjson.dumps(fields[name]).decode()
     for name in fields.keys() & DATES:
         with suppress(ValueError, OverflowError):
             fields[DATES[name]] = _instant(fields[name])
-    if document.entities:
-        named = [(one["text"], one["type"]) for one in document.entities]
-        keys = (entity_key(name, each) for name, kind in named for each in (kind, None))
-        fields[ENTITY_NAMES] = list(dict.fromkeys(name for name, _ in named))
-        fields[ENTITY_KEYS] = list(dict.fromkeys(keys))
-    return fields
+    return fields | entity_fields(document.entities) if document.entities else fields
+
+
+def entity_fields(entities: list[dict[str, str]]) -> dict[str, list[str]]:
+    named = [(one["text"], one["type"]) for one in entities]
+    keys = (entity_key(name, each) for name, kind in named for each in (kind, None))
+    names = (name for name, _ in named)
+    fields = {ENTITY_NAMES: list(dict.fromkeys(names)), ENTITY_KEYS: list(dict.fromkeys(keys))}
+    return fields if entities else {}
 
 
 def entity_key(name: str, kind: str | None) -> str:

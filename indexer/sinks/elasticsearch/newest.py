@@ -26,11 +26,19 @@ def address_uuid(prefix: str, url: str) -> str:
 
 def capture_version(document: Document) -> int:
     """Higher for a later capture. Within a second, and among the undated, the id decides."""
-    second = 0
-    if date := document.warc_date or document.date:
-        second = min(max(int(datetime.fromisoformat(date).timestamp()), 1), _LAST_SECOND)
+    date = document.warc_date or document.date
+    second = _second(date) if date else 0
     digest = sha256(document.id.encode(errors="backslashreplace")).digest()
     return second << _TIE_BITS | int.from_bytes(digest[:4]) >> (32 - _TIE_BITS)
+
+
+def is_before(version: int, date: str) -> bool:
+    """Whether a capture is from an earlier second. Raises ValueError for what is no date."""
+    return version >> _TIE_BITS < _second(date)
+
+
+def _second(date: str) -> int:
+    return min(max(int(datetime.fromisoformat(date).timestamp()), 1), _LAST_SECOND)
 
 
 def newer_is_stored(conflict: str, version: int) -> bool:

@@ -35,6 +35,7 @@ from indexer.servers.elasticsearch.serving import (
 from indexer.servers.elasticsearch.vectors import VectorField, map_vectors
 from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, OpenIndex
 from indexer.sinks.elasticsearch.pacing import Nodes
+from indexer.sinks.elasticsearch.upkeep import IndexUpkeep
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import overlapping_writer
 from indexer.sinks.sink import CountingSink, Write
@@ -125,6 +126,11 @@ class ElasticsearchSink(CountingSink):
             refresh(client, index.name)
             if complete:
                 end_loading(client, index)
+
+    @property
+    def upkeep(self) -> IndexUpkeep:
+        assert self._destination, "prepare() or attach() comes first"
+        return IndexUpkeep(_shared_nodes(self.server), self._destination, self.bulk)
 
     def finalize(self, *, replicas: int | None, force_merge: bool, alias: str | None) -> None:
         with self._session() as (client, index):

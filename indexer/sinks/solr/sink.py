@@ -16,6 +16,7 @@ from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, overlapping_writer
 from indexer.sinks.sink import CountingSink, Write
 from indexer.sinks.solr.updates import OpenCollection, SolrSender, stopping
+from indexer.sinks.solr.upkeep import CollectionUpkeep
 from indexer.sinks.vector_checks import check_announced
 
 _IDS_A_REQUEST = 5000
@@ -55,6 +56,10 @@ class SolrSink(CountingSink):
     def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
         limits = self.bulk_docs or BULK_DOCS, self.bulk_bytes or BULK_BYTES
         return overlapping_writer(SolrSender(self._destination), *limits, tally)
+
+    @property
+    def upkeep(self) -> CollectionUpkeep:
+        return CollectionUpkeep(self._destination)
 
     def finish(self, complete: bool) -> None:
         if self._settled:

@@ -69,7 +69,7 @@ class OpenCollection:
 
         def select() -> Any:
             try:
-                return self.collection.select({**parameters, "rows": 0})
+                return self.collection.select({"rows": 0, **parameters})
             except SolrError as error:
                 error.may_pass = error.may_pass or error.status in NOT_FOUND
                 raise
@@ -190,7 +190,8 @@ class SolrSender(Sender):
         body = b"[%b]" % b",".join(_conditional(item, held) for item in items)
 
         def update() -> Any:
-            with taking_turns(self._destination.collection.server, items, self.abandoned):
+            is_heavy = any(item.heavy for item in items)
+            with taking_turns(self._destination.collection.server, is_heavy, self.abandoned):
                 return self._destination.update(body)
 
         try:
