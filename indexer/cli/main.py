@@ -11,9 +11,11 @@ from typer.core import TyperGroup
 
 from indexer.cli.chatnoir import ChatNoirCommand, ServerCommand, with_command
 from indexer.cli.commands import (
+    captures,
     enricher,
     export,
     finalize,
+    get,
     index,
     inspect,
     links,
@@ -57,6 +59,8 @@ app = typer.Typer(
 app.command(cls=ChatNoirCommand)(index.index)
 app.command(cls=ChatNoirCommand)(export.export)
 app.command(cls=search.SearchCommand)(search.search)
+app.command(cls=ServerCommand)(captures.captures)
+app.command(cls=ServerCommand)(get.get)
 app.command(cls=ServerCommand)(serve.serve)
 app.command(cls=SectionedCommand)(inspect.inspect)
 app.command(cls=SectionedCommand)(links.links)

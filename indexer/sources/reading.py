@@ -26,6 +26,10 @@ from indexer.sources.warc.segments import with_whole_segments
 from indexer.sources.warc.streams import stream_after_damage
 
 
+class NoArchiveError(InputError):
+    """The file is in none of our formats."""
+
+
 class _File(Archive):
     def __init__(self, shard: Shard, file: BinaryIO, format: Format) -> None:
         self._name, self._file, self.format = shard.source_file, file, format
@@ -83,7 +87,7 @@ def open_file(shard: Shard, access: Access) -> Iterator[Archive]:
             file = stack.enter_context(open_stored(shard, access))
             found = _format_of(shard, file)
             if found is None:
-                raise InputError(_no_archive(shard, file))
+                raise NoArchiveError(_no_archive(shard, file))
         yield _File(shard, file, found)
 
 

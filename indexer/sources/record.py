@@ -37,6 +37,10 @@ class Record:
     """Where the archive stores one."""
     capture: Capture | None = None
     """From a format that holds pages, and no messages."""
+    header: bytes = b""
+    """As a WARC or an ARC has it."""
+    is_recoded: bool = False
+    """Whether the archive holds the body as text, so that the block has it in UTF-8."""
 
     @classmethod
     def of(cls, capture: Capture, type: str) -> Self:
@@ -69,9 +73,13 @@ class Record:
 
 class Header(NamedTuple):
     fields: dict[str, str]
-    size: int
+    raw: bytes
     length: int | None
     """Of the block, as declared."""
+
+    @property
+    def size(self) -> int:
+        return len(self.raw)
 
 
 class RecordStart(Protocol):

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from indexer import search_index
+from indexer.search.holdings.api import open_holdings
+from indexer.search.holdings.payloads import Places, read_payload
 from tests.pages import client_for, count, load, page, settings_of
 from tests.stored.release import HERE, PAGES, progress
 from tests.vectors import page_at, use_compass
@@ -72,3 +74,12 @@ def test_a_new_index_under_the_releases_template_is_filled(release, url, created
         client_for(url).indices.create(index=index)
     assert release.again("dot", "--index", index)["indexed"] == len(PAGES)
     assert titles(url, index, "Festplatte") == ["Page 5"]
+
+
+@pytest.mark.parametrize("index", ["dot", "underscore", "urls"])
+def test_captures_are_listed_and_read(release, url, index):
+    with open_holdings(url, None, index, None) as holdings:
+        (captured,) = holdings.captures("example.org/1")
+        document = holdings.find(captured.uuid)
+        places = Places(moved=(f"{HERE}={release.folder}",))
+        assert b"<title>Page 1<" in read_payload(holdings, document, places).body

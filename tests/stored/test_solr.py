@@ -10,6 +10,8 @@ import urllib3
 
 from indexer import search_index
 from indexer.common.errors import SetupError, SinkError
+from indexer.search.holdings.api import open_holdings
+from indexer.search.holdings.payloads import Places, read_payload
 from indexer.servers.solr.schema import build_schema
 from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
@@ -139,3 +141,11 @@ def test_upkeep_needs_none_of_the_later_fields(restored):
     delete_collection(url, name)
     with pytest.raises(SinkError, match="was deleted during the run"):
         sink.upkeep.delete([before["uuid"]], [before["source_file"]])
+
+
+def test_captures_are_listed_and_read(release, restored):
+    with open_holdings((), *restored, None) as holdings:
+        (captured,) = holdings.captures("example.org/1")
+        document = holdings.find(captured.uuid)
+        places = Places(moved=(str(release.folder),))
+        assert b"<title>Page 1<" in read_payload(holdings, document, places).body

@@ -13,8 +13,9 @@ _SECRET_SETTING = re.compile(rf"((?:{_SECRET_NAME})[=:\s]).+", re.IGNORECASE | r
 _ADDRESS_FLAGS = ("--es", "--solr")
 _NODES = re.compile(r"((?:--es|--solr|(?:-D)?es\.nodes)=+(?:\w+://)?).*@", re.DOTALL)
 _ACCOUNT_IN_NODES = re.compile(r"(\w+://|).*@", re.DOTALL)
-_ACCOUNT_IN_URL = re.compile(r"((?:--[\w-]+=)?\w+://)[^/]*@")
-_QUERY_IN_URL = re.compile(r"(?:--[\w-]+=)?https?://[^?]*\?(?=.)", re.IGNORECASE)
+# A URL may follow a flag's name, or the OLD of OLD=NEW.
+_ACCOUNT_IN_URL = re.compile(r"((?:[^?@]*=)?\w+://)[^/]*@")
+_QUERY_IN_URL = re.compile(r"(?:[^?]*=)?https?://[^?]*\?(?=.)", re.IGNORECASE)
 
 
 def masked(arguments: list[str]) -> list[str]:

@@ -15,6 +15,11 @@ EXAMPLES = {
         "warcdex search 'backup site:example.org' --es node1 --index crawl --json",
     ),
     "serve": ("warcdex serve", "warcdex serve --es node1 --index crawl --port 8080"),
+    "captures": ("warcdex captures example.org/about --index crawl",),
+    "get": (
+        "warcdex get example.org/about --index crawl --at 2024",
+        "warcdex get example.org/about --format warc --output about.warc.gz --archives /mnt/crawl",
+    ),
     "inspect": ("warcdex inspect crawl/",),
     "links": ("warcdex links crawl/ --to signals/",),
     "prepare": ("warcdex prepare crawl/ --es node1 --index crawl --spamranks spam.gz",),

@@ -90,15 +90,15 @@ def _record(pair: Pair) -> Record:
         name.lower(): value.encode(errors="replace").decode().strip()
         for name, value in stored["metadata"].items()
     }
-    block, flaw = _block(stored["payload"])
-    return Record(pair.origin, fields, block, flaw=flaw, uuid=_uuid(pair))
+    block, flaw, is_recoded = _block(stored["payload"])
+    return Record(pair.origin, fields, block, flaw=flaw, uuid=_uuid(pair), is_recoded=is_recoded)
 
 
-def _block(payload: dict[str, Any]) -> tuple[bytes, str]:
-    """The HTTP message, put together again, and a flaw that no longer shows in it."""
+def _block(payload: dict[str, Any]) -> tuple[bytes, str, bool]:
+    """The HTTP message, put together, a flaw that no longer shows, and whether it was text."""
     headers = {name.lower(): value for name, value in payload["headers"].items()}
     status, text = headers.pop(_STATUS.lower(), "HTTP/1.1 200"), payload["body"]
-    flaw = ""
+    flaw, is_text = "", False
     if payload.get("encoding") == "base64":
         body = base64.b64decode(text)
     elif not (body := _mislabelled_base64(text, headers.get("content-type", ""))):
@@ -107,11 +107,11 @@ def _block(payload: dict[str, Any]) -> tuple[bytes, str]:
         body, breaks_off = dechunk(text.encode(errors="replace"), chunked)
         flaw = BREAKS_OFF if breaks_off and not ends_like_html(body) else ""
         # The mark overrides whatever charset the page declares.
-        body = codecs.BOM_UTF8 + body
+        body, is_text = codecs.BOM_UTF8 + body, True
     if not payload["headers"]:
-        return body, flaw
+        return body, flaw, is_text
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    return f"{status.strip()}\r\n{head}\r\n".encode(errors="replace") + body, flaw
+    return f"{status.strip()}\r\n{head}\r\n".encode(errors="replace") + body, flaw, is_text
 
 
 def _mislabelled_base64(text: str, content_type: str) -> bytes:

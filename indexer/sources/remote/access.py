@@ -12,11 +12,22 @@ from indexer.common.errors import InputError, RefusedError
 from indexer.common.streams import RandomAccess
 from indexer.document.shard import Shard
 from indexer.sources.remote.download import Download, Slot
-from indexer.sources.remote.replies import Failure, Forbidden, GivenUp
+from indexer.sources.remote.replies import Failure, Forbidden, GivenUp, Missing
 from indexer.sources.remote.stores import Blocks, Spool
 
 DEFAULT_MAX_DOWNLOADS = 8
 _BUFFER_BYTES = 2**18
+
+
+class AbsentError(InputError):
+    """There is no such file."""
+
+
+class SilentError(RefusedError):
+    """Its server has not sent the file, however often it was asked."""
+
+
+_ERRORS = {Missing: AbsentError, GivenUp: SilentError, Forbidden: RefusedError}
 
 
 @dataclass(frozen=True)
@@ -27,12 +38,12 @@ class Access:
     kafka: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     """The properties of Kafka's clients."""
     sparing: bool = False
-    """Whether only single records are wanted, so that little is fetched at a time."""
+    """Whether only single records are wanted, so that it neither fetches much nor waits long."""
 
 
 def open_remote(shard: Shard, access: Access) -> BinaryIO:
     """Nothing is fetched before it is read. What cannot be read raises InputError."""
-    download = Download(shard, access.slot)
+    download = Download(shard, access.slot, hurried=access.sparing)
     store: Blocks | Spool = Blocks(download, access.sparing)
     if access.cache_dir:
         from indexer.sources.remote.cache import CachedFile
@@ -66,7 +77,7 @@ def _explained(shard: Shard, access: Access) -> Iterator[None]:
     try:
         yield
     except Failure as failure:
-        kind = RefusedError if isinstance(failure, Forbidden | GivenUp) else InputError
+        kind = _ERRORS.get(type(failure), InputError)
         raise kind(failure.about(shard.source_file)) from None
     except OSError as error:
         raise InputError(

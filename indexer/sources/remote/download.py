@@ -25,7 +25,9 @@ _thread = threading.local()
 class Download:
     """A connection and its slot last for one block, or to the end where there are no ranges."""
 
-    def __init__(self, shard: Shard, slot: Slot) -> None:
+    def __init__(self, shard: Shard, slot: Slot, hurried: bool = False) -> None:
+        """If `hurried`, someone is waiting, and the file may well not be there."""
+        self._hurried = hurried
         self.version = Version(shard.size or None, shard.stamp)
         self._url, self._request, self._slot = shard.path, request_for(shard.path), slot
         self._connection = ExitStack()
@@ -46,7 +48,8 @@ class Download:
         if self.version.size is not None and start >= self.version.size:
             return b""
         attempt = partial(self._attempt, start, count, before)
-        return patiently(self._url, attempt, answered_before=self.version != Version())
+        answered = self.version != Version()
+        return patiently(self._url, attempt, answered_before=answered, hurried=self._hurried)
 
     def close(self) -> None:
         self._reply = None
@@ -72,7 +75,7 @@ class Download:
             latest.close()
         _thread.download = self
         self._connection.enter_context(self._slot())
-        reply = self._reply = heeding_403(self._request, self._url, wanted, expected=True)
+        reply = self._reply = heeding_403(self._request, self._url, wanted, not self._hurried)
         self._connection.callback(reply.close)
         self.version = self.version.confirmed_by(reply.version)
         self._position = reply.part.start if reply.part else 0

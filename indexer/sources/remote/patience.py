@@ -14,6 +14,7 @@ PATIENCE_SECONDS = 600
 # A host that has never answered is more likely mistyped than down for a moment.
 FIRST_CONTACT_SECONDS = 2
 FIRST_ANSWER_SECONDS = 20
+HURRIED_SECONDS = 10
 FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 30
 _QUIET_SECONDS = 3
@@ -21,7 +22,9 @@ _QUIET_SECONDS = 3
 _hosts_that_answered: set[str] = set()
 
 
-def patiently(url: str, attempt: Callable[[], Answer], *, answered_before: bool = False) -> Answer:
+def patiently(
+    url: str, attempt: Callable[[], Answer], *, answered_before: bool = False, hurried: bool = False
+) -> Answer:
     host = url.split("/")[2]
     backoff = Backoff(first_pause=FIRST_PAUSE_SECONDS, longest_pause=_LONGEST_PAUSE_SECONDS)
     announced = False
@@ -31,7 +34,8 @@ def patiently(url: str, attempt: Callable[[], Answer], *, answered_before: bool 
         except Setback as setback:
             if answered_before or not isinstance(setback, Unreachable | Broken | MaybeThrottled):
                 _hosts_that_answered.add(host)
-            backoff.patience = patience = _patience(host, setback)
+            patience = _patience(host, setback)
+            backoff.patience = patience = min(patience, HURRIED_SECONDS) if hurried else patience
             if (pause := backoff.next_pause(setback.retry_after)) is None:
                 raise _given_up(setback, backoff.waited) from None
             if not announced and backoff.waited + pause > _QUIET_SECONDS:

@@ -56,7 +56,7 @@ def _parse_header(raw: bytes) -> Header | None:
         "warc-date": "{}{}{}{}-{}{}-{}{}T{}{}:{}{}:{}{}Z".format(*date),
         "content-type": content_type,
     }
-    return Header(fields, len(raw), int(line[4]) if line[4].isdigit() else None)
+    return Header(fields, raw, int(line[4]) if line[4].isdigit() else None)
 
 
 ARC = Syntax("ARC", _HeaderLines(), re.compile(rb"\n"), _parse_header, b"\n")

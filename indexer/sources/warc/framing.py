@@ -59,7 +59,7 @@ def _take_whole_member(window: Window, syntax: Syntax, file: str) -> Record | No
     ):
         return None
     block = data[size : -len(syntax.trailer)]
-    return Record(Origin(file, place.offset, place.skip), header.fields, block)
+    return Record(Origin(file, place.offset, place.skip), header.fields, block, header=header.raw)
 
 
 class _Unreadable(Exception):
@@ -91,6 +91,7 @@ def _read_record(window: Window, syntax: Syntax, origin: Origin) -> tuple[Record
     if at_end and window.gap and window.gap.began and window.gap.corrupt:
         raise _Unreadable("the record lies in damaged data")
     record = Record(origin, header.fields, block.removesuffix(syntax.trailer), size > len(block))
+    record.header = header.raw
     if header.length is None:
         record.missing = int(at_end and window.gap is not None and window.gap.began)
         # ClueWeb22's warcinfo records have none.
@@ -150,7 +151,7 @@ def _take_by_length(
     if header.length <= MAX_RECORD_BYTES:
         if not (window.fill(end) and _block_ends(window, syntax, header.size, end)):
             return None
-        record = Record(origin, header.fields, window.copy(header.size, end))
+        record = Record(origin, header.fields, window.copy(header.size, end), header=header.raw)
         window.drop(end)
         return record
     # To try each false length would mean reading on and going back each time.
@@ -160,7 +161,7 @@ def _take_by_length(
     window.fill(header.size + MAX_HEADER_BYTES)
     start = window.copy(header.size, header.size + MAX_HEADER_BYTES)
     if window.drop(end) and _block_ends(window, syntax, 0, 0):
-        return Record(origin, header.fields, start, oversized=True)
+        return Record(origin, header.fields, start, oversized=True, header=header.raw)
     window.rewind(place)
     return None
 

@@ -22,7 +22,7 @@ def _parse_header(raw: bytes) -> Header | None:
         return None
     length = fields.get("content-length", "")
     is_number = length.isascii() and length.isdigit() and len(length) < 30
-    return Header(fields, len(raw), int(length) if is_number else None)
+    return Header(fields, raw, int(length) if is_number else None)
 
 
 WARC = Syntax("WARC", _RECORD_START, re.compile(rb"\n\r?\n"), _parse_header, b"\r\n\r\n")

@@ -1,0 +1,1 @@
+"""Single documents of an index, the captures of an address, and their records in the archives."""
