@@ -1,6 +1,7 @@
 import base64
 import gzip
 import hashlib
+import json
 import os
 from dataclasses import replace
 from random import Random
@@ -107,6 +108,16 @@ def test_the_text_of_a_mapfile_is_declared_as_the_utf_8_that_it_is(tmp_path):
     assert (payload.body, payload.content_type) == (text.encode(), "text/html; charset=utf-8")
     again = last_document(tmp_path / "a.warc", as_warc(payload, None, gzip=True))
     assert (again.body, again.trec_id, again.truncated) == ("Größe", "doc-1", False)
+
+
+def test_an_exported_document_leads_to_its_first_archive_or_else_to_its_text(tmp_path):
+    fields = last_document(tmp_path / "a.warc.gz").fields()
+    exported = last_document(tmp_path / "a.jsonl", json.dumps(fields).encode())
+    assert payload_of(exported).body == html(2)
+    lines = [json.dumps(fields | {"source_file": "", "warc_trec_id": name}) for name in "ab"]
+    edited = last_document(tmp_path / "b.jsonl", "\n".join(lines).encode())
+    headers, block = warc_of(edited)
+    assert (headers["WARC-TREC-ID"], block.decode()) == ("b", edited.full_body)
 
 
 def test_a_table_is_read_by_the_columns_of_its_run(tmp_path):
