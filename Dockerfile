@@ -5,7 +5,7 @@ WORKDIR /source
 COPY pyproject.toml LICENSE README.md ./
 COPY templates templates
 COPY indexer indexer
-RUN python -m venv /opt/warcdex && /opt/warcdex/bin/pip install --no-cache-dir '.[pdf,s3,web]'
+RUN python -m venv /opt/warcdex && /opt/warcdex/bin/pip install --no-cache-dir '.[office,pdf,s3,web]'
 # The install goes on when that module cannot be built, and the image's build must not.
 RUN /opt/warcdex/bin/python -I -c 'import indexer.extract.native._native'
 

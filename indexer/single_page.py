@@ -6,7 +6,7 @@ from typing import Any
 
 from indexer.common.errors import InputError
 from indexer.common.settings import check_settings
-from indexer.document.capture import HTML, PDF, Capture, Origin
+from indexer.document.capture import HTML, OFFICE, PDF, RTF, Capture, Origin
 from indexer.document.document import FIELDS
 from indexer.extract.language.model import LanguageModel, find_language_model
 from indexer.extract.limits import TooDeepError
@@ -50,7 +50,7 @@ def _body(html: object) -> bytes:
         return BOM_UTF8 + html.encode("utf-8", "replace")
     if not isinstance(html, bytes | bytearray | memoryview):
         raise TypeError(f"The page must be str or bytes, not {type(html).__name__}.")
-    if page_type(HTML, body := bytes(html)) in (None, PDF):
+    if page_type(HTML, body := bytes(html)) in {None, PDF, *OFFICE} - {RTF}:
         raise InputError(f"The page is binary or compressed data: it begins with {body[:12]!r}.")
     return body
 

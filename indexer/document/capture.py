@@ -13,6 +13,17 @@ XHTML = "application/xhtml+xml"
 TEXT = "text/plain"
 PDF = "application/pdf"
 WIKITEXT = "text/x-wiki"
+RTF = "application/rtf"
+OFFICE = {
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation": "pptx",
+    "application/vnd.oasis.opendocument.text": "odt",
+    "application/vnd.oasis.opendocument.spreadsheet": "ods",
+    "application/vnd.oasis.opendocument.presentation": "odp",
+    RTF: "rtf",
+}
+"""With their usual file endings."""
 
 
 class Origin(NamedTuple):

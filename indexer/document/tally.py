@@ -31,6 +31,8 @@ class Skip(StrEnum):
     RENDERED_TEXT = "rendered_text"
     PDF_EXTRA_MISSING = "pdf_extra_missing"
     PDF_UNREADABLE = "pdf_unreadable"
+    OFFICE_EXTRA_MISSING = "office_extra_missing"
+    OFFICE_UNREADABLE = "office_unreadable"
     URL_NOT_INCLUDED = "url_not_included"
     URL_EXCLUDED = "url_excluded"
     BEFORE_SINCE = "before_since"

@@ -10,7 +10,7 @@ from os import SEEK_END
 from tempfile import SpooledTemporaryFile
 
 from indexer.common.web_addresses import registered_domain
-from indexer.document.capture import PDF, TEXT, Capture, Rendered
+from indexer.document.capture import OFFICE, PDF, TEXT, Capture, Rendered
 from indexer.document.document import Document, webis_uuid
 from indexer.document.languages import UNKNOWN
 from indexer.document.tally import Skip, Tally
@@ -31,6 +31,7 @@ from indexer.extract.language.detection import declared_language, detect_languag
 from indexer.extract.language.model import Classifier, LanguageModel, load_classifier
 from indexer.extract.limits import TooDeepError
 from indexer.extract.markdown import escaped
+from indexer.extract.office.content import OfficeError, has_office_extra, office_content
 from indexer.extract.options import MARKDOWN, PLAIN
 from indexer.extract.pdf import UnreadablePdfError, has_pdf_extra, pdf_content
 from indexer.extract.text import cut_at_word, squeeze, storable
@@ -62,6 +63,7 @@ class Extraction:
     collection: str = ""
     reads_pdf: bool = field(default_factory=has_pdf_extra)
     """Settled on the driver, so that all workers agree."""
+    reads_office: bool = field(default_factory=has_office_extra)
     keeps_html: bool = False
     """Only for an enricher that reads it."""
 
@@ -106,12 +108,17 @@ def _contents(
         if capture.media_type == PDF and not extraction.reads_pdf:
             tally.skip(Skip.PDF_EXTRA_MISSING)
             continue
+        if capture.media_type in OFFICE and not extraction.reads_office:
+            tally.skip(Skip.OFFICE_EXTRA_MISSING)
+            continue
         try:
             content = _content(capture, extraction)
         except TooDeepError:
             tally.skip(Skip.TOO_DEEP)
         except UnreadablePdfError:
             tally.skip(Skip.PDF_UNREADABLE)
+        except OfficeError as error:
+            tally.skip(error.reason)
         except Exception as error:
             _fail(capture, error, tally)
         else:
@@ -181,6 +188,8 @@ def _content(capture: Capture, extraction: Extraction) -> Content:
         return table_content(capture.body.decode(), capture.rows)
     if capture.media_type == PDF:
         return pdf_content(capture.body)
+    if capture.media_type in OFFICE:
+        return office_content(capture)
     markup, charset = decode(capture)
     if capture.media_type == TEXT:
         read = converted_content if capture.converts else plain_content

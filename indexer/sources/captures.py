@@ -9,7 +9,7 @@ from indexer.document.capture import HTML, TEXT, Capture
 from indexer.document.tally import Skip, Tally
 from indexer.sources.crawler_files import crawler_file
 from indexer.sources.limits import MAX_INFLATED_BYTES
-from indexer.sources.media import SNIFFED_BYTES, page_type, promises_page
+from indexer.sources.media import SNIFFED_BYTES, may_be_page, page_type, promises_page
 from indexer.sources.record import Record
 from indexer.sources.rendered import RENDERED_TEXT_SCHEMES
 from indexer.sources.warc.bodies import decode_body, lacks_text
@@ -45,7 +45,7 @@ def to_capture(record: Record) -> Capture | Skip:
     if not promises_page(content_type):
         # Scripts and media make up most of a crawl: a look at their start is enough.
         start = decode_body(response.body[: 32 * SNIFFED_BYTES], response.headers, SNIFFED_BYTES)
-        if not page_type(content_type, start.data):
+        if not may_be_page(content_type, start.data):
             return crawler_file(record.url, start.data) or Skip.MEDIA_TYPE
     if record.oversized:
         return Skip.TOO_LARGE
@@ -61,7 +61,7 @@ def to_capture(record: Record) -> Capture | Skip:
     if flaw and not (media_type and body):
         return Skip.DAMAGED
     if not media_type:
-        return Skip.BINARY
+        return Skip.BINARY if promises_page(content_type) else Skip.MEDIA_TYPE
     is_conversion = record.type == "conversion"
     return Capture(
         id=record.page_id,

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from indexer.document.capture import HTML, PDF, TEXT, XHTML
+from indexer.sources.office_types import OFFICE_STARTS, may_be_office, office_type
 
 SNIFFED_BYTES = 2048
 
@@ -54,9 +55,17 @@ def is_binary(body: bytes) -> bool:
     return controls * 30 > len(start) and not looks_like_html(start)
 
 
+def may_be_page(content_type: str, start: bytes) -> bool:
+    if start.startswith(OFFICE_STARTS) and may_be_office(declared_type(content_type), start):
+        return True
+    return bool(page_type(content_type, start))
+
+
 def page_type(content_type: str, body: bytes) -> str | None:
     """The media type to read a body as, or None if it is no page."""
     declared, start = declared_type(content_type), body[:SNIFFED_BYTES]
+    if start.startswith(OFFICE_STARTS) and (office := office_type(declared, body)):
+        return office
     if start.startswith(_UTF_16_MARKS) or "utf-16" in content_type.lower():
         start = start.replace(b"\0", b"").lstrip(b"\xff\xfe")
         if declared in _PAGE_TYPES:

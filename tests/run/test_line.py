@@ -8,7 +8,8 @@ from indexer import RunOptions, export_archives, read_documents
 from indexer.document.capture import PDF, Capture, Origin
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
-from tests.archives import documents_in, gzipped, html, pdf, record, response, zipped
+from tests.archives import documents_in, exported, gzipped, html, pdf, record, response, zipped
+from tests.office import docx, paragraph
 
 RENDERED = "The application shows this sentence only after its scripts have run."
 SHELL = record(response(b"<title>App</title><div id=root>Loading</div><script src=a.js></script>"))
@@ -112,6 +113,19 @@ def test_a_pdf_is_a_page_whatever_its_label_and_a_broken_one_has_a_reason(tmp_pa
     (document,) = read_documents(tmp_path / "a.warc")
     assert (field(document, "title"), field(document, "body_lang")) == ("A report", RENDERED)
     assert (document["content_type"], summary.skipped) == (PDF, {"pdf_unreadable": 1})
+
+
+def test_installing_the_office_extra_does_the_shard_again(tmp_path, scheduler, monkeypatch):
+    (archive := tmp_path / "a.warc").write_bytes(
+        record(response(docx(paragraph(RENDERED)), "text/plain"))
+    )
+    options = RunOptions(scheduler=scheduler)
+    with monkeypatch.context() as patch:
+        patch.setattr("indexer.extract.office.content.find_spec", lambda name: None)
+        summary = export_archives(archive, tmp_path / "out", options=options)
+    assert summary.skipped == {"office_extra_missing": 1}
+    assert export_archives(archive, tmp_path / "out", options=options).indexed == 1
+    assert exported(tmp_path / "out") == list(read_documents(archive))
 
 
 def test_without_the_extra_a_pdf_is_skipped_under_its_name():

@@ -49,9 +49,11 @@ def test_no_selection_that_takes_fewer_pages_passes_unnamed():
 
 def test_vectors_pdfs_and_page_types_are_missed_and_another_model_is_not():
     earlier = {"enrich": [["embedding", "a"]], "the PDF extra": True, "page_types": ["file"]}
+    earlier["the office extra"] = True
     assert list(lost_values(earlier, {})) == ["its vectors (`enrich=embedding`)"]
     assert not list(lost_values(earlier, {"enrich": [["embedding", "b"]]}))
     assert list(lost_documents(earlier, {})) == [
         "the pages that `page_types` now leaves out",
         "its PDFs (the extra pdf is not installed)",
+        "its office documents (the extra office is not installed)",
     ]

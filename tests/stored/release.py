@@ -35,6 +35,7 @@ KAFKA_KEEPS_ALL = "log.retention.ms=-1\noffsets.retention.minutes=2000000000\n"
 
 _PINNING = (
     "import indexer.extract.pages as pages; pages.EXTRACTION_VERSION = {}; "
+    "import indexer.extract.office.content as office; office.find_spec = lambda name: None; "
     "from indexer.cli.main import main; main()"
 )
 
@@ -72,7 +73,7 @@ class Release:
         self._extraction = json.loads(settings.read_bytes())["extraction version"]
 
     def run(self, *arguments, pinned=True):
-        """Pinned, it has the release's version of the extraction, so that no shard is outdated."""
+        """Pinned, it has the release's extraction and extras, so that no shard is outdated."""
         program = ["-c", _PINNING.format(self._extraction)] if pinned else ["-m", "indexer"]
         return run_in(self.folder, [sys.executable, "-P", *program, *arguments], self.servers)
 

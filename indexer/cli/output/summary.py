@@ -19,6 +19,8 @@ _REASONS: dict[str, str] = {
     Skip.RENDERED_TEXT: "used where a page's HTML is an empty shell",
     Skip.PDF_EXTRA_MISSING: "to read PDFs, pip install 'warcdex[pdf]'",
     Skip.PDF_UNREADABLE: "cut off, broken or locked",
+    Skip.OFFICE_EXTRA_MISSING: "to read office documents, pip install 'warcdex[office]'",
+    Skip.OFFICE_UNREADABLE: "cut off, broken or locked",
     Skip.SUPERSEDED: "a newer capture or revision is in the index",
     Skip.PAGE_TYPE: "a wiki's other pages; see --page-types",
     Skip.EXPIRED: "Kafka deleted them before they were read",

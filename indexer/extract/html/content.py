@@ -17,7 +17,7 @@ from indexer.extract.text import cut_at_word, squeeze, storable
 
 _LINE_END = re.compile("\r\n?")
 _LEAST_WORDING = 100
-_MAX_HEADING = 1000
+MAX_HEADING = 1000
 # Menus and a footer may come to this much. The data of a longer page is not even read.
 _MOST_SHELL_CHARACTERS = 2000
 _EMBEDDED_FACTOR = 2
@@ -64,7 +64,7 @@ def table_content(text: str, rows: TableRows) -> Content:
     content = plain_content(text)
     return content._replace(
         metadata=metadata_of(title, "", ""),
-        headings=[cut_at_word(heading, _MAX_HEADING) for heading in headings],
+        headings=[cut_at_word(heading, MAX_HEADING) for heading in headings],
         wording=f"{title} {content.body}",
     )
 

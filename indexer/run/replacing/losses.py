@@ -37,6 +37,8 @@ def lost_documents(earlier: Settings, now: Settings) -> Iterator[str]:
             yield f"the pages that `{name}` now leaves out"
     if earlier.get("the PDF extra") and not now.get("the PDF extra"):
         yield "its PDFs (the extra pdf is not installed)"
+    if earlier.get("the office extra") and not now.get("the office extra"):
+        yield "its office documents (the extra office is not installed)"
 
 
 def _allows_fewer(had: list[str] | None, has: list[str] | None) -> bool:

@@ -47,6 +47,7 @@ def document_settings(
         "uuid_prefix": extraction.uuid_prefix,
         "language_model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
+        "the office extra": extracts and extraction.reads_office,
         "enrich": [step.enricher.description[:2] for step in job.pipeline.steps],
         **plan.selection.settings(),
         **{f"{role}_column": name for role, name in columns_of(options)._asdict().items()},

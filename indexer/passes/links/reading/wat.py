@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import unescape
 from typing import Any
 
-from indexer.document.capture import PDF, Capture
+from indexer.document.capture import OFFICE, PDF, Capture
 from indexer.document.tally import Skip
 from indexer.passes.links.reading.references import Link, Outgoing, rel_allows, robots_allow
 from indexer.sources.captures import skip_by_header, stated_cut
@@ -57,7 +57,7 @@ def described_in(record: Record) -> Description | Skip:
             return Skip.REDIRECT
     elif not 200 <= status < 300:
         return Skip.HTTP_STATUS
-    elif html is None and not (promises_page(content_type) or declared_type(content_type) == PDF):
+    elif html is None and not _is_page_type(content_type):
         return Skip.MEDIA_TYPE
     return Description(
         id=original.page_id,
@@ -71,6 +71,10 @@ def described_in(record: Record) -> Description | Skip:
         html=html or {},
         location=location,
     )
+
+
+def _is_page_type(content_type: str) -> bool:
+    return promises_page(content_type) or declared_type(content_type) in (PDF, *OFFICE)
 
 
 def wat_links(capture: Capture) -> Outgoing:

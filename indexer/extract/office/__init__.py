@@ -1,0 +1,1 @@
+"""Office documents, which anydoc reads in a process of its own."""
