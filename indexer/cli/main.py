@@ -23,6 +23,7 @@ from indexer.cli.commands import (
     node,
     postings,
     prepare,
+    remove,
     retry,
     search,
     serve,
@@ -69,6 +70,7 @@ app.command(cls=ServerCommand)(status.status)
 app.command(cls=ServerCommand)(retry.retry)
 app.command(cls=ServerCommand)(finalize.finalize)
 app.command(cls=ServerCommand)(migrate.migrate)
+app.command(cls=ServerCommand)(remove.remove)
 app.add_typer(postings.app, name="postings")
 app.add_typer(enricher.app, name="enricher")
 app.add_typer(template.app, name="template")

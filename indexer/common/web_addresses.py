@@ -36,6 +36,11 @@ def registered_domain(hostname: str) -> str:
     return _public_suffixes().privatesuffix(host) or host
 
 
+def is_public_suffix(hostname: str) -> bool:
+    """As org and co.uk are. A lone name that the list lacks, such as intranet, is not."""
+    return bool(_public_suffixes().publicsuffix(hostname, accept_unknown=False) == hostname)
+
+
 @cache
 def _public_suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList

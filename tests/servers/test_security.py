@@ -8,9 +8,12 @@ from hashlib import sha256
 import pytest
 
 from indexer.common.errors import SetupError, SinkError
+from indexer.common.takedowns import Rule
 from indexer.search.api import search_index
 from indexer.servers.elasticsearch.connection import Server, session
 from indexer.servers.elasticsearch.security import TO_BE_SIGNED, Security
+from indexer.servers.removal.api import find_covered, take_down
+from indexer.servers.removal.places import NamedIndex
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.conftest import REPOSITORY
 from tests.elastic import ADMIN, PASSWORD, make_certificates
@@ -179,6 +182,29 @@ def test_the_documented_privileges_do_everything_and_reading_does_for_searches(e
     assert list(elastic.client.indices.get_alias(name="crawl")) == ["crawl-2026"]
     reader = with_key(elastic, {"indices": [{"names": ["crawl"], "privileges": ["read"]}]})
     assert search_index("Festplatten", es=elastic.url, index="crawl", security=reader).total == 1
+
+
+def test_a_takedown_needs_its_documented_privileges_on_the_index_alone(elastic):
+    def server(*privileges):
+        role = {"indices": [{"names": ["taken"], "privileges": privileges}]}
+        return Server.at(elastic.url, with_key(elastic, role))
+
+    sink, rules = (
+        ElasticsearchSink(server("manage", "index"), "taken"),
+        [Rule("url", "example.org/1")],
+    )
+    sink.prepare()
+    write_all(sink, [page(1), page(2)])
+    sink.finish(True)
+    assert (
+        find_covered(NamedIndex(server("read", "view_index_metadata"), "taken"), rules).documents
+        == 1
+    )
+    with pytest.raises(SinkError, match=r"unauthorized.*The takedown is stored"):
+        take_down(NamedIndex(server("read", "manage"), "taken"), rules)
+    assert write_all(sink, [page(1), page(2)]).skipped == {"removed": 1}
+    sink.finish(True)
+    assert take_down(NamedIndex(server("read", "manage", "delete"), "taken"), rules) == (1, 0)
 
 
 @pytest.mark.parametrize("lacking", ["manage", "index", "read"])

@@ -12,11 +12,14 @@ from indexer import search_index
 from indexer.common.errors import SetupError, SinkError
 from indexer.search.holdings.api import open_holdings
 from indexer.search.holdings.payloads import Places, read_payload
+from indexer.servers.removal.api import take_down
+from indexer.servers.removal.typed import typed_rule
 from indexer.servers.solr.schema import build_schema
 from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
 from indexer.sinks.upkeep import Signals, Wanted
 from tests.pages import page
+from tests.servers.removal.stores import Store
 from tests.solr import (
     Solr,
     ask,
@@ -61,6 +64,27 @@ def test_a_collection_is_searched_resumed_and_takes_further_pages(release, resto
     assert progress(release.again("solr", release.further_archive(), "--index", name)) == (4, 1, 1)
     assert ids_of(stored_documents(url, name)) == ["at-10", "at-80", *PAGES, FURTHER]
     assert titles(url, name, "north", mode="semantic") == ["at-10", "at-80"]
+
+
+def test_a_collection_and_an_alias_of_several_take_rules(restored, collection):
+    url, name = restored
+    old, new, both = (Store("--solr", url, one) for one in (name, collection, f"{name}-both"))
+    new.load(*(addresses := old.urls()))
+    ask(
+        url,
+        "admin/collections",
+        action="CREATEALIAS",
+        name=both.name,
+        collections=f"{name},{collection}",
+    )
+    try:
+        rule = typed_rule("url", addresses[-1])
+        assert take_down(both.named, [rule]) == (2, 0)
+    finally:
+        ask(url, "admin/collections", action="DELETEALIAS", name=both.name)
+    assert old.rules() == new.rules() == [rule.value]
+    assert old.urls() == addresses[:-1]
+    assert old.load(addresses[-1]).skipped == {"removed": 1}
 
 
 def schema_of(url, name):

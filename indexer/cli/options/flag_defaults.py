@@ -28,6 +28,8 @@ def _flags_of(kind: type[NamedDestination]) -> tuple[str, ...]:
 _DESTINATIONS = tuple(map(_flags_of, NAMED))
 _CLUSTERS = (("workers",), ("scheduler",), ("slurm", "slurm-"))
 _PRINTING = (("json",), ("format",))
+# A default for where `serve` listens must not take that host's pages down.
+_ONLY_TYPED = {"remove": ("url", "prefix", "host", "lift")}
 
 
 def defaults_for(config: Config, name: str, command: Any, words: Iterable[str]) -> dict[str, Any]:
@@ -39,7 +41,7 @@ def defaults_for(config: Config, name: str, command: Any, words: Iterable[str]) 
     prepared = ["export" if "to" in typed else "index"] if name == "prepare" else []
     for table in (name, *prepared, "defaults"):
         decided = typed | values.keys()
-        left_out = decided | set(_set_aside(decided, options))
+        left_out = decided | {*_set_aside(decided, options), *_ONLY_TYPED.get(name, ())}
         for flag, value in config.flags.get(table, {}).items():
             if flag in options and flag not in left_out:
                 where = f"{config.path}, {flag} in [{table.replace(' ', '.')}]"

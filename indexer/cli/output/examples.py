@@ -30,6 +30,11 @@ EXAMPLES = {
         "warcdex migrate --index crawl",
         "warcdex migrate --es node1 --index crawl --abandon",
     ),
+    "remove": (
+        "warcdex remove --url https://example.org/page --index crawl --dry-run",
+        "warcdex remove --host example.org --index crawl --reason 'Request 41'",
+        "warcdex remove --list --index crawl",
+    ),
     "postings build": ("warcdex postings build crawl/ --to index/",),
     "postings search": ("warcdex postings search index/ 'disk AND format'",),
     "postings dump": ("warcdex postings dump index/ disk",),

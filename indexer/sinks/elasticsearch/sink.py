@@ -1,14 +1,17 @@
 """Documents into an index on Elasticsearch or OpenSearch."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
+from threading import Event
 
 from elasticsearch import Elasticsearch
 
 from indexer.common.errors import SinkError
+from indexer.common.takedowns import Takedowns
 from indexer.document.document import FORMAT_VERSION
 from indexer.document.field_style import FieldStyle
 from indexer.document.tally import Tally
@@ -32,23 +35,30 @@ from indexer.servers.elasticsearch.serving import (
     merge_segments,
     switch_alias,
 )
+from indexer.servers.elasticsearch.takedown_log import current_takedowns, takedowns_of
+from indexer.servers.elasticsearch.takedowns import IndexHolder
 from indexer.servers.elasticsearch.vectors import VectorField, map_vectors
 from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, OpenIndex
+from indexer.sinks.elasticsearch.contact import Contact
 from indexer.sinks.elasticsearch.pacing import Nodes
 from indexer.sinks.elasticsearch.upkeep import IndexUpkeep
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import overlapping_writer
-from indexer.sinks.sink import CountingSink, Write
+from indexer.sinks.sink import Write
+from indexer.sinks.takedowns import TakedownSink
 from indexer.sinks.vector_checks import check_announced
 
 logger = logging.getLogger(__name__)
 
-# One set a process: connections, and what is known of the nodes, outlast a shard.
-_shared_nodes = cache(Nodes)
+
+@cache
+def _shared_nodes(server: Server, process: int) -> Nodes:
+    """Connections, and what is known of the nodes, outlast a shard. A forked child has its own."""
+    return Nodes(server)
 
 
 @dataclass
-class ElasticsearchSink(CountingSink):
+class ElasticsearchSink(TakedownSink):
     """`prepare` or `attach` settles which index is meant. Send the sink to workers after that."""
 
     takes_vectors = True
@@ -108,12 +118,28 @@ class ElasticsearchSink(CountingSink):
         self._destination = OpenIndex(
             self.server, index.name, index.uuid, identity, style, prefix, first_load, vectors
         )
+        self._rules_at_start = takedowns_of(index.mapping).names
         return identity
 
+    def takedowns(self) -> Takedowns:
+        """With those of an alias's other indexes, since a new write index has none."""
+        assert self._destination, "prepare() or attach() comes first"
+        names = self.index, self._destination.index
+        contact = Contact(self._nodes, self._destination, self.bulk, Event())
+        return contact.ask(lambda client: current_takedowns(client, *names))
+
+    def _sweep(self, takedowns: Takedowns) -> int:
+        with self._session() as (client, index):
+            return IndexHolder(client, index.name).sweep(takedowns)
+
+    @property
+    def _nodes(self) -> Nodes:
+        return _shared_nodes(self.server, os.getpid())
+
     @contextmanager
-    def open(self, name: str, tally: Tally) -> Iterator[Write]:
+    def _writer(self, tally: Tally) -> Iterator[Write]:
         assert self._destination, "prepare() comes first"
-        sender = BulkSender(_shared_nodes(self.server), self._destination, self.bulk)
+        sender = BulkSender(self._nodes, self._destination, self.bulk)
         with overlapping_writer(sender, self.bulk.docs, self.bulk.bytes, tally) as write:
             yield write
         sender.confirm_index()
@@ -124,18 +150,28 @@ class ElasticsearchSink(CountingSink):
         # The run may have stopped because the server is gone, which must not hold up the exit.
         with self._session(hurried=not complete) as (client, index):
             refresh(client, index.name)
+            self._clear_after_load(takedowns_of(index.mapping), complete)
             if complete:
                 end_loading(client, index)
 
     @property
     def upkeep(self) -> IndexUpkeep:
         assert self._destination, "prepare() or attach() comes first"
-        return IndexUpkeep(_shared_nodes(self.server), self._destination, self.bulk)
+        return IndexUpkeep(self._nodes, self._destination, self.bulk)
 
     def finalize(self, *, replicas: int | None, force_merge: bool, alias: str | None) -> None:
         with self._session() as (client, index):
-            if alias is not None:
-                alias_holders(client, alias)  # Refuses a bad name now, and not hours later.
+            # This refuses a bad name now, and not hours later.
+            former = alias_holders(client, alias) if alias is not None else []
+            holder = IndexHolder(client, index.name)
+
+            def take_over_rules() -> None:
+                if former:
+                    holder.adopt(current_takedowns(client, *former))
+
+            # A call that was killed may have stored rules, and left their pages.
+            holder.sweep(takedowns_of(index.mapping))
+            take_over_rules()
             refresh(client, index.name)
             # Before there are replicas, which then copy the result and need not merge too.
             if force_merge:
@@ -145,7 +181,11 @@ class ElasticsearchSink(CountingSink):
             done = " and ".join(changes) or "left its settings as they were"
             logger.info("Refreshed '%s', %s.", index.name, done)
             if alias is not None:
+                # Rules may have come during the merge, and up to the moment of the switch.
+                former = alias_holders(client, alias)
+                take_over_rules()
                 switch_alias(client, alias, index.name)
+                take_over_rules()
 
     def count_by_source(self) -> dict[str, int]:
         with self._session() as (client, index):

@@ -9,21 +9,24 @@ from typing import Any
 import orjson
 
 from indexer.common.backoff import PATIENCE
+from indexer.common.takedowns import Takedowns
 from indexer.document.tally import Tally
 from indexer.servers.solr.collection import Collection
 from indexer.servers.solr.server import Parameters, SolrServer, patiently
+from indexer.servers.solr.takedowns import CollectionHolder
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, overlapping_writer
-from indexer.sinks.sink import CountingSink, Write
+from indexer.sinks.sink import Write
 from indexer.sinks.solr.updates import OpenCollection, SolrSender, stopping
 from indexer.sinks.solr.upkeep import CollectionUpkeep
+from indexer.sinks.takedowns import TakedownSink
 from indexer.sinks.vector_checks import check_announced
 
 _IDS_A_REQUEST = 5000
 
 
 @dataclass
-class SolrSink(CountingSink):
+class SolrSink(TakedownSink):
     """`prepare` or `attach` settles which collection is meant. Send it to workers after that."""
 
     takes_vectors = True
@@ -47,13 +50,22 @@ class SolrSink(CountingSink):
         check_announced(f"collection '{self.collection}'", stamp.vectors, expected)
         destination = OpenCollection(self._collection, stamp, self.patience)
         self._settled = replace(destination, first_load=destination.is_empty())
+        self._rules_at_start = self.takedowns().names
         return stamp.identity
 
     def attach(self) -> str:
         self._settled = OpenCollection(self._collection, self._collection.existing(), self.patience)
+        self._rules_at_start = self.takedowns().names
         return self._settled.stamp.identity
 
-    def open(self, name: str, tally: Tally) -> AbstractContextManager[Write]:
+    def takedowns(self) -> Takedowns:
+        with stopping():
+            return CollectionHolder(self._collection, self.patience).rules()
+
+    def _sweep(self, takedowns: Takedowns) -> int:
+        return CollectionHolder(self._collection, self.patience).sweep(takedowns)
+
+    def _writer(self, tally: Tally) -> AbstractContextManager[Write]:
         limits = self.bulk_docs or BULK_DOCS, self.bulk_bytes or BULK_BYTES
         return overlapping_writer(SolrSender(self._destination), *limits, tally)
 
@@ -64,8 +76,11 @@ class SolrSink(CountingSink):
     def finish(self, complete: bool) -> None:
         if self._settled:
             # The run may have stopped because the server is gone, which must not hold up the exit.
+            patience = self.patience if complete else 0
             with stopping():
-                (self._settled if complete else replace(self._settled, patience=0)).commit()
+                replace(self._settled, patience=patience).commit()
+                takedowns = CollectionHolder(self._collection, patience).rules()
+            self._clear_after_load(takedowns, complete)
 
     def count_by_source(self) -> dict[str, int]:
         files = {"files": {"type": "terms", "field": "source_file", "limit": -1}}

@@ -14,6 +14,7 @@ from indexer.servers.elasticsearch.migration.own_analysis import (
     names_in,
     needed_by,
 )
+from indexer.servers.elasticsearch.takedown_log import LOG_FIELD
 
 _PARTS = ("properties", "fields")
 _OWNERS_CHOICES = ("dynamic", "enabled")
@@ -43,6 +44,8 @@ def additions_of(index: Index, mapping: Mapping[str, Any], ours: set[str]) -> Ad
     wanted = _with_languages(mapping, index.mapping)
     analyzers = _Analyzers({*ours, "default"}, names_in(defined) - ours)
     found = {key: value for key, value in index.mapping.items() if key != "_meta"}
+    # The rules are handed on at the switch, so that a new one does not begin the copy anew.
+    found["properties"] = {k: v for k, v in found["properties"].items() if k != LOG_FIELD}
     rules = [
         entry
         for entry in found.pop("dynamic_templates", ())

@@ -34,6 +34,8 @@ from indexer.servers.elasticsearch.migration.successor import OvertakenError, Su
 from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.plugins import common_plugins
 from indexer.servers.elasticsearch.security import Security
+from indexer.servers.elasticsearch.takedown_log import takedowns_of
+from indexer.servers.elasticsearch.takedowns import IndexHolder
 
 logger = logging.getLogger(__name__)
 
@@ -181,8 +183,16 @@ class _Migrator:
         # Someone may have lifted the block.
         if self._copier.catch_up(blocked=True):
             raise SetbackError(f"The index '{old.name}' takes writes although it is blocked.")
-        self._count = count
+        self._count = count - self._hand_on_takedowns()
         self._new.switch(self._current(), plan)
+
+    def _hand_on_takedowns(self) -> int:
+        """Returns the number of pages that the old index has, though its rules cover them."""
+        copy = IndexHolder(self._client, self._new.index().name)
+        wanted, held = takedowns_of(self._current().mapping), copy.rules()
+        changed = [rule for rule in wanted if rule != held.rules.get(rule.name)]
+        copy.change(changed, list(held.without(wanted)))
+        return copy.sweep(wanted)
 
     def _current(self) -> Index:
         if (old := existing_index(self._client, self._old.name)).uuid != self._old.uuid:

@@ -1,0 +1,1 @@
+"""Takedowns on a server: what users type, the search for covered pages, and the whole call."""
