@@ -11,7 +11,6 @@ from indexer.common.errors import SetupError
 from indexer.common.settings import OnePath, Paths, check_settings, names_in
 from indexer.document.counts import Summary
 from indexer.document.exports import is_export_file
-from indexer.document.tally import Tally
 from indexer.extract.language.model import find_language_model
 from indexer.extract.options import PLAIN, ExtractionOptions
 from indexer.extract.pages import Extraction
@@ -21,12 +20,13 @@ from indexer.run.driver import run
 from indexer.run.final_pass import final_pass_of
 from indexer.run.options import NOT_IN_BATCHES, RunOptions
 from indexer.run.planning.plan import Plan, find_side_files, make_plan
-from indexer.run.reading.documents import Reading, documents_of
+from indexer.run.reading.documents import Reading
+from indexer.run.reading.in_process import all_documents
 from indexer.run.replacing.safeguards import trial_refused
 from indexer.sinks.destination import Destination
 from indexer.sinks.files.destination import ExportDestination
 from indexer.sinks.links import LinksDestination
-from indexer.sources.inputs import find_shards, open_archive
+from indexer.sources.inputs import find_shards
 from indexer.sources.remote import Access
 
 if TYPE_CHECKING:
@@ -121,7 +121,10 @@ def _fill(
         return run(plan, destination, options, on_progress)
     destination.open(options)  # A wrong call is refused before the links take their time.
     run_dir = destination.run_dir(options.run_dir)
-    links, inside = LinksDestination(to=run_dir / "links"), replace(options, run_dir=run_dir)
+    links, inside = (
+        LinksDestination(to=run_dir / "links"),
+        replace(options, run_dir=run_dir, prune=False),
+    )
     made = cast("LinkSummary", run(plan, links, inside, on_progress))
     if made.errors:
         final = final_pass_of(destination, options, run_dir)
@@ -154,11 +157,5 @@ def read_documents(
     check_settings(ExtractionOptions(text_format=text_format))
     shards = find_shards(names_in(inputs)).shards
     extraction = Extraction(uuid_prefix, find_language_model(language_model), text_format)
-    reading = Reading(Access(), Selection(), extraction)
-    for shard in shards:
-        tally = Tally()
-        with open_archive(shard, Access()) as archive:
-            for document in documents_of(archive.records(tally, None), shard, reading, tally):
-                yield document.fields()
-        for problem in tally.problems():
-            logger.warning("%s", problem)
+    for document in all_documents(shards, Reading(Access(), Selection(), extraction)):
+        yield document.fields()

@@ -1,5 +1,6 @@
 """A page as an archive holds it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,6 +35,14 @@ class Origin(NamedTuple):
     """The stored byte at which decoding can start."""
     skip: int = 0
     """The decoded bytes from there to the record."""
+
+    def as_text(self) -> str:
+        return f"{self.offset}+{self.skip}@{self.file}"
+
+    @classmethod
+    def from_text(cls, text: str) -> "Origin | None":
+        found = re.fullmatch(r"([0-9]{1,19})\+([0-9]{1,19})@(.+)", text, re.DOTALL)
+        return found and cls(found[3], int(found[1]), int(found[2]))
 
 
 class TableRows(NamedTuple):

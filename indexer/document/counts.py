@@ -1,5 +1,6 @@
 """What a run did, in numbers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from indexer.document.tally import Skip, Tally
@@ -27,6 +28,10 @@ class Counts:
 class Summary(Counts):
     """The counts are of this call alone; shards that were found done add nothing to them."""
 
+    updated: int = 0
+    """Documents that have got other signals, and nothing else."""
+    taken_away: int = 0
+    """Documents that the inputs no longer give."""
     shards_done: int = 0
     shards_resumed: int = 0
     shards_left: int = 0
@@ -50,14 +55,23 @@ def counts_of(tally: Tally) -> Counts:
     )
 
 
-def add_counts(total: Counts, counts: Counts) -> None:
+def add_counts(total: Counts, counts: Counts, sign: int = 1) -> None:
     for name, value in vars(counts).items():
         own = getattr(total, name)
         if isinstance(value, dict):
             for reason, number in value.items():
-                own[reason] = own.get(reason, 0) + number
+                own[reason] = own.get(reason, 0) + sign * number
         else:
-            setattr(total, name, own + value)
+            setattr(total, name, own + sign * value)
+    total.skipped = {reason: number for reason, number in total.skipped.items() if number}
+
+
+def sum_of(added: Iterable[Counts | None], less: Iterable[Counts | None] = ()) -> Counts:
+    total = Counts()
+    for sign, each in ((1, added), (-1, less)):
+        for counts in filter(None, each):
+            add_counts(total, counts, sign)
+    return total
 
 
 def pages_in(counts: Counts) -> int:

@@ -103,6 +103,7 @@ class Document:
     robots: list[str] = row(Kind.KEYWORD)
     duplicate_group: str = row(Kind.CODE)
     revisit_of: str = row(Kind.CODE, fixed=True)
+    revisit_source: str = row(Kind.KEYWORD, fixed=True)
     payload_digest: str = row(Kind.KEYWORD, fixed=True)
     collection: str = row(Kind.KEYWORD, repetitive=True)
     domain: str = row(Kind.KEYWORD, repetitive=True)

@@ -24,7 +24,9 @@ COMPRESSIONS = {"gzip": ".gz", "zstd": ".zst"}
 PLAIN_ENDING = FORMATS["jsonl"].suffix
 PARQUET_VERSION_KEY = b"warcdex.format_version"
 
-_SHARD_FILE = re.compile(r"-[0-9a-f]{16}(?:-part\d+|-p\d+-\d+-\d+)?(?:\.retry\d+)?(\.[a-z.]+)\Z")
+_SHARD_FILE = re.compile(
+    r"-[0-9a-f]{16}(?:-part\d+|-p\d+-\d+-\d+)?(?:\.(?:retry|revisits)\d+)?(\.[a-z.]+)\Z"
+)
 
 
 def file_ending(format: str, compression: str | None) -> str:

@@ -96,8 +96,12 @@ def _as_text(path: str) -> str:
 
 
 def shard_in_name(output: str) -> str:
-    """A retry adds an output of its own to a shard."""
-    return re.sub(r"\.retry\d+$", "", output)
+    """A retry adds an output of its own to a shard, and so do its revisits."""
+    return re.sub(r"\.(?:retry|revisits)\d+$", "", output)
+
+
+def has_revisits(output: str) -> bool:
+    return bool(re.search(r"\.revisits\d+$", output))
 
 
 def file_in_name(name: str) -> str:

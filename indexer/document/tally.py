@@ -14,6 +14,7 @@ class Skip(StrEnum):
 
     NOT_A_RESPONSE = "not_a_response"
     REVISIT = "revisit"
+    ORIGINAL_MISSING = "original_missing"
     CONTINUATION = "continuation"
     CONVERTED = "converted"
     NOT_A_WEB_ADDRESS = "not_a_web_address"

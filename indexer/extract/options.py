@@ -38,3 +38,10 @@ class SelectionOptions:
     page_types: Texts = setting(
         (), "TYPES", "Of a wiki's pages, or all.", usual="article,list", shapes=True
     )
+    revisits: bool = setting(
+        True,
+        "",
+        "Give each revisit of a page a document.",
+        off="Leave out revisits.",
+        shapes=True,
+    )

@@ -79,7 +79,7 @@ def extract(
     classify = load_classifier(model) if model else None
     for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
         if capture.document:
-            document = _in_format(capture.document, extraction.text_format)
+            document = in_format(capture.document, extraction.text_format)
             document.collection = extraction.collection or document.collection
             yield document
             continue
@@ -258,7 +258,7 @@ def _document(
     )
 
 
-def _in_format(stored: Document, text_format: str) -> Document:
+def in_format(stored: Document, text_format: str) -> Document:
     """The hash is that of the plain body, and so tells a body that is Markdown already."""
     title, body, url = stored.title, stored.body, stored.url
     if text_format == MARKDOWN and content_hash(title, body, url) == stored.content_hash:

@@ -39,6 +39,7 @@ class Selection:
     languages: tuple[str, ...] = ()
     page_types: frozenset[PageType] = frozenset()
     """As asked for. Without any, a dump gives the usual ones, and an export all that it has."""
+    revisits: bool = True
 
     def settings(self) -> dict[str, object]:
         return {
@@ -48,11 +49,12 @@ class Selection:
             "until": self.until,
             "languages": self.languages,
             "page_types": sorted(map(str, self.page_types)),
+            "no_revisits": not self.revisits,
         }
 
     def captures(self, captures: Iterable[Capture], tally: Tally) -> Iterator[Capture]:
         for capture in captures:
-            if reason := self._reason_against(capture):
+            if reason := self.reason_against(capture):
                 tally.skip(reason)
             else:
                 yield capture
@@ -64,12 +66,17 @@ class Selection:
             else:
                 yield document
 
-    def _reason_against(self, capture: Capture) -> Skip | None:
+    def reason_against(self, capture: Capture) -> Skip | None:
         if capture.wiki and capture.wiki.page_type not in (self.page_types or USUAL_PAGE_TYPES):
             return Skip.PAGE_TYPE
         exported = capture.document.page_type if capture.document else ""
         if exported and self.page_types and exported not in self.page_types:
             return Skip.PAGE_TYPE
+        if capture.document and capture.document.revisit_of and not self.revisits:
+            return Skip.REVISIT
+        return self.reason_by_address_or_date(capture)
+
+    def reason_by_address_or_date(self, capture: Capture) -> Skip | None:
         if self.include and not any(pattern.search(capture.url) for pattern in self.include):
             return Skip.URL_NOT_INCLUDED
         if any(pattern.search(capture.url) for pattern in self.exclude):
@@ -100,6 +107,7 @@ def parse_selection(options: SelectionOptions) -> Selection:
         page_types=frozenset(
             each for word in _words(options.page_types) for each in _page_types(word)
         ),
+        revisits=options.revisits,
     )
 
 

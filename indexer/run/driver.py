@@ -10,6 +10,7 @@ from indexer.common.errors import IncompleteIndexError, SetupError, SinkError
 from indexer.common.log import log_detail
 from indexer.document.counts import Counts, Summary, pages_in
 from indexer.document.shard import Shard
+from indexer.document.tally import Skip
 from indexer.run.comparing.comparison import Comparison
 from indexer.run.comparing.reconciling import compare_ahead
 from indexer.run.execution import (
@@ -38,7 +39,12 @@ from indexer.run.shard_task import Job, Work
 from indexer.run.state.call_records import recording_call
 from indexer.run.state.claims import claimed
 from indexer.run.state.folder import RunFolder, note_run_folder
+from indexer.run.state.known import accounts_of
 from indexer.run.state.resume import Account, document_settings
+from indexer.run.upkeep.follow_up import follow_up
+from indexer.run.upkeep.former import note_former
+from indexer.run.upkeep.signals import renew_signals
+from indexer.run.upkeep.takedowns import reopen_after_lifts
 from indexer.sinks.destination import Destination
 from indexer.sources.inputs import source_of
 from indexer.sources.source import Follower
@@ -51,6 +57,8 @@ def run(
 ) -> Summary:
     _check_dropping(destination, options)
     sink = destination.open(options)
+    if options.prune and not (sink and sink.counter):
+        raise SetupError(f"`prune` has no meaning for {destination}. Leave it out.")
     folder = RunFolder(destination.run_dir(options.run_dir))
     note_run_folder(folder.path, destination.run_dir())
     if not sink:
@@ -137,9 +145,11 @@ class _Loading:
             ):
                 if alone:
                     self._reopen_lost(checked)
-                with closing(Execution(self.job, options, account, plan, note)) as execution:
+                execution = Execution(self.job, self.destination, options, account, plan, note)
+                with closing(execution):
                     execution.compare(plan, again=plan.shards if options.redo else ())
                     self._load(self._pending(), execution)
+                    follow_up(execution, summary)
                 if alone and summary.shards_done and (lost := self._reopen_lost(checked)):
                     summary.errors.append(f"{lost:,} shards have lost documents. {GO_ON}")
                 verified = alone
@@ -152,7 +162,8 @@ class _Loading:
         summary.errors += too_many_failed(done, options.max_failed, account.folder.path)
         # One batch of many may well have no page, and a source that grows no new one.
         has_nothing_new = summary.shards_resumed or not summary.records
-        may_be_empty = not alone or (plan.grows and has_nothing_new)
+        is_waiting = any(Skip.ORIGINAL_MISSING in counts.skipped for counts in done)
+        may_be_empty = not alone or is_waiting or (plan.grows and has_nothing_new)
         if not (may_be_empty or summary.errors or summary.shards_left or any(map(pages_in, done))):
             summary.errors.append(no_page(done))
 
@@ -160,6 +171,7 @@ class _Loading:
         account, shards, redo = self.account, self.plan.shards, self.options.redo
         if self.options.limit is None:
             account.confirm_trials(shards)
+            reopen_after_lifts(account, shards, self.job.sink)
             if account.files:
                 orphans = orphaned_copies(account, shards, account.pending(shards, redo))
                 account.folder.ledger.reopen(orphans)
@@ -169,6 +181,12 @@ class _Loading:
         plan, account, options, summary = self.plan, self.account, self.options, self.summary
         folder, left = account.folder, set(pending)
         done = account.counts_of_done([shard for shard in plan.shards if shard not in left])
+        summary.shards_resumed = len(done)
+        log_detail(f"Into {account.destination}, with {folder.settings(account.settings)}.")
+        summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files if pending}
+        untouched = not options.limit and len(pending) == len(plan.shards)
+        scope = plan.scope if untouched else None
+        pending = renew_signals(execution, pending, scope, summary)
         work = [
             Work(
                 shard,
@@ -178,19 +196,16 @@ class _Loading:
             )
             for shard in folder.refused_last(pending)
         ]
-        summary.shards_resumed = len(done)
-        log_detail(f"Into {account.destination}, with {folder.settings(account.settings)}.")
-        summary.matched = {side_file.kind.value: 0 for side_file in plan.side_files if work}
         if (limit := options.limit) is not None:
             limit = max(0, limit - sum(map(pages_in, done)))
 
         def before_writing(shards: list[Shard]) -> None:
             """Finished shards stay so until there is a cluster, and the side files are read."""
             hand_over_to_copies(account, shards)
+            if self.job.sink.upkeep:
+                note_former(accounts_of(account, self.destination), shards, options.redo)
             reopen(shards, account, options.redo)
 
-        untouched = not options.limit and len(pending) == len(plan.shards)
-        scope = plan.scope if untouched else None
         with closing(execution.load(work, scope, limit, before_writing)) as outcomes:
             for each, tally in counted(outcomes, summary, lambda e: folder.note_refusal(e.shard)):
                 if execution.record(each, tally):
@@ -220,7 +235,7 @@ class _Loading:
             return 0
         entries = list(filter(None, map(self.account.entry, shards)))
         try:
-            return len(reopen_short(self.account.folder, self.job.sink, entries))
+            return len(reopen_short(self.account, self.destination, self.job.sink, entries))
         except IncompleteIndexError:
             raise
         except (SetupError, SinkError) as error:  # An account may write and yet not read.

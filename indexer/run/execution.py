@@ -1,9 +1,12 @@
 """Takes work through a cluster: the passes first, then the shards."""
 
+import logging
 from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from uuid import uuid4
 
 from indexer.cluster.client import cores_a_task, open_cluster
 from indexer.cluster.downloads import download_slots
@@ -11,7 +14,7 @@ from indexer.cluster.pool import open_pool
 from indexer.cluster.progress import OnProgress
 from indexer.cluster.sandbox.supervisor import Supervision
 from indexer.cluster.stages import Pool, Stage
-from indexer.common.errors import InputError
+from indexer.common.errors import IncompleteIndexError, InputError, SetupError, SinkError
 from indexer.common.log import log_detail
 from indexer.common.storage import user_path
 from indexer.document.counts import counts_of, pages_in
@@ -19,6 +22,9 @@ from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.language.model import LanguageModel
 from indexer.extract.pages import Extraction
+from indexer.passes.captures.capture_list import CaptureList, Figures
+from indexer.passes.captures.frames import only
+from indexer.passes.captures.rows import Kind
 from indexer.passes.contract import PassJob, ShardPass
 from indexer.passes.corpus import CorpusPass
 from indexer.passes.duplicates import near_duplicates
@@ -34,9 +40,13 @@ from indexer.run.shard_task import Job, Work, load_shard
 from indexer.run.state.digests import ShardTally
 from indexer.run.state.folder import RunFolder
 from indexer.run.state.resume import Account
+from indexer.sinks.destination import Destination
 from indexer.sinks.sink import Sink
+from indexer.sinks.upkeep import Upkeep
 from indexer.sources.inputs import source_of
 from indexer.sources.remote import DEFAULT_MAX_DOWNLOADS
+
+logger = logging.getLogger(__name__)
 
 Outcomes = Generator[tuple[Work, ShardTally | InputError], None, None]
 
@@ -107,6 +117,7 @@ class Execution:
     """Its cluster starts when it is first needed. Close it afterwards."""
 
     job: Job
+    destination: Destination
     options: RunOptions
     account: Account
     plan: Plan
@@ -129,7 +140,7 @@ class Execution:
         if not self.job.corpus_pass:
             return
         limit = self.options.limit
-        comparison = Comparison(self.job, lambda: self._pool(1 if limit else len(plan.corpus)))
+        comparison = Comparison(self.job, lambda: self.pool(1 if limit else len(plan.corpus)))
         if limit:
             self._results = compare_trial(comparison, self.account, plan, limit)
         else:
@@ -150,7 +161,7 @@ class Execution:
             work = [each._replace(results=self._results[each.shard.key]) for each in compared]
         if not work or limit == 0:
             return
-        pool = self._pool(1 if limit else len({_LOADING.lane(each) or each.name for each in work}))
+        pool = self.pool(1 if limit else len({_LOADING.lane(each) or each.name for each in work}))
         if limit is None:
             yield from self._load(pool, work, scope, before_writing)
             return
@@ -170,13 +181,43 @@ class Execution:
         counts = None if tally.cut_short else counts_of(tally)
         folder.log_problems(shard, tally)
         log_detail(f"{shard.source_file}, shard {shard.name}: {counts_of(tally)}")
+        listed = None
         if counts:
             folder.store_ids(shard.name, bytes(tally.ids))
+            listed = self._store_list(shard, tally.captures)
         content = tally.content(shard) if work.digests else None
-        self.account.record(shard, counts, content, work.limit is not None, work.results)
+        self.account.record(shard, counts, content, work.limit is not None, work.results, listed)
         if counts and self.job.corpus_pass:
             discard_spool(self.job, shard)
         return bool(counts)
+
+    @cached_property
+    def upkeep(self) -> Upkeep | None:
+        """The sink's, unless the account may write and yet not read."""
+        try:
+            if upkeep := self.job.sink.upkeep:
+                upkeep.absent([str(uuid4())])
+        except IncompleteIndexError:
+            raise
+        except (SetupError, SinkError) as error:
+            logger.warning("The index cannot be asked, so nothing in it is changed. %s", error)
+            return None
+        return upkeep
+
+    def results_of(self, shard: Shard) -> str:
+        return self._results.get(shard.key, "")
+
+    def _store_list(self, shard: Shard, captures: CaptureList) -> Figures:
+        """Without what this destination has no use for."""
+        kinds, figures = set(Kind), captures.figures
+        if not self.destination.keeps_newest_only:
+            kinds.remove(Kind.ENDINGS)
+        if not self.job.sink.upkeep:
+            kinds.remove(Kind.WIKI_PAGES)
+        if not only(captures.data, kinds & {Kind.ENDINGS, Kind.WIKI_PAGES}):
+            figures.last_ending = 0
+        self.account.lists.store(shard.name, only(captures.data, kinds), self.account.entry(shard))
+        return figures
 
     def _load(
         self,
@@ -199,7 +240,7 @@ class Execution:
             _LOADING, [e._replace(scope=scope_of(e.shard, run_dir)) for e in readable]
         )
 
-    def _pool(self, tasks: int) -> Pool:
+    def pool(self, tasks: int) -> Pool:
         if not self._running:
             tasks, run_dir = max(tasks, len(self.plan.side_files)), self.account.folder.path
             pipeline = replace(self.job.pipeline, threads=cores_a_task(self.options, tasks))

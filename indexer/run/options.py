@@ -33,6 +33,7 @@ class BatchOptions:
     )
     max_failed: float = setting(1.0, "PERCENT", "Exit with 1 if more of the pages fail.", kept=True)
     redo: bool = setting(False, "", "Do finished shards again.")
+    prune: bool = setting(False, "", "Take away a wiki's pages that these dumps lack.")
 
 
 # The help lists these from the last to the first.

@@ -1,19 +1,21 @@
 """The task that takes a shard through all stages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.common.errors import InputError
+from indexer.common.takedowns import Takedowns
 from indexer.document.capture import Origin
 from indexer.document.counts import counts_of
 from indexer.document.document import Document
 from indexer.document.shard import Shard
 from indexer.document.tally import Skip, Tally
 from indexer.enrich.pipeline import Pipeline, enrich
+from indexer.passes.captures.rows import Kind, Page, Revisit
 from indexer.passes.contract import watched
 from indexer.passes.join.signal_join import SignalJoin
 from indexer.run.comparing.first_reading import ReadingJob
@@ -54,13 +56,14 @@ class Work(NamedTuple):
 
 def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
     shard, tally = work.shard, ShardTally()
-    if work.replaces and work.replaces.flags_have_changed:
-        _check_signals(work.replaces, shard, job.own(SignalJoin))
+    join, upkeep = job.own(SignalJoin), job.sink.upkeep
+    check_signals(work.replaces, shard, join)
     with _documents(job, work, beacon, tally) as documents:
         if job.corpus_pass:
             documents = job.corpus_pass.apply(documents, work.results, tally)
         if work.scope:
             documents = work.scope.applied(documents, job.extraction.uuid_prefix)
+        documents = not_taken_down(documents, job.sink.takedowns(), tally)
         for each in job.passes:
             documents = each.apply(documents, shard, tally)
         # In a retry, a page must not fail again for the batch that it was in.
@@ -69,10 +72,17 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
         with job.sink.open(work.name, tally) as write:
             for document in islice(enriched, work.limit):
                 beacon.page_done()
+                if upkeep:
+                    uuid = upkeep.stored_uuid(document.uuid, document.url)
+                    page = Page(uuid, document.id, document.url, *document.source)
+                    tally.captures.add(Kind.PAGES, page)
                 write(document)
             # A server overwrites page by page, and keeps those that are not sent again.
             if work.replaces and job.sink.files:
                 _check_replacement(work.replaces, shard, beacon.pages, tally)
+    if join.side_files:
+        give_revisits_signals(join.signals_of(shard), tally)
+    tally.captures.flush()
     if work.only is not None:
         del tally.skipped[Skip.RENDERED_TEXT]
     tally.cut_short = beacon.pages == work.limit
@@ -98,10 +108,40 @@ def _documents(
         return
     with open_archive(shard, job.access) as archive:
         records = watched(_records(archive, work, beacon, tally), tally, beacon)
-        yield documents_of(records, shard, job.reading, tally)
+        yield documents_of(records, shard, job.reading, tally, tally.captures)
 
 
-def _check_signals(replaced: Replaced, shard: Shard, join: SignalJoin) -> None:
+def not_taken_down(
+    documents: Iterable[Document], takedowns: Takedowns, tally: ShardTally
+) -> Iterator[Document]:
+    """No enricher is to see them."""
+    for document in documents:
+        if not is_taken_down(document.url, takedowns, tally):
+            yield document
+
+
+def is_taken_down(url: str, takedowns: Takedowns, tally: ShardTally) -> bool:
+    if is_covered := takedowns.covers(url):
+        tally.skip(Skip.REMOVED)
+        tally.captures.add(Kind.REMOVED, url)
+    return is_covered
+
+
+def give_revisits_signals(look_up: Callable[[str, str], dict[str, Any]], tally: ShardTally) -> None:
+    """They wait in the list, since the call that finds their originals may have no side files."""
+
+    def with_signals(revisit: Revisit) -> Revisit:
+        signals = look_up(revisit.id, revisit.url)
+        if revisit.reason == Skip.ORIGINAL_MISSING:
+            tally.matched.update(signals.keys())
+        return revisit._replace(signals=signals)
+
+    tally.captures.change_revisits(with_signals)
+
+
+def check_signals(replaced: Replaced | None, shard: Shard, join: SignalJoin) -> None:
+    if not (replaced and replaced.flags_have_changed):
+        return
     if cause := replaced.missing_signals(join.kinds_with_signals(shard)):
         raise InputError(kept_message(shard.source_file, cause))
 

@@ -20,13 +20,23 @@ _FROM_THE_START = re.compile(r"(?:bytes)?[ =]*0-([0-9]{1,19}) ?/ ?([0-9]{1,19})"
 _REASONS_BY_TYPE = {"revisit": Skip.REVISIT, "continuation": Skip.CONTINUATION}
 
 
+def is_web_address(url: str) -> bool:
+    return bool(_WEB_ADDRESS.match(url))
+
+
+def reason_by_status(status: int) -> Skip | None:
+    if 200 <= status < 300:
+        return None
+    return Skip.REDIRECT if 300 <= status < 400 else Skip.HTTP_STATUS
+
+
 def skip_by_header(record: Record) -> Skip | None:
     if record.capture:
         return None
     # The pages of a WET file are conversions.
     if record.type not in ("response", "resource", "conversion"):
         return _REASONS_BY_TYPE.get(record.type, Skip.NOT_A_RESPONSE)
-    if _WEB_ADDRESS.match(record.url):
+    if is_web_address(record.url):
         return None
     is_rendered = record.url.startswith(RENDERED_TEXT_SCHEMES)
     return Skip.RENDERED_TEXT if is_rendered else Skip.NOT_A_WEB_ADDRESS
@@ -39,8 +49,8 @@ def to_capture(record: Record) -> Capture | Skip:
         response = response_of(record)
     except HeadTooLarge:
         return Skip.TOO_LARGE
-    if not 200 <= response.status < 300:
-        return Skip.REDIRECT if 300 <= response.status < 400 else Skip.HTTP_STATUS
+    if reason := reason_by_status(response.status):
+        return reason
     content_type = response.headers.get("content-type", "")
     if not promises_page(content_type):
         # Scripts and media make up most of a crawl: a look at their start is enough.

@@ -35,6 +35,12 @@ def promises_page(content_type: str) -> bool:
     return declared_type(content_type) in _PAGE_TYPES
 
 
+def may_be_page(content_type: str) -> bool:
+    """Where there is no body to look at."""
+    declared = declared_type(content_type)
+    return declared in (*_PAGE_TYPES, *_VAGUE_TYPES, PDF) or declared.endswith("html")
+
+
 def looks_like_html(body: bytes) -> bool:
     return bool(_HTML_TAG.search(body, 0, SNIFFED_BYTES))
 

@@ -119,9 +119,15 @@ def open_rendered_texts(shard: Shard, access: Access) -> Iterator[RenderedTexts]
         yield texts
 
 
-def to_captures(records: Iterable[Record], texts: RenderedTexts, tally: Tally) -> Iterator[Capture]:
+def to_captures(
+    records: Iterable[Record],
+    texts: RenderedTexts,
+    tally: Tally,
+    note: Callable[[Record, Capture | Skip], Capture | Skip] = lambda record, outcome: outcome,
+) -> Iterator[Capture]:
+    """`note` is told what each record is, and may give it another reason."""
     for record in records:
-        capture = to_capture(record)
+        capture = note(record, to_capture(record))
         if is_taken(capture, record, tally):
             yield capture
         elif capture is Skip.RENDERED_TEXT:
@@ -131,7 +137,8 @@ def to_captures(records: Iterable[Record], texts: RenderedTexts, tally: Tally) -
 
 def to_addresses(records: Iterable[Record]) -> Iterator[tuple[str, str]]:
     """The id and URL of each record that may be a page, without parsing its block."""
-    return ((record.page_id, record.url) for record in records if not skip_by_header(record))
+    possible = (record for record in records if skip_by_header(record) in (None, Skip.REVISIT))
+    return ((record.page_id, record.url) for record in possible)
 
 
 @contextmanager

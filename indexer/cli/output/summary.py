@@ -11,7 +11,8 @@ from indexer.document.tally import Skip
 
 _REASONS: dict[str, str] = {
     Skip.NOT_A_RESPONSE: "requests, metadata and the like",
-    Skip.REVISIT: "the text is in the earlier capture",
+    Skip.REVISIT: "not given the text of their originals",
+    Skip.ORIGINAL_MISSING: "revisits; a run that brings their originals adds them",
     Skip.NOT_A_WEB_ADDRESS: "DNS answers, crawl logs, rows without a URL",
     Skip.HTTP_STATUS: "error pages",
     Skip.MEDIA_TYPE: "images, scripts and the like",
@@ -79,6 +80,10 @@ def count_lines(counts: Counts, verb: str, run_dir: str) -> list[str]:
 
 def _lines(summary: Summary, verb: str) -> list[str]:
     lines = count_lines(summary, verb, summary.run_dir)
+    if summary.updated:
+        lines.append(f"Documents with new signals: {summary.updated:,}.")
+    if summary.taken_away:
+        lines.append(f"Documents taken away: {summary.taken_away:,}.")
     if summary.files_passed_over:
         lines.append(f"Other files, which are not archives: {summary.files_passed_over:,}.")
     return [

@@ -4,6 +4,7 @@ import mmap
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from typing import NamedTuple, TypeVar
 
 from indexer.common.storage import fingerprint
@@ -34,6 +35,7 @@ class Beacon:
         """`poisoned` has the records that ended earlier attempts at this task, with reasons."""
         self.pages = 0
         self._memory, self._poisoned = memory, poisoned
+        self._numbers = count(1)
 
     def reached(self, position: int) -> None:
         _NUMBER.pack_into(self._memory, _POSITION, position)
@@ -42,7 +44,7 @@ class Beacon:
         self, records: Iterable[Record], fail: Callable[[Record, str], None]
     ) -> Iterator[Record]:
         """Passes over those that ended earlier attempts, and tells `fail` why."""
-        for number, record in enumerate(records, 1):
+        for record, number in zip(records, self._numbers, strict=False):
             if number in self._poisoned:
                 fail(record, f"The record was given up: {self._poisoned[number]}")
                 continue

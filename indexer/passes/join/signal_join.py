@@ -3,7 +3,7 @@
 import logging
 import math
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -78,18 +78,26 @@ class SignalJoin(Join, ShardPass):
     def _attached(
         self, documents: Iterable[Document], shard: Shard, tally: Tally
     ) -> Iterator[Document]:
-        packed = self._packed(shard)
+        look_up = self.signals_of(shard)
         for document in documents:
-            signals: dict[str, Any] = {}
-            for key in reversed(self.keys(document.id, document.url)):
-                if key in packed:
-                    signals |= msgpack.unpackb(packed[key])
+            signals = look_up(document.id, document.url)
             # A document from an export keeps the signals that no side file replaces.
-            document.spam_rank = signals.get(Kind.SPAM, document.spam_rank)
-            document.page_rank = signals.get(Kind.PAGE_RANK, document.page_rank)
-            document.anchor_texts = signals.get(Kind.ANCHORS, document.anchor_texts)
+            attach(signals, document)
             tally.matched.update(signals.keys())
             yield document
+
+    def signals_of(self, shard: Shard) -> Callable[[str, str], dict[str, Any]]:
+        """Gives those of a page, by its id and its URL."""
+        packed = self._packed(shard)
+
+        def look_up(page_id: str, url: str) -> dict[str, Any]:
+            signals: dict[str, Any] = {}
+            for key in reversed(self.keys(page_id, url)) if packed else ():
+                if key in packed:
+                    signals |= msgpack.unpackb(packed[key])
+            return signals
+
+        return look_up
 
     def kinds_with_signals(self, shard: Shard) -> set[str]:
         """Those that the side files have for any of the shard's pages."""
@@ -97,6 +105,12 @@ class SignalJoin(Join, ShardPass):
 
     def _packed(self, shard: Shard) -> dict[bytes, bytes]:
         return msgpack.unpackb(self.signals_path(shard).read_bytes()) if self.side_files else {}
+
+
+def attach(signals: dict[str, Any], document: Document) -> None:
+    document.spam_rank = signals.get(Kind.SPAM, document.spam_rank)
+    document.page_rank = signals.get(Kind.PAGE_RANK, document.page_rank)
+    document.anchor_texts = signals.get(Kind.ANCHORS, document.anchor_texts)
 
 
 class _Group(NamedTuple):

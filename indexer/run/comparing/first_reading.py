@@ -72,7 +72,8 @@ def read_first(job: ReadingJob, work: FirstReading, beacon: Beacon) -> Tally:
     shard, tally = work.shard, ShardTally()
     with open_archive(shard, job.access) as archive:
         records = watched(digested(archive.records(tally, beacon.reached), tally), tally, beacon)
-        documents = _in_bursts(documents_of(records, shard, job.reading, tally), beacon)
+        extracted = documents_of(records, shard, job.reading, tally, tally.captures)
+        documents = _in_bursts(extracted, beacon)
         if work.spools:
             documents = spooling(documents, tally, job.spool_path(shard))
         write_table(job.table_path(shard.key), map(job.corpus_pass.row_of, documents), tally)

@@ -118,8 +118,6 @@ def _reopen_outdated(comparison: Comparison, account: Account, results: Results)
         return
     subject = comparison.corpus_pass.subject
     logger.warning("Finished shards whose %s have changed: %s.", subject, f"{finished:,}")
-    if comparison.corpus_pass.drops and not account.files:
-        logger.warning("A page that is now left out stays in the destination as it was.")
 
 
 def _warn_of_gaps(

@@ -7,7 +7,7 @@ import os
 import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields
+from dataclasses import asdict, fields
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,6 +19,7 @@ from indexer.common.storage import publishing
 from indexer.document.capture import Origin
 from indexer.document.document import Document
 from indexer.document.tally import Damage, Failure
+from indexer.passes.captures.capture_list import CaptureList, Figures
 from indexer.run.state.digests import ShardTally
 from indexer.sources.compression.codecs import zstd
 
@@ -53,7 +54,9 @@ def spooling(documents: Iterable[Document], tally: ShardTally, path: Path) -> It
                 frame.clear()
         write(frame)
         end = file.tell()
-        write(packer.pack({name: getattr(tally, name) for name in _COUNTED}))
+        tally.captures.flush()
+        listed = {"list": tally.captures.data, "figures": asdict(tally.captures.figures)}
+        write(packer.pack({name: getattr(tally, name) for name in _COUNTED} | listed))
         file.write(_LENGTH.pack(end))
 
 
@@ -82,6 +85,7 @@ def _restore(tally: ShardTally, stored: dict[str, Any]) -> None:
     tally.failures = [Failure(Origin(*origin), *rest) for origin, *rest in stored["failures"]]
     tally.damage = [Damage(Origin(*origin), *rest) for origin, *rest in stored["damage"]]
     tally.digest, tally.first_page = stored["digest"], stored["first_page"]
+    tally.captures = CaptureList(bytearray(stored["list"]), Figures(**stored["figures"]))
 
 
 def _frame(file: BinaryIO) -> Iterator[Any]:

@@ -7,6 +7,7 @@ from indexer.common.errors import SetupError, WarcdexError
 from indexer.run.operations.status import status_of
 from indexer.run.operations.verification import verify
 from indexer.run.state.history import History
+from indexer.run.upkeep.follow_up import is_follow_up_due
 from indexer.sinks.destination import Destination, SinkOptions
 
 logger = logging.getLogger(__name__)
@@ -47,6 +48,11 @@ def _refuse_if_left(history: History, cause: str) -> None:
         raise WarcdexError(
             f"{cause}: {status.shards_left:,} shards are left, in batch {listed} "
             f"of {len(status.batches)}. {remedy}"
+        )
+    if is_follow_up_due(history.folder.ledger.entries(history.latest.destination)):
+        raise WarcdexError(
+            f"{cause}: a call has stopped before its revisits or deletions were done. "
+            "Run `warcdex index` again, or give `force`."
         )
     if earlier := history.left_by_earlier_calls():
         raise WarcdexError(f"{cause}: {earlier:,} shards of earlier inputs are left. {remedy}")

@@ -13,6 +13,8 @@ from indexer.document.counts import Summary, add_counts, counts_of
 from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Tally
 from indexer.extract.selection import parse_selection
+from indexer.passes.captures.frames import only
+from indexer.passes.captures.rows import Kind
 from indexer.passes.corpus import Table
 from indexer.run.execution import Execution, make_job
 from indexer.run.final_pass import run_after, run_alone
@@ -26,14 +28,18 @@ from indexer.run.shard_task import Work
 from indexer.run.state.call_records import read_corpus
 from indexer.run.state.claims import claimed
 from indexer.run.state.digests import ShardTally
+from indexer.run.state.folder import OF_REVISITS
 from indexer.run.state.history import History
+from indexer.run.state.ledger import Entry
 from indexer.run.state.resume import EXTRACTION, Account, document_settings, listed
+from indexer.run.upkeep.follow_up import follow_up
 from indexer.sinks.sink import Sink
 from indexer.sources.inputs import source_of
 
 logger = logging.getLogger(__name__)
 
 _START_AGAIN = "Run the command that began this run again."
+_KINDS_OF_A_RETRY = (Kind.ORIGINALS, Kind.PAGES, Kind.REMOVED)
 
 
 def retry(
@@ -97,7 +103,7 @@ def _retry(
         raise SetupError(f"Changed since this run: {listed(changed)}. {_START_AGAIN}")
     sink.prepare()  # A destination from an earlier release may lack fields.
 
-    execution = Execution(job, options, account, plan, on_progress)
+    execution = Execution(job, history.destination, options, account, plan, on_progress)
     with stopping_into(summary), closing(execution):
         work = [each for shard in shards if (each := _work(history, shard, summary))]
         if work and job.corpus_pass:
@@ -110,6 +116,9 @@ def _retry(
                     _add_to_entry(account, each, tally)
                 summary.shards_done += 1
         summary.shards_left = len(work) - summary.shards_done
+        again = {shard.name for shard in shards if folder.has_failures(shard.name + OF_REVISITS)}
+        if work or again:
+            follow_up(execution, summary, again)
         if any(each.digests for each in work):
             account.refresh()
             drop_copies(account, False, summary)
@@ -140,16 +149,21 @@ def _compared_again(history: History, execution: Execution, work: list[Work]) ->
     ]
 
 
-def _add_to_entry(account: Account, work: Work, tally: Tally) -> None:
+def _add_to_entry(account: Account, work: Work, tally: ShardTally) -> None:
     shard, folder = work.shard, account.folder
     entry, earlier = account.entry(shard), account.counts_if_done(shard)
     assert entry and earlier
     outputs = [*entry.outputs, work.name] if tally.indexed else entry.outputs
-    counts = replace(earlier, failed=0, skipped=dict(earlier.skipped))
+    counts = replace(earlier, failed=_failed_revisits(entry), skipped=dict(earlier.skipped))
     add_counts(counts, replace(counts_of(tally), records=0, matched={}))
-    folder.store_ids(shard.name, folder.ids(shard.name) + tally.ids)
-    folder.ledger.append([replace(entry, counts=counts, retried=outputs)])
-    folder.log_failures(shard, tally)
+    folder.add_ids(shard.name, bytes(tally.ids))
+    account.lists.extend(shard.name, only(tally.captures.data, _KINDS_OF_A_RETRY))
+    folder.ledger.append([replace(entry, counts=counts, retried=outputs, is_settled=False)])
+    folder.log_failures(shard.name, tally)
+
+
+def _failed_revisits(entry: Entry) -> int:
+    return entry.resolved.failed if entry.resolved else 0
 
 
 def _with_gone(work: Work, result: ShardTally | InputError) -> tuple[Work, ShardTally | InputError]:
@@ -182,7 +196,7 @@ def _warn_of_undone_shards(history: History) -> None:
 
 def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
     entry, counts = history.account.entry(shard), history.account.counts_if_done(shard)
-    if not (entry and counts and counts.failed):
+    if not (entry and counts and (pages := counts.failed - _failed_revisits(entry))):
         return None
     if lacks_query(shard.path):
         summary.errors.append(
@@ -191,7 +205,7 @@ def _work(history: History, shard: Shard, summary: Summary) -> Work | None:
         )
         return None
     source, failed = source_of(shard.path), history.folder.failed_records(shard.name)
-    if len(failed) != counts.failed or not source.is_unchanged(shard):
+    if len(failed) != pages or not source.is_unchanged(shard):
         summary.errors.append(
             f"{shard.source_file} or its failure log has changed since it was read. "
             "Run the command that began this run again, with `redo` if the file is the same."

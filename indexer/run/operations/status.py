@@ -9,6 +9,7 @@ from indexer.run.operations.verification import verify
 from indexer.run.planning.batches import batch_numbers
 from indexer.run.state.call_records import Call, read_corpus
 from indexer.run.state.history import History
+from indexer.run.upkeep.follow_up import is_follow_up_due
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ def status_of(history: History) -> Status:
             if counts:
                 add_counts(total, counts)
         if counts and counts.failed and len(status.failures) < _FAILURES_SHOWN:
-            status.failures += history.folder.failures(shard.name)
+            status.failures += history.folder.all_failures(shard.name)
     del status.failures[_FAILURES_SHOWN:]
     latest_of = {
         call.options["batch_num"] or 1: call
@@ -98,6 +99,9 @@ def run_status(history: History, verified: bool = False) -> Status:
         reopened = len(lost)
     status = status_of(history)
     status.shards_reopened = reopened
+    entries = history.folder.ledger.entries(history.latest.destination)
+    if not status.shards_left and is_follow_up_due(entries):
+        logger.info("Revisits or deletions are left. If no call is running, run its command again.")
     if final and not (is_whole or status.shards_left):
         logger.info("The %s is not done. If no call is running, run its command again.", final.step)
     return status

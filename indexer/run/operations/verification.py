@@ -2,10 +2,17 @@
 
 import logging
 from collections import Counter
+from functools import cache
 
-from indexer.run.state.folder import RunFolder
 from indexer.run.state.history import History
+from indexer.run.state.known import Known, accounts_of
 from indexer.run.state.ledger import Entry
+from indexer.run.state.resume import Account
+from indexer.run.upkeep.endings import ended_pages
+from indexer.run.upkeep.id_sets import packed_uuids
+from indexer.run.upkeep.takedowns import taken_down
+from indexer.sinks.destination import Destination
+from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sink import CountingSink, Sink
 
 logger = logging.getLogger(__name__)
@@ -18,15 +25,20 @@ def verify(history: History, sink: Sink) -> int:
     folder, identity = history.folder, history.latest.destination
     entries = folder.ledger.entries(identity)
     if sink.attach() == identity:
-        return len(reopen_short(folder, sink, entries))
+        return len(reopen_short(history.account, history.destination, sink, entries))
     folder.ledger.reopen(done := [entry for entry in entries if entry.counts and entry.key])
     return len(done)
 
 
-def reopen_short(folder: RunFolder, sink: Sink, entries: list[Entry]) -> list[Entry]:
+def reopen_short(
+    account: Account, destination: Destination, sink: Sink, entries: list[Entry]
+) -> list[Entry]:
     """Reopens the shards that have lost documents, and returns their entries."""
+    folder = account.folder
     done = [(entry, entry.counts.indexed) for entry in entries if entry.counts]
-    short = _short_in_index(folder, sink.counter, done) if sink.counter and done else []
+    short = (
+        _short_in_index(account, destination, sink.counter, done) if sink.counter and done else []
+    )
     if files := sink.files:
         short = [entry for entry, _ in done if not all(map(files.holds, entry.outputs))]
     folder.ledger.reopen(short)
@@ -36,8 +48,19 @@ def reopen_short(folder: RunFolder, sink: Sink, entries: list[Entry]) -> list[En
 
 
 def _short_in_index(
-    folder: RunFolder, sink: CountingSink, done: list[tuple[Entry, int]]
+    account: Account, destination: Destination, sink: CountingSink, done: list[tuple[Entry, int]]
 ) -> list[Entry]:
+    folder, upkeep = account.folder, sink.upkeep
+    assert upkeep
+    takedowns = cache(sink.takedowns)
+    ended = cache(lambda: ended_pages(accounts_of(account, destination)))
+
+    def has_lost(entry: Entry) -> bool:
+        absent = set(upkeep.absent(distinct_uuids(folder.ids(entry.shard))))
+        if absent and takedowns():
+            absent -= taken_down(Known(account, entry), takedowns(), upkeep)
+        return bool(absent) and not ended().holds(packed_uuids(absent)).all()
+
     expected: Counter[str] = Counter()
     for entry, indexed in done:
         # A capture that took an older one's place is among the ids, and not counted as indexed.
@@ -48,7 +71,7 @@ def _short_in_index(
         entry
         for entry, indexed in done
         if held[entry.file] != expected[entry.file]
-        and (folder.count_ids(entry.shard) < indexed or sink.count_missing(folder.ids(entry.shard)))
+        and (folder.count_ids(entry.shard) < indexed or has_lost(entry))
     ]
 
 

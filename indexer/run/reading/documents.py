@@ -10,7 +10,9 @@ from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction, extract
 from indexer.extract.selection import Selection
+from indexer.passes.captures.capture_list import CaptureList
 from indexer.run.reading.conversions import Conversions
+from indexer.run.reading.listing import Listing
 from indexer.sources.reading import open_rendered_texts, to_captures
 from indexer.sources.record import Record
 from indexer.sources.remote import Access
@@ -24,8 +26,14 @@ class Reading:
 
 
 def documents_of(
-    records: Iterable[Record], shard: Shard, reading: Reading, tally: Tally
+    records: Iterable[Record],
+    shard: Shard,
+    reading: Reading,
+    tally: Tally,
+    listed: CaptureList | None = None,
 ) -> Iterator[Document]:
+    """Revisits give none yet. They wait in the capture list, if there is one."""
+
     def extracted(captures: Iterable[Capture], tally: Tally) -> Iterator[Document]:
         return extract(captures, reading.extraction, tally, texts.find)
 
@@ -33,5 +41,10 @@ def documents_of(
         open_rendered_texts(shard, reading.access) as texts,
         closing(Conversions(shard, reading.access, extracted)) as conversions,
     ):
-        captures = reading.selection.captures(to_captures(records, texts, tally), tally)
+        if listed:
+            listing = Listing(listed, reading.selection, reading.extraction.uuid_prefix)
+            captures = to_captures(listing.with_flaws(records, tally), texts, tally, listing.note)
+        else:
+            captures = to_captures(records, texts, tally)
+        captures = reading.selection.captures(captures, tally)
         yield from reading.selection.documents(conversions.documents(captures, tally), tally)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from indexer.document.counts import Summary
+from indexer.document.counts import Counts, Summary
 from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Skip
 from indexer.run.replacing.losses import lost_documents, lost_values
@@ -143,9 +143,11 @@ def _drop(file: _File, account: Account, summary: Summary) -> None:
 
 def _as_copy(entry: Entry) -> Entry:
     assert entry.counts
-    skipped = entry.counts.skipped | {_COPY: entry.counts.indexed + entry.counts.failed}
+    skipped = dict(entry.counts.skipped)
+    pages = entry.counts.indexed + entry.counts.failed + skipped.pop(Skip.ORIGINAL_MISSING, 0)
+    skipped[_COPY] = pages
     counts = replace(entry.counts, indexed=0, failed=0, matched={}, skipped=skipped)
-    return replace(entry, counts=counts, retried=())
+    return replace(entry, counts=counts, retried=(), resolved=Counts())
 
 
 def warn_of_unknown_outputs(account: Account, corpus: list[Shard], destination: str) -> None:

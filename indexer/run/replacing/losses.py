@@ -56,6 +56,7 @@ _NARROWER: dict[str, Any] = {
     "since": lambda had, has: (has or "") > (had or ""),
     "until": lambda had, has: bool(has) and _end_of(has) < _end_of(had or ""),
     "languages": _allows_fewer,
+    "no_revisits": lambda had, has: has and not had,
     "drop_near_duplicates": lambda had, has: has and not had,
     "page_types": lambda had, has: not {*(had or USUAL_PAGE_TYPES)} <= {*(has or USUAL_PAGE_TYPES)},
 }

@@ -1,18 +1,16 @@
 """Refuses a call that would take something from finished work, and announces other changes."""
 
 import logging
-from dataclasses import replace
 from itertools import chain
 
 from indexer.common.errors import SetupError
 from indexer.document.shard import Shard
-from indexer.extract.selection import Selection
 from indexer.run.options import RunOptions
 from indexer.run.replacing.losses import Settings, lost_documents, lost_values
 from indexer.run.replacing.predecessors import predecessors
-from indexer.run.state.folder import RunFolder, run_folders_of
+from indexer.run.state.known import accounts_of
 from indexer.run.state.ledger import Entry
-from indexer.run.state.resume import Account, listed
+from indexer.run.state.resume import SIGNAL_SETTINGS, Account, listed
 from indexer.sinks.destination import Destination
 from indexer.sinks.sink import Sink
 
@@ -49,8 +47,7 @@ def _finished_work(
     account: Account, own: list[Entry], shards: list[Shard], destination: Destination
 ) -> list[Settings]:
     """The settings with which the destination got its documents of these shards."""
-    paths = (path for path in run_folders_of(destination.run_dir()) if path != account.folder.path)
-    others = [replace(account, folder=RunFolder(path)) for path in paths]
+    _, *others = accounts_of(account, destination)
     entries = [(entry, account) for entry in own]
     entries += [(entry, other) for other in others for entry in _earlier(other, shards)]
     latest = {e.shard: (e, each) for e, each in sorted(entries, key=lambda pair: pair[0].started)}
@@ -82,12 +79,12 @@ def _refuse_losses(
 def _announce(changed: set[str], keeps_documents: bool, redo: bool) -> None:
     if keeps_documents and "uuid_prefix" in changed and not redo:
         raise SetupError(
-            "These inputs are in the index under another `uuid_prefix`, and would be there twice. "
-            "Give the earlier prefix or another `index`, or add `redo` if that is what you want."
+            "These inputs are in the index under another `uuid_prefix`. Give the earlier prefix or "
+            "another `index`, or add `redo` to give their pages new ids."
         )
-    logger.warning("Changed since the last run: %s. Its shards are done again.", listed(changed))
-    if keeps_documents and "enrich" in changed:
-        logger.warning("A page that is now dropped or fails stays in the index as it was.")
-    selecting = {"uuid_prefix", "id_column", "drop_near_duplicates", *Selection().settings()}
-    if keeps_documents and changed & selecting:
-        logger.warning("The index keeps the documents that it got from the earlier run.")
+    if keeps_documents and not redo and changed <= SIGNAL_SETTINGS:
+        logger.info("The side files have changed. The pages get their new signals.")
+    else:
+        logger.warning(
+            "Changed since the last run: %s. Its shards are done again.", listed(changed)
+        )

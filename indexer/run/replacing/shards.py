@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from indexer.common.urls import has_credentials
-from indexer.document.counts import Counts, Summary, add_counts
+from indexer.document.counts import Counts, Summary, sum_of
 from indexer.document.shard import Shard, file_in_name
 from indexer.run.options import RunOptions
 from indexer.run.replacing.predecessors import predecessors
@@ -82,7 +82,5 @@ def _replaced(
 
 
 def _total(entries: list[Entry]) -> Counts:
-    total = Counts()
-    for entry in entries:
-        add_counts(total, entry.counts or entry.earlier or Counts())
-    return total
+    """Without revisits, whose documents are replaced in a step of their own."""
+    return sum_of((e.counts or e.earlier for e in entries), (e.resolved for e in entries))

@@ -1,12 +1,13 @@
 """What a shard held, in a few bytes, by which a copy of its file is known."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xxhash import xxh3_128
 
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
+from indexer.passes.captures.capture_list import CaptureList
 from indexer.sources.record import Record
 
 
@@ -26,6 +27,7 @@ class Content:
 class ShardTally(Tally):
     digest: int = 0
     first_page: str = ""
+    captures: CaptureList = field(default_factory=CaptureList)
 
     def content(self, shard: Shard) -> Content:
         # Rendered texts beside a file give it other documents.

@@ -23,6 +23,8 @@ from indexer.signals.kinds import Kind, SideFile
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 2
+OF_REVISITS = ".revisits"
+"""After a shard's name, for the failure log and the outputs of its revisits."""
 _ID_BYTES = 16
 
 
@@ -79,6 +81,14 @@ class RunFolder:
         publish_once(self.path / "settings" / f"{key}.sides", json.dumps(names).encode())
         return key
 
+    def vary_settings(self, key: str, changes: dict[str, Any]) -> str:
+        """As `store_settings`, for these with changes."""
+        settings = as_stored(self.settings(key) | changes)
+        varied, folder = fingerprint(settings), self.path / "settings"
+        publish_once(folder / f"{varied}.json", json.dumps(settings).encode())
+        publish_once(folder / f"{varied}.sides", (folder / f"{key}.sides").read_bytes())
+        return varied
+
     def side_file_names(self, key: str) -> dict[str, Any]:
         """By kind. Version 1 kept none."""
         path = self.path / "settings" / f"{key}.sides"
@@ -99,12 +109,18 @@ class RunFolder:
         return {name.removeprefix("--").replace("-", "_"): value for name, value in stored.items()}
 
     def log_problems(self, shard: Shard, tally: Tally) -> None:
-        self.log_failures(shard, tally)
-        self._replace_log("damage", shard, [_line(d.origin, reason=d.reason) for d in tally.damage])
+        self.log_failures(shard.name, tally)
+        self.log_failures(shard.name + OF_REVISITS, Tally())
+        damage = [_line(each.origin, reason=each.reason) for each in tally.damage]
+        self._replace_log("damage", shard.name, damage)
 
-    def log_failures(self, shard: Shard, tally: Tally) -> None:
-        failures = [_line(f.origin, id=f.id, reason=f.reason) for f in tally.failures]
-        self._replace_log("failures", shard, failures)
+    def log_failures(self, name: str, tally: Tally, adding: bool = False) -> None:
+        lines = [f"{json.dumps(each)}\n".encode() for each in self.failures(name)] if adding else []
+        lines += (_line(each.origin, id=each.id, reason=each.reason) for each in tally.failures)
+        self._replace_log("failures", name, lines)
+
+    def all_failures(self, shard: str) -> list[dict[str, Any]]:
+        return self.failures(shard) + self.failures(shard + OF_REVISITS)
 
     def failures(self, name: str) -> list[dict[str, Any]]:
         try:
@@ -128,6 +144,9 @@ class RunFolder:
         else:
             path.unlink(missing_ok=True)
 
+    def add_ids(self, name: str, ids: bytes) -> None:
+        self.store_ids(name, self.ids(name) + ids)
+
     def count_ids(self, name: str) -> int:
         path = self.path / "ids" / name
         return path.stat().st_size // _ID_BYTES if path.exists() else 0
@@ -138,8 +157,8 @@ class RunFolder:
         except FileNotFoundError:
             return b""
 
-    def _replace_log(self, kind: str, shard: Shard, lines: list[bytes]) -> None:
-        path = self.path / kind / f"{shard.name}.jsonl"
+    def _replace_log(self, kind: str, name: str, lines: list[bytes]) -> None:
+        path = self.path / kind / f"{name}.jsonl"
         if lines:
             with publishing(path) as file:
                 file.writelines(lines)

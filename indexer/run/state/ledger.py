@@ -15,6 +15,7 @@ import orjson
 
 from indexer.document.counts import Counts
 from indexer.document.tally import Skip
+from indexer.passes.captures.capture_list import Figures
 from indexer.run.state.digests import Content
 
 
@@ -42,6 +43,14 @@ class Entry:
     """What a reopened shard had given, which stays until it is done again."""
     results: str = ""
     """Names what the comparison of all shards gave it."""
+    listed: Figures | None = None
+    """Of its capture list."""
+    resolved: Counts | None = None
+    """What its revisits have added to `counts`, once their originals have been looked for."""
+    marks: str = ""
+    """Names the file that says which original each revisit has."""
+    is_settled: bool = False
+    """Whether the pages that have ended were taken away, after its own were written."""
 
     @property
     def documents(self) -> int:
@@ -109,12 +118,18 @@ class Ledger:
                 os.fsync(file.fileno())
 
 
+_PARTS = dict.fromkeys(("counts", "earlier", "resolved"), Counts) | {
+    "content": Content,
+    "listed": Figures,
+}
+
+
 def _parse(line: bytes) -> Entry | None:
     try:
         fields = orjson.loads(line)
     except orjson.JSONDecodeError:
         return None
-    for name, kind in (("counts", Counts), ("earlier", Counts), ("content", Content)):
+    for name, kind in _PARTS.items():
         if fields.get(name):
             fields[name] = kind(**fields[name])
     for name in ("destination", "settings"):  # The same in nearly all.

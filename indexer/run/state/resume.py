@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from indexer.common.settings import shaping_values
+from indexer.common.storage import fingerprint
 from indexer.document.counts import Counts
-from indexer.document.shard import Shard
+from indexer.document.shard import Shard, has_revisits
 from indexer.extract.pages import EXTRACTION_VERSION
+from indexer.passes.captures.capture_list import Figures
 from indexer.run.options import RunOptions
 from indexer.run.planning.plan import Plan
 from indexer.run.planning.tables import columns_of
@@ -18,12 +20,16 @@ from indexer.run.shard_task import Job
 from indexer.run.state.digests import Content
 from indexer.run.state.folder import RunFolder
 from indexer.run.state.ledger import Entry
+from indexer.run.state.lists import Lists
 from indexer.signals.kinds import Kind
 from indexer.sinks.destination import Destination
 from indexer.sinks.sink import FileSink
 from indexer.sources.inputs import source_of
 
 EXTRACTION = "extraction version"
+RENEWING = "its signals"
+"""Set for a shard while it gets other signals, so that no call takes it for done."""
+SIGNAL_SETTINGS = frozenset({RENEWING, *map(str, Kind)})
 
 
 def listed(settings: Iterable[str]) -> str:
@@ -66,6 +72,10 @@ class Account:
     files: FileSink | None = None
     """The destination, where it has files for each shard."""
     started: float = field(default_factory=time.time)
+
+    @cached_property
+    def lists(self) -> Lists:
+        return Lists(self.folder.path / "captures" / fingerprint(self.destination))
 
     def entry(self, shard: Shard) -> Entry | None:
         return self.folder.ledger.latest(self.destination, shard.name)
@@ -134,14 +144,19 @@ class Account:
         content: Content | None = None,
         trial: bool = False,
         results: str = "",
+        listed: Figures | None = None,
     ) -> None:
         """After its output has taken the place of the earlier one. A trial may stop half-way."""
         entry = self.new_entry(shard, counts)
         entry = replace(entry, started=self.started, trial=trial, content=content, results=results)
         if self.files:
-            written = entry.outputs if counts else [shard.name]
-            self.files.discard(set(self.outputs.get(shard.name, ())) - set(written))
-        self.folder.ledger.append([entry])
+            others = set(self.outputs.get(shard.name, ())) - {
+                *(entry.outputs if counts else [shard.name])
+            }
+            # Its revisits' documents stay until the new ones are whole.
+            has_new = listed and listed.revisits
+            self.files.discard(name for name in others if not (has_new and has_revisits(name)))
+        self.folder.ledger.append([replace(entry, listed=listed)])
 
     def move(self, entry: Entry, to: Entry) -> None:
         """Gives a shard's outputs another name, under which they outlast its next ones."""
@@ -161,7 +176,9 @@ class Account:
         """Other shards hold their documents now. Without a key, an entry is of no input."""
         self.discard_outputs(entry.shard for entry in entries)
         nothing: dict[str, Any] = {"file": "", "key": "", "counts": Counts(), "retried": ()}
-        self.folder.ledger.append(replace(entry, **nothing) for entry in entries)
+        self.folder.ledger.append(replace(entry, **nothing, listed=None) for entry in entries)
+        for entry in entries:
+            self.lists.discard(entry)
 
     def discard_outputs(self, shards: Iterable[str]) -> None:
         if self.files:

@@ -44,6 +44,15 @@ def parse_response(block: bytes) -> Response | None:
     return head and Response(200, _headers(b"\n" + head[0]), block[head.end() :])
 
 
+def header_of(block: bytes, name: str) -> str:
+    """One that few records are asked for, and that `Response` therefore lacks."""
+    head = (
+        block[: found.end()] if (found := _HEAD_END.search(block, 0, MAX_HEADER_BYTES)) else block
+    )
+    header = re.search(rb"(?i)\n%b[ \t]*:([^\r\n]*)" % name.encode(), head[:MAX_HEADER_BYTES])
+    return header[1].strip().decode(errors="replace") if header else ""
+
+
 def _head_end(block: bytes, start: int) -> int:
     line_end = _LINE_END.search(block, start, MAX_HEADER_BYTES)
     if line_end and line_end[0] == b"\r" and (end := block.find(b"\r\r", 0, MAX_HEADER_BYTES)) > 0:

@@ -1,0 +1,1 @@
+"""The capture list of each shard, and the way from revisits to their originals."""

@@ -1,0 +1,1 @@
+"""What follows the loading: revisits, pages that have ended, and new signals."""

@@ -1,0 +1,192 @@
+"""Takes away the documents that a file gave before it was done again, and no longer gives.
+
+What its shards gave is set aside before they are written. It is compared once all of them are done,
+since a file that has changed is divided at other places.
+"""
+
+import json
+import logging
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from indexer.common.storage import fingerprint, publish_once
+from indexer.document.counts import sum_of
+from indexer.document.document import webis_uuid
+from indexer.document.shard import Shard, file_in_name
+from indexer.document.tally import Skip
+from indexer.passes.captures.rows import Kind, Revisit
+from indexer.run.replacing.losses import lost_documents
+from indexer.run.replacing.predecessors import predecessors
+from indexer.run.state.known import Known, pages_in_list
+from indexer.run.state.resume import Account
+from indexer.run.upkeep.id_sets import IdSet, packed_uuids
+from indexer.sinks.item import distinct_uuids
+from indexer.sinks.upkeep import Upkeep
+from indexer.sources.inputs import source_of
+
+logger = logging.getLogger(__name__)
+
+_ON_REQUEST = "redo"
+_BYTES_AT_ONCE = 64 * 2**20
+
+
+def note_former(accounts: list[Account], shards: list[Shard], redo: bool) -> None:
+    """Into the first account's run folder."""
+    files = [shard for shard in shards if not source_of(shard.path).grows]
+    for account in accounts:
+        for file, entries in predecessors(account, files).items():
+            folder = accounts[0].lists.former / file
+            for known in (Known(account, entry) for entry in entries):
+                _set_aside(known, folder)
+            if redo and folder.exists():
+                (folder / _ON_REQUEST).touch()
+
+
+def _set_aside(known: Known, folder: Path) -> None:
+    account, entry = known
+    if not (ids := account.folder.ids(entry.shard)):
+        return
+    stem = folder / fingerprint(entry.shard, entry.started, str(account.folder.path))
+    publish_once(stem.with_suffix(".ids"), ids)
+    publish_once(stem.with_suffix(".list"), known.path.read_bytes() if known.has_list else b"")
+    facts = {
+        "shard": entry.shard,
+        "file": entry.file,
+        "key": entry.key,
+        "settings": known.settings,
+        "damaged": known.counts.skipped.get(Skip.DAMAGED, 0),
+    }
+    publish_once(stem.with_suffix(".json"), json.dumps(facts).encode())
+
+
+class _Former(NamedTuple):
+    path: Path
+    shard: str
+    file: str
+    key: str
+    settings: dict[str, Any]
+    damaged: int
+
+    def ids(self) -> bytes:
+        return self.path.with_suffix(".ids").read_bytes()
+
+
+class _Gone(NamedTuple):
+    ids: bytes
+    files: set[str]
+    """Where their documents were read."""
+    notes: list[Path]
+    """To be deleted afterwards."""
+
+
+def files_with_former(account: Account, corpus: list[Shard]) -> dict[str, list[Known]]:
+    """Those whose shards are all done."""
+    noted, files = {path.name for path in account.lists.former.glob("*")}, defaultdict(list)
+    for shard in corpus:
+        if (file := file_in_name(shard.name)) in noted:
+            files[file].append(shard)
+    return {
+        file: [Known(account, entry) for entry in map(account.entry, shards) if entry]
+        for file, shards in files.items()
+        if all(map(account.counts_if_done, shards))
+    }
+
+
+def take_away(files: dict[str, list[Known]], known: list[Known], upkeep: Upkeep) -> int:
+    """`known` are all the shards that the destination has."""
+    count = 0
+    for batch in _batches(_gone(file, shards, upkeep) for file, shards in files.items()):
+        wanted = IdSet(each.ids for each in batch)
+        others = known if any(each.ids for each in batch) else ()
+        held = IdSet(wanted.among(_ids_of(each, upkeep)) for each in others)
+        for ids, sources, notes in batch:
+            count += len(upkeep.delete(distinct_uuids(held.taken_from(ids)), sources))
+            for note in notes:
+                shutil.rmtree(note, ignore_errors=True) if note.is_dir() else note.unlink(True)
+    return count
+
+
+def _gone(file: str, shards: list[Known], upkeep: Upkeep) -> _Gone:
+    folder = shards[0].account.lists.former / file
+    former = [_Former(path, **json.loads(path.read_bytes())) for path in folder.glob("*.json")]
+    failed = {f["id"] for each in shards for f in each.account.folder.failures(each.entry.shard)}
+    staying = IdSet(_staying(shards, failed, upkeep))
+    ids, sources, notes, causes = b"", set[str](), list[Path](), set[str]()
+    on_request = (folder / _ON_REQUEST).exists()
+    doubt = _damage(shards, former) or ("" if on_request else _novelty(shards, former, staying))
+    for each in former:
+        own = staying.taken_from(each.ids())
+        narrowed = () if on_request else lost_documents(each.settings, shards[0].settings)
+        cause = doubt or next((f"it takes `redo` to remove {lost}" for lost in narrowed), "")
+        if own and cause:
+            causes.add(cause)
+            continue
+        pages = list(pages_in_list(each.path.with_suffix(".list"), upkeep)) if own else []
+        ids += IdSet([packed_uuids(p.uuid for p in pages if p.id in failed)]).taken_from(own)
+        sources |= {each.file, *(page.file for page in pages)}
+        notes += map(each.path.with_suffix, (".json", ".ids", ".list"))
+    if causes and any(each.entry.started == each.account.started for each in shards):
+        logger.warning(
+            "The index keeps the pages that %s no longer gives, since %s.",
+            *(shards[0].entry.file, min(causes)),
+        )
+    return _Gone(ids, sources, [*notes, folder / _ON_REQUEST if causes else folder])
+
+
+def _has_changed(shards: list[Known], former: list[_Former]) -> bool:
+    return not {each.key for each in former} <= {each.entry.key for each in shards}
+
+
+def _damage(shards: list[Known], former: list[_Former]) -> str:
+    """A file that is as it was may have the damage that it had."""
+    before = sum({each.shard: each.damaged for each in former}.values())
+    now = sum_of(each.counts for each in shards).skipped.get(Skip.DAMAGED, 0)
+    has_new_flaws = any(each.figures.flaws for each in shards) and _has_changed(shards, former)
+    return "it now reads as damaged or cut off" if has_new_flaws or now > before else ""
+
+
+def _novelty(shards: list[Known], former: list[_Former], staying: IdSet) -> str:
+    """As where each day's crawl is copied to the same name."""
+    has_pages = any(each.counts.indexed for each in shards)
+    if not (has_pages and _has_changed(shards, former)):
+        return ""
+    is_related = any(staying.holds(each.ids()).any() for each in former)
+    return "" if is_related else "it now has only other pages. `redo` removes the earlier ones"
+
+
+def _staying(shards: list[Known], failed: set[str], upkeep: Upkeep) -> Iterator[bytes]:
+    """A page that failed this time stays as it was, and so does a revisit without its original."""
+    yield packed_uuids(webis_uuid(shards[0].settings["uuid_prefix"], each) for each in failed)
+    for each in shards:
+        yield _ids_of(each, upkeep)
+        marks = each.account.lists.marks(each.entry) or bytes(8 * each.figures.revisits)
+        failed_revisits = {f["id"] for f in each.account.folder.all_failures(each.entry.shard)}
+        revisits = zip(
+            map(Revisit.of, each.rows(Kind.REVISITS)), memoryview(marks).cast("Q"), strict=False
+        )
+        yield packed_uuids(
+            upkeep.stored_uuid(revisit.uuid, revisit.url)
+            for revisit, mark in revisits
+            if not mark or revisit.id in failed_revisits
+        )
+
+
+def _ids_of(known: Known, upkeep: Upkeep) -> bytes:
+    """Also of the pages that a newer capture or revision has kept out."""
+    ids = known.account.folder.ids(known.entry.shard)
+    if Skip.SUPERSEDED in known.counts.skipped:
+        ids += packed_uuids(page.uuid for page in known.pages(upkeep))
+    return ids
+
+
+def _batches(files: Iterable[_Gone]) -> Iterator[list[_Gone]]:
+    batch, size = [], 0
+    for each in files:
+        batch.append(each)
+        if (size := size + len(each.ids)) >= _BYTES_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    yield batch
