@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from indexer.document.capture import HTML, PDF, TEXT, XHTML
+from indexer.document.capture import HTML, OFFICE, PDF, TEXT, XHTML
 from indexer.sources.office_types import OFFICE_STARTS, may_be_office, office_type
 
 SNIFFED_BYTES = 2048
@@ -38,7 +38,7 @@ def promises_page(content_type: str) -> bool:
 def may_be_page(content_type: str) -> bool:
     """Where there is no body to look at."""
     declared = declared_type(content_type)
-    return declared in (*_PAGE_TYPES, *_VAGUE_TYPES, PDF) or declared.endswith("html")
+    return declared in (*_PAGE_TYPES, *_VAGUE_TYPES, *OFFICE, PDF) or declared.endswith("html")
 
 
 def looks_like_html(body: bytes) -> bool:

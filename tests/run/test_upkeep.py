@@ -171,6 +171,9 @@ def test_only_on_request_does_a_selection_or_another_file_take_pages_away(place,
     assert numbers(place) == [0, 1, 2, 7, 8]
     place.load(archive, exclude_url="/3", redo=True)
     assert numbers(place) == [7, 8]
+    for pages in ((4, 5), (4, 5, 6)):
+        place.load(rewrite(archive, gzipped(map(page, pages))), exclude_url="/3")
+    assert numbers(place) == [4, 5, 6, 7, 8]
 
 
 @on_the_node

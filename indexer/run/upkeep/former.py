@@ -29,13 +29,17 @@ from indexer.sources.inputs import source_of
 
 logger = logging.getLogger(__name__)
 
-_ON_REQUEST = "redo"
+_ON_REQUEST, _OF_ANOTHER_FILE = "redo", "unrelated"
 _BYTES_AT_ONCE = 64 * 2**20
 
 
 def note_former(accounts: list[Account], shards: list[Shard], redo: bool) -> None:
     """Into the first account's run folder."""
     files = [shard for shard in shards if not source_of(shard.path).grows]
+    names = {file_in_name(shard.name) for shard in files}
+    for mark in accounts[0].lists.former.glob(f"*/{_OF_ANOTHER_FILE}"):
+        if mark.parent.name in names and not redo:
+            shutil.rmtree(mark.parent)  # The user has let those pages stay, and so they do.
     for account in accounts:
         for file, entries in predecessors(account, files).items():
             folder = accounts[0].lists.former / file
@@ -116,7 +120,10 @@ def _gone(file: str, shards: list[Known], upkeep: Upkeep) -> _Gone:
     staying = IdSet(_staying(shards, failed, upkeep))
     ids, sources, notes, causes = b"", set[str](), list[Path](), set[str]()
     on_request = (folder / _ON_REQUEST).exists()
-    doubt = _damage(shards, former) or ("" if on_request else _novelty(shards, former, staying))
+    doubt = _damage(shards, former)
+    if not (doubt or on_request) and _is_another_file(shards, former, staying):
+        doubt = "it now has only other pages. To remove the earlier ones, add `redo` now"
+        (folder / _OF_ANOTHER_FILE).touch()
     for each in former:
         own = staying.taken_from(each.ids())
         narrowed = () if on_request else lost_documents(each.settings, shards[0].settings)
@@ -148,13 +155,11 @@ def _damage(shards: list[Known], former: list[_Former]) -> str:
     return "it now reads as damaged or cut off" if has_new_flaws or now > before else ""
 
 
-def _novelty(shards: list[Known], former: list[_Former], staying: IdSet) -> str:
+def _is_another_file(shards: list[Known], former: list[_Former], staying: IdSet) -> bool:
     """As where each day's crawl is copied to the same name."""
     has_pages = any(each.counts.indexed for each in shards)
-    if not (has_pages and _has_changed(shards, former)):
-        return ""
     is_related = any(staying.holds(each.ids()).any() for each in former)
-    return "" if is_related else "it now has only other pages. `redo` removes the earlier ones"
+    return has_pages and not is_related and _has_changed(shards, former)
 
 
 def _staying(shards: list[Known], failed: set[str], upkeep: Upkeep) -> Iterator[bytes]:
