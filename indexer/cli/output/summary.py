@@ -16,6 +16,7 @@ _REASONS: dict[str, str] = {
     Skip.NOT_A_WEB_ADDRESS: "DNS answers, crawl logs, rows without a URL",
     Skip.HTTP_STATUS: "error pages",
     Skip.MEDIA_TYPE: "images, scripts and the like",
+    Skip.REMOVED: "taken down; warcdex remove --list shows the rules",
     Skip.META_REFRESH: "pages that only send the browser on",
     Skip.RENDERED_TEXT: "used where a page's HTML is an empty shell",
     Skip.PDF_EXTRA_MISSING: "to read PDFs, pip install 'warcdex[pdf]'",
