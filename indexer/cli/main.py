@@ -24,6 +24,7 @@ from indexer.cli.commands import (
     postings,
     prepare,
     remove,
+    report,
     retry,
     search,
     serve,
@@ -63,6 +64,7 @@ app.command(cls=search.SearchCommand)(search.search)
 app.command(cls=ServerCommand)(captures.captures)
 app.command(cls=ServerCommand)(get.get)
 app.command(cls=ServerCommand)(serve.serve)
+app.command(cls=ServerCommand)(report.report)
 app.command(cls=SectionedCommand)(inspect.inspect)
 app.command(cls=SectionedCommand)(links.links)
 app.command(cls=ChatNoirCommand)(prepare.prepare)

@@ -123,6 +123,12 @@ class Query:
         return [one for one in named if isinstance(one, Entity)]
 
     @property
+    def collections(self) -> list[str]:
+        """Those that a page may be in."""
+        named = (one for group in self.filters for one in group)
+        return [one.name for one in named if isinstance(one, InCollection)]
+
+    @property
     def languages(self) -> set[str] | None:
         """The only ones that pass the filters, or None if any may."""
         groups = [

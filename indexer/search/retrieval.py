@@ -1,15 +1,18 @@
 """What each kind of server is asked for one query, and what it gives."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from indexer.extract.address import Address
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.order import Ranked
+from indexer.search.ranking.selection import Selection
 from indexer.search.request import SearchRequest
 from indexer.search.results import Ranks
+from indexer.search.times import Span
 
 STORED = (
     "warc_target_uri",
@@ -33,11 +36,11 @@ Facets = Mapping[str, Counter[str]]
 class Found:
     total: int
     ranked: Sequence[Ranked]
-    copies: Counter[str]
-    """The pages found with each `Ranked.copy_key`, if copies are collapsed."""
     facets: Facets
     ranks: Mapping[Ranked, Ranks] = field(default_factory=dict)
     """In a semantic or hybrid search."""
+    candidates: Sequence[Ranked] | None = None
+    """All that such a search has found, captures and copies included."""
 
     def commonest(self, facet: str) -> list[tuple[str, int]]:
         counts = sorted(self.facets.get(facet, {}).items(), key=lambda one: (-one[1], one[0]))
@@ -81,15 +84,24 @@ class Retrieval(Protocol):
     request: SearchRequest
 
     def by_keywords(self, depth: int) -> Found:
-        """The best, collapsed and counted as the request asks."""
+        """The first in the request's `Order`, counted as it asks, and not collapsed."""
 
-    def matching(self, depth: int) -> list[Ranked]:
-        """The best by keywords, copies included."""
+    def further(self, depth: int, among: Selection) -> list[Ranked]:
+        """Likewise, but uncounted. It may leave out those that follow one with the same URL."""
 
-    def nearest(self, vector: Sequence[float], depth: int) -> list[Ranked]:
+    def matching(self, depth: int, among: Selection) -> list[Ranked]:
+        """The best `by_score` of their keywords."""
+
+    def nearest(self, vector: Sequence[float], depth: int, among: Selection) -> list[Ranked]:
         """With cosines as their scores. Filters apply during the search, not after it."""
 
     def facets(self, pages: Sequence[Ranked]) -> Facets: ...
+
+    def copies(self, own_urls: Mapping[str, Collection[str]]) -> Counter[str]:
+        """How many pages match with each of these `copy_key`s, and have none of its URLs."""
+
+    def captures(self, urls: Collection[str], addresses: Collection[Address]) -> dict[str, Span]:
+        """By URL, whether they match or not: those with these URLs, or with these parts."""
 
     def contents(self, asked: Sequence[Wanted]) -> Contents:
         """With the factors of the priors, if the request asks for explanations."""

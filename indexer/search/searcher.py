@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from typing import Self
 
 from indexer.common.errors import QueryError, SetupError
@@ -12,11 +14,14 @@ from indexer.common.trec import Ranking, Topic
 from indexer.document.vectors import VectorSpace
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import CLAUSE_BUDGET, most_terms
-from indexer.search.ranking.fusion import FUSION_DEPTH, Candidates
-from indexer.search.ranking.order import Ranked, copy_keys
+from indexer.search.ranking.collapsing import FIRST_BATCH, Collapsing
+from indexer.search.ranking.fusion import FUSION_DEPTH, Candidates, with_enough_hits
+from indexer.search.ranking.order import Order, Ranked
 from indexer.search.ranking.profile import Profile
 from indexer.search.ranking.query_vectors import QueryVectors
-from indexer.search.request import SEMANTIC, SearchRequest
+from indexer.search.ranking.selection import Selection
+from indexer.search.report import Inventory, Report, report_on
+from indexer.search.request import RELEVANCE, SEMANTIC, SearchRequest
 from indexer.search.results import Results, ranking_of
 from indexer.search.retrieval import Found, Retrieval
 from indexer.search.showing.hits import fetch_hits
@@ -61,6 +66,14 @@ class Searcher(ABC):
     def _survey(self, mode: str) -> Survey:
         """Refuses what `_space` does."""
 
+    @abstractmethod
+    def _inventory(self) -> Inventory:
+        """Refuses an index that is missing or foreign."""
+
+    def report(self, top: int) -> Report:
+        """What the index holds, with so many of the commonest values in each table."""
+        return report_on(self._inventory(), top)
+
     def search(self, request: SearchRequest) -> Results:
         """One page of hits. A fault of the query or of an option is a `QueryError`."""
         typed = Query.parse(request.query)
@@ -72,14 +85,14 @@ class Searcher(ABC):
             typed = Query.parse(request.query, entity_operators=False)
         retrieval, end = survey.retrieval(typed.narrowed(request), request), request.window.stop
         # One hit more tells whether there is a next page.
-        found = self._find(retrieval, survey, depth=min(end + 1, MAX_DEPTH))
+        found = self._find(retrieval, survey, depth=min(end + 1, MAX_DEPTH) if end else 0)
         hits = fetch_hits(retrieval, found)
 
         def counted(wider: SearchRequest) -> Found:
             """Without one of the filters, so that its other values stay on offer."""
             if wider == request or not request.facets:
                 return found
-            return self._find(survey.retrieval(typed.narrowed(wider), wider), survey, depth=1)
+            return self._find(survey.retrieval(typed.narrowed(wider), wider), survey, depth=0)
 
         languages = counted(replace(request, lang=None)).commonest("languages")
         years = counted(replace(request, year=None)).facets.get("years", Counter())
@@ -114,6 +127,8 @@ class Searcher(ABC):
         """
         request = request.for_topics()
         _check_depth(request)
+        if request.sort != RELEVANCE:
+            raise QueryError("A run is ordered by its scores. Leave out `sort`.")
         for topic in topics:
             if most_terms(topic.text) > CLAUSE_BUDGET:
                 raise QueryError(f"Topic {topic.id} has over {CLAUSE_BUDGET} words. Shorten it.")
@@ -121,8 +136,8 @@ class Searcher(ABC):
         self._warn_of_gaps(Query().narrowed(request), survey)
         for topic in topics:
             retrieval = survey.retrieval(Query.of_topic(topic.text).narrowed(request), request)
-            if candidates := self._candidates(retrieval, survey.space):
-                ranking = _by_trec_id(list(candidates.ranked(collapse=False)))
+            if candidates := self._candidates(retrieval, survey.space, collapse=False):
+                ranking = _by_trec_id(list(candidates.ranked(Order(RELEVANCE), collapse=False)))
             else:
                 ranking = _distinct(retrieval, request.page_size)
             if survey.partial():
@@ -130,19 +145,34 @@ class Searcher(ABC):
             yield topic, ranking[request.window]
 
     def _find(self, retrieval: Retrieval, survey: Survey, depth: int) -> Found:
-        if candidates := self._candidates(retrieval, survey.space):
-            return _among(candidates, retrieval)
-        return retrieval.by_keywords(depth)
+        request, order = retrieval.request, Order(retrieval.request.sort)
+        if candidates := self._candidates(retrieval, survey.space, request.collapse):
+            ranks, pages = candidates.ranked(order, collapse=request.collapse), candidates.pages
+            facets = retrieval.facets(pages) if request.facets and pages else {}
+            return Found(len(pages), list(ranks), facets, ranks, pages)
+        if not (request.collapse and depth):
+            return retrieval.by_keywords(depth)
+        found = retrieval.by_keywords(FIRST_BATCH)
+        hits = Collapsing(retrieval.further, order).hits(found.ranked)
+        return replace(found, ranked=list(islice(hits, depth)))
 
-    def _candidates(self, retrieval: Retrieval, space: VectorSpace | None) -> Candidates | None:
+    def _candidates(
+        self, retrieval: Retrieval, space: VectorSpace | None, collapse: bool
+    ) -> Candidates | None:
         query, request = retrieval.query, retrieval.request
         # Filters alone have no meaning to be near to.
         if space is None or not query.wording:
             return None
         depth = max(request.page_size, FUSION_DEPTH)
         (vector,) = self._query_vectors.encode([query.wording], space)
-        nearest = retrieval.nearest(vector, depth)
-        return Candidates(nearest, None if request.mode == SEMANTIC else retrieval.matching(depth))
+
+        def top(best: Callable[[Selection], list[Ranked]]) -> list[Ranked]:
+            return with_enough_hits(best, depth) if collapse else best(Selection())
+
+        nearest = top(partial(retrieval.nearest, vector, depth))
+        if request.mode == SEMANTIC:
+            return Candidates(nearest)
+        return Candidates(nearest, top(partial(retrieval.matching, depth)))
 
     def _warn_of_gaps(self, query: Query, survey: Survey) -> None:
         if survey.partial():
@@ -152,6 +182,11 @@ class Searcher(ABC):
         if query.entities and not survey.profile.has_entities:
             logger.warning(
                 "No page in '%s' has entities. To filter by them, index with `enrich=entities`.",
+                self._name,
+            )
+        if query.collections and not survey.profile.has_collections:
+            logger.warning(
+                "No page in '%s' is in a collection. To put them in one, index with `collection`.",
                 self._name,
             )
         held, pages = survey.profile.with_vectors, survey.profile.languages.total()
@@ -187,19 +222,11 @@ def _check_depth(request: SearchRequest) -> None:
         )
 
 
-def _among(candidates: Candidates, retrieval: Retrieval) -> Found:
-    request, pages = retrieval.request, candidates.pages
-    ranks = candidates.ranked(collapse=request.collapse)
-    copies = Counter(copy_keys(pages) if request.collapse else ())
-    facets = retrieval.facets(pages) if request.facets and pages else {}
-    return Found(len(pages), list(ranks), copies, facets, ranks)
-
-
 def _distinct(retrieval: Retrieval, size: int) -> Ranking:
     """Pages can share a TREC id, so it may take more hits than `size`."""
     depth = size
     while True:
-        found = retrieval.matching(depth)
+        found = retrieval.matching(depth, Selection())
         scores = _by_trec_id(found)
         if len(scores) >= size or len(found) < depth or depth == MAX_DEPTH:
             return scores

@@ -25,6 +25,9 @@ class Span:
         written = [f"{_moment(one).isoformat(timespec='seconds')[:19]}Z" for one in times]
         return cls(captures, min(written, default=None), max(written, default=None))
 
+    def __bool__(self) -> bool:
+        return self.captures > 0
+
     def __add__(self, other: "Span") -> "Span":
         ends = list(filter(None, (self.first, self.last, other.first, other.last)))
         captures = self.captures + other.captures

@@ -16,6 +16,7 @@ SERVERS = [
     pytest.param("opensearch", marks=pytest.mark.node),
     pytest.param("elasticsearch", marks=pytest.mark.elasticsearch),
     pytest.param("solr", marks=pytest.mark.solr),
+    pytest.param("solr-unsharded", marks=pytest.mark.solr),
 ]
 
 
@@ -34,9 +35,10 @@ def capture(name, url, day, body, lang="en", **fields):
 @contextmanager
 def holding(request, documents):
     """Gives the keywords that name the index on the server `request.param`."""
-    if request.param == "solr":
+    if request.param.startswith("solr"):
+        shards = 2 if request.param == "solr" else 1
         url, name = request.getfixturevalue("solr"), collection_name()
-        assert load_solr(url, name, documents, vectors=COMPASS, index_shards=2).failures == []
+        assert load_solr(url, name, documents, vectors=COMPASS, index_shards=shards).failures == []
         yield {"solr": url, "index": name}
         delete_collection(url, name)
     elif request.param == "elasticsearch":

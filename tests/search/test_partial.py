@@ -42,6 +42,8 @@ def assert_partial(searcher):
         with pytest.raises(SetupError, match="topic 1 may lack hits"):
             next(searcher.rank_topics(TOPICS, SearchRequest(mode=mode)))
     assert searcher.search(SearchRequest("absent")).partial is True
+    with pytest.raises(SetupError, match="cannot be counted"):
+        searcher.report(10)
 
 
 def test_results_are_partial_for_as_long_as_an_index_shard_is_missing(url):

@@ -95,7 +95,8 @@ def search(
     """Search an index, in all its languages.
 
     A query may have "a phrase", -word, site:example.org, lang:de, after:2019, before:2021-06,
-    date:2019..2020 and person:"Ada Lovelace". Put such quotes inside the shell's: '"hard disk"'.
+    date:2019..2020, type:pdf, collection:NAME and person:"Ada Lovelace". Put such quotes inside the
+    shell's: '"hard disk"'.
     """
 
     def opened() -> "Searcher":

@@ -20,6 +20,7 @@ EXAMPLES = {
         "warcdex get example.org/about --index crawl --at 2024",
         "warcdex get example.org/about --format warc --output about.warc.gz --archives /mnt/crawl",
     ),
+    "report": ("warcdex report", "warcdex report --es node1 --index crawl --top 100 --json"),
     "inspect": ("warcdex inspect crawl/",),
     "links": ("warcdex links crawl/ --to signals/",),
     "prepare": ("warcdex prepare crawl/ --es node1 --index crawl --spamranks spam.gz",),

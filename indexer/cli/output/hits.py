@@ -38,7 +38,7 @@ def show_results(results: Results, output: str, request: SearchRequest) -> None:
         console = Console(soft_wrap=True)
         for rank, hit in enumerate(results.hits, start=first_rank):
             _show_hit(console, rank, hit)
-        console.print(Text(_summary(results, request.page, first_rank, request.mode)))
+        console.print(Text(_summary(results, request)))
         if results.partial:
             console.print(Text(_PARTIAL, "bold"))
 
@@ -74,6 +74,8 @@ def _show_hit(console: Console, rank: int, hit: Hit) -> None:
             indent, (_one_line(hit.url or hit.trec_id or hit.uuid), "green"), (copies, "dim")
         )
     )
+    if when := _when(hit):
+        console.print(Text.assemble(indent, (when, "dim")))
     snippet = Text(printable(hit.snippet))
     for start, end in reversed(hit.highlights):
         if console.is_terminal:
@@ -85,6 +87,17 @@ def _show_hit(console: Console, rank: int, hit: Hit) -> None:
     if hit.explanation:
         console.print(Text.assemble(indent, (_explained(hit), "dim")))
     console.print()
+
+
+def _when(hit: Hit) -> str:
+    own, first, last = (
+        _one_line((one or "").partition("T")[0])
+        for one in (hit.date, hit.first_capture, hit.last_capture)
+    )
+    if hit.captures in (None, 1):
+        return own
+    span = "" if not first else f" on {first}" if first == last else f" from {first} to {last}"
+    return f"{own or 'Undated'}, one of {hit.captures:,} captures{span}"
 
 
 def _explained(hit: Hit) -> str:
@@ -103,16 +116,19 @@ def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def _summary(results: Results, page: int, first_rank: int, mode: str) -> str:
+def _summary(results: Results, request: SearchRequest) -> str:
+    page, first_rank = request.page, request.window.start + 1
     if not results.total:
         return "No page matches."
-    kind = {SEMANTIC: "nearest", HYBRID: "best"}.get(mode, "matching")
+    kind = {SEMANTIC: "nearest", HYBRID: "best"}.get(request.mode, "matching")
     pages = f"1 {kind} page" if results.total == 1 else f"{results.total:,} {kind} pages"
     if not results.hits:
         return f"{pages}." if page == 1 else f"{pages}, but the hits end before --page {page}."
     copies = sum(hit.copies for hit in results.hits)
     if len(results.hits) + copies == results.total:
         return f"{pages}, with copies shown once." if copies else f"{pages}."
+    if page == 1 and len(results.hits) < request.page_size and request.collapse:
+        return f"{pages}, with captures and copies shown once."
     last_rank = first_rank + len(results.hits) - 1
     shown = f"Hits {first_rank} to {last_rank}" if last_rank > first_rank else f"Hit {last_rank}"
     return f"{shown} of {pages}." + (f" --page {page + 1} has more." if results.has_next else "")

@@ -11,6 +11,8 @@ from indexer.search.results import Hit
 
 @dataclass(frozen=True, kw_only=True)
 class _Hit(Hit):
+    captures: None = None  # type: ignore[assignment]
+    """This index does not count them."""
     id: str
     source_file: str
     source_offset: int

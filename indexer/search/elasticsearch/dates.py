@@ -19,6 +19,7 @@ DATED_BY: Mapping[str | None, Clause] = {
 """The pages that have their time in each field, and those that have none."""
 _FIELDS = list(filter(None, DATED_BY))
 
+TIMES = [{"field": name, "format": "epoch_millis"} for name in _FIELDS]
 YEARS = {
     f"years_{name}": {
         "filter": DATED_BY[name],

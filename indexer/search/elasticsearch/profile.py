@@ -1,5 +1,6 @@
 """The profile of an index on Elasticsearch or OpenSearch."""
 
+from indexer.search.elasticsearch.dates import DATED_BY
 from indexer.search.elasticsearch.exchange import Exchange, Request, buckets
 from indexer.search.ranking.priors import SAMPLE_SIZE, priors_of
 from indexer.search.ranking.profile import Profile
@@ -10,7 +11,8 @@ _COUNTS = {
     "lang": BY_LANGUAGE,
     "page_rank": {"stats": {"field": "page_rank"}},
     "spam_rank": {"value_count": {"field": "spam_rank"}},
-    "unhashed": {"filter": {"bool": {"must_not": {"exists": {"field": "content_hash"}}}}},
+    "unaddressed": {"filter": {"bool": {"must_not": {"exists": {"field": "warc_target_uri"}}}}},
+    **{f"by_{name}": {"filter": pages} for name, pages in DATED_BY.items()},
     "grouped": {"filter": {"exists": {"field": "duplicate_group"}}},
     "collected": {"filter": {"exists": {"field": "collection"}}},
     "entities": {"filter": {"exists": {"field": "entities.type"}}},
@@ -40,7 +42,8 @@ def profile_of(exchange: Exchange, vectors: VectorField | None) -> Profile:
     return Profile(
         languages=buckets([counts], "lang"),
         priors=priors_of(sample, ends, bool(found["spam_rank"]["value"])),
-        has_unhashed=bool(found["unhashed"]["doc_count"]),
+        time_fields=[name for name in DATED_BY if found[f"by_{name}"]["doc_count"]] or [None],
+        has_unaddressed=bool(found["unaddressed"]["doc_count"]),
         has_groups=bool(found["grouped"]["doc_count"]),
         has_collections=bool(found["collected"]["doc_count"]),
         has_entities=bool(found["entities"]["doc_count"]),

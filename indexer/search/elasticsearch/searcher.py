@@ -8,6 +8,7 @@ from typing import Any
 from indexer.common.errors import QueryError, SetupError
 from indexer.document.vectors import VectorSpace
 from indexer.search.elasticsearch.exchange import Exchange, hits_in
+from indexer.search.elasticsearch.inventory import ElasticsearchInventory
 from indexer.search.elasticsearch.profile import profile_of
 from indexer.search.elasticsearch.retrieval import ElasticsearchRetrieval
 from indexer.search.request import KEYWORD, MODES, SEMANTIC
@@ -63,6 +64,11 @@ class ElasticsearchSearcher(Searcher):
 
     def _space(self, mode: str) -> VectorSpace | None:
         return field.space if (field := self._vectors(mode)) else None
+
+    def _inventory(self) -> ElasticsearchInventory:
+        exchange = self._exchange()
+        exchange.mappings()
+        return ElasticsearchInventory(exchange, self._name)
 
     def _survey(self, mode: str) -> Survey:
         field, exchange = self._vectors(mode), self._exchange()

@@ -2,6 +2,11 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from math import inf
+from typing import Any
+
+from indexer.common.web_addresses import address_key
+from indexer.search.request import NEWEST, OLDEST
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,8 @@ class Ranked:
     content_hash: str | None
     duplicate_group: str | None
     trec_id: str | None
+    time: int | None = None
+    """Of the capture, in milliseconds."""
 
     @property
     def copy_key(self) -> str | None:
@@ -25,25 +32,48 @@ class Ranked:
         """The indexes behind an alias or a pattern may have ids in common."""
         return self.index, self.uuid
 
+    @property
+    def address(self) -> Hashable:
+        """What its other captures share. A page without a URL has none."""
+        return address_key(self.url) if self.url else self.page
 
-def in_order(pages: Iterable[Ranked], *, collapse: bool = False) -> list[Ranked]:
+
+@dataclass(frozen=True)
+class Order:
+    """Of a search's hits. Each server is asked for the same one."""
+
+    sort: str
+
+    def when(self, one: Ranked) -> float:
+        """Lower for an earlier place. The undated come last, however the hits are sorted."""
+        if one.time is None:
+            return inf
+        return one.time if self.sort == OLDEST else -one.time
+
+    def merit(self, one: Ranked) -> tuple[float, ...]:
+        """Pages with equal merit are ordered by URL."""
+        return (self.when(one), -one.score) if self.is_by_date else (-one.score,)
+
+    def among_captures(self, one: Ranked) -> tuple[Any, ...]:
+        """The lowest stands for its address."""
+        return self.merit(one), self.when(one), one.url, one.uuid
+
+    def of(self, pages: Iterable[Ranked]) -> list[Ranked]:
+        return sorted(
+            pages, key=lambda one: (self.merit(one), not one.url, one.url, self.when(one), one.uuid)
+        )
+
+    @property
+    def is_by_date(self) -> bool:
+        return self.sort in (NEWEST, OLDEST)
+
+
+def by_score(pages: Iterable[Ranked]) -> list[Ranked]:
+    """For runs and for fusion, which know no dates."""
     # The server's order, in which a missing address comes last.
-    found = sorted(pages, key=lambda one: (-one.score, not one.url, one.url, one.uuid))
-    return list(firsts(found, collapse=True).values()) if collapse else found
-
-
-def firsts(pages: Iterable[Ranked], *, collapse: bool) -> dict[Hashable, Ranked]:
-    """Each page once. Collapsed, the first of its copies stands for them all."""
-    found: dict[Hashable, Ranked] = {}
-    for one in pages:
-        found.setdefault((collapse and one.copy_key) or one.page, one)
-    return found
+    return sorted(pages, key=lambda one: (-one.score, not one.url, one.url, one.uuid))
 
 
 def by_cosine(pages: Iterable[Ranked], depth: int) -> list[Ranked]:
     """The best, with cosines in place of the scores that servers give to near vectors."""
-    return [replace(one, score=round(2 * one.score - 1, 7)) for one in in_order(pages)[:depth]]
-
-
-def copy_keys(pages: Iterable[Ranked]) -> list[str]:
-    return [one.copy_key for one in pages if one.copy_key]
+    return [replace(one, score=round(2 * one.score - 1, 7)) for one in by_score(pages)[:depth]]

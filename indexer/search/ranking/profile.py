@@ -18,8 +18,10 @@ class Profile:
     has_entities: bool
     with_vectors: int
     """The pages that have one. It need not be counted for a search by keywords."""
-    has_unhashed: bool = False
-    """Whether a page lacks a hash of its content. Solr need not know."""
+    time_fields: Sequence[str | None] = (None,)
+    """Those in which pages have the time of their capture. None stands for the undated."""
+    has_unaddressed: bool = False
+    """Whether a page lacks a URL."""
     has_groups: bool = False
     """Whether a page has a `duplicate_group`. An index of an earlier release lacks the field."""
     has_collections: bool = False

@@ -13,6 +13,7 @@ from indexer.search.ranking.order import Ranked
 from indexer.search.results import Explanation, Hit
 from indexer.search.retrieval import Content, Found, Retrieval, Wanted
 from indexer.search.showing.long_texts import LONGEST_ANALYSED, marked_roughly
+from indexer.search.showing.others import Others, others_of
 from indexer.search.showing.snippets import Snippet, line_snippet, main_snippet, marked_by_server
 from indexer.search.spellings import plain, with_joined_as_phrases
 from indexer.servers.analysis import UNSPACED_LANGUAGES
@@ -28,12 +29,13 @@ def fetch_hits(retrieval: Retrieval, found: Found) -> list[Hit]:
     """Those on the page that the request asks for."""
     shown, explain = found.ranked[retrieval.request.window], retrieval.request.explain
     hits: dict[Ranked, Hit] = {}
+    others = others_of(shown, retrieval, found)
     for start in range(0, len(shown), _PAGES_AT_ONCE):
         unexplained = []
         for one, content, body in _with_bodies(retrieval, shown[start : start + _PAGES_AT_ONCE]):
             description = _marked(content, _DESCRIPTION, one)
             snippet = main_snippet([body, description], content.plain.get(_TITLE, ""))
-            hits[one] = _hit(one, content, snippet, found, explain)
+            hits[one] = _hit(one, content, snippet, others[one], found, explain)
             if not (hits[one].highlights or any(content.highlighted.get(_TITLE, ()))):
                 unexplained.append(one)
         for one, full_body in _matching_full_bodies(retrieval, unexplained):
@@ -116,7 +118,9 @@ def _marked(content: Content, name: str, page: Ranked) -> str:
     return marked_by_server(content.plain.get(name, ""), by_letters, by_dictionary)
 
 
-def _hit(ranked: Ranked, content: Content, snippet: Snippet, found: Found, explain: bool) -> Hit:
+def _hit(
+    ranked: Ranked, content: Content, snippet: Snippet, others: Others, found: Found, explain: bool
+) -> Hit:
     stored, title = content.stored, content.plain.get(_TITLE, "")
     page_rank, spam_rank = (content.factors.get(name, 1.0) for name in ("page_rank", "spam_rank"))
     factors = Explanation(ranked.score / page_rank / spam_rank, page_rank, spam_rank)
@@ -133,8 +137,11 @@ def _hit(ranked: Ranked, content: Content, snippet: Snippet, found: Found, expla
         trec_id=ranked.trec_id,
         page_rank=stored.get("page_rank"),
         spam_rank=stored.get("spam_rank"),
-        copies=max(found.copies[ranked.copy_key or ""] - 1, 0),
+        copies=others.copies,
         explanation=found.ranks.get(ranked, factors) if explain else None,
+        captures=others.captures.captures,
+        first_capture=others.captures.first,
+        last_capture=others.captures.last,
         content_type=stored.get("content_type"),
         collection=stored.get("collection"),
     )

@@ -12,11 +12,15 @@ class Exchange:
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
         self.partial = False
+        self.is_sharded = True
+        """Until an answer shows otherwise."""
 
     def select(self, parameters: Parameters) -> Any:
         # Like the other servers, Solr then answers from the index shards that it has.
         answer = self.collection.select({**parameters, "shards.tolerant": "true"})
         self.partial = self.partial or bool(answer["responseHeader"].get("partialResults"))
+        if "shards.info" in parameters:
+            self.is_sharded = len(answer.get("shards.info", ())) > 1
         return answer
 
     def declared(self, *fields: str) -> set[str]:

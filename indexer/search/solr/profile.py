@@ -8,6 +8,7 @@ import orjson
 
 from indexer.search.ranking.priors import SAMPLE_SIZE, priors_of
 from indexer.search.ranking.profile import Profile
+from indexer.search.solr.dates import DATED_BY
 from indexer.search.solr.exchange import Exchange
 from indexer.servers.solr.fields import ENTITY_KEYS
 from indexer.servers.solr.schema import GROUP
@@ -19,15 +20,17 @@ _FACETS = {
     "greatest": "max(page_rank)",
     **{
         name: {"type": "query", "q": f"{name}:*"}
-        for name in ("spam_rank", "embedding_model", ENTITY_KEYS)
+        for name in ("spam_rank", "embedding_model", ENTITY_KEYS, "warc_target_uri")
     },
+    **{f"by_{name}": {"type": "query", "q": pages} for name, pages in DATED_BY.items()},
 }
 
 
 def profile_of(exchange: Exchange, takes_groups: bool) -> Profile:
     later = [*[GROUP] * takes_groups, *exchange.declared("collection")]
     asked = _FACETS | {name: {"type": "query", "q": f"{name}:*"} for name in later}
-    found = exchange.select({"q": "*:*", "rows": 0, "json.facet": orjson.dumps(asked)})
+    counting = {"q": "*:*", "rows": 0, "json.facet": orjson.dumps(asked), "shards.info": "true"}
+    found = exchange.select(counting)
     facets = found.get("facets", {})
 
     def count(name: str) -> int:
@@ -37,6 +40,8 @@ def profile_of(exchange: Exchange, takes_groups: bool) -> Profile:
     return Profile(
         languages=buckets(facets, "lang"),
         priors=priors_of(_page_ranks(exchange) if ends else (), ends, bool(count("spam_rank"))),
+        time_fields=[name for name in DATED_BY if count(f"by_{name}")] or [None],
+        has_unaddressed=count("warc_target_uri") < facets.get("count", 0),
         has_groups=bool(count(GROUP)),
         has_collections=bool(count("collection")),
         has_entities=bool(count(ENTITY_KEYS)),

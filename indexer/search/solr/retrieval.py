@@ -1,37 +1,43 @@
 """One query's requests to Solr."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import orjson
 
+from indexer.extract.address import Address
 from indexer.search.query import Query
 from indexer.search.ranking.clauses import EVERY_PAGE
 from indexer.search.ranking.language_weights import counted_words, weigh_languages
 from indexer.search.ranking.matching import matches, passing
-from indexer.search.ranking.order import Ranked, by_cosine, copy_keys, in_order
+from indexer.search.ranking.order import Order, Ranked, by_cosine, by_score
 from indexer.search.ranking.profile import Profile
-from indexer.search.request import SearchRequest
+from indexer.search.ranking.selection import Selection
+from indexer.search.request import OLDEST, SearchRequest
 from indexer.search.retrieval import VALUES_ASKED, Contents, Facets, Found, Wanted
 from indexer.search.solr import syntax
 from indexer.search.solr.contents import fetch_contents
-from indexer.search.solr.dates import SPAN, span_in, year_facets, years_in
+from indexer.search.solr.dates import DATED_BY, SPAN, TIME_FIELDS, span_in, year_facets, years_in
 from indexer.search.solr.exchange import Exchange
 from indexer.search.solr.filters import filter_queries
+from indexer.search.solr.others import HASH, URL, count_captures, count_copies, selected
 from indexer.search.solr.priors import factor
 from indexer.search.solr.profile import BY_LANGUAGE, buckets
 from indexer.search.solr.translation import Translator
+from indexer.search.times import Span, milliseconds
 from indexer.servers.solr.fields import ENTITY_NAMES
 from indexer.servers.solr.schema import EMBEDDING, GROUP, HOST
 from indexer.servers.solr.server import Parameters
 
-_HASH = "content_hash"
 # Equal scores need an order too, or a hit could be on two pages of results.
-_ORDER = "score desc,warc_target_uri asc,uuid asc"
-_RANKED = {"sort": _ORDER, "fl": f"score,uuid,warc_target_uri,warc_trec_id,lang,{_HASH},{GROUP}"}
-_GROUP_OR_HASH = {GROUP: [f"{GROUP}:*"], _HASH: [f"-{GROUP}:*"]}
+_SCORE, _URL, _UUID = "score desc", f"{URL} asc", "uuid asc"
+# Solr reads no stored text if it can take all of these from its columns.
+_RANKED = ",".join(
+    (f"url:field({URL}),trec_id:field(warc_trec_id),score,uuid,lang", HASH, GROUP, *TIME_FIELDS)
+)
+_ONE_FOR_A_URL = {"group": "true", "group.field": URL, "group.main": "true"}
 
 
 class SolrRetrieval:
@@ -49,39 +55,49 @@ class SolrRetrieval:
         self._translator = Translator(exchange.collection, list(self._pages), second_fields)
         # They go beside the clauses, as filter queries.
         self._filters = filter_queries(query, profile.has_collections)
-        self._has_collections = profile.has_collections
-        # The fields that copies share, each with the filters for the pages that go by it.
-        self._copies_by = _GROUP_OR_HASH if profile.has_groups else {_HASH: []}
+        self._profile, self._order = profile, Order(request.sort)
 
     def by_keywords(self, depth: int) -> Found:
-        ranked = self.matching(depth, collapse=self.request.collapse)
+        ranked = self._order.of(self._in_order(depth, []))[:depth] if depth else []
         wanted = self._facets() if self.request.facets else {}
-        if self.request.collapse and (keys := copy_keys(ranked[self.request.window])):
-            for field, filters in self._copies_by.items():
-                domain = {"filter": [syntax.among(field, keys), *filters]}
-                wanted[field] = {"type": "terms", "field": field, "limit": -1, "domain": domain}
         total, counts = self._count(self._matches, self._filters, wanted)
-        copies = sum((counts.get(field, Counter()) for field in self._copies_by), Counter[str]())
-        return Found(total, ranked, copies, counts)
+        return Found(total, ranked, counts)
 
-    def matching(self, depth: int, *, collapse: bool = False) -> list[Ranked]:
-        fields: Sequence[str | None] = list(self._copies_by) if collapse else [None]
-        found = (one for m in self._matches for by in fields for one in self._best(m, depth, by))
-        return in_order(found, collapse=collapse)[:depth]
+    def further(self, depth: int, among: Selection) -> list[Ranked]:
+        wanted = selected(among, self._profile.has_groups)
+        # While it groups, Solr scores by the statistics of each index shard alone.
+        if self._exchange.is_sharded:
+            return self._order.of(self._in_order(depth, wanted))[:depth]
+        found = list(self._in_order(depth, [*wanted, f"{URL}:*"], _ONE_FOR_A_URL))
+        # It would take them all for captures of one page.
+        if self._profile.has_unaddressed and not among.only_urls:
+            found += self._in_order(depth, [*wanted, f"-{URL}:*"])
+        return self._order.of(found)[:depth]
 
-    def nearest(self, vector: Sequence[float], depth: int) -> list[Ranked]:
+    def matching(self, depth: int, among: Selection) -> list[Ranked]:
+        return by_score(self._best(depth, selected(among, self._profile.has_groups), {}))[:depth]
+
+    def nearest(self, vector: Sequence[float], depth: int, among: Selection) -> list[Ranked]:
         near = f"{{!knn f={EMBEDDING} topK={depth}}}{orjson.dumps(vector).decode()}"
         allowed = map(self._translator.required, passing(self.query, self._pages, [EVERY_PAGE]))
+        filters = [*self._filters, *selected(among, self._profile.has_groups)]
         found = (
             ranked
             for one in allowed
-            for ranked in self._ranked({"q": near, "fq": [one, *self._filters], "rows": depth})
+            for ranked in self._ranked({"q": near, "fq": [one, *filters], "rows": depth})
         )
         return by_cosine(found, depth)
 
     def facets(self, pages: Sequence[Ranked]) -> Facets:
         these = syntax.among("uuid", [one.uuid for one in pages])
         return self._count([these], [], self._facets())[1]
+
+    def copies(self, own_urls: Mapping[str, Collection[str]]) -> Counter[str]:
+        has_groups = self._profile.has_groups
+        return count_copies(self._exchange, self._matches, self._filters, own_urls, has_groups)
+
+    def captures(self, urls: Collection[str], addresses: Collection[Address]) -> dict[str, Span]:
+        return count_captures(self._exchange, urls, addresses)
 
     def contents(self, asked: Sequence[Wanted]) -> Contents:
         factors = self._factors if self.request.explain else {}
@@ -101,7 +117,7 @@ class SolrRetrieval:
             "types": commonest | {"field": "content_type"},
             **(
                 {"collections": commonest | {"field": "collection"}}
-                if self._has_collections
+                if self._profile.has_collections
                 else {}
             ),
             **SPAN,
@@ -125,40 +141,43 @@ class SolrRetrieval:
         found = self._exchange.select(asked).get("facets", {})
         return [buckets(found.get(word, {}), "lang") for word in facets]
 
-    def _best(self, match: str, depth: int, collapse: str | None) -> list[Ranked]:
-        """`collapse` is the field to collapse by."""
-        factors, filters = ",".join(("1", *self._factors.values())), self._filters
-        if collapse:
-            collapsing = f"{{!collapse field={collapse} nullPolicy=expand sort='{_ORDER}'}}"
-            filters = [*filters, *self._copies_by[collapse], collapsing]
+    def _in_order(
+        self, depth: int, filters: list[str], more: Parameters | None = None
+    ) -> Iterator[Ranked]:
+        """Pages with their time in different fields, or without one, are asked for apart."""
+        fields = self._profile.time_fields
+        for field in fields:
+            when = [f"{field} {'asc' if self.request.sort == OLDEST else 'desc'}"] if field else []
+            sort = [*when, _SCORE, _URL] if self._order.is_by_date else [_SCORE, _URL, *when]
+            own = [DATED_BY[field]] if len(fields) > 1 else []
+            yield from self._best(
+                depth, filters + own, {"sort": ",".join([*sort, _UUID]), **(more or {})}
+            )
+
+    def _best(self, depth: int, filters: list[str], more: Parameters) -> Iterator[Ranked]:
         asked = {
             "q": "{!boost b=$factors v=$match}",
-            "factors": f"product({factors})",
-            "match": match,
-            "fq": filters,
+            "factors": f"product({','.join(('1', *self._factors.values()))})",
+            "fq": [*self._filters, *filters],
+            "rows": depth,
         }
-        rows = depth
-        while True:
-            found = self._ranked(asked | {"rows": rows})
-            # Each index shard collapses by itself, and so gives a copy of its own.
-            if not collapse or len(found) < rows or len(in_order(found, collapse=True)) >= depth:
-                return found
-            rows *= 2
+        for match in self._matches:
+            yield from self._ranked({**asked, "match": match, **more})
 
-    def _ranked(self, parameters: Parameters) -> list[Ranked]:
-        return [
-            Ranked(
+    def _ranked(self, parameters: Parameters) -> Iterator[Ranked]:
+        asked = {"sort": f"{_SCORE},{_URL},{_UUID}", "fl": _RANKED, **parameters}
+        for one in self._exchange.select(asked)["response"]["docs"]:
+            yield Ranked(
                 score=one["score"],
-                url=one.get("warc_target_uri", ""),
+                url=one.get("url", ""),
                 uuid=one["uuid"],
                 index=self._exchange.collection.name,
                 lang=one.get("lang", ""),
-                content_hash=one.get(_HASH),
+                content_hash=one.get(HASH),
                 duplicate_group=one.get(GROUP),
-                trec_id=one.get("warc_trec_id"),
+                trec_id=one.get("trec_id"),
+                time=next((milliseconds(one[name]) for name in TIME_FIELDS if name in one), None),
             )
-            for one in self._exchange.select({**parameters, **_RANKED})["response"]["docs"]
-        ]
 
     def _count(
         self, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]

@@ -6,6 +6,7 @@ from indexer.document.vectors import VectorSpace
 from indexer.search.request import KEYWORD
 from indexer.search.searcher import Searcher, Survey, without_vectors
 from indexer.search.solr.exchange import Exchange
+from indexer.search.solr.inventory import SolrInventory
 from indexer.search.solr.profile import profile_of
 from indexer.search.solr.retrieval import SolrRetrieval
 from indexer.servers.solr.collection import Collection
@@ -27,6 +28,10 @@ class SolrSearcher(Searcher):
         if mode != KEYWORD and not space:
             raise without_vectors("collection", self._name)
         return None if mode == KEYWORD else space
+
+    def _inventory(self) -> SolrInventory:
+        self._collection.existing()
+        return SolrInventory(Exchange(self._collection))
 
     def _survey(self, mode: str) -> Survey:
         stamp = self._collection.existing()

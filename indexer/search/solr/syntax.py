@@ -59,6 +59,11 @@ def unscored(query: str) -> str:
     return f"({query})^=0"
 
 
+def uncached(query: str) -> str:
+    """For a whole filter query that is used once, and would push others out of Solr's cache."""
+    return f"{{!lucene cache=false}}{query}"
+
+
 def among(field: str, values: Iterable[str]) -> str:
     """One clause, however many the values are."""
     return f"({{!terms f={field} separator='\\u0000' v='{literal(chr(0).join(values))}'}})"
