@@ -39,6 +39,7 @@ def test_json_has_plain_snippets(search):
         "uuid": page(0).uuid,
         "lang": "de",
         "copies": 0,
+        "captures": 1,
     }
     assert result == {"total": 1, "page": 1, "has_next": False, "partial": False, "hits": [hit]}
 

@@ -7,6 +7,8 @@ import pytest
 from indexer.common.web_addresses import registered_domain
 from indexer.document.field_style import FieldStyle
 from indexer.extract.address import split_address
+from indexer.search.api import open_searcher
+from indexer.search.request import SearchRequest
 from tests.node import unused_index
 from tests.pages import page
 from tests.solr import collection_name, delete_collection, load_solr
@@ -49,3 +51,21 @@ def holding(request, documents):
         with unused_index(url := request.getfixturevalue("local_url")) as name:
             load_vectors(url, name, documents, index_shards=2, style=FieldStyle.UNDERSCORE)
             yield {"es": url, "index": name}
+
+
+def searcher_of(place):
+    return open_searcher(place.get("es", ()), place.get("solr"), place["index"], None, None)
+
+
+def check_without_later_fields(place, documents):
+    """For what the first release has stored, which has no `domain` and no `collection`."""
+    with searcher_of(place) as searcher:
+        report = searcher.report(10)
+        commonest = report.domains.values[0]
+        found = searcher.search(
+            SearchRequest("-collection:x", domain=commonest.value, sort="oldest", facets=True)
+        )
+        assert searcher.search(SearchRequest("Page", collection="x")).total == 0
+    assert (report.documents, report.revisits, report.collections.none) == (documents, 0, documents)
+    assert (found.total, found.collections) == (commonest.count, [])
+    assert found.years == [(row.value, row.count) for row in report.years.values]

@@ -9,10 +9,9 @@ import pytest
 from indexer import search_index
 from indexer.common.errors import QueryError
 from indexer.common.trec import Topic
-from indexer.search.api import open_searcher
 from indexer.search.media_types import SHORT_NAMES
 from indexer.search.request import MODES, SearchRequest
-from tests.search.archive import SERVERS, capture, holding
+from tests.search.archive import SERVERS, capture, holding, searcher_of
 from tests.vectors import COMPASS, pointing, use_compass
 
 (DOCX,) = SHORT_NAMES["docx"]
@@ -211,10 +210,6 @@ def test_an_address_whose_best_capture_is_a_copy_has_no_hit(place):
 
 def test_an_address_too_long_for_the_server_is_still_shown_once(place):
     assert [hit.url for hit in search_index("lengthy", **place).hits] == [LONG[0].url]
-
-
-def searcher_of(place):
-    return open_searcher(place.get("es", ()), place.get("solr"), place["index"], None, None)
 
 
 def test_a_run_has_every_capture_and_no_other_order(place):

@@ -178,7 +178,7 @@ def test_a_missing_index_is_not_blamed_on_the_query(es_url, index_name):
 
 def test_indexes_with_the_same_ids_are_searched_together(es_url, index_name):
     for part in "ab":
-        load(es_url, f"{index_name}-{part}", [page(0, f"owl {part}", title=part)])
+        load(es_url, f"{index_name}-{part}", [page(0, f"owl {part}", title=part, url="")])
     with ElasticsearchSearcher(es_url, f"{index_name}-*") as searcher:
         assert sorted(hit.title for hit in searcher.search(SearchRequest("owl")).hits) == ["a", "b"]
     client_for(es_url).indices.delete(index=f"{index_name}-a,{index_name}-b")

@@ -8,6 +8,7 @@ from indexer import search_index
 from indexer.search.holdings.api import open_holdings
 from indexer.search.holdings.payloads import Places, read_payload
 from tests.pages import client_for, count, load, page, settings_of
+from tests.search.archive import check_without_later_fields
 from tests.stored.release import HERE, PAGES, progress
 from tests.vectors import page_at, use_compass
 
@@ -21,6 +22,7 @@ def titles(url, index, query, **options):
 @pytest.mark.parametrize("index", ["dot", "underscore", "urls"])
 def test_an_index_is_searched_resumed_and_takes_further_pages(release, url, index):
     assert titles(url, index, "Festplatte") == ["Page 5"]
+    check_without_later_fields({"es": url, "index": index}, len(PAGES))
     assert progress(release.again(index, release.further_archive())) == (3, 1, 1)
     assert (titles(url, index, "99"), count(url, index)) == (["Page 99"], len(PAGES) + 1)
     assert release.again(index, "--redo")["indexed"] == len(PAGES)
@@ -43,7 +45,7 @@ def test_an_index_of_wiki_pages_keeps_its_fields_and_takes_further_pages(release
 
 
 def test_an_index_without_the_field_for_groups_is_searched_beside_one_with_groups(url):
-    load(url, "grouped", [page(n, title="Page", duplicate_group="g") for n in range(3)])
+    load(url, "grouped", [page(name, title="Page", duplicate_group="g") for name in "abc"])
     client = client_for(url)
     client.indices.put_alias(index="grouped,failed", name="both")
     assert "duplicate_group" not in str(client.indices.get_mapping(index="failed"))

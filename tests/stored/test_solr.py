@@ -19,6 +19,7 @@ from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
 from indexer.sinks.upkeep import Signals, Wanted
 from tests.pages import page
+from tests.search.archive import check_without_later_fields
 from tests.servers.removal.stores import Store
 from tests.solr import (
     Solr,
@@ -61,6 +62,7 @@ def test_a_collection_is_searched_resumed_and_takes_further_pages(release, resto
     url, name = restored
     use_compass(monkeypatch)
     assert titles(url, name, "Festplatte") == ["Page 5"]
+    check_without_later_fields({"solr": url, "index": name}, len(PAGES) + 2)
     assert progress(release.again("solr", release.further_archive(), "--index", name)) == (4, 1, 1)
     assert ids_of(stored_documents(url, name)) == ["at-10", "at-80", *PAGES, FURTHER]
     assert titles(url, name, "north", mode="semantic") == ["at-10", "at-80"]
