@@ -2,23 +2,15 @@
 
 import re
 
-from indexer.document.capture import HTML, PDF, TEXT, XHTML
+from indexer.document.capture import HTML, OFFICE, PDF, TEXT, XHTML
 
-_OFFICE = "application/vnd.openxmlformats-officedocument"
-_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 _MEDIA_TYPE = re.compile(r"(?:application|text|image|audio|video|message|multipart)/[\w.+-]+")
 
 SHORT_NAMES = {
     "html": (HTML, XHTML),
     "pdf": (PDF,),
     "text": (TEXT,),
-    "docx": (f"{_OFFICE}.wordprocessingml.document",),
-    "xlsx": (f"{_OFFICE}.spreadsheetml.sheet",),
-    "pptx": (f"{_OFFICE}.presentationml.presentation",),
-    "odt": (f"{_OPEN_DOCUMENT}.text",),
-    "ods": (f"{_OPEN_DOCUMENT}.spreadsheet",),
-    "odp": (f"{_OPEN_DOCUMENT}.presentation",),
-    "rtf": ("application/rtf", "text/rtf"),
+    **{ending: (media_type,) for media_type, ending in OFFICE.items()},
 }
 _FILE_ENDINGS = {"htm": "html", "txt": "text"}
 

@@ -1,11 +1,9 @@
 """What an index holds, as tables for people."""
 
 from indexer.cli.output.console import printable
-from indexer.search.media_types import SHORT_NAMES
+from indexer.document.capture import OFFICE
 from indexer.search.report import Report, Table
 
-# Those of office documents are too long to read.
-_SHORT = {names[0]: short for short, names in SHORT_NAMES.items() if "/vnd." in names[0]}
 _COUNTED = "Documents"
 
 
@@ -20,7 +18,8 @@ def show_report(index: str, report: Report) -> None:
     _show_table("Year", report.years, report.documents)
     _show_table("Domain", report.domains, report.documents)
     _show_table("Language", report.languages, report.documents)
-    _show_table("Type", report.types, report.documents, _SHORT)
+    # The media types of office documents are too long to read.
+    _show_table("Type", report.types, report.documents, OFFICE)
     _show_table("Collection", report.collections, report.documents)
 
 
