@@ -35,7 +35,7 @@ def promises_page(content_type: str) -> bool:
     return declared_type(content_type) in _PAGE_TYPES
 
 
-def may_be_page(content_type: str) -> bool:
+def may_label_page(content_type: str) -> bool:
     """Where there is no body to look at."""
     declared = declared_type(content_type)
     return declared in (*_PAGE_TYPES, *_VAGUE_TYPES, *OFFICE, PDF) or declared.endswith("html")

@@ -17,7 +17,7 @@ from indexer.passes.captures.capture_list import CaptureList
 from indexer.passes.captures.rows import Kind, Revisit, WikiRow, original_keys, seconds_of
 from indexer.sources.captures import is_web_address, reason_by_status
 from indexer.sources.crawler_files import crawler_file
-from indexer.sources.media import may_be_page
+from indexer.sources.media import may_label_page
 from indexer.sources.record import Record
 from indexer.sources.revisits import bare_id, normal_digest, reference_of
 from indexer.sources.warc.http import HeadTooLarge, Response, header_of, parse_response
@@ -95,7 +95,7 @@ class Listing:
         if reason := self.selection.reason_against(own):
             return reason
         # Servers give wrong types, so its original is looked for in any case.
-        reason = Skip.ORIGINAL_MISSING if may_be_page(own.content_type) else Skip.MEDIA_TYPE
+        reason = Skip.ORIGINAL_MISSING if may_label_page(own.content_type) else Skip.MEDIA_TYPE
         if "html" not in own.content_type.lower():
             reason = crawler_file(own.url, b"") or reason
         dates = dates_of(own)
