@@ -6,6 +6,7 @@
 From conda-forge: consul, seaweedfs, solr.
 From Maven Central, with `mvn`, for Java 17 to 23: elasticsearch-8 (850 MB),
 elasticsearch-9 (950 MB), kafka.
+From PyPI: pywb.
 """
 
 import shutil
@@ -24,6 +25,13 @@ DOWNLOADER = Path(__file__).resolve().parent.parent / "indexer/servers/local_nod
 
 def from_conda(package: str, home: Path, work: Path) -> None:
     subprocess.run([sys.executable, "-P", DOWNLOADER, home, work, package], check=True)
+
+
+def from_pypi(requirement: str, home: Path, work: Path) -> None:
+    """Into an environment of its own, as it pins other versions of our libraries."""
+    subprocess.run([sys.executable, "-m", "venv", home], check=True)
+    install = [f"{home}/bin/python", "-m", "pip", "install", "--quiet", requirement]
+    subprocess.run(install, cwd=work, stdout=sys.stderr, check=True)
 
 
 def maven(work: Path, *arguments: str) -> None:
@@ -60,6 +68,7 @@ def jars(artifacts: str, home: Path, work: Path) -> None:
 
 SERVERS: dict[str, tuple[Callable[[str, Path, Path], None], str]] = {
     "consul": (from_conda, "consul"),
+    "pywb": (from_pypi, "pywb>=2.10,<3"),
     "seaweedfs": (from_conda, "seaweedfs>=4,<5"),
     "solr": (from_conda, "apache-solr>=10,<11"),
     # Elastic's own archives there have no language analyzers. These have them, and security too.

@@ -13,7 +13,7 @@ _MODULES = {
     "protobuf": ("google.protobuf",),
     "s3": ("s3fs",),
     "slurm": ("cryptography", "dask_jobqueue"),
-    "web": ("babel", "fastapi", "jinja2", "uvicorn"),
+    "web": ("babel", "fastapi", "jinja2", "tinycss2", "uvicorn"),
 }
 
 

@@ -2,6 +2,9 @@
 
 import time
 from contextlib import suppress
+from typing import Annotated
+
+import typer
 
 from indexer.cli.commands.search import QueryModelOption
 from indexer.cli.options.server_options import (
@@ -19,6 +22,23 @@ from indexer.search.request import KEYWORD, SEMANTIC, SearchRequest
 from indexer.servers.elasticsearch.security import Security
 from indexer.sinks.destination import DEFAULT_INDEX
 
+ArchivesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--archives",
+        metavar="DIR-OR-URL",
+        help="Show pages as they were, from the archives in this place. Repeatable.",
+    ),
+]
+ReplayOption = Annotated[
+    str | None,
+    typer.Option(
+        "--replay",
+        metavar="TEMPLATE",
+        help="Link captures to a replay tool, as in http://localhost:8080/coll/{timestamp}/{url}.",
+    ),
+]
+
 
 @with_security_flags
 def serve(
@@ -27,25 +47,32 @@ def serve(
     port: PortOption = 8000,
     es: EsOption = None,
     index: IndexOption = DEFAULT_INDEX,
+    archives: ArchivesOption = None,
+    replay: ReplayOption = None,
     embedding_model: QueryModelOption = None,
 ) -> None:
     """Serve a search page and a JSON API."""
     require_extra("web", "The search page")
     # Ctrl-C is how a server is meant to end.
     with stoppable(), suppress(Stopped):
-        from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
         from indexer.search.web.app import create_app
         from indexer.search.web.server import Listener
+        from indexer.search.web.site import open_site
 
         with (
             Listener(host, port) as listener,
-            ElasticsearchSearcher(es or (), index, security, embedding_model) as searcher,
+            open_site(
+                es or (),
+                index,
+                security,
+                embedding_model=embedding_model,
+                archives=archives or (),
+                replay=replay,
+            ) as site,
         ):
             # A wrong index or account shows here, and not first in a browser.
-            searcher.check(SearchRequest(mode=SEMANTIC if embedding_model else KEYWORD))
-            app = create_app(
-                searcher, public=listener.public, own_name=host, worded=with_flag_names
-            )
+            site.searcher.check(SearchRequest(mode=SEMANTIC if embedding_model else KEYWORD))
+            app = create_app(site, public=listener.public, own_name=host, worded=with_flag_names)
             if listener.public:
                 show_notice(
                     f"Warning: Anyone who can reach port {listener.port} of this machine can read "

@@ -14,7 +14,10 @@ EXAMPLES = {
         "warcdex search 'hard disk'",
         "warcdex search 'backup site:example.org' --es node1 --index crawl --json",
     ),
-    "serve": ("warcdex serve", "warcdex serve --es node1 --index crawl --port 8080"),
+    "serve": (
+        "warcdex serve --archives crawl/",
+        "warcdex serve --es node1 --index crawl --port 8080",
+    ),
     "captures": ("warcdex captures example.org/about --index crawl",),
     "get": (
         "warcdex get example.org/about --index crawl --at 2024",

@@ -1,20 +1,19 @@
 """The routes. docs/guides/serve.md lists them, and each is kept in all later releases."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
+from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from indexer.common.errors import WarcdexError
-from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
-from indexer.search.web.models import Document, Problem, Results
-from indexer.search.web.pages import SAFETY_HEADERS, render
-from indexer.search.web.parameters import PageParameters, SearchParameters
+from indexer.search.web.capture_routes import capture_routes
+from indexer.search.web.models import Capture, Captures, Document, Problem, Results
+from indexer.search.web.pages import SAFETY_HEADERS
+from indexer.search.web.parameters import CapturesParameters, PageParameters, SearchParameters
 from indexer.search.web.problems import explain_problems
+from indexer.search.web.site import Site
 from indexer.servers.elasticsearch.addresses import is_loopback
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -24,7 +23,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(
-    searcher: ElasticsearchSearcher,
+    site: Site,
     *,
     public: bool = False,
     own_name: str = "localhost",
@@ -43,8 +42,8 @@ def create_app(
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.include_router(_page_routes(searcher))
-    app.include_router(_api_routes(searcher))
+    for routes in (_search_routes, capture_routes, _api_routes):
+        app.include_router(routes(site))
     explain_problems(app, public=public, worded=worded)
 
     @app.middleware("http")
@@ -61,55 +60,49 @@ def create_app(
                 ),
                 400,
             )
-        response.headers.update(SAFETY_HEADERS)
+        # Crawled bytes come with a policy of their own.
+        for header, value in SAFETY_HEADERS.items():
+            response.headers.setdefault(header, value)
         return response
 
     return app
 
 
-def _page_routes(searcher: ElasticsearchSearcher) -> APIRouter:
+def _search_routes(site: Site) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-
-    def modes() -> Sequence[str]:
-        # The form is shown even while the server is away.
-        with suppress(WarcdexError):
-            return searcher.modes()
-        return ()
 
     @router.api_route("/", methods=["GET", "HEAD"])
     def search_page(asked: Annotated[PageParameters, Query()]) -> Response:
         if not asked.q.strip():
-            return render("home.html", asked=PageParameters(mode=asked.mode), modes=modes())
+            return site.page("home.html", asked=PageParameters(mode=asked.mode))
         request = asked.request(explain=True)
-        results, first = Results.of(searcher.search(request)), request.window.start + 1
-        return render("results.html", asked=asked, results=results, first=first, modes=modes())
-
-    @router.api_route("/documents/{uuid}", methods=["GET", "HEAD"])
-    def document_page(uuid: str) -> Response:
-        page = _document(searcher, uuid)
-        return render("document.html", asked=PageParameters(), page=page, modes=modes())
+        results, first = site.searcher.search(request), request.window.start + 1
+        return site.page(
+            "results.html", asked=asked, results=results, first=first, sort=request.sort
+        )
 
     return router
 
 
-def _api_routes(searcher: ElasticsearchSearcher) -> APIRouter:
+def _api_routes(site: Site) -> APIRouter:
     router = APIRouter(prefix="/api", responses=_PROBLEMS)
 
     @router.get("/search", operation_id="search")
     def search(asked: Annotated[SearchParameters, Query()]) -> Results:
-        """The best pages for a query, with counts by language, host and entity."""
-        return Results.of(searcher.search(asked.request()))
+        """The best pages for a query, with counts by year, language, host and more."""
+        return Results.of(site.searcher.search(asked.request()))
 
     @router.get("/documents/{uuid}", operation_id="document", response_model_exclude_unset=True)
     def document(uuid: str) -> Document:
         """What the index holds of one page."""
-        return _document(searcher, uuid)
+        return site.document(uuid)
+
+    @router.get("/captures", operation_id="captures")
+    def captures(asked: Annotated[CapturesParameters, Query()]) -> Captures:
+        """The captures of an address, oldest first."""
+        found = site.holdings.captures(asked.url)
+        shown = found[(asked.page - 1) * asked.size : asked.page * asked.size]
+        listed = [Capture.model_validate(one, from_attributes=True) for one in shown]
+        return Captures(total=len(found), captures=listed)
 
     return router
-
-
-def _document(searcher: ElasticsearchSearcher, uuid: str) -> Document:
-    stored = searcher.document(uuid)
-    if stored is None:
-        raise HTTPException(404, "The index has no page with this id. Search for the page instead.")
-    return Document.of(uuid, stored)

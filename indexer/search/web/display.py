@@ -8,9 +8,18 @@ from urllib.parse import quote
 
 from ada_url import URL
 from babel import Locale
+from babel.numbers import format_compact_decimal
+
+from indexer.document.capture import WIKITEXT, XHTML
+from indexer.search.media_types import SHORT_NAMES
 
 _LANGUAGE_NAMES = Locale("en").languages
 _LANGUAGE_CODE = re.compile("[a-z]{2,3}")
+_TYPE_NAMES = {
+    media_type: "Plain text" if name == "text" else name.upper()
+    for name, media_types in SHORT_NAMES.items()
+    for media_type in media_types
+} | {XHTML: "XHTML", WIKITEXT: "Wikitext"}
 _DIRECTION_SAMPLE = 1000
 # Right-to-left text borrows Latin names far more often than the other way round.
 _RIGHT_TO_LEFT_SHARE = 0.3
@@ -51,6 +60,15 @@ def language_name(lang: str) -> str:
     return "Unknown language" if lang == "unknown" else str(_LANGUAGE_NAMES.get(lang, lang))
 
 
+def type_name(media_type: str) -> str:
+    return _TYPE_NAMES.get(media_type) or shown_address(media_type)
+
+
+def moment(date: str | None) -> str:
+    """Of a date in ISO 8601."""
+    return re.sub(r"T([\d:]{8})(?:\.\d+)?Z", r" \1 UTC", date or "")
+
+
 def marked_parts(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
     """The text in pieces, each with whether it is a match."""
     done = 0
@@ -69,6 +87,11 @@ def paragraphs(text: str) -> list[str]:
 
 def counted(count: int, one: str, several: str) -> str:
     return f"{count:,} {one if count == 1 else several}"
+
+
+def brief(count: int) -> str:
+    """As in 12K."""
+    return format_compact_decimal(count, locale="en")
 
 
 def figure(value: float) -> str:

@@ -28,12 +28,17 @@ class Hit(BaseModel):
     score: float
     lang: str | None
     hostname: str | None
-    date: str | None = Field(description="In ISO 8601.")
+    date: str | None = Field(description="Of the capture, in ISO 8601.")
     trec_id: str | None
     page_rank: float | None
     spam_rank: int | float | None
     copies: int = Field(description="Further matching pages with the same content.")
     explanation: results.Explanation | results.Ranks | None
+    captures: int = Field(description="All of its address, whether they match or not.")
+    first_capture: str | None
+    last_capture: str | None
+    content_type: str | None
+    collection: str | None
 
 
 class Count(BaseModel):
@@ -41,28 +46,51 @@ class Count(BaseModel):
     count: int
 
 
+class YearCount(BaseModel):
+    value: int
+    count: int
+
+
 class Results(BaseModel):
-    total: int = Field(description="Matching pages, copies included.")
+    total: int = Field(description="Matching pages, with all their copies and captures.")
     hits: list[Hit]
     has_next: bool = Field(description="Whether the next page has hits.")
     partial: bool = Field(
         description="Whether part of the index did not answer, so that hits may be missing."
     )
-    languages: list[Count] = Field(description="The commonest among the matching pages.")
+    languages: list[Count] = Field(description="Of the pages that match apart from `lang`.")
     hosts: list[Count] = Field(description="The commonest among the matching pages.")
     entities: list[Count] = Field(description="The commonest among the matching pages.")
+    years: list[YearCount] = Field(description="Of those that match apart from `year`, ascending.")
+    types: list[Count] = Field(description="The commonest among the matching pages.")
+    collections: list[Count] = Field(description="The commonest among the matching pages.")
 
     @classmethod
     def of(cls, found: results.Results) -> Self:
-        return cls(
-            total=found.total,
-            hits=[Hit.model_validate(hit, from_attributes=True) for hit in found.hits],
-            has_next=found.has_next,
-            partial=found.partial,
-            languages=[Count(value=value, count=count) for value, count in found.languages],
-            hosts=[Count(value=value, count=count) for value, count in found.hosts],
-            entities=[Count(value=value, count=count) for value, count in found.entities],
-        )
+        counts = {
+            name: [{"value": value, "count": count} for value, count in getattr(found, name)]
+            for name in ("languages", "hosts", "entities", "years", "types", "collections")
+        }
+        return cls.model_validate(vars(found) | counts, from_attributes=True)
+
+
+class Capture(BaseModel):
+    """What the index lacks for this capture is empty."""
+
+    uuid: str
+    warc_date: str = Field(description="In ISO 8601.")
+    url: str = Field(description="As it was crawled. Check its scheme before linking to it.")
+    title: str = Field(description="Plain text.")
+    content_type: str
+    collection: str
+    revisit_of: str = Field(description="The capture that has its payload.")
+    payload_digest: str
+    content_hash: str = Field(description="Equal for captures with the same text.")
+
+
+class Captures(BaseModel):
+    total: int
+    captures: list[Capture] = Field(description="Oldest first.")
 
 
 class Document(BaseModel):
@@ -98,6 +126,10 @@ class Document(BaseModel):
     source_offset: int | None = None
     content_hash: str = ""
     embedding_model: str = ""
+    revisit_of: str = ""
+    payload_digest: str = ""
+    collection: str = ""
+    domain: str = ""
 
     def names_by_type(self) -> dict[str, list[str]]:
         stored: Any = (self.model_extra or {}).get("entities")

@@ -1,21 +1,34 @@
 """The options of a search, as parameters of the page and the API."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, BeforeValidator, Field, create_model
 
 from indexer.common.settings import Setting, settings_of
 from indexer.search.request import PAGE_SIZE, SearchRequest
 
 _OPTIONS = {one.alias or one.name: one for one in settings_of(SearchRequest)}
 # In the order of the page's links. The API has every option.
-_ON_THE_PAGE = ("lang", "host", "entity", "mode", "page")
+_ON_THE_PAGE = (
+    "year",
+    "lang",
+    "type",
+    "collection",
+    "domain",
+    "host",
+    "entity",
+    "mode",
+    "sort",
+    "page",
+)
 # Where the web takes less than the command and `search_index` do.
 _NARROWER: dict[str, dict[str, Any]] = {
     "host": {"max_length": 255},
+    "domain": {"max_length": 255},
     "size": {"type": int, "default": PAGE_SIZE, "le": 100},
     "min_spam_rank": {"type": int | None},
+    "year": {"type": Annotated[int | None, BeforeValidator(lambda sent: sent or None)]},
 }
 
 
@@ -58,3 +71,22 @@ class PageParameters(_extended(_Parameters, _ON_THE_PAGE)):  # type: ignore[misc
 
 class SearchParameters(_extended(PageParameters, _OPTIONS)):  # type: ignore[misc]
     q: str = Field(description="The query.")
+
+
+Address = Annotated[str, Field(pattern=r"\S", description="With or without its scheme.")]
+
+
+class ListParameters(PageParameters):
+    url: Address
+    start: int = Field(default=0, ge=0)
+
+
+class NearestParameters(BaseModel):
+    url: Address
+    at: str = ""
+
+
+class CapturesParameters(BaseModel):
+    url: Address
+    size: int = Field(default=1000, ge=0, le=10_000, description="Captures on a page.")
+    page: int = Field(default=1, ge=1, description="Which page of captures.")

@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborHTMLParser
 
-from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
 from indexer.search.web.app import create_app
 from indexer.search.web.server import Listener
+from indexer.search.web.site import open_site
 from tests.pages import client_for, load, page
 
 MARKUP = (
@@ -91,7 +91,11 @@ PAGES = [
 class Answer:
     status: int
     headers: http.client.HTTPMessage
-    text: str
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
 
     @property
     def json(self):
@@ -121,17 +125,17 @@ class Site:
             target = f"{path}?{urlencode(parameters)}" if parameters else path
             connection.request(method, target, headers=headers or {})
             response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read().decode())
+            return Answer(response.status, response.headers, response.read())
         finally:
             connection.close()
 
 
 @contextmanager
-def serving(es_url, index, **options):
+def serving(es_url, index, archives=(), replay=None, **options):
     with (
         Listener("127.0.0.1", 0) as listener,
-        ElasticsearchSearcher([es_url], index) as searcher,
-        listener.serving(create_app(searcher, **options)),
+        open_site([es_url], index, archives=list(map(str, archives)), replay=replay) as site,
+        listener.serving(create_app(site, **options)),
     ):
         yield Site(listener.port)
 

@@ -1,11 +1,9 @@
-"""The pages in Chromium: the one on the PATH, or the one that WARCDEX_TEST_CHROMIUM names."""
+"""The pages in Chromium."""
 
-import os
-import shutil
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.search.web.site import ARABIC, HEBREW, HOSTILE, LONG, MARKUP, RANKED, serving_all_pages
 
@@ -22,6 +20,9 @@ EVERY_KIND_OF_PAGE = (
     f"/?q={'w' * 900}",
     f"/?q=x&lang={'w' * 300}",
     "/missing",
+    f"/captures?url={RANKED.url}",
+    f"/nearest?url={'w' * 900}",
+    f"/captures/{LONG.uuid}?q=awkward",
     *(f"/documents/{page.uuid}" for page in (RANKED, LONG, HOSTILE, ARABIC)),
 )
 # WCAG's contrast ratio of each element with text, against the nearest background.
@@ -41,25 +42,6 @@ LOWEST_CONTRAST = """() => {
 def site(es_url):
     with serving_all_pages(es_url) as site:
         yield site
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("WARCDEX_TEST_CHROMIUM") or shutil.which("chromium")
-    if not program:
-        pytest.skip("chromium is not on the PATH")
-    # Playwright itself turns off updates and background requests. No name is looked up either.
-    flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-    flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@pytest.fixture
-def open_tab(browser, site):
-    yield lambda **options: browser.new_page(base_url=site.url, **options)
-    for context in browser.contexts:
-        context.close()
 
 
 def tab_to(tab, target):
@@ -113,6 +95,21 @@ def test_no_page_is_wider_than_the_screen(open_tab, width):
         assert not tab.eval_on_selector_all("h1, h2, .snippet, .text", cut_off), path
 
 
+@pytest.mark.parametrize("query", ["linux", "awkward"])
+def test_a_phone_shows_the_whole_name_of_each_filter(open_tab, query):
+    tab = open_tab(viewport=PHONE)
+    tab.goto(f"/?q={query}")
+    expect(tab.locator(".hit h2").first).to_be_in_viewport()
+    for fold in tab.locator(".filters summary").all():
+        fold.click()
+    names = tab.locator(".filter h2, .filter a:visible")
+    assert names.count() == tab.locator(".filter h2, .filter a").count() > 4
+    is_cut = """one => one.getBoundingClientRect().right > innerWidth
+        || [one, ...one.children].some(part => part.scrollWidth > part.clientWidth)"""
+    assert not names.evaluate_all(f"all => all.filter({is_cut}).map(one => one.innerText)")
+    assert len(tab.locator("#by-lang").evaluate("one => [...one.getClientRects()]")) == 1
+
+
 @pytest.mark.parametrize(("scheme", "paper"), [("light", "251, 250, 247"), ("dark", "21, 25, 27")])
 def test_text_is_legible_in_light_and_dark(open_tab, scheme, paper):
     tab = open_tab(color_scheme=scheme)
@@ -152,10 +149,10 @@ def test_the_policy_stops_a_script_that_got_into_a_page(open_tab):
     assert tab.title() == "warcdex"
 
 
-def test_a_hit_is_not_told_where_its_visitor_came_from(open_tab):
+def test_the_live_page_is_not_told_where_its_visitor_came_from(open_tab):
     tab = open_tab()
     tab.route(RANKED.url, lambda route: route.fulfill(body="The live page"))
     tab.goto("/?q=outlasts")
     with tab.expect_request(RANKED.url) as visit:
-        tab.get_by_role("link", name=RANKED.title).click()
+        tab.get_by_role("link", name="Live page").click()
     assert not visit.value.headers.get("referer")

@@ -11,6 +11,7 @@ from indexer.cli.commands.serve import serve
 from indexer.common.errors import SetupError
 from indexer.search.web.server import Listener
 from indexer.servers import local_node as node
+from tests.archives import documents_in, only_error
 from tests.pages import load
 from tests.search.web.site import RANKED, Site
 
@@ -39,7 +40,7 @@ def start():
 def test_it_prints_its_address_serves_and_ends_quietly(start, local_url, index_name, stop):
     load(local_url, index_name, [RANKED])
     process, site = start("--index", index_name)
-    assert site.get(q="tape").links(".hit h2 a") == [RANKED.url]
+    assert site.get(q="tape").links(".hit .live") == [RANKED.url]
     assert site.get(headers={"Host": "example.org"}).status == 400
     process.send_signal(stop)
     assert (*process.communicate(timeout=30), process.returncode) == ("", "", 0)
@@ -91,6 +92,30 @@ def test_ctrl_c_does_not_wait_for_a_stalled_search_server(start, start_node):
             assert (*process.communicate(timeout=30), process.returncode) == ("", "", 0)
     finally:
         os.kill(running.pid, signal.SIGCONT)
+
+
+def test_it_reads_the_archives_and_links_the_replay_that_it_is_given(
+    start, local_url, index_name, crawl
+):
+    (first, *_), _ = documents_in(crawl / "part-00.warc.gz")
+    load(local_url, index_name, [first])
+    flags = ["--archives", str(crawl), "--replay", "http://localhost:1/c/{timestamp}/{url}"]
+    _, site = start("--index", index_name, *flags)
+    assert site.get(f"/captures/{first.uuid}/page").texts("p") == [first.body]
+    assert site.get(q="page").links(".replay") == [
+        f"http://localhost:1/c/20240506070809/{first.url}"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--replay", "http://localhost/{url}"], "--replay must have {timestamp}"),
+        (["--archives", "no/such/folder"], "no/such/folder"),
+    ],
+)
+def test_a_wrong_template_or_folder_ends_the_command(warcdex, flags, cause):
+    assert cause in only_error(warcdex("serve", "--port", 0, *flags, timeout=60), 2)
 
 
 def test_a_port_in_use_is_one_sentence():

@@ -39,11 +39,13 @@ def test_each_example_of_the_syntax_is_more_than_words(site):
 def test_a_hit_shows_its_match_and_signals(site):
     answer = site.get(q="outlasts")
     assert answer.texts("h1") == ["1 matching page"]
-    assert answer.links(".hit h2 a") == [RANKED.url]
+    assert answer.links(".hit h2 a") == [f"/captures/{RANKED.uuid}?q=outlasts"]
+    assert answer.texts(".ways li") == ["Captured 2020-02-03", "Live page ↗"]
+    assert answer.links(".live") == [RANKED.url]
     assert answer.texts("mark") == ["outlasts"]
     assert "😀 A <b> tape outlasts a disk." in answer.texts(".snippet")[0]
-    signals = ["Stored text", "English", "2020-02-03", "Page rank -7.25", "Spam rank 0"]
-    assert answer.texts(".signals li")[:5] == signals
+    signals = ["Stored text", "English", "Page rank -7.25", "Spam rank 0"]
+    assert answer.texts(".signals li")[:4] == signals
     assert "× page rank factor" in answer.texts(".score details")[0]
 
 
@@ -65,6 +67,7 @@ def test_filters_have_counts_and_come_off_one_by_one(site):
     assert answer.texts(".filter a") == ["English 20", "German 3", "a.example 20", "b.example 3"]
     german = site.get(answer.links(".filter a")[1])
     assert (german.texts("h1"), len(german.all(".hit"))) == (["3 matching pages"], 3)
+    assert german.texts("[aria-labelledby=by-lang] a") == ["German 3", "English 20"]
     both = site.get(german.links("[aria-labelledby=by-host] a")[0])
     assert both.links(".chosen") == ["/?q=zebra&host=b.example", "/?q=zebra&lang=de"]
 
@@ -83,6 +86,10 @@ def test_copies_are_one_hit(site):
 
 def test_the_stored_page_has_paragraphs_anchors_and_facts(site):
     answer = site.get(*site.get(q="outlasts").links(".signals a"))
+    assert (answer.all("#q")[0].attributes["value"], answer.texts("mark")) == (
+        "outlasts",
+        ["outlasts"] * 2,
+    )
     assert answer.texts("article > .text h2") == ["Tapes"]
     assert answer.texts("article > .text p") == ["😀 A <b> tape outlasts a disk.", "Keep it cool."]
     assert answer.texts("details .text p")[0] == "Menu"
@@ -99,8 +106,16 @@ def test_a_huge_page_is_cut_and_links_to_all_of_it(site):
 
 def test_crawled_and_typed_markup_stays_text(site):
     hits, stored = site.get(q="awkward"), site.get(f"/documents/{HOSTILE.uuid}")
-    typed = [site.get(q=MARKUP, **more) for more in ({}, {"host": MARKUP}, {"lang": MARKUP})]
-    for answer in (hits, stored, *typed, site.get("/documents/" + quote(MARKUP))):
+    typed = [
+        site.get(q=MARKUP, **more)
+        for more in ({}, *({name: MARKUP} for name in ("host", "lang", "collection")))
+    ]
+    others = [site.get(path, url=MARKUP) for path in ("/captures", "/nearest")]
+    others += [
+        site.get(f"/captures/{HOSTILE.uuid}", q=MARKUP),
+        site.get("/captures", url=HOSTILE.url),
+    ]
+    for answer in (hits, stored, *typed, *others, site.get("/documents/" + quote(MARKUP))):
         assert not answer.all("script, img, i, [onerror]")
     assert MARKUP in hits.texts(".hit h2")
     assert stored.texts(".text p") == [HOSTILE.body]
@@ -126,6 +141,9 @@ def test_the_api_gives_hits_with_signals_and_counts(site):
         "partial": False,
         "languages": [{"value": "en", "count": 1}],
         "hosts": [{"value": "example.org", "count": 1}],
+        "years": [{"value": 2020, "count": 1}],
+        "types": [],
+        "collections": [],
     }
     assert [hit["snippet"][start:end] for start, end in hit["highlights"]] == ["outlasts"]
     assert (hit["uuid"], hit["page_rank"], hit["spam_rank"]) == (RANKED.uuid, -7.25, 0)
@@ -163,7 +181,7 @@ def test_a_document_without_an_address_shows_its_id(es_url, index_name):
 
 def test_the_description_names_what_the_api_gives(site):
     described = site.get("/openapi.json").json
-    assert list(described["paths"]) == ["/api/search", "/api/documents/{uuid}"]
+    assert list(described["paths"]) == ["/api/search", "/api/documents/{uuid}", "/api/captures"]
     assert list(described["paths"]["/api/search"]["get"]["responses"]) == ["200", "4XX", "503"]
     found, models = site.get("/api/search", q="outlasts").json, described["components"]["schemas"]
     assert models["Results"]["required"] == list(found)
@@ -176,6 +194,9 @@ def test_the_description_names_what_the_api_gives(site):
         ({"page": "two"}, "page"),
         ({"page": 0}, "page"),
         ({"page": 10**30}, "page"),
+        ({"year": "soon"}, "year"),
+        ({"sort": "up"}, "sort"),
+        ({"type": "picture"}, "media type"),
         ({"lang": "Deutsch"}, "language code"),
         ({"host": "h" * 300}, "host"),
         ({"host": "\0 *"}, "no host name"),
@@ -197,7 +218,7 @@ def test_the_api_refuses_what_it_cannot_take(site, query):
     assert site.get(f"/api/search?{query}").status == 400
 
 
-@pytest.mark.parametrize("query", ["q=%FF%00", "q=%22", "q=a&lang=&utm=1"])
+@pytest.mark.parametrize("query", ["q=%FF%00", "q=%22", "q=a&lang=&year=&type=&utm=1"])
 def test_odd_bytes_and_spare_parameters_do_no_harm(site, query):
     assert site.get(f"/?{query}").status == 200
 
