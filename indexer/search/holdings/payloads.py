@@ -45,8 +45,8 @@ def read_payload(holdings: Holdings, document: Document, places: Places) -> Payl
             errors.append(error)
     raise next(iter(errors), None) or RecordGoneError(
         f"The capture {document.uuid} is a revisit, whose payload is in the record of its "
-        f"original. '{holdings.name}' holds neither that ({document.revisit_of}) nor another "
-        "document with this payload, so only the text can be had."
+        f"original. '{holdings.name}' holds neither that nor another document with this payload, "
+        "so only the text can be had."
     )
 
 

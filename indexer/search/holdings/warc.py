@@ -122,10 +122,10 @@ def _equivalent(record: Record, block: bytes) -> _Entry:
 
 
 def _refer(revisit: _Entry, original: _Entry) -> None:
-    """Replay tools find the original by its digest and its address."""
+    """Replay tools find the original by its digest and its address, which wget leaves out."""
     revisit.restate(_PAYLOAD_DIGEST, original.get(_PAYLOAD_DIGEST))
     url, named = original.get(_TARGET).strip("<>"), revisit.get("WARC-Refers-To-Target-URI")
-    if address_key((named or revisit.get(_TARGET)).strip("<>")) != address_key(url):
+    if not named or address_key(named.strip("<>")) != address_key(url):
         revisit.restate("WARC-Refers-To-Target-URI", url)
         revisit.restate("WARC-Refers-To-Date", original.get("WARC-Date"))
 
