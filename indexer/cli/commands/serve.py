@@ -12,6 +12,7 @@ from indexer.cli.options.server_options import (
     HostOption,
     IndexOption,
     PortOption,
+    SolrOption,
     with_security_flags,
 )
 from indexer.cli.output.console import show_notice, with_flag_names
@@ -46,6 +47,7 @@ def serve(
     host: HostOption = "127.0.0.1",
     port: PortOption = 8000,
     es: EsOption = None,
+    solr: SolrOption = None,
     index: IndexOption = DEFAULT_INDEX,
     archives: ArchivesOption = None,
     replay: ReplayOption = None,
@@ -65,6 +67,7 @@ def serve(
                 es or (),
                 index,
                 security,
+                solr=solr,
                 embedding_model=embedding_model,
                 archives=archives or (),
                 replay=replay,

@@ -16,6 +16,7 @@ from indexer.search.web.history import History
 from indexer.search.web.models import Document
 from indexer.search.web.pages import render
 from indexer.search.web.replay import Replay
+from indexer.search.web.solr import ServedCollection
 from indexer.servers.elasticsearch.security import Security
 
 UNKNOWN_ID = "The index has no page with this id. Search for the page instead."
@@ -23,7 +24,7 @@ UNKNOWN_ID = "The index has no page with this id. Search for the page instead."
 
 @dataclass(frozen=True)
 class Site:
-    searcher: ElasticsearchSearcher
+    searcher: ElasticsearchSearcher | ServedCollection
     holdings: Holdings
     places: Places | None
     """Where records may be read. Without it, none is."""
@@ -56,6 +57,7 @@ def open_site(
     index: str,
     security: Security | None = None,
     *,
+    solr: str | None = None,
     embedding_model: str | None = None,
     archives: Sequence[str] = (),
     replay: str | None = None,
@@ -64,8 +66,11 @@ def open_site(
     replayed = None if replay is None else Replay(replay)
     places = Places(roots=tuple(archives), moved=tuple(archives))
     places.check()
-    with (
-        ElasticsearchSearcher(es, index, security, embedding_model) as searcher,
-        open_holdings(es, None, index, security) as holdings,
-    ):
-        yield Site(searcher, holdings, places if archives else None, replayed)
+    with open_holdings(es, solr, index, security) as holdings:
+        searcher = (
+            ElasticsearchSearcher(es, index, security, embedding_model)
+            if solr is None
+            else ServedCollection(solr, holdings, embedding_model)
+        )
+        with searcher:
+            yield Site(searcher, holdings, places if archives else None, replayed)

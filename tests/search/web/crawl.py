@@ -13,6 +13,7 @@ CHARTER = "http://www.example.org/about/charter?edition=a%20b"
 STAFF = "http://www.example.org/about/staff"
 RUSSIAN = "Старая страница о цапле, в кодировке прежних лет."
 REPORT = pdf("An annual report on storks")
+ELSEWHERE = "http://elsewhere.example"
 BUSY, BUSY_CAPTURES = "http://busy.example/", 1200
 
 
@@ -27,7 +28,7 @@ def _capture(name, url, date, body, content_type=HTML):
     return record(response(body, content_type), name=name, url=url, WARC_Date=f"{date}T12:00:00Z")
 
 
-def _write(folder, elsewhere):
+def write_captures(folder, elsewhere=ELSEWHERE):
     """Gives the documents by their names."""
     files = {
         "allowed/old.warc.gz": [
@@ -90,9 +91,9 @@ def _busy():
 
 
 @contextmanager
-def loaded_crawl(es_url, folder, elsewhere="http://elsewhere.example"):
+def loaded_crawl(es_url, folder, elsewhere=ELSEWHERE):
     """Gives the index and the documents by name. Only `allowed` in the folder is to be read."""
-    index, documents = f"test-{uuid.uuid4().hex[:12]}", _write(folder, elsewhere)
+    index, documents = f"test-{uuid.uuid4().hex[:12]}", write_captures(folder, elsewhere)
     load(es_url, index, [*documents.values(), *_busy()])
     yield index, documents
     client_for(es_url).indices.delete(index=index)

@@ -131,10 +131,16 @@ class Site:
 
 
 @contextmanager
-def serving(es_url, index, archives=(), replay=None, **options):
+def serving(es_url, index, archives=(), replay=None, solr=None, **options):
     with (
         Listener("127.0.0.1", 0) as listener,
-        open_site([es_url], index, archives=list(map(str, archives)), replay=replay) as site,
+        open_site(
+            [] if solr else [es_url],
+            index,
+            solr=solr,
+            archives=[*map(str, archives)],
+            replay=replay,
+        ) as site,
         listener.serving(create_app(site, **options)),
     ):
         yield Site(listener.port)

@@ -10,9 +10,8 @@ from indexer.search.web.matches import Marker
 from indexer.search.web.sandbox import allowed
 from indexer.search.web.sandbox.rewriting import MOST_CHARACTERS, preformatted, rewritten
 from indexer.search.web.sandbox.styles import MOST_PARSED, Styles
-from tests.search.web.crawl import restless_page
+from tests.search.web.crawl import ELSEWHERE, restless_page
 
-ELSEWHERE = "http://elsewhere.example"
 STRING = re.compile(r'"[^"\n]*"?')
 FETCHING = re.compile(r'@import|(?:rl|set)\((?:http|")')
 

@@ -1,0 +1,27 @@
+"""What the pages need of a Solr collection beside searches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from indexer.common.errors import QueryError
+from indexer.search.holdings.api import Holdings
+from indexer.search.request import KEYWORD, MODES, SEMANTIC
+from indexer.search.solr.searcher import SolrSearcher
+
+
+class ServedCollection(SolrSearcher):
+    def __init__(self, url: str, holdings: Holdings, embedding_model: str | None) -> None:
+        super().__init__(url, holdings.name, embedding_model)
+        self._holdings = holdings
+
+    def modes(self) -> Sequence[str]:
+        try:
+            self._space(SEMANTIC)
+        except QueryError:
+            return (KEYWORD,)
+        return MODES
+
+    def document(self, uuid: str) -> dict[str, Any] | None:
+        found = self._holdings.find(uuid)
+        # It also finds by address and by other ids, which these routes do not take.
+        return found.fields() if found and found.uuid == uuid else None
