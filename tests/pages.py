@@ -6,6 +6,7 @@ from indexer.document.fields import Kind
 from indexer.document.tally import Tally
 from indexer.servers.elasticsearch.connection import Server, connect
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
+from indexer.sinks.item import distinct_uuids
 
 
 def page(name, body="Some text.", lang="en", file="/crawl/a.warc.gz", **fields):
@@ -61,3 +62,7 @@ def count(url, index, query=None):
 
 def settings_of(url, index):
     return client_for(url).indices.get_settings(index=index)[index]["settings"]["index"]
+
+
+def count_missing(sink, ids):
+    return len(sink.upkeep.absent(distinct_uuids(ids)))

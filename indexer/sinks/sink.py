@@ -113,10 +113,6 @@ class CountingSink(Sink):
     @abstractmethod
     def count_by_source(self) -> dict[str, int]: ...
 
-    @abstractmethod
-    def count_missing(self, ids: bytes) -> int:
-        """How many distinct UUIDs, of 16 bytes each, it lacks."""
-
     @property
     def counter(self) -> Self:
         return self

@@ -11,13 +11,14 @@ from indexer import Drop, RunOptions, index_archives
 from indexer.common.errors import SetupError
 from indexer.run.operations.status import run_status
 from indexer.run.state.history import History
+from indexer.servers.elasticsearch.security import Security
 from tests import dumps
-from tests.archives import gzipped, page, record, response, summary_of
+from tests.archives import gzipped, html, page, record, response, summary_of
 from tests.interrupting import Hold, under_way
 from tests.revisits import SITE, capture, checked, ending, name_of, revisit, titles, write_months
 from tests.sinks.destinations import DESTINATIONS
 
-SERVERS = DESTINATIONS[:3]
+SERVERS = NODE, ELASTIC, _ = DESTINATIONS[:3]
 _TIMES = count(10**9, 10)
 
 
@@ -27,6 +28,8 @@ class Place:
         _, flag, url, _, name = destination.command
         self.named, self.scheduler = {flag.removeprefix("--"): url, "index": name}, scheduler
         self.run_dir = None
+        if url.startswith("https:"):  # The workers began before the variable was set.
+            self.named["security"] = Security(ca_file=os.environ["SSL_CERT_FILE"])
 
     def load(self, inputs, id_from="record", **settings):
         options = RunOptions(scheduler=self.scheduler, **settings)
@@ -49,8 +52,7 @@ def place(request, tmp_path, scheduler):
     return Place(request.param(request, tmp_path), scheduler)
 
 
-on_the_node = pytest.mark.parametrize("place", SERVERS[:1], indirect=True)
-without_solr = pytest.mark.parametrize("place", SERVERS[:2], indirect=True)
+on_the_node = pytest.mark.parametrize("place", [NODE], indirect=True)
 
 
 def rewrite(path, content):
@@ -118,9 +120,15 @@ def test_the_index_has_the_original_that_no_run_folder_knows(place, tmp_path, mo
     assert again["revisit_source"] == f"0+0@{first}" and place.load(second).records == 0
 
 
-@without_solr
-@pytest.mark.parametrize("order", [[slice(3)], [0, 1, 2], [2, 1, 0]], ids=str)
-def test_the_newest_capture_of_an_address_decides(place, tmp_path, order):
+@pytest.mark.parametrize(
+    ("place", "order"),
+    [
+        pytest.param(*server.values, order, marks=server.marks, id=f"{server.id}-{order}")
+        for server, order in [(NODE, [slice(3)]), (NODE, [0, 1, 2]), (ELASTIC, [2, 1, 0])]
+    ],
+    indirect=["place"],
+)
+def test_the_newest_capture_of_an_address_decides(place, tmp_path, warcdex, order):
     names = ("back", "gone", "erased", "moved", "returns", "down", "cookie", "again")
     months = write_months(
         tmp_path / "crawl",
@@ -143,6 +151,8 @@ def test_the_newest_capture_of_an_address_decides(place, tmp_path, order):
     assert place.load(months, id_from="url").shards_done == 0
     place.load(months[0], id_from="url", redo=True)
     assert titles(place.stored()) == kept
+    payload = warcdex("get", f"{SITE}/back", *place.command[1:], "--format", "raw")
+    assert payload.stdout == html(0).decode()
 
 
 def test_a_shard_takes_away_what_it_no_longer_gives(place, tmp_path):

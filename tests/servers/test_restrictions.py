@@ -11,7 +11,16 @@ from indexer.search.api import search_index
 from indexer.servers.elasticsearch.cluster_templates import flat_settings
 from indexer.servers.elasticsearch.installing import install_template
 from indexer.servers.elasticsearch.template import build_template
-from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
+from tests.pages import (
+    client_for,
+    count,
+    count_missing,
+    load,
+    page,
+    prepared_sink,
+    settings_of,
+    write_all,
+)
 from tests.proxy import proxy
 
 AWARENESS = "cluster.routing.allocation.awareness"
@@ -110,7 +119,7 @@ def test_serverless_is_loaded_finalized_and_searched(serverless_url, elastic, ca
     sink = prepared_sink(url, index, index_shards=3)
     assert sink.prepare() == sink.attach() != ""
     tally = write_all(sink, [page(1, "Eine Festplatte", "de"), page(2)])
-    assert (sum(sink.count_by_source().values()), sink.count_missing(tally.ids)) == (2, 0)
+    assert (sum(sink.count_by_source().values()), count_missing(sink, tally.ids)) == (2, 0)
     with pytest.raises(SetupError, match="is an index"):
         sink.finalize(replicas=None, force_merge=False, alias=index)
     sink.finalize(replicas=2, force_merge=True, alias="serverless-live")

@@ -17,7 +17,7 @@ from indexer.servers.removal.places import NamedIndex
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.conftest import REPOSITORY
 from tests.elastic import ADMIN, PASSWORD, make_certificates
-from tests.pages import page, write_all
+from tests.pages import count_missing, page, write_all
 
 # Nothing is sent to an address in these tests unless it is `elastic`.
 
@@ -171,7 +171,7 @@ def whole_life(elastic, security, index):
     tally = write_all(sink, [page(1, "Eine Festplatte", "de"), page(2)])
     sink.finish(False)
     assert sum(sink.count_by_source().values()) == tally.indexed == 2
-    assert sink.count_missing(tally.ids) == 0
+    assert count_missing(sink, tally.ids) == 0
     sink.finalize(replicas=0, force_merge=True, alias="crawl")
 
 

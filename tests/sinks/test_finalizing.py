@@ -11,7 +11,16 @@ from indexer.servers.elasticsearch import counting
 from indexer.servers.elasticsearch.connection import Server
 from indexer.sinks.elasticsearch.sink import ElasticsearchSink
 from tests.node import start_pair
-from tests.pages import client_for, count, load, page, prepared_sink, settings_of, write_all
+from tests.pages import (
+    client_for,
+    count,
+    count_missing,
+    load,
+    page,
+    prepared_sink,
+    settings_of,
+    write_all,
+)
 
 
 def attached(url, index):
@@ -43,11 +52,11 @@ def test_lost_documents_show_in_counts_and_ids(es_url, index_name, options, monk
     tally = write_all(prepared_sink(es_url, index_name, index_shards=2, **options), documents)
     sink = attached(es_url, index_name)
     assert sink.count_by_source() == {f"/crawl/{n}": 2 for n in range(10)}
-    assert sink.count_missing(tally.ids * 2) == sink.count_missing(b"") == 0
+    assert count_missing(sink, tally.ids * 2) == count_missing(sink, b"") == 0
     client = client_for(es_url)
     for hit in client.search(index=index_name, q='source_file:"/crawl/7"')["hits"]["hits"]:
         client.delete(index=index_name, id=hit["_id"])
-    assert sink.count_missing(tally.ids + uuid4().bytes) == 3
+    assert count_missing(sink, tally.ids + uuid4().bytes) == 3
     assert "/crawl/7" not in sink.count_by_source()
 
 
@@ -100,4 +109,4 @@ def test_a_second_node_gets_a_replica_and_its_loss_is_never_a_low_count(start_no
     with pytest.raises(SinkError, match="missing index shards"):
         sink.count_by_source()
     with pytest.raises(SinkError, match="missing index shards"):
-        sink.count_missing(tally.ids)
+        count_missing(sink, tally.ids)

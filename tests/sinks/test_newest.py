@@ -10,7 +10,7 @@ from indexer.document.document import webis_uuid
 from indexer.document.field_style import FieldStyle
 from indexer.sinks.elasticsearch import bulk
 from indexer.sinks.elasticsearch.newest import address_uuid, capture_version
-from tests.pages import client_for, load, page, prepared_sink, write_all
+from tests.pages import client_for, count_missing, load, page, prepared_sink, write_all
 
 
 def capture(name, year=None, url="https://example.org/"):
@@ -62,7 +62,7 @@ def test_a_later_crawl_counts_as_indexed_over_a_finished_one(es_url, index_name)
     sink = prepared_sink(es_url, index_name, **options)
     tally = write_all(sink, [capture("new", 2020)])
     assert (tally.indexed, tally.replaced, tally.skipped) == (1, 1, {})
-    assert (len(tally.ids), sink.count_missing(tally.ids)) == (16, 0)
+    assert (len(tally.ids), count_missing(sink, tally.ids)) == (16, 0)
     assert kept(es_url, index_name) == ["new"]
 
 

@@ -10,7 +10,7 @@ import pytest
 from indexer.document.field_style import FieldStyle
 from tests import dumps
 from tests.archives import summary_of
-from tests.pages import client_for, load, page, prepared_sink, write_all
+from tests.pages import client_for, count_missing, load, page, prepared_sink, write_all
 from tests.solr import ask, prepared_solr_sink, stored_documents
 
 
@@ -61,7 +61,7 @@ def every_order(place):
     for name, order in enumerate(permutations([7, 20, 2**40])):
         tally = write_all(sink, [revision(name, number) for number in order])
         assert (tally.indexed, tally.replaced, tally.skipped) == (1, 0, {"superseded": 2})
-        assert sink.count_missing(tally.ids) == 0
+        assert count_missing(sink, tally.ids) == 0
     assert revisions(place, sink) == [2**40] * 6
 
 

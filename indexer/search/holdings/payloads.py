@@ -2,17 +2,19 @@
 
 import codecs
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from indexer.common.errors import InputError
-from indexer.document.capture import Capture
+from indexer.document.capture import Capture, Origin
 from indexer.document.document import Document
+from indexer.extract.dates import iso_date
 from indexer.search.holdings.holdings import Holdings
 from indexer.search.holdings.places import Places
 from indexer.search.holdings.records import OutsideRootsError, RecordGoneError, read_record
 from indexer.sources.captures import response_of, to_capture
 from indexer.sources.media import declared_type
 from indexer.sources.record import Record
+from indexer.sources.revisits import Reference, is_original, normal_digest
 
 __all__ = ["OutsideRootsError", "Payload", "Places", "RecordGoneError", "read_payload"]
 
@@ -43,11 +45,29 @@ def read_payload(holdings: Holdings, document: Document, places: Places) -> Payl
             return _payload(original, places)
         except InputError as error:
             errors.append(error)
+    if origin := Origin.from_text(document.revisit_source):
+        try:
+            return _payload_at(origin, document, places)
+        except InputError as error:
+            errors.append(error)
     raise next(iter(errors), None) or RecordGoneError(
         f"The capture {document.uuid} is a revisit, whose payload is in the record of its "
         f"original. '{holdings.name}' holds neither that nor another document with this payload, "
         "so only the text can be had."
     )
+
+
+def _payload_at(origin: Origin, revisit: Document, places: Places) -> Payload:
+    """Of an original that has no document, as under `since` or `id_from=url`."""
+    payload = _payload(Document(id="", origin=origin, uuid=revisit.revisit_of), places)
+    record, digest = payload.record, normal_digest(revisit.payload_digest)
+    if not is_original(record, Reference("", revisit.url, "", digest, not digest, "")):
+        raise RecordGoneError(
+            f"The original of {revisit.uuid} is no longer at its offset: the archive has changed "
+            "since it was indexed. Index it again."
+        )
+    date = iso_date(record.fields.get("warc-date", ""))
+    return replace(payload, document=replace(payload.document, url=record.url, warc_date=date))
 
 
 def _payload(document: Document, places: Places) -> Payload:

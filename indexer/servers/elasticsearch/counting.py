@@ -1,7 +1,7 @@
 """What an index holds, exactly: an answer from only some of its index shards is an error."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
@@ -55,11 +55,6 @@ def count_by_source(client: Elasticsearch, index: str) -> dict[str, int]:
             return counts
         counts |= {bucket["key"]["file"]: bucket["doc_count"] for bucket in files["buckets"]}
         paging["after"] = files["after_key"]
-
-
-def count_present(client: Elasticsearch, index: str, ids: Sequence[str]) -> int:
-    queries = ({"ids": {"values": ids[at : at + _PAGE]}} for at in range(0, len(ids), _PAGE))
-    return sum(count_all(client, index, query=query) for query in queries)
 
 
 def count_all(client: Elasticsearch, index: str, **request: Any) -> int:

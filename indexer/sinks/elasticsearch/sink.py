@@ -19,7 +19,6 @@ from indexer.servers.elasticsearch.connection import Server, session
 from indexer.servers.elasticsearch.counting import (
     count_all,
     count_by_source,
-    count_present,
     refresh,
     refresh_whole,
 )
@@ -42,7 +41,6 @@ from indexer.sinks.elasticsearch.bulk import BulkLimits, BulkSender, OpenIndex
 from indexer.sinks.elasticsearch.contact import Contact
 from indexer.sinks.elasticsearch.pacing import Nodes
 from indexer.sinks.elasticsearch.upkeep import IndexUpkeep
-from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import overlapping_writer
 from indexer.sinks.sink import Write
 from indexer.sinks.takedowns import TakedownSink
@@ -191,13 +189,6 @@ class ElasticsearchSink(TakedownSink):
         with self._session() as (client, index):
             refresh_whole(client, index.name)
             return count_by_source(client, index.name)
-
-    def count_missing(self, ids: bytes) -> int:
-        assert self._destination, "prepare() or attach() comes first"
-        wanted = [self._destination.style.uuid(one) for one in distinct_uuids(ids)]
-        with self._session() as (client, index):
-            refresh_whole(client, index.name)
-            return len(wanted) - count_present(client, index.name, wanted)
 
     @contextmanager
     def _session(self, hurried: bool = False) -> Iterator[tuple[Elasticsearch, Index]]:

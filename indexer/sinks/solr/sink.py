@@ -1,10 +1,8 @@
 """Documents into a collection on Solr."""
 
-from collections import abc
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import orjson
 
@@ -12,17 +10,14 @@ from indexer.common.backoff import PATIENCE
 from indexer.common.takedowns import Takedowns
 from indexer.document.tally import Tally
 from indexer.servers.solr.collection import Collection
-from indexer.servers.solr.server import Parameters, SolrServer, patiently
+from indexer.servers.solr.server import SolrServer, patiently
 from indexer.servers.solr.takedowns import CollectionHolder
-from indexer.sinks.item import distinct_uuids
 from indexer.sinks.sending import BULK_BYTES, BULK_DOCS, overlapping_writer
 from indexer.sinks.sink import Write
 from indexer.sinks.solr.updates import OpenCollection, SolrSender, stopping
 from indexer.sinks.solr.upkeep import CollectionUpkeep
 from indexer.sinks.takedowns import TakedownSink
 from indexer.sinks.vector_checks import check_announced
-
-_IDS_A_REQUEST = 5000
 
 
 @dataclass
@@ -84,28 +79,12 @@ class SolrSink(TakedownSink):
 
     def count_by_source(self) -> dict[str, int]:
         files = {"files": {"type": "terms", "field": "source_file", "limit": -1}}
-        with self._counting() as count:
-            found = count({"q": "*:*", "json.facet": orjson.dumps(files)})["facets"]
-        return {one["val"]: one["count"] for one in found.get("files", {}).get("buckets", ())}
-
-    def count_missing(self, ids: bytes) -> int:
-        wanted = distinct_uuids(ids)
-        missing = len(wanted)
-        with self._counting() as count:
-            for at in range(0, len(wanted), _IDS_A_REQUEST):
-                some = ",".join(wanted[at : at + _IDS_A_REQUEST])
-                found = count({"q": f"{{!terms f=uuid cache=false}}{some}"})
-                missing -= found["response"]["numFound"]
-        return missing
-
-    @contextmanager
-    def _counting(self) -> abc.Iterator[abc.Callable[[Parameters], Any]]:
+        self.upkeep.refresh()
         with stopping():
-            patiently(self._destination.confirm, self.patience)
-            self._destination.count({"q": "*:*"})  # A commit would wait for a missing index shard.
-            self._destination.await_replay()
-            self._destination.commit()
-            yield self._destination.count
+            found = self._destination.count({"q": "*:*", "json.facet": orjson.dumps(files)})[
+                "facets"
+            ]
+        return {one["val"]: one["count"] for one in found.get("files", {}).get("buckets", ())}
 
     @property
     def _destination(self) -> OpenCollection:

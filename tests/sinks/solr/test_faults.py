@@ -13,7 +13,7 @@ from indexer.search.request import SearchRequest
 from indexer.search.solr.searcher import SolrSearcher
 from scripts.ports import free_port
 from tests.elastic import make_certificates
-from tests.pages import page, write_all
+from tests.pages import count_missing, page, write_all
 from tests.proxy import DROP, proxy
 from tests.solr import Solr, ask, prepared_solr_sink, stored_documents
 
@@ -36,7 +36,7 @@ def test_a_gateways_faults_are_waited_out_or_stop_the_run(solr, collection):
         tally = write_all(sink, [page("huge", "word " * 2000), *map(page, range(50))])
         assert (faults, tally.indexed, [one.id for one in tally.failures]) == ([], 50, ["huge"])
         assert "HTTP 413" in tally.failures[0].reason
-        assert sink.count_missing(tally.ids) == 0
+        assert count_missing(sink, tally.ids) == 0
 
         for status, message in [(503, "Gave up"), (403, "permission"), (400, "HTTP 400")]:
             refusal = status, b"No"

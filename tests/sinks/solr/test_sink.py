@@ -14,7 +14,7 @@ from indexer.document.document import FIELDS
 from indexer.document.vectors import VectorSpace, unit_vector
 from indexer.servers.solr.server import SolrServer
 from indexer.sinks.solr.sink import SolrSink
-from tests.pages import later_values, page, write_all
+from tests.pages import count_missing, later_values, page, write_all
 from tests.solr import ask, delete_collection, load_solr, prepared_solr_sink, stored_documents
 
 
@@ -83,9 +83,9 @@ def test_a_bad_document_costs_itself_and_the_rest_is_counted(solr, collection):
 
     assert sink.count_by_source() == {"/crawl/0.warc": 20, "/crawl/1.warc": 20}
     assert again.flat() in stored_documents(solr, collection)
-    assert sink.count_missing(tally.ids) == 0
+    assert count_missing(sink, tally.ids) == 0
     never = b"".join(UUID(int=n).bytes for n in range(6000))
-    assert sink.count_missing(tally.ids + never) == 6000
+    assert count_missing(sink, tally.ids + never) == 6000
 
 
 def test_a_worker_loads_pages_without_the_client_for_elasticsearch(solr, collection):
