@@ -33,7 +33,7 @@ def registered_domain(hostname: str) -> str:
     host = hostname.removesuffix(".")
     if not host or _NUMERIC_HOST.fullmatch(host):
         return host
-    return _public_suffixes().privatesuffix(host) or host
+    return _public_suffixes("xn--" in host).privatesuffix(host) or host
 
 
 def is_public_suffix(hostname: str) -> bool:
@@ -42,7 +42,8 @@ def is_public_suffix(hostname: str) -> bool:
 
 
 @cache
-def _public_suffixes() -> Any:
+def _public_suffixes(with_punycode: bool) -> Any:
+    """Two thirds of the time to load them go into Punycode."""
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=with_punycode)
