@@ -36,6 +36,8 @@ _NOTICE_SECONDS = 5.0
 # machine can do that, as the task moves among its workers, so the task is submitted again.
 _MAX_LOSSES = 5
 _MAX_DETAILS = 1000
+# Each of Dask's connections keeps its last thousand messages, with the tasks' arguments in them.
+_MAX_ARGUMENT_BYTES = 2**14
 
 
 class AnyJob(Protocol):
@@ -53,6 +55,7 @@ class _DaskPool(Pool):
         self._alone_since: float | None = None
         self._said_waiting = False
         self._said: set[str] = set()
+        self._deposited: set[object] = set()
 
     def map(
         self, stage: Stage[Item, Result], items: list[Item]
@@ -81,8 +84,7 @@ class _DaskPool(Pool):
                     lane, losses = waiting.popleft()
                     key = f"{stage.task.__name__}-{secrets.token_hex(8)}"
                     meter.start(key, size(lane[0]))
-                    call = pickle.dumps((stage.task, lane[0]))
-                    future = client.submit(supervise, self._run, key, call, key=key)
+                    future = self._submit(key, pickle.dumps((stage.task, lane[0])))
                     running[future] = lane, losses
                     finished.add(future)
                 try:
@@ -91,6 +93,9 @@ class _DaskPool(Pool):
                 except queue.Empty:
                     continue
                 (lane, losses), (result, pages) = running.pop(future), _result_of(future)
+                if future.key in self._deposited:
+                    self._deposited.remove(future.key)
+                    client.set_metadata([self._run, future.key], b"")
             if result is _LOST and losses < _MAX_LOSSES:
                 meter.abandon(str(future.key))
                 waiting.appendleft((lane, losses + 1))
@@ -100,6 +105,17 @@ class _DaskPool(Pool):
                 waiting.append((lane, 0))
             meter.finish(str(future.key), pages)
             yield item, _explained(result, stage.subject(item) or f'"{stage.title}"')
+
+    def _submit(self, key: str, call: bytes) -> Future[bytes]:
+        client, is_small = self._cluster.client, len(call) <= _MAX_ARGUMENT_BYTES
+        if not is_small:
+            client.set_metadata([self._run, key], call)
+            self._deposited.add(key)
+        return client.submit(supervise, self._run, key, call if is_small else None, key=key)
+
+    def clear_deposits(self) -> None:
+        if self._deposited:
+            self._cluster.client.set_metadata([self._run], {})
 
     def on_event(self, event: tuple[float, tuple[str, int, int]]) -> None:
         if self._meter:
@@ -188,3 +204,4 @@ def open_pool(
         if client.status == "running":
             with suppress(ClusterError), _scheduler_needed():
                 client.unregister_worker_plugin(run)
+                pool.clear_deposits()

@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import dask
@@ -13,6 +14,7 @@ from distributed import LocalCluster
 from indexer.cluster import pool as pool_module
 from indexer.cluster.client import open_cluster
 from indexer.cluster.options import ClusterOptions
+from indexer.cluster.parcel import Parcel
 from indexer.cluster.pool import open_pool
 from indexer.cluster.progress import Progress
 from indexer.cluster.sandbox.supervisor import Supervision
@@ -91,3 +93,18 @@ def test_a_task_that_dask_gives_up_is_submitted_again_but_not_for_ever(tmp_path,
     ):
         assert outcome(kills=1) == "done"
         assert '"Killing" was given up: its workers kept being lost' in str(outcome(kills=2))
+
+
+def ending_of(job, parcel, beacon):
+    return parcel.read()[-3:]
+
+
+@pytest.mark.processes
+def test_large_items_reach_the_tasks_and_leave_the_scheduler():
+    parcels = [Parcel(partial(bytes, bytes(2**16) + b"%03d" % number)) for number in range(6)]
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        with pool_on(ClusterOptions(scheduler=cluster.scheduler_address)) as pool:
+            found = [each for _, each in pool.map(Stage("Ending", ending_of, bool), parcels)]
+        (kept,) = cluster.scheduler.task_metadata.values()
+    assert sorted(found) == [b"%03d" % number for number in range(6)]
+    assert list(kept.values()) == [b""] * 6

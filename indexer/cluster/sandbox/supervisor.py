@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import psutil
 from distributed import Worker, WorkerPlugin, get_worker
+from distributed.utils import sync
 
 from indexer.cluster.downloads import Slot
 from indexer.cluster.sandbox.beacon import BEACON_BYTES, look_at
@@ -218,7 +219,16 @@ def log_topic(run: str) -> str:
     return f"{run}-log"
 
 
-def supervise(run: str, key: str, call: bytes) -> bytes:
-    """Empty if the task was called off. If it raised, Dask would log its arguments."""
-    supervisor = get_worker().plugins.get(run)
-    return supervisor.run(run, key, call) if isinstance(supervisor, Supervisor) else b""
+def supervise(run: str, key: str, call: bytes | None) -> bytes:
+    """Empty if the task was called off. If it raised, Dask would log its arguments.
+
+    Without a `call`, the scheduler's metadata has it.
+    """
+    worker = get_worker()
+    supervisor = worker.plugins.get(run)
+    if not isinstance(supervisor, Supervisor):
+        return b""
+    if call is None:
+        with suppress(OSError):
+            call = sync(worker.loop, worker.scheduler.get_metadata, keys=[run, key], default=b"")
+    return supervisor.run(run, key, call) if call else b""
