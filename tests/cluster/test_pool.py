@@ -105,6 +105,6 @@ def test_large_items_reach_the_tasks_and_leave_the_scheduler():
     with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         with pool_on(ClusterOptions(scheduler=cluster.scheduler_address)) as pool:
             found = [each for _, each in pool.map(Stage("Ending", ending_of, bool), parcels)]
-        (kept,) = cluster.scheduler.task_metadata.values()
+        kept = cluster.scheduler.task_metadata[pool._run]
     assert sorted(found) == [b"%03d" % number for number in range(6)]
     assert list(kept.values()) == [b""] * 6
