@@ -38,7 +38,8 @@ def registered_domain(hostname: str) -> str:
 
 def is_public_suffix(hostname: str) -> bool:
     """As org and co.uk are. A lone name that the list lacks, such as intranet, is not."""
-    return bool(_public_suffixes().publicsuffix(hostname, accept_unknown=False) == hostname)
+    suffixes = _public_suffixes("xn--" in hostname)
+    return bool(suffixes.publicsuffix(hostname, accept_unknown=False) == hostname)
 
 
 @cache

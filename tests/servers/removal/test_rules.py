@@ -26,6 +26,7 @@ def test_a_rule_covers_every_spelling_and_no_neighbour(case):
         ("host", " . ", "begin with a host"),
         ("host", "org", "public suffix"),
         ("host", "CO.UK.", "public suffix"),
+        ("host", "公司.cn", "public suffix"),
         ("host", "*.example.org", "no wildcards"),
         ("host", "https://example.org/page", "host alone"),
         ("host", "example.org:8080", "host alone"),
