@@ -16,6 +16,7 @@ from indexer.document.restoring import restored
 from indexer.extract.address import split_address
 from indexer.extract.text import storable
 from indexer.search.holdings.moments import Period
+from indexer.sources.revisits import normal_digest
 
 LONGEST_KEYWORD = 8191
 """The servers keep a longer value, but cannot find it as a whole."""
@@ -102,7 +103,7 @@ class Holdings(ABC):
     def originals(self, revisit: Document) -> Iterator[Document]:
         """Documents whose records hold the payload of a revisit, its own original first."""
         named = self._by_uuid(revisit.revisit_of)
-        if named and not named.revisit_of:
+        if named and not named.revisit_of and _has_payload_of(revisit, named):
             yield named
         if revisit.payload_digest:
             same = {"payload_digest": [revisit.payload_digest], "revisit_of": [""]}
@@ -163,6 +164,15 @@ def chosen(captures: Sequence[Captured], period: Period | None) -> Captured:
     if period is None:
         return captures[-1]
     return min(reversed(captures), key=lambda one: period.distance(one.warc_date))
+
+
+def _has_payload_of(revisit: Document, named: Document) -> bool:
+    """Under `id_from=url`, the original's id passes to each later version of its page."""
+    if Origin.from_text(revisit.revisit_source) == named.source:
+        return True
+    if revisit.payload_digest and named.payload_digest:
+        return normal_digest(revisit.payload_digest) == normal_digest(named.payload_digest)
+    return revisit.content_hash == named.content_hash
 
 
 def _in_time(one: Captured) -> tuple[datetime, bool, str]:

@@ -167,6 +167,23 @@ def test_a_revisit_gives_the_payload_of_its_original_or_of_an_equal_one(holdings
         source_for(revisit_of=page("absent").uuid, payload_digest=FULL.payload_digest)
 
 
+@pytest.mark.parametrize("has_digest", [True, False])
+def test_a_later_version_under_the_id_of_the_original_is_not_taken_for_it(
+    holdings, originals, tmp_path, has_digest
+):
+    stored = archives.page(7, WARC_Payload_Digest="sha1:FIRST")
+    (first,) = archives.documents_in(tmp_path / "first.warc", stored)[0]
+    revisit = page(
+        "revisit",
+        url=first.url,
+        revisit_of=originals[0].uuid,
+        revisit_source=first.source.as_text(),
+        payload_digest="sha1:FIRST" * has_digest,
+        content_hash=first.content_hash,
+    )
+    assert read_payload(holdings, revisit, Places()).body == archives.html(7)
+
+
 def test_a_missing_index_is_named(place):
     with open_holdings(*place[:2], "absent", None) as holdings:
         for ask in (holdings.captures, holdings.find):
