@@ -61,6 +61,19 @@ def test_a_default_reaches_only_the_commands_that_have_the_flag(defaults):
     assert defaults(content, "postings", "build") == {"since": "2020-01-02"}
 
 
+def test_the_collection_of_loads_filters_no_search(defaults):
+    content = '[defaults]\ncollection = "town"\n'
+    assert defaults(content, "index") == {"collection": "town"}
+    assert defaults(content, "search") == {}
+    assert defaults(f'{content}[search]\ncollection = "a"', "search") == {"collection": "a"}
+
+
+def test_a_default_reason_lets_rules_be_listed_and_lifted(defaults):
+    content = '[remove]\nreason = "Court order"\n'
+    assert defaults(content, "remove") == {"reason": "Court order"}
+    assert defaults(content, "remove", "--list") == defaults(content, "remove", "--lift") == {}
+
+
 def test_a_commands_own_default_sets_aside_the_general_ones_that_exclude_it(defaults):
     assert defaults('[defaults]\nes = "a"\n[index]\nsolr = "b"', "index") == {"solr": "b"}
 

@@ -28,8 +28,11 @@ def _flags_of(kind: type[NamedDestination]) -> tuple[str, ...]:
 _DESTINATIONS = tuple(map(_flags_of, NAMED))
 _CLUSTERS = (("workers",), ("scheduler",), ("slurm", "slurm-"))
 _PRINTING = (("json",), ("format",))
+_REMOVING = (("list",), ("lift",), ("reason",))
 # A default for where `serve` listens must not take that host's pages down.
 _ONLY_TYPED = {"remove": ("url", "prefix", "host", "lift")}
+# The name for what is loaded must not hide the other collections from searches.
+_ONLY_IN_OWN_TABLE = {"search": ("collection",)}
 
 
 def defaults_for(config: Config, name: str, command: Any, words: Iterable[str]) -> dict[str, Any]:
@@ -42,6 +45,8 @@ def defaults_for(config: Config, name: str, command: Any, words: Iterable[str]) 
     for table in (name, *prepared, "defaults"):
         decided = typed | values.keys()
         left_out = decided | {*_set_aside(decided, options), *_ONLY_TYPED.get(name, ())}
+        if table != name:
+            left_out.update(_ONLY_IN_OWN_TABLE.get(name, ()))
         for flag, value in config.flags.get(table, {}).items():
             if flag in options and flag not in left_out:
                 where = f"{config.path}, {flag} in [{table.replace(' ', '.')}]"
@@ -53,7 +58,7 @@ def defaults_for(config: Config, name: str, command: Any, words: Iterable[str]) 
 
 def _set_aside(typed: Collection[str], flags: Collection[str]) -> Iterator[str]:
     # An export's --format is no way to print.
-    for ways in (_DESTINATIONS, _CLUSTERS, () if "to" in flags else _PRINTING):
+    for ways in (_DESTINATIONS, _CLUSTERS, _REMOVING, () if "to" in flags else _PRINTING):
         if any(way[0] in typed for way in ways):
             for first, *beginnings in (way for way in ways if way[0] not in typed):
                 yield from (f for f in flags if f == first or f.startswith(tuple(beginnings)))
