@@ -6,11 +6,11 @@ from functools import wraps
 from inspect import signature
 from typing import ParamSpec, TypeVar
 
-from indexer.common.errors import SetupError
 from indexer.search.elasticsearch.searcher import ElasticsearchSearcher
 from indexer.search.request import SearchRequest
 from indexer.search.results import Results
 from indexer.search.searcher import Searcher
+from indexer.search.server_choice import check_only_solr
 from indexer.servers.elasticsearch.security import Security
 
 _Fields = ParamSpec("_Fields")
@@ -26,12 +26,7 @@ def open_searcher(
 ) -> Searcher:
     if solr is None:
         return ElasticsearchSearcher(es, index, security, embedding_model)
-    if es:
-        raise SetupError("`es` and `solr` both name a server. Give one of them.")
-    if security not in (None, Security()):
-        raise SetupError(
-            "The credentials of `es` are not for Solr. Put an account into its address."
-        )
+    check_only_solr(es, security)
     from indexer.search.solr.searcher import SolrSearcher
 
     return SolrSearcher(solr, index, embedding_model)

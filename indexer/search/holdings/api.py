@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from indexer.common.errors import SetupError
 from indexer.search.holdings.holdings import Captured, Holdings
+from indexer.search.server_choice import check_only_solr
 from indexer.servers.elasticsearch.security import Security
 
 __all__ = ["Captured", "Holdings", "open_holdings"]
@@ -16,12 +16,7 @@ def open_holdings(
         from indexer.search.holdings.elasticsearch import ElasticsearchHoldings
 
         return ElasticsearchHoldings(es, index, security)
-    if es:
-        raise SetupError("`es` and `solr` both name a server. Give one of them.")
-    if security not in (None, Security()):
-        raise SetupError(
-            "The credentials of `es` are not for Solr. Put an account into its address."
-        )
+    check_only_solr(es, security)
     from indexer.search.holdings.solr import SolrHoldings
 
     return SolrHoldings(solr, index)
