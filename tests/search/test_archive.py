@@ -249,7 +249,7 @@ def test_the_commands_show_captures_and_tables(place, warcdex):
     shown = warcdex("search", "charter", *flags).stdout
     assert "\n   2020-05-01, one of 4 captures from 2019-05-01 to 2022-05-01\n" in shown
     assert "\n   2017-05-01\n" in shown
-    assert shown.endswith("6 matching pages, with captures and copies shown once.\n")
+    assert shown.endswith("6 matching captures, with each address and its copies shown once.\n")
     tables = [
         part.splitlines() for part in warcdex("report", "--top=1", *flags).stdout.split("\n\n")
     ]

@@ -121,14 +121,15 @@ def _summary(results: Results, request: SearchRequest) -> str:
     if not results.total:
         return "No page matches."
     kind = {SEMANTIC: "nearest", HYBRID: "best"}.get(request.mode, "matching")
-    pages = f"1 {kind} page" if results.total == 1 else f"{results.total:,} {kind} pages"
+    unit = "capture" if any((hit.captures or 1) > 1 for hit in results.hits) else "page"
+    pages = f"{results.total:,} {kind} {unit}{'s' * (results.total != 1)}"
     if not results.hits:
         return f"{pages}." if page == 1 else f"{pages}, but the hits end before --page {page}."
     copies = sum(hit.copies for hit in results.hits)
     if len(results.hits) + copies == results.total:
         return f"{pages}, with copies shown once." if copies else f"{pages}."
     if page == 1 and len(results.hits) < request.page_size and request.collapse:
-        return f"{pages}, with captures and copies shown once."
+        return f"{pages}, with each address and its copies shown once."
     last_rank = first_rank + len(results.hits) - 1
     shown = f"Hits {first_rank} to {last_rank}" if last_rank > first_rank else f"Hit {last_rank}"
     return f"{shown} of {pages}." + (f" --page {page + 1} has more." if results.has_next else "")
