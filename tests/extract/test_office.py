@@ -144,6 +144,17 @@ def test_placeholders_are_passed_over_and_the_first_heading_is_the_title(read):
     assert read(xlsx({"Sheet1": cell("A1", "a"), "Sheet2": cell("A1", "b")})).title == ""
 
 
+def test_a_comment_in_a_text_is_left_out(read):
+    comment = '<office:annotation office:name="a"><text:p>Check\nthis</text:p></office:annotation>'
+    empty = '<office:annotation-end office:name="a"/><office:annotation office:name="b"/>'
+    found = read(open_document("text", f"<text:p>one{comment} two{empty} three{comment}</text:p>"))
+    assert (found.body, found.truncated) == ("one two three", False)
+
+
+def test_a_hyphen_that_allows_no_line_break_is_kept(read):
+    assert read(docx(paragraph("fly</w:t><w:noBreakHyphen/><w:t>tipping"))).body == "fly-tipping"
+
+
 def test_far_merged_and_hidden_cells_are_read(read):
     rows = cell("A1", "a") + cell("XFD1048576", "z").replace("<row ", '<row hidden="1" ')
     merged = '<mergeCells><mergeCell ref="A1:XFD1048575"/></mergeCells>'

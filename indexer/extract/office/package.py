@@ -33,9 +33,15 @@ _LEFT_OUT = {
         rb"""\s(?:r|hidden|state)=(?:"\w*"|'\w*')(?=[^<>]{0,2000}>)|<(?:\w+:)?mergeCell\s[^<>]*/>"""
     ),
     "ods": re.compile(rb'\stable:(?:visibility|display)="\w*"'),
+    # A comment would run on from the word before it. One that was cut ends with the part.
+    "odt": re.compile(
+        rb"<office:annotation(?:\s[^<>]*)?(?<!/)>.*?(?:</office:annotation>|\Z)", re.DOTALL
+    ),
     # A slide stores "<number>" there.
     "odp": re.compile(rb"<text:page-number>[^<]*</text:page-number>"),
 }
+# anydoc drops the hyphen that allows no line break, and so joins the words around it.
+_FIXED_HYPHEN = re.compile(rb"<w:noBreakHyphen\s*/>")
 _STATED = {
     "docProps/core.xml": {"creator": "authors", "keywords": "keywords", "created": "created"},
     # Here `creator` is the last to have changed it.
@@ -62,6 +68,7 @@ def prepared(body: bytes, kind: str) -> Prepared:
                 part, cut = part[: too_many.start()], _LONG
             elif not cut and name != "mimetype" and not _is_well_formed(part):
                 cut = BROKEN
+            part = _FIXED_HYPHEN.sub(b"<w:t>-</w:t>", part)
             package.writestr(name, _LEFT_OUT[kind].sub(b"", part) if kind in _LEFT_OUT else part)
     return Prepared(packed.getvalue(), _stated(parts), cut)
 
