@@ -277,3 +277,16 @@ def test_runs_and_verifying_allow_for_a_takedown(place, tmp_path, warcdex, caplo
     assert warcdex(*remove, "--lift").returncode == 0
     place.load(months)
     assert len(place.names()) == 5
+
+
+@on_the_node
+def test_a_lifted_page_comes_back_with_new_side_files_too(place, tmp_path, warcdex):
+    archive = rewrite(tmp_path / "a.warc.gz", gzipped(map(page, (1, 2))))
+    spam = rewrite(tmp_path / "spam", f"10 {SITE}/1\n".encode())
+    remove = ["remove", *place.command[1:], "--url", f"{SITE}/2"]
+    place.load(archive, spamranks=spam)
+    assert warcdex(*remove).returncode == 0
+    assert place.load(archive, spamranks=spam, redo=True).skipped == {"removed": 1}
+    assert warcdex(*remove, "--lift").returncode == 0
+    place.load(archive, spamranks=rewrite(spam, f"11 {SITE}/1\n".encode()))
+    assert numbers(place) == [1, 2]

@@ -17,8 +17,8 @@ def taken_down(known: Known, takedowns: Takedowns, upkeep: Upkeep) -> set[str]:
 
 def reopen_after_lifts(account: Account, shards: list[Shard], sink: Sink) -> None:
     """The shards that have left out pages which no rule covers any more."""
-    entries = (account.entry(shard) for shard in shards if account.counts_if_done(shard))
-    known = [Known(account, entry) for entry in entries if entry]
+    # Under any settings, since a shard that only gets new signals is not read again.
+    known = [Known(account, e) for e in map(account.entry, shards) if e and e.counts]
     if affected := [each for each in known if Skip.REMOVED in each.counts.skipped]:
         covers = sink.takedowns().covers
         lifted = [each.entry for each in affected if not all(map(covers, each.rows(Kind.REMOVED)))]
