@@ -221,6 +221,17 @@ def test_revisits_stay_while_their_originals_are_away(months, export, out):
     assert len(titles(exported(out))) == 9
 
 
+def test_a_revisit_gets_the_whole_text_once_a_cut_off_original_is_whole(tmp_path, export, out):
+    text, original = html(1, words=2000), tmp_path / "crawl" / "original.warc"
+    write_months(original.parent, [revisit("a", 2, text)])
+    for end, is_cut_off in ((3000, True), (None, False)):
+        original.write_bytes(capture("a", 1, text)[:end])
+        checked(export(original.parent))
+        documents = exported(out)
+        assert [bool(each.get("truncated")) for each in documents] == [is_cut_off] * 2
+        assert len({each["content_hash"] for each in documents}) == 1
+
+
 def test_originals_in_a_package_and_in_a_file_that_is_compressed_whole(tmp_path, export, out):
     shell = b"<title>App</title><script>start()</script>"
     listed = {"url": f"{SITE}/app", "ts": date_of(1), "text": "What the browser showed of it."}

@@ -85,12 +85,11 @@ class Revisits:
         matching = Matching(folder)
         found = matching.matches(_listed(shards), _listed(self.known))
         places = list(map(self._place, matching.sources))
-        # A revisit is in its original's group, so it changes with the groups of that one's shard.
-        groups = np.array([int(fingerprint(p.results), 16) >> 1 for p in places] or [0], np.uint64)
+        states = np.array([_state(self.known[n]) for n, _ in matching.sources] or [0], np.uint64)
         postponed = []
         for known, matches in zip(shards, found, strict=True):
             is_found = matches["identity"] != 0
-            wanted = np.where(is_found, matches["identity"] ^ groups[matches["source"]], 0)
+            wanted = np.where(is_found, matches["identity"] ^ states[matches["source"]], 0)
             marks, starts_over = self._marks(known, wanted)
             is_open = marks == 0
             asks = self._is_own(known) and Skip.ORIGINAL_MISSING in known.counts.skipped
@@ -221,6 +220,12 @@ class Revisits:
             for call in {call.corpus: call for call in read_calls(folder)}.values():
                 shards |= {s.key: s for s in read_corpus(folder, call) if s.key in missing}
         return shards
+
+
+def _state(known: Known) -> int:
+    """Revisits change with the groups of their originals' shard, and when its damage is mended."""
+    damaged = known.entry.key if known.figures.flaws else ""
+    return int(fingerprint(known.entry.results, damaged), 16) >> 1
 
 
 def _listed(shards: list[Known]) -> list[Listed]:
