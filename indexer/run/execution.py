@@ -186,7 +186,9 @@ class Execution:
             folder.store_ids(shard.name, bytes(tally.ids))
             listed = self._store_list(shard, tally.captures)
         content = tally.content(shard) if work.digests else None
-        self.account.record(shard, counts, content, work.limit is not None, work.results, listed)
+        is_trial = work.limit is not None
+        has_new_flags = bool(work.replaces and work.replaces.flags_have_changed)
+        self.account.record(shard, counts, content, is_trial, work.results, listed, has_new_flags)
         if counts and self.job.corpus_pass:
             discard_spool(self.job, shard)
         return bool(counts)

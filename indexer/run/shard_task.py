@@ -79,7 +79,7 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
                 write(document)
             # A server overwrites page by page, and keeps those that are not sent again.
             if work.replaces and job.sink.files:
-                _check_replacement(work.replaces, shard, beacon.pages, tally)
+                check_replacement(work.replaces, shard.source_file, beacon.pages, tally)
     if join.side_files:
         give_revisits_signals(join.signals_of(shard), tally)
     tally.captures.flush()
@@ -146,10 +146,10 @@ def check_signals(replaced: Replaced | None, shard: Shard, join: SignalJoin) -> 
         raise InputError(kept_message(shard.source_file, cause))
 
 
-def _check_replacement(replaced: Replaced, shard: Shard, pages: int, tally: ShardTally) -> None:
+def check_replacement(replaced: Replaced, file: str, pages: int, tally: ShardTally) -> None:
     if cause := replaced.shortfall(replace(counts_of(tally), indexed=pages), tally.first_page):
         example = next((f" For example: {problem}" for problem in tally.problems()), "")
-        raise InputError(kept_message(shard.source_file, cause) + example)
+        raise InputError(kept_message(file, cause) + example)
 
 
 def _records(archive: Archive, work: Work, beacon: Beacon, tally: ShardTally) -> Iterable[Record]:

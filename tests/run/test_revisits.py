@@ -7,7 +7,7 @@ from itertools import permutations
 
 import pytest
 
-from indexer import RunOptions, export_archives, read_documents
+from indexer import Drop, RunOptions, export_archives, read_documents
 from indexer.common.errors import SetupError
 from indexer.run.operations.retry import retry
 from indexer.run.operations.status import run_status
@@ -219,6 +219,35 @@ def test_revisits_stay_while_their_originals_are_away(months, export, out):
     away.rename(months[0])
     assert checked(export(months[2], text_format="markdown")).indexed == 3
     assert len(titles(exported(out))) == 9
+
+
+def test_a_file_that_is_cut_off_keeps_its_revisits(months, export, out):
+    checked(export(months))
+    months[2].write_bytes(months[2].read_bytes()[:-200])
+    (error,) = export(months).errors
+    assert "it is now damaged, and gives 1 fewer" in error and len(titles(exported(out))) == 9
+    checked(export(months, redo=True))
+    assert len(titles(exported(out))) == 8
+
+
+def fail_all(documents):
+    raise ValueError("Out of order.")
+
+
+def drop_all(documents):
+    return [Drop("unwanted") for _ in documents]
+
+
+def test_an_enricher_that_fails_or_drops_leaves_the_earlier_revisits(months, export, out):
+    checked(export(months))
+    for name, cause in (("fail_all", "pages failed this time"), ("drop_all", "give 3 fewer")):
+        flags = {"enrich": f"{__name__}:{name}"}
+        for redo in (name == "fail_all", False):
+            assert cause in export(months[2], redo=redo, **flags).errors[0]
+            assert len(titles(exported(out))) == 9
+        checked(export(months[2], redo=True))
+    assert export(months[2], redo=True, **flags).skipped == {"unwanted": 3}
+    assert len(titles(exported(out))) == 6
 
 
 def test_a_revisit_gets_the_whole_text_once_a_cut_off_original_is_whole(tmp_path, export, out):

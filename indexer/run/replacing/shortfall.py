@@ -29,12 +29,11 @@ class Replaced(NamedTuple):
                 "the URL now gives another file, though only what looks like a signature differs. "
                 f"Export it to another folder to keep both. {_ON_REQUEST}"
             )
-        if lost <= 0:
-            return None
-        if now.failed * 100 > self.max_failed * pages_in(now):
+        if lost > 0 and now.failed * 100 > self.max_failed * pages_in(now):
             return f"{now.failed:,} of its pages failed this time, more than `max_failed` allows."
-        if self.file_has_changed and now.damaged > self.counts.damaged:
-            return f"it is now damaged, and gives {lost:,} fewer. Restore it. {_ON_REQUEST}"
+        fewer = max(lost, 0) + max(_revisits(self.counts) - _revisits(now), 0)
+        if fewer and self.file_has_changed and now.damaged > self.counts.damaged:
+            return f"it is now damaged, and gives {fewer:,} fewer. Restore it. {_ON_REQUEST}"
         if self.flags_have_changed and lost > now.failed:
             return f"these flags give {lost:,} fewer. {_ON_REQUEST}"
         return None
@@ -45,6 +44,11 @@ class Replaced(NamedTuple):
             if pages and kind not in kinds:
                 return f"`{kind}` now matches none of them. {_ON_REQUEST}"
         return None
+
+
+def _revisits(counts: Counts) -> int:
+    """Those of pages. A shard counts them so until they are resolved."""
+    return counts.skipped.get(Skip.ORIGINAL_MISSING, 0)
 
 
 def _no_longer_pages(earlier: Counts, now: Counts) -> int:

@@ -51,6 +51,14 @@ class Entry:
     """Names the file that says which original each revisit has."""
     is_settled: bool = False
     """Whether the pages that have ended were taken away, after its own were written."""
+    former_revisits: int = 0
+    """The documents in the files of its revisits that stay until `resolved` is set."""
+    has_new_flags: bool = False
+    """Whether those were written with other settings, and the call had no `redo`."""
+
+    @property
+    def revisit_documents(self) -> int:
+        return self.resolved.indexed if self.resolved else self.former_revisits
 
     @property
     def documents(self) -> int:

@@ -145,6 +145,7 @@ class Account:
         trial: bool = False,
         results: str = "",
         listed: Figures | None = None,
+        has_new_flags: bool = False,
     ) -> None:
         """After its output has taken the place of the earlier one. A trial may stop half-way."""
         entry = self.new_entry(shard, counts)
@@ -156,6 +157,9 @@ class Account:
             # Its revisits' documents stay until the new ones are whole.
             has_new = listed and listed.revisits
             self.files.discard(name for name in others if not (has_new and has_revisits(name)))
+            if has_new and (earlier := self.entry(shard)):
+                former = earlier.revisit_documents
+                entry = replace(entry, former_revisits=former, has_new_flags=has_new_flags)
         self.folder.ledger.append([replace(entry, listed=listed)])
 
     def move(self, entry: Entry, to: Entry) -> None:

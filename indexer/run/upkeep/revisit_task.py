@@ -31,7 +31,8 @@ from indexer.run.reading.originals import (
     originals_in,
     sought_by_place,
 )
-from indexer.run.shard_task import Job, is_taken_down
+from indexer.run.replacing.shortfall import Replaced
+from indexer.run.shard_task import Job, check_replacement, is_taken_down
 from indexer.run.state.digests import ShardTally
 from indexer.sinks.upkeep import Wanted
 
@@ -62,6 +63,7 @@ class Resolving(NamedTuple):
     asks_destination: bool
     must_read_all: bool
     """Whether it replaces files, which may have documents whose originals cannot be read now."""
+    replaces: Replaced | None
 
 
 @dataclass
@@ -82,6 +84,8 @@ def resolve_revisits(job: Job, work: Resolving, beacon: Beacon) -> RevisitTally:
         for document in enrich(selected, job.pipeline, tally, beacon, None):
             beacon.page_done()
             write(document)
+        if work.replaces:
+            check_replacement(work.replaces, work.file, beacon.pages, tally)
     tally.captures.flush()
     return tally
 

@@ -30,6 +30,7 @@ from indexer.passes.captures.rows import Kind
 from indexer.run.execution import Execution, scratch_of
 from indexer.run.outcome import counted
 from indexer.run.reading.originals import Place, has_texts
+from indexer.run.replacing.shortfall import Replaced
 from indexer.run.state.call_records import read_calls, read_corpus
 from indexer.run.state.folder import OF_REVISITS
 from indexer.run.state.known import Known
@@ -128,7 +129,13 @@ class Revisits:
 
     def _work(self, task: _Task, name: str, orders: Path, revisits: int) -> Resolving:
         known, settings = task.known, task.known.settings
+        entry, options = known.entry, self.execution.options
         replaces_files = task.starts_over and bool(self._outputs_of(known))
+        replaced = Replaced(
+            Counts(indexed=entry.revisit_documents),
+            options.max_failed,
+            flags_have_changed=entry.has_new_flags and not (entry.resolved or options.redo),
+        )
         return Resolving(
             known.entry.file,
             name,
@@ -139,7 +146,8 @@ class Revisits:
             text_format=settings.get("text_format", PLAIN),
             languages=tuple(settings.get("languages", ())),
             asks_destination=self._asks_destination,
-            must_read_all=replaces_files and not self.execution.options.redo,
+            must_read_all=replaces_files and not options.redo,
+            replaces=replaced if replaces_files else None,
         )
 
     def _outcomes(self, work: list[Resolving]) -> Iterator[tuple[Resolving, RevisitTally]]:
