@@ -161,6 +161,7 @@ def test_a_shard_takes_away_what_it_no_longer_gives(place, tmp_path):
     place.load(rewrite(archive, gzipped(map(page, range(20)))))
     cut_off = place.load(rewrite(archive, gzipped(map(page, range(5)))[:-30]))
     assert cut_off.taken_away == 0 and numbers(place) == list(range(20))
+    assert place.load(rewrite(archive, gzipped(map(page, range(5))) + bytes(4000))).taken_away == 0
     assert place.load(rewrite(archive, gzipped(map(page, range(10))))).taken_away == 9
     assert numbers(place) == [*range(10), 19]
     enrichers = [f"{__name__}:drop_odd", f"{__name__}:fail_on_two"]

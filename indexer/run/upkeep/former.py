@@ -6,9 +6,11 @@ since a file that has changed is divided at other places.
 
 import json
 import logging
+import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +33,7 @@ logger = logging.getLogger(__name__)
 
 _ON_REQUEST, _OF_ANOTHER_FILE = "redo", "unrelated"
 _BYTES_AT_ONCE = 64 * 2**20
+_ZEROS = bytes(64)
 
 
 def note_former(accounts: list[Account], shards: list[Shard], redo: bool) -> None:
@@ -151,8 +154,17 @@ def _damage(shards: list[Known], former: list[_Former]) -> str:
     """A file that is as it was may have the damage that it had."""
     before = sum({each.shard: each.damaged for each in former}.values())
     now = sum_of(each.counts for each in shards).skipped.get(Skip.DAMAGED, 0)
-    has_new_flaws = any(each.figures.flaws for each in shards) and _has_changed(shards, former)
+    has_flaws = any(each.figures.flaws for each in shards) or _ends_in_zeros(shards[0].entry.file)
+    has_new_flaws = has_flaws and _has_changed(shards, former)
     return "it now reads as damaged or cut off" if has_new_flaws or now > before else ""
+
+
+def _ends_in_zeros(path: str) -> bool:
+    """As a download does that was given its full size first. Readers take that for padding."""
+    with suppress(OSError), Path(path).open("rb") as file:
+        file.seek(-len(_ZEROS), os.SEEK_END)
+        return file.read() == _ZEROS
+    return False
 
 
 def _is_another_file(shards: list[Known], former: list[_Former], staying: IdSet) -> bool:
