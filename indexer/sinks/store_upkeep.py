@@ -25,16 +25,16 @@ from indexer.sinks.store import (
     in_loads,
     in_parts,
 )
-from indexer.sinks.upkeep import Ending, Signals, Upkeep, Wanted
+from indexer.sinks.upkeep import Ending, Move, Signals, Upkeep, Wanted
 
 _FILE = "source_file"
 _FOR_SIGNALS = (*ORIGIN, LENGTH, "lang", "spam_rank", "page_rank", f"{ANCHORS}*")
 # Each document may bring thousands of anchor texts.
-_SIGNALS_A_REQUEST = 250
+_CHANGES_A_REQUEST = 250
 # A server takes only so many terms, and the answers are checked anyway.
 _FILES_A_REQUEST = 10_000
 
-Told = TypeVar("Told", Ending, Signals)
+Told = TypeVar("Told", Ending, Move, Signals)
 
 
 class StoreUpkeep(Upkeep):
@@ -59,15 +59,10 @@ class StoreUpkeep(Upkeep):
         ]
 
     def set_signals(self, signals: Iterable[Signals]) -> int:
-        def write(told: dict[str, list[Signals]], seen: list[Stored]) -> tuple[int, list[str]]:
-            changes = [Change(one, self._differences(one, told[one.uuid])) for one in seen]
-            due = [(one, one.seen.fields) for one in changes if one.fields]
-            return len(due), [uuid for load in in_loads(due) for uuid in self._store.change(load)]
+        return self._change(signals, _FOR_SIGNALS, self._differences)
 
-        return sum(
-            len(self._settle(list(told), _FOR_SIGNALS, partial(write, told)))
-            for told in map(_by_uuid, in_parts(signals, _SIGNALS_A_REQUEST))
-        )
+    def move(self, moves: Iterable[Move]) -> None:
+        self._change(moves, (*ORIGIN, LENGTH), _new_origin)
 
     def originals(self, wanted: Sequence[Wanted]) -> Iterator[Document | None]:
         return originals_in(self._store, wanted)
@@ -88,6 +83,22 @@ class StoreUpkeep(Upkeep):
     def _is_before(self, seen: Stored, date: str) -> bool:
         """Only where a document stands for its address does a later date end it."""
         return False
+
+    def _change(
+        self,
+        news: Iterable[Told],
+        names: Sequence[str],
+        differences: Callable[[Stored, list[Told]], Fields],
+    ) -> int:
+        def write(told: dict[str, list[Told]], seen: list[Stored]) -> tuple[int, list[str]]:
+            changes = [Change(one, differences(one, told[one.uuid])) for one in seen]
+            due = [(one, one.seen.fields) for one in changes if one.fields]
+            return len(due), [uuid for load in in_loads(due) for uuid in self._store.change(load)]
+
+        return sum(
+            len(self._settle(list(told), names, partial(write, told)))
+            for told in map(_by_uuid, in_parts(news, _CHANGES_A_REQUEST))
+        )
 
     def _remove(self, uuids: list[str], name: str, is_due: Callable[[Stored], bool]) -> list[str]:
         def write(seen: list[Stored]) -> tuple[int, list[str]]:
@@ -132,6 +143,13 @@ class StoreUpkeep(Upkeep):
             if len(texts) < len(signals.anchor_texts):
                 fields["truncated"] = True
         return fields
+
+
+def _new_origin(seen: Stored, moves: list[Move]) -> Fields:
+    for _, old, (file, offset, skip) in moves:
+        if old == seen.origin:
+            return dict(zip(ORIGIN, (file, offset, skip or None), strict=True))
+    return {}
 
 
 def _as_sent(texts: list[str]) -> list[str]:

@@ -30,6 +30,14 @@ class Signals(NamedTuple):
     anchor_texts: list[str]
 
 
+class Move(NamedTuple):
+    """Says that a document's record is no longer where it was read, and where else it lies."""
+
+    uuid: str
+    old: Origin
+    new: Origin
+
+
 class Wanted(NamedTuple):
     """What a revisit says of its original. Any of these may be empty."""
 
@@ -72,6 +80,10 @@ class Upkeep(ABC):
     @abstractmethod
     def set_signals(self, signals: Iterable[Signals]) -> int:
         """Writes only the documents that differ, and returns their number."""
+
+    @abstractmethod
+    def move(self, moves: Iterable[Move]) -> None:
+        """Only a document that names the old place is changed."""
 
     @abstractmethod
     def originals(self, wanted: Sequence[Wanted]) -> Iterator[Document | None]:

@@ -168,6 +168,24 @@ def test_a_shard_takes_away_what_it_no_longer_gives(place, tmp_path):
     dropping = place.load(archive, enrich=enrichers, max_failed=50)
     assert (dropping.taken_away, dropping.failed) == (5, 1)
     assert numbers(place) == [0, 2, 4, 6, 8, 19] and place.verified()
+    assert [place.by_name()["19"][f"source_{name}"] for name in ("file", "offset")] == [
+        str(other),
+        0,
+    ]
+    assert place.load(rewrite(other, gzipped([page(20)])), redo=True).taken_away == 1
+
+
+@on_the_node
+def test_an_address_goes_with_the_last_file_that_has_a_capture_of_it(place, tmp_path):
+    staying = capture("b", 1, 2), capture("c", 2, 4)
+    months = write_months(
+        tmp_path / "crawl", [capture("a", 1, 1), staying[0]], [capture("a", 2, 3), staying[1]]
+    )
+    place.load(months, id_from="url")
+    for number, taken_away in ((1, 0), (0, 1)):
+        rewrite(months[number], gzipped([staying[number]]))
+        assert place.load(months, id_from="url").taken_away == taken_away
+    assert place.names() == ["b-1", "c-2"]
 
 
 @on_the_node

@@ -55,5 +55,10 @@ class Lists:
         """Has the ids of the pages that were taken away though a shard gives them."""
         return self.folder / "ended"
 
+    @property
+    def left(self) -> Path:
+        """Names the files whose documents have stayed because other inputs hold them."""
+        return self.folder / "left"
+
     def _marks_path(self, name: str) -> Path:
         return self.folder / f"{name}.marks"

@@ -19,11 +19,12 @@ from indexer.document.counts import sum_of
 from indexer.document.document import webis_uuid
 from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Skip
-from indexer.passes.captures.rows import Kind, Revisit
+from indexer.passes.captures.rows import Kind, Page, Revisit
 from indexer.run.replacing.losses import lost_documents
 from indexer.run.replacing.predecessors import predecessors
 from indexer.run.state.known import Known, pages_in_list
 from indexer.run.state.resume import Account
+from indexer.run.upkeep.heirs import files_that_left, hand_over
 from indexer.run.upkeep.id_sets import IdSet, packed_uuids
 from indexer.sinks.item import distinct_uuids
 from indexer.sinks.upkeep import Upkeep
@@ -87,6 +88,7 @@ class _Gone(NamedTuple):
     """Where their documents were read."""
     notes: list[Path]
     """To be deleted afterwards."""
+    account: Account
 
 
 def files_with_former(account: Account, corpus: list[Shard]) -> dict[str, list[Known]]:
@@ -104,16 +106,27 @@ def files_with_former(account: Account, corpus: list[Shard]) -> dict[str, list[K
 
 def take_away(files: dict[str, list[Known]], known: list[Known], upkeep: Upkeep) -> int:
     """`known` are all the shards that the destination has."""
-    count = 0
+    count, folders = 0, {each.account.lists.left for each in known}
     for batch in _batches(_gone(file, shards, upkeep) for file, shards in files.items()):
         wanted = IdSet(each.ids for each in batch)
         others = known if any(each.ids for each in batch) else ()
-        held = IdSet(wanted.among(_ids_of(each, upkeep)) for each in others)
-        for ids, sources, notes in batch:
-            count += len(upkeep.delete(distinct_uuids(held.taken_from(ids)), sources))
+        shared = [(each, ids) for each in others if (ids := wanted.among(_ids_of(each, upkeep)))]
+        held, left = IdSet(ids for _, ids in shared), files_that_left(folders)
+        for ids, sources, notes, account in batch:
+            count += len(upkeep.delete(distinct_uuids(held.taken_from(ids)), sources | left))
+            if pages := _pages_among(held.among(ids), notes, upkeep):
+                own = IdSet([ids])
+                heirs = [each for each, its in shared if own.holds(its).any()]
+                hand_over(pages, heirs, account.lists.left, upkeep)
             for note in notes:
                 shutil.rmtree(note, ignore_errors=True) if note.is_dir() else note.unlink(True)
     return count
+
+
+def _pages_among(ids: bytes, notes: list[Path], upkeep: Upkeep) -> list[Page]:
+    uuids = set(distinct_uuids(ids))
+    lists = (note for note in notes if uuids and note.suffix == ".list")
+    return [page for each in lists for page in pages_in_list(each, upkeep) if page.uuid in uuids]
 
 
 def _gone(file: str, shards: list[Known], upkeep: Upkeep) -> _Gone:
@@ -143,7 +156,8 @@ def _gone(file: str, shards: list[Known], upkeep: Upkeep) -> _Gone:
             "The index keeps the pages that %s no longer gives, since %s.",
             *(shards[0].entry.file, min(causes)),
         )
-    return _Gone(ids, sources, [*notes, folder / _ON_REQUEST if causes else folder])
+    notes.append(folder / _ON_REQUEST if causes else folder)
+    return _Gone(ids, sources, notes, shards[0].account)
 
 
 def _has_changed(shards: list[Known], former: list[_Former]) -> bool:
