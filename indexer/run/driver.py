@@ -202,8 +202,8 @@ class _Loading:
         def before_writing(shards: list[Shard]) -> None:
             """Finished shards stay so until there is a cluster, and the side files are read."""
             hand_over_to_copies(account, shards)
-            if self.job.sink.upkeep:
-                note_former(accounts_of(account, self.destination), shards, options.redo)
+            if upkeep := self.job.sink.upkeep:
+                note_former(accounts_of(account, self.destination), shards, options.redo, upkeep)
             reopen(shards, account, options.redo)
 
         with closing(execution.load(work, scope, limit, before_writing)) as outcomes:

@@ -181,7 +181,8 @@ def test_an_address_goes_with_the_last_file_that_has_a_capture_of_it(place, tmp_
     months = write_months(
         tmp_path / "crawl", [capture("a", 1, 1), staying[0]], [capture("a", 2, 3), staying[1]]
     )
-    place.load(months, id_from="url")
+    for month in reversed(months):
+        place.load(month, id_from="url")
     for number, taken_away in ((1, 0), (0, 1)):
         rewrite(months[number], gzipped([staying[number]]))
         assert place.load(months, id_from="url").taken_away == taken_away

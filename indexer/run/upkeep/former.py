@@ -37,7 +37,7 @@ _BYTES_AT_ONCE = 64 * 2**20
 _ZEROS = bytes(64)
 
 
-def note_former(accounts: list[Account], shards: list[Shard], redo: bool) -> None:
+def note_former(accounts: list[Account], shards: list[Shard], redo: bool, upkeep: Upkeep) -> None:
     """Into the first account's run folder."""
     files = [shard for shard in shards if not source_of(shard.path).grows]
     names = {file_in_name(shard.name) for shard in files}
@@ -48,14 +48,14 @@ def note_former(accounts: list[Account], shards: list[Shard], redo: bool) -> Non
         for file, entries in predecessors(account, files).items():
             folder = accounts[0].lists.former / file
             for known in (Known(account, entry) for entry in entries):
-                _set_aside(known, folder)
+                _set_aside(known, folder, upkeep)
             if redo and folder.exists():
                 (folder / _ON_REQUEST).touch()
 
 
-def _set_aside(known: Known, folder: Path) -> None:
+def _set_aside(known: Known, folder: Path, upkeep: Upkeep) -> None:
     account, entry = known
-    if not (ids := account.folder.ids(entry.shard)):
+    if not (ids := _ids_of(known, upkeep)):
         return
     stem = folder / fingerprint(entry.shard, entry.started, str(account.folder.path))
     publish_once(stem.with_suffix(".ids"), ids)
