@@ -190,20 +190,15 @@ def test_an_address_goes_with_the_last_file_that_has_a_capture_of_it(place, tmp_
 
 
 @on_the_node
-def test_only_on_request_does_a_selection_or_another_file_take_pages_away(place, tmp_path, caplog):
+def test_only_on_request_does_a_selection_take_pages_away(place, tmp_path, caplog):
     archive = rewrite(tmp_path / "today.warc.gz", gzipped(map(page, range(4))))
     place.load(archive)
     assert place.load(archive, exclude_url="/3").taken_away == 0
     assert "it takes `redo`" in caplog.text
     assert place.load(archive, exclude_url="/3", redo=True).taken_away == 1
     rewrite(archive, gzipped(map(page, (7, 8))))
-    assert place.load(archive, exclude_url="/3").taken_away == 0
-    assert numbers(place) == [0, 1, 2, 7, 8]
-    place.load(archive, exclude_url="/3", redo=True)
+    assert place.load(archive, exclude_url="/3").taken_away == 3
     assert numbers(place) == [7, 8]
-    for pages in ((4, 5), (4, 5, 6)):
-        place.load(rewrite(archive, gzipped(map(page, pages))), exclude_url="/3")
-    assert numbers(place) == [4, 5, 6, 7, 8]
 
 
 @on_the_node

@@ -32,7 +32,7 @@ from indexer.sources.inputs import source_of
 
 logger = logging.getLogger(__name__)
 
-_ON_REQUEST, _OF_ANOTHER_FILE = "redo", "unrelated"
+_ON_REQUEST = "redo"
 _BYTES_AT_ONCE = 64 * 2**20
 _ZEROS = bytes(64)
 
@@ -40,10 +40,6 @@ _ZEROS = bytes(64)
 def note_former(accounts: list[Account], shards: list[Shard], redo: bool, upkeep: Upkeep) -> None:
     """Into the first account's run folder."""
     files = [shard for shard in shards if not source_of(shard.path).grows]
-    names = {file_in_name(shard.name) for shard in files}
-    for mark in accounts[0].lists.former.glob(f"*/{_OF_ANOTHER_FILE}"):
-        if mark.parent.name in names and not redo:
-            shutil.rmtree(mark.parent)  # The user has let those pages stay, and so they do.
     for account in accounts:
         for file, entries in predecessors(account, files).items():
             folder = accounts[0].lists.former / file
@@ -137,9 +133,6 @@ def _gone(file: str, shards: list[Known], upkeep: Upkeep) -> _Gone:
     ids, sources, notes, causes = b"", set[str](), list[Path](), set[str]()
     on_request = (folder / _ON_REQUEST).exists()
     doubt = _damage(shards, former)
-    if not (doubt or on_request) and _is_another_file(shards, former, staying):
-        doubt = "it now has only other pages. To remove the earlier ones, add `redo` now"
-        (folder / _OF_ANOTHER_FILE).touch()
     for each in former:
         own = staying.taken_from(each.ids())
         narrowed = () if on_request else lost_documents(each.settings, shards[0].settings)
@@ -160,16 +153,13 @@ def _gone(file: str, shards: list[Known], upkeep: Upkeep) -> _Gone:
     return _Gone(ids, sources, notes, shards[0].account)
 
 
-def _has_changed(shards: list[Known], former: list[_Former]) -> bool:
-    return not {each.key for each in former} <= {each.entry.key for each in shards}
-
-
 def _damage(shards: list[Known], former: list[_Former]) -> str:
     """A file that is as it was may have the damage that it had."""
     before = sum({each.shard: each.damaged for each in former}.values())
     now = sum_of(each.counts for each in shards).skipped.get(Skip.DAMAGED, 0)
     has_flaws = any(each.figures.flaws for each in shards) or _ends_in_zeros(shards[0].entry.file)
-    has_new_flaws = has_flaws and _has_changed(shards, former)
+    has_changed = not {each.key for each in former} <= {each.entry.key for each in shards}
+    has_new_flaws = has_flaws and has_changed
     return "it now reads as damaged or cut off" if has_new_flaws or now > before else ""
 
 
@@ -179,13 +169,6 @@ def _ends_in_zeros(path: str) -> bool:
         file.seek(-len(_ZEROS), os.SEEK_END)
         return file.read() == _ZEROS
     return False
-
-
-def _is_another_file(shards: list[Known], former: list[_Former], staying: IdSet) -> bool:
-    """As where each day's crawl is copied to the same name."""
-    has_pages = any(each.counts.indexed for each in shards)
-    is_related = any(staying.holds(each.ids()).any() for each in former)
-    return has_pages and not is_related and _has_changed(shards, former)
 
 
 def _staying(shards: list[Known], failed: set[str], upkeep: Upkeep) -> Iterator[bytes]:

@@ -5,19 +5,17 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from indexer.common.errors import QueryError, SetupError
+from indexer.common.errors import QueryError
 from indexer.document.vectors import VectorSpace
-from indexer.search.elasticsearch.exchange import Exchange, hits_in
+from indexer.search.elasticsearch.exchange import hits_in
 from indexer.search.elasticsearch.inventory import ElasticsearchInventory
+from indexer.search.elasticsearch.opening import exchanges
 from indexer.search.elasticsearch.profile import profile_of
 from indexer.search.elasticsearch.retrieval import ElasticsearchRetrieval
 from indexer.search.request import KEYWORD, MODES, SEMANTIC
 from indexer.search.searcher import Searcher, Survey, partly_answered, without_vectors
-from indexer.servers.elasticsearch.connection import Server, session
-from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.security import Security
 from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorField, VectorType
-from indexer.servers.local_node.paths import data_dir, node_dir
 
 
 class ElasticsearchSearcher(Searcher):
@@ -29,15 +27,8 @@ class ElasticsearchSearcher(Searcher):
         embedding_model: str | None = None,
     ) -> None:
         super().__init__(index, embedding_model)
-        check_index_name(index, wildcards=True)
-        elsewhere = es or (security or Security()).with_environment().cloud_id
-        if not elsewhere and not node_dir(data_dir()).exists():
-            raise SetupError(
-                "Nothing is indexed yet. Run `warcdex index INPUT` first, "
-                "or name a server with `es`."
-            )
-        server, self._open = Server.at(es, security), ExitStack()
-        self._exchange = partial(Exchange, self._open.enter_context(session(server)), server, index)
+        self._open = ExitStack()
+        self._exchange = self._open.enter_context(exchanges(es, index, security))
 
     def __exit__(self, *_: object) -> None:
         self._open.close()

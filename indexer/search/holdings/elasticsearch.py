@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
-from indexer.common.errors import SetupError
-from indexer.search.elasticsearch.exchange import Exchange, hits_in
+from indexer.search.elasticsearch.exchange import hits_in
+from indexer.search.elasticsearch.opening import exchanges
 from indexer.search.holdings.holdings import (
     HOST,
     LONGEST_KEYWORD,
@@ -17,25 +16,15 @@ from indexer.search.holdings.holdings import (
     Wanted,
 )
 from indexer.search.searcher import partly_answered
-from indexer.servers.elasticsearch.connection import Server, session
-from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.security import Security
 from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED
-from indexer.servers.local_node.paths import data_dir, node_dir
 
 
 class ElasticsearchHoldings(Holdings):
     def __init__(self, es: str | Sequence[str], index: str, security: Security | None) -> None:
         super().__init__(index)
-        check_index_name(index, wildcards=True)
-        elsewhere = es or (security or Security()).with_environment().cloud_id
-        if not elsewhere and not node_dir(data_dir()).exists():
-            raise SetupError(
-                "Nothing is indexed yet. Run `warcdex index INPUT` first, "
-                "or name a server with `es`."
-            )
-        server, self._open = Server.at(es, security), ExitStack()
-        self._exchange = partial(Exchange, self._open.enter_context(session(server)), server, index)
+        self._open = ExitStack()
+        self._exchange = self._open.enter_context(exchanges(es, index, security))
 
     def __exit__(self, *_: object) -> None:
         self._open.close()
