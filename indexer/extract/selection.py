@@ -49,8 +49,7 @@ class Selection:
             "until": self.until,
             "languages": self.languages,
             "page_types": sorted(map(str, self.page_types)),
-            "no_revisits": not self.revisits,
-        }
+        } | ({} if self.revisits else {"no_revisits": True})  # Stored keys are made of these.
 
     def captures(self, captures: Iterable[Capture], tally: Tally) -> Iterator[Capture]:
         for capture in captures:

@@ -105,9 +105,9 @@ def test_an_index_that_was_made_anew_is_not_finalized(index, client, index_name,
         check(run_dir.with_name("old"))
 
 
-def test_another_prefix_is_refused_since_it_would_double_the_index(index):
+def test_another_prefix_is_refused_since_all_ids_would_change(index):
     index()
-    with pytest.raises(WarcdexError, match="would be there twice"):
+    with pytest.raises(WarcdexError, match="under another `uuid_prefix`"):
         index(uuid_prefix="other")
     assert index() == 0
 
@@ -127,7 +127,7 @@ def test_prepare_batches_and_finalize_find_the_run_folder_by_the_index(
 
 def test_a_refused_call_leaves_the_run_as_it_was(index, run_dir):
     index()
-    with pytest.raises(WarcdexError, match="would be there twice"):
+    with pytest.raises(WarcdexError, match="under another `uuid_prefix`"):
         index(uuid_prefix="other")
     assert (run_status(run_dir).shards_done, run_status(run_dir).indexed) == (3, 15)
     check(run_dir)

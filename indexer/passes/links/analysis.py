@@ -115,7 +115,9 @@ class LinkAnalysis(FinalPass):
 
     @cached_property
     def _selection_key(self) -> str:
-        return fingerprint(as_stored(replace(self.selection, languages=()).settings()))
+        return fingerprint(
+            as_stored(replace(self.selection, languages=(), revisits=True).settings())
+        )
 
 
 def _stored_bytes(path: Path) -> int:

@@ -31,7 +31,7 @@ from indexer.run.state.digests import ShardTally
 from indexer.run.state.folder import OF_REVISITS
 from indexer.run.state.history import History
 from indexer.run.state.ledger import Entry
-from indexer.run.state.resume import EXTRACTION, Account, document_settings, listed
+from indexer.run.state.resume import EXTRACTION, OFFICE_EXTRA, Account, document_settings, listed
 from indexer.run.upkeep.follow_up import follow_up
 from indexer.sinks.sink import Sink
 from indexer.sources.inputs import source_of
@@ -99,7 +99,8 @@ def _retry(
     # An upgrade may be just what the failed pages needed. Their shards stay those of the old one.
     # Pages of two versions cannot be compared, however.
     settings = document_settings(job, options, plan, history.destination)
-    if changed := account.changes_to(settings) - (set() if job.corpus_pass else {EXTRACTION}):
+    upgrades = set() if job.corpus_pass else {EXTRACTION, OFFICE_EXTRA} & settings.keys()
+    if changed := account.changes_to(settings) - upgrades:
         raise SetupError(f"Changed since this run: {listed(changed)}. {_START_AGAIN}")
     sink.prepare()  # A destination from an earlier release may lack fields.
 

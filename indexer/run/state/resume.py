@@ -27,6 +27,7 @@ from indexer.sinks.sink import FileSink
 from indexer.sources.inputs import source_of
 
 EXTRACTION = "extraction version"
+OFFICE_EXTRA = "the office extra"
 RENEWING = "its signals"
 """Set for a shard while it gets other signals, so that no call takes it for done."""
 SIGNAL_SETTINGS = frozenset({RENEWING, *map(str, Kind)})
@@ -53,7 +54,7 @@ def document_settings(
         "uuid_prefix": extraction.uuid_prefix,
         "language_model": model and model.name,
         "the PDF extra": extraction.reads_pdf,
-        "the office extra": extracts and extraction.reads_office,
+        OFFICE_EXTRA: extracts and extraction.reads_office,
         "enrich": [step.enricher.description[:2] for step in job.pipeline.steps],
         **plan.selection.settings(),
         **{f"{role}_column": name for role, name in columns_of(options)._asdict().items()},
