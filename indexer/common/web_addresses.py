@@ -7,7 +7,7 @@ from typing import Any
 
 from ada_url import parse_url
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _LOOSE = re.compile(r"(?:[^/?#]*@)?([^/?#]*)/?([^#]*)")
 _NUMERIC_HOST = re.compile(r"[0-9.]+|\[.*\]")
 
@@ -18,7 +18,7 @@ def address_key(url: str) -> str:
     The scheme may be left out, as people do when they type an address.
     """
     url = url.strip()
-    url = url if _SCHEME.match(url) else f"http://{url}"
+    url = url if SCHEME.match(url) else f"http://{url}"
     with suppress(ValueError):
         parts = parse_url(url, attributes=("host", "pathname", "search"))
         return f"{parts['host'].removeprefix('www.')}{parts['pathname']}{parts['search']}"

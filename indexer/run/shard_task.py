@@ -80,7 +80,7 @@ def load_shard(job: Job, work: Work, beacon: Beacon) -> ShardTally:
             # A server overwrites page by page, and keeps those that are not sent again.
             if work.replaces and job.sink.files:
                 check_replacement(work.replaces, shard.source_file, beacon.pages, tally)
-    if join.side_files:
+    if join.side_files and tally.captures.figures.revisits:
         give_revisits_signals(join.signals_of(shard), tally)
     tally.captures.flush()
     if work.only is not None:

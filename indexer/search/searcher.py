@@ -21,7 +21,7 @@ from indexer.search.ranking.profile import Profile
 from indexer.search.ranking.query_vectors import QueryVectors
 from indexer.search.ranking.selection import Selection
 from indexer.search.report import Inventory, Report, report_on
-from indexer.search.request import RELEVANCE, SEMANTIC, SearchRequest
+from indexer.search.request import KEYWORD, MODES, RELEVANCE, SEMANTIC, SearchRequest
 from indexer.search.results import Results, ranking_of
 from indexer.search.retrieval import Found, Retrieval
 from indexer.search.showing.hits import fetch_hits
@@ -69,6 +69,14 @@ class Searcher(ABC):
     @abstractmethod
     def _inventory(self) -> Inventory:
         """Refuses an index that is missing or foreign."""
+
+    def modes(self) -> Sequence[str]:
+        """Those that the index allows."""
+        try:
+            self._space(SEMANTIC)
+        except QueryError:
+            return (KEYWORD,)
+        return MODES
 
     def report(self, top: int) -> Report:
         """What the index holds, with so many of the commonest values in each table."""

@@ -8,9 +8,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from indexer.common.parts import in_parts
 from indexer.document.document import Document
 from indexer.document.restoring import restored
-from indexer.sinks.store import LENGTH, PAGE, Fields, Filter, Store, Stored, in_loads, in_parts
+from indexer.sinks.store import LENGTH, PAGE, Fields, Filter, Store, Stored, in_loads
 from indexer.sinks.upkeep import Wanted
 
 logger = logging.getLogger(__name__)

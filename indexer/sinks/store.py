@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from indexer.document.capture import Origin
@@ -79,12 +78,6 @@ class Store(ABC):
     @abstractmethod
     def anchor_field(self, suffix: str) -> str:
         """For the language with this suffix."""
-
-
-def in_parts(things: Iterable[Thing], size: int = PAGE) -> Iterator[list[Thing]]:
-    rest = iter(things)
-    while part := list(islice(rest, size)):
-        yield part
 
 
 def in_loads(things: Iterable[tuple[Thing, Fields | None]]) -> Iterator[list[Thing]]:

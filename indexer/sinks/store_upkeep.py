@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from indexer.common.backoff import Backoff
+from indexer.common.parts import in_parts
 from indexer.document.capture import Origin
 from indexer.document.document import Document
 from indexer.document.languages import UNKNOWN, field_suffix
@@ -17,13 +18,13 @@ from indexer.sinks.store import (
     ANCHORS,
     LENGTH,
     ORIGIN,
+    PAGE,
     Change,
     Fields,
     Filter,
     Store,
     Stored,
     in_loads,
-    in_parts,
 )
 from indexer.sinks.upkeep import Ending, Move, Signals, Upkeep, Wanted
 
@@ -46,7 +47,7 @@ class StoreUpkeep(Upkeep):
 
     def delete(self, uuids: Iterable[str], files: Collection[str]) -> list[str]:
         is_due = partial(_is_from, frozenset(files))
-        return [one for part in in_parts(uuids) for one in self._remove(part, _FILE, is_due)]
+        return [one for part in in_parts(uuids, PAGE) for one in self._remove(part, _FILE, is_due)]
 
     def end(self, endings: Iterable[Ending]) -> list[str]:
         def is_due(told: dict[str, list[Ending]], seen: Stored) -> bool:
@@ -54,7 +55,7 @@ class StoreUpkeep(Upkeep):
 
         return [
             one
-            for told in map(_by_uuid, in_parts(endings))
+            for told in map(_by_uuid, in_parts(endings, PAGE))
             for one in self._remove(list(told), REVISION, partial(is_due, told))
         ]
 

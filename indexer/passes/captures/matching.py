@@ -6,7 +6,6 @@ runs on the driver, since workers need not reach the run folder.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,8 +57,8 @@ class Matching:
 
         Of the same record in several lists, the last one's is taken.
         """
-        starts = list(accumulate((each.figures.revisits for each in asking), initial=0))
-        keys = KEYS * (starts[-1] + sum(each.figures.originals for each in offering))
+        revisits = sum(each.figures.revisits for each in asking)
+        keys = KEYS * (revisits + sum(each.figures.originals for each in offering))
         buckets = np.uint64(keys // BUCKET_ROWS + 1)
         wants, offers = _Spill(self.folder / "wants", _WANT), _Spill(self.folder / "offers", _OFFER)
         # Most originals have no revisit, and need not be written out.

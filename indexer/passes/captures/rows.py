@@ -47,6 +47,10 @@ class Page(NamedTuple):
     offset: int
     skip: int
 
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.file, self.offset, self.skip)
+
 
 class WikiRow(NamedTuple):
     """Any page of a dump, whether or not it is selected."""

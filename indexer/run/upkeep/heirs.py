@@ -7,7 +7,6 @@ from pathlib import Path
 
 from indexer.common.errors import SinkError
 from indexer.common.storage import fingerprint, publish_once
-from indexer.document.capture import Origin
 from indexer.passes.captures.rows import Kind, Page
 from indexer.run.replacing.predecessors import is_gone
 from indexer.run.state.known import Known
@@ -32,15 +31,11 @@ def files_that_left(folders: Iterable[Path]) -> set[str]:
 
 
 def _moves(pages: list[Page], heirs: list[Known], upkeep: Upkeep) -> Iterator[Move]:
-    left = {(page.uuid, page.id): _origin(page) for page in pages}
+    left = {(page.uuid, page.id): page.origin for page in pages}
     for heir in reversed(heirs):
         # Another dump has the page under the same id, and yet in another revision.
         if is_gone(heir.entry.file) or any(heir.rows(Kind.WIKI_PAGES)):
             continue
         for page in heir.pages(upkeep):
-            if (old := left.pop((page.uuid, page.id), None)) and old != _origin(page):
-                yield Move(page.uuid, old, _origin(page))
-
-
-def _origin(page: Page) -> Origin:
-    return Origin(page.file, page.offset, page.skip)
+            if (old := left.pop((page.uuid, page.id), None)) and old != page.origin:
+                yield Move(page.uuid, old, page.origin)

@@ -5,6 +5,7 @@ import pickle
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from indexer.cluster.parcel import Parcel
@@ -34,7 +35,7 @@ from indexer.run.reading.originals import (
 from indexer.run.replacing.shortfall import Replaced
 from indexer.run.shard_task import Job, check_replacement, is_taken_down
 from indexer.run.state.digests import ShardTally
-from indexer.sinks.upkeep import Wanted
+from indexer.sinks.upkeep import Upkeep, Wanted
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +99,10 @@ class _Resolver:
     tally: RevisitTally
     beacon: Beacon
 
+    @cached_property
+    def _upkeep(self) -> Upkeep | None:
+        return self.job.sink.upkeep
+
     def documents(self) -> Iterator[Document]:
         takedowns, orders, work = self.job.sink.takedowns(), self.orders, self.work
         for some in matched_revisits(work.revisits.read(), orders.matches):
@@ -135,7 +140,7 @@ class _Resolver:
     def _documents_of(self, extracted: Extracted) -> Iterator[Document]:
         original, document, account = extracted
         is_copy = document is not None and self._compare(document, original.place)
-        if document and (upkeep := self.job.sink.upkeep):
+        if document and (upkeep := self._upkeep):
             document.uuid = upkeep.stored_uuid(document.uuid, document.url)
         for number, revisit in original.revisits.items():
             self._settle(number, revisit)
@@ -160,7 +165,7 @@ class _Resolver:
 
     def _from_destination(self, revisits: list[Matched]) -> Iterator[Document]:
         """For originals that came through another run folder, or whose archive is away."""
-        upkeep, corpus_pass = self.job.sink.upkeep, self.job.corpus_pass
+        upkeep, corpus_pass = self._upkeep, self.job.corpus_pass
         assert upkeep
         left = {
             number: revisit

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from indexer.cluster.parcel import Parcel
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.cluster.stages import Stage
-from indexer.document.capture import Origin
 from indexer.document.counts import Summary
 from indexer.document.shard import Shard
 from indexer.passes.captures.frames import rows
@@ -45,7 +44,7 @@ def renew_shard(job: Job, work: _Renewal, beacon: Beacon) -> _Renewed:
     tally.updated = upkeep.set_signals(
         Signals(
             page.uuid,
-            Origin(page.file, page.offset, page.skip) if work.has_one_an_address else None,
+            page.origin if work.has_one_an_address else None,
             signals.get(Kind.SPAM),
             signals.get(Kind.PAGE_RANK),
             signals.get(Kind.ANCHORS, []),

@@ -12,7 +12,7 @@ from indexer.search.elasticsearch.inventory import ElasticsearchInventory
 from indexer.search.elasticsearch.opening import exchanges
 from indexer.search.elasticsearch.profile import profile_of
 from indexer.search.elasticsearch.retrieval import ElasticsearchRetrieval
-from indexer.search.request import KEYWORD, MODES, SEMANTIC
+from indexer.search.request import KEYWORD
 from indexer.search.searcher import Searcher, Survey, partly_answered, without_vectors
 from indexer.servers.elasticsearch.security import Security
 from indexer.servers.elasticsearch.vectors import EMBEDDING, PACKED, VectorField, VectorType
@@ -32,14 +32,6 @@ class ElasticsearchSearcher(Searcher):
 
     def __exit__(self, *_: object) -> None:
         self._open.close()
-
-    def modes(self) -> Sequence[str]:
-        """Those that the index allows."""
-        try:
-            self._vectors(SEMANTIC)
-        except QueryError:
-            return (KEYWORD,)
-        return MODES
 
     def document(self, uuid: str) -> dict[str, Any] | None:
         """The stored fields of the page with this id, without its vector."""

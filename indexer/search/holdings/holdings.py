@@ -1,6 +1,5 @@
 """Finds documents by their names, in the same way on every kind of server."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from indexer.common.errors import SetupError
-from indexer.common.web_addresses import address_key
+from indexer.common.web_addresses import SCHEME, address_key
 from indexer.document.capture import Origin
 from indexer.document.document import Document
 from indexer.document.field_style import FieldStyle, canonical_uuid
@@ -28,7 +27,6 @@ LISTED = (
     *("revisit_of", "payload_digest", "content_hash"),
 )
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _MOST_ORIGINALS = 10
 
 Stored = dict[str, Any]
@@ -91,7 +89,7 @@ class Holdings(ABC):
         self._check()
         if not reference:
             return None
-        is_address = _SCHEME.match(reference)
+        is_address = SCHEME.match(reference)
         if not is_address and (document := self._by_uuid(reference)):
             return document
         ways = (self._captures, self._by_id) if is_address else (self._by_id, self._captures)
@@ -144,7 +142,7 @@ class Holdings(ABC):
     def _captures(self, url: str) -> list[Captured]:
         if not url:
             return []
-        host, path, query = split_address(url if _SCHEME.match(url) else f"http://{url}")
+        host, path, query = split_address(url if SCHEME.match(url) else f"http://{url}")
         host, key = host.removeprefix("www."), address_key(url)
         wanted = [{HOST: [host, f"www.{host}"], PATH: [path], QUERY: [query]}]
         if len(url) <= LONGEST_KEYWORD // 2:

@@ -1,11 +1,8 @@
 """What the pages need of a Solr collection beside searches."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from indexer.common.errors import QueryError
 from indexer.search.holdings.api import Holdings
-from indexer.search.request import KEYWORD, MODES, SEMANTIC
 from indexer.search.solr.searcher import SolrSearcher
 
 
@@ -13,13 +10,6 @@ class ServedCollection(SolrSearcher):
     def __init__(self, url: str, holdings: Holdings, embedding_model: str | None) -> None:
         super().__init__(url, holdings.name, embedding_model)
         self._holdings = holdings
-
-    def modes(self) -> Sequence[str]:
-        try:
-            self._space(SEMANTIC)
-        except QueryError:
-            return (KEYWORD,)
-        return MODES
 
     def document(self, uuid: str) -> dict[str, Any] | None:
         found = self._holdings.find(uuid)

@@ -1,11 +1,11 @@
 """An index or a collection, as takedowns see it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from indexer.common.errors import SetupError
+from indexer.common.parts import in_parts
 from indexer.common.takedowns import Rule, Takedowns
 from indexer.servers.removal.candidates import Candidates, candidates_of
 
@@ -13,8 +13,6 @@ PAGES_A_REQUEST = 1000
 # A query may have 1,024 clauses, and a rule takes up to ten.
 _RULES_A_QUERY = 50
 _STORED_VERSION = 1
-
-_Item = TypeVar("_Item")
 
 
 class Page(NamedTuple):
@@ -49,7 +47,7 @@ class Holder(ABC):
 
     def covered(self, takedowns: Takedowns) -> Iterator[Page]:
         seen: set[tuple[str, str | None]] = set()
-        for rules in _in_parts(takedowns, _RULES_A_QUERY):
+        for rules in in_parts(takedowns, _RULES_A_QUERY):
             for page in self.pages(list(map(candidates_of, rules))):
                 if (page.id, page.routing) not in seen and takedowns.covers(page.url):
                     if len(takedowns) > _RULES_A_QUERY:  # Only then can it come again.
@@ -62,7 +60,7 @@ class Holder(ABC):
             return 0
         self.refresh()
         count = 0
-        for pages in _in_parts(self.covered(takedowns), PAGES_A_REQUEST):
+        for pages in in_parts(self.covered(takedowns), PAGES_A_REQUEST):
             self.delete(pages)
             count += len(pages)
         if count:
@@ -79,9 +77,3 @@ def rules_in(stored: dict[str, Any]) -> list[Rule]:
     if stored["version"] > _STORED_VERSION:
         raise SetupError("The takedown rules are from a newer warcdex. Upgrade warcdex.")
     return [Rule(*row) for row in stored["rules"]]
-
-
-def _in_parts(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
-    rest = iter(items)
-    while part := list(islice(rest, size)):
-        yield part

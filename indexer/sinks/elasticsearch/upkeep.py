@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from indexer.common.parts import in_parts
 from indexer.servers.elasticsearch.counting import refresh_whole
 from indexer.sinks.elasticsearch.contact import BulkLimits, OpenIndex
 from indexer.sinks.elasticsearch.newest import address_uuid, is_before
 from indexer.sinks.elasticsearch.pacing import Nodes
 from indexer.sinks.elasticsearch.store import IndexStore
-from indexer.sinks.store import Stored, in_parts
+from indexer.sinks.store import PAGE, Stored
 from indexer.sinks.store_upkeep import StoreUpkeep
 
 
@@ -26,7 +27,7 @@ class IndexUpkeep(StoreUpkeep):
 
     def absent(self, uuids: Sequence[str]) -> list[str]:
         self.refresh()
-        parts = in_parts(dict.fromkeys(uuids))
+        parts = in_parts(dict.fromkeys(uuids), PAGE)
         return [one for part in parts for one in self._index.absent(part)]
 
     def _is_before(self, seen: Stored, date: str) -> bool:

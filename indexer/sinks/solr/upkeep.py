@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from indexer.common.parts import in_parts
 from indexer.servers.solr.server import patiently
 from indexer.sinks.solr.store import CollectionStore
 from indexer.sinks.solr.updates import OpenCollection, stopping
-from indexer.sinks.store import Filter, in_parts
+from indexer.sinks.store import PAGE, Filter
 from indexer.sinks.store_upkeep import StoreUpkeep
 
 
@@ -24,7 +25,7 @@ class CollectionUpkeep(StoreUpkeep):
     def absent(self, uuids: Sequence[str]) -> list[str]:
         self.refresh()
         absent = []
-        for part in in_parts(dict.fromkeys(uuids)):
+        for part in in_parts(dict.fromkeys(uuids), PAGE):
             held = {one["uuid"] for one in self._store.find(Filter({"uuid": part}), ())}
             absent += [one for one in part if one not in held]
         return absent
