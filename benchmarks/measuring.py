@@ -2,13 +2,15 @@
 
 import ctypes
 import importlib.util
+import json
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,6 +19,7 @@ from typing import NamedTuple
 import psutil
 from isal import igzip
 from warcio import ArchiveIterator
+from xopen import xopen
 
 HERE = Path(__file__).resolve().parent
 SAMPLE = HERE.parents[1] / "shared" / "data" / "extraction" / "pages.warc.gz"
@@ -40,7 +43,7 @@ class Cost(NamedTuple):
 
 def write_pages(sample: Path, pages: int, path: Path) -> None:
     """Repeats the sample's responses as page-0, page-1 and so on, gzipped by record."""
-    with sample.open("rb") as stream:
+    with xopen(sample, "rb", threads=0) as stream:
         responses = [
             (record.rec_headers["WARC-Target-URI"].encode(), record.raw_stream.read())
             for record in ArchiveIterator(stream, no_record_parse=True)
@@ -59,6 +62,20 @@ def warcdex(*arguments: object) -> list[object]:
         sys.exit('Install the benchmark\'s packages with: pip install ".[benchmark]"')
     model = Path(package.origin).parent / "resources" / "lid.176.ftz"
     return [sys.executable, "-m", "indexer", *arguments, "--language-model", model, "--json"]
+
+
+@contextmanager
+def own_node(folder: Path) -> Iterator[None]:
+    """Started before orphans are adopted, so that the server's CPU is not counted as ours."""
+    os.environ["WARCDEX_DATA_DIR"] = str(folder)
+    node = [sys.executable, "-m", "indexer", "node"]
+    started = json.loads(subprocess.check_output([*node, "start", "--json"]))
+    try:
+        yield
+    finally:
+        subprocess.run([*node, "stop"], check=True, capture_output=True)
+        # Root's node may keep its data outside the temporary folder.
+        shutil.rmtree(started["data"], ignore_errors=True)
 
 
 def cost_of(command: Sequence[object], watch_memory: bool = False) -> Cost:

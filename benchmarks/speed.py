@@ -2,34 +2,26 @@
 
 import argparse
 import json
-import os
-import shutil
-import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from measuring import HERE, SAMPLE, Cost, adopt_orphans, cost_of, positive, warcdex, write_pages
+from measuring import (
+    HERE,
+    SAMPLE,
+    Cost,
+    adopt_orphans,
+    cost_of,
+    own_node,
+    positive,
+    warcdex,
+    write_pages,
+)
 
 EXAMPLES = HERE.parent / "examples"
-
-
-@contextmanager
-def own_node(folder: Path) -> Iterator[None]:
-    """Started before orphans are adopted, so that the server's CPU is not counted as ours."""
-    os.environ["WARCDEX_DATA_DIR"] = str(folder)
-    node = [sys.executable, "-m", "indexer", "node"]
-    started = json.loads(subprocess.check_output([*node, "start", "--json"]))
-    try:
-        yield
-    finally:
-        subprocess.run([*node, "stop"], check=True, capture_output=True)
-        # Root's node may keep its data outside the temporary folder.
-        shutil.rmtree(started["data"], ignore_errors=True)
 
 
 def write_side_files(folder: Path, pages: int) -> list[object]:
