@@ -14,8 +14,8 @@ _LONG_RUN = re.compile(rf"(?:[^\0-\u02ff\w\s]|[\uff9e\uff9f]){{{MAX_MARKS}}}")
 
 
 def composed(text: str, form: Form = "NFC") -> str:
-    """Line by line, since most lines are ASCII or need no change, and cost next to nothing."""
-    if text.isascii():
+    """Line by line, since most lines need no change even where one does."""
+    if is_normalized(form, text):
         return text
     lines = text.split("\n")
     return "\n".join([line if is_normalized(form, line) else _line(line, form) for line in lines])

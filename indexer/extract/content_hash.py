@@ -30,4 +30,4 @@ def is_notice(body: str) -> bool:
 
 
 def _packed(text: str) -> bytes:
-    return without_spaces(composed(text).encode())
+    return without_spaces(composed(text))

@@ -9,6 +9,7 @@ from itertools import starmap
 from os import SEEK_END
 from tempfile import SpooledTemporaryFile
 
+from indexer.common.bursts import BURST_BYTES, Pace, one_by_one
 from indexer.common.web_addresses import registered_domain
 from indexer.document.capture import OFFICE, PDF, TEXT, Capture, Rendered
 from indexer.document.document import Document, webis_uuid
@@ -73,11 +74,13 @@ def extract(
     extraction: Extraction,
     tally: Tally,
     rendered_text: Callable[[Capture], Rendered] = lambda capture: Rendered(),
+    pace: Pace = one_by_one,
 ) -> Iterator[Document]:
     """`rendered_text` gives what a browser showed of a page, once the captures have been read."""
     model = extraction.language_model
     classify = load_classifier(model) if model else None
-    for capture, content in _with_rendered(_contents(captures, extraction, tally), rendered_text):
+    pages = pace(_contents(captures, extraction, tally), _size)
+    for capture, content in _with_rendered(pages, rendered_text):
         if capture.document:
             document = in_format(capture.document, extraction.text_format)
             document.collection = extraction.collection or document.collection
@@ -127,6 +130,13 @@ def _contents(
                 continue
             tally.report(capture.origin, _cut(content) or content.flaw)
             yield capture, content
+
+
+def _size(page: tuple[Capture, Content]) -> int:
+    """A page that may lack text ends its burst. The records after it must not change its fate."""
+    capture, content = page
+    is_whole = len(content.full_body) >= SHELL_CHARACTERS and not (capture.truncated or content.cut)
+    return len(capture.body) + 2 * len(content.full_body) if is_whole else BURST_BYTES
 
 
 def _with_rendered(

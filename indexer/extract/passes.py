@@ -18,11 +18,10 @@ except ImportError as error:
     )
 
     def slim(markup: bytes) -> bytes:
-        """In Python, leaving markup out would cost more than parsing it."""
         return markup
 
-    def without_spaces(text: bytes) -> bytes:
-        return text.translate(None, b" \t\n\r")
+    def without_spaces(text: str) -> bytes:
+        return text.encode().translate(None, b" \t\n\r")
 
 
 __all__ = ["COMPILED", "main_blocks", "slim", "trim", "walk", "without_spaces"]

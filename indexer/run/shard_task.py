@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from indexer.cluster.sandbox.beacon import Beacon
+from indexer.common.bursts import one_by_one
 from indexer.common.errors import InputError
 from indexer.common.takedowns import Takedowns
 from indexer.document.capture import Origin
@@ -108,7 +109,9 @@ def _documents(
         return
     with open_archive(shard, job.access) as archive:
         records = watched(_records(archive, work, beacon, tally), tally, beacon)
-        yield documents_of(records, shard, job.reading, tally, tally.captures)
+        # Records that are read ahead of a limit would be counted and listed.
+        pace = beacon.in_bursts if work.limit is None else one_by_one
+        yield documents_of(records, shard, job.reading, tally, tally.captures, pace)
 
 
 def not_taken_down(

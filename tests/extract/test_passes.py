@@ -77,6 +77,7 @@ ATTRIBUTES = [
     *(" colspan=2", " rowspan=3 start=5", " class=price-was", " class=material-icons", " id=S:1"),
     *(" style='x:LINE-through'", " id=B:1", " shadowrootmode", " type=math/tex", " class=math"),
     *(" role=presentation", " value=3", " reversed", " class=consent"),
+    *("\vhidden", " id=a\vhidden", " CLASS='x menu'/", ' title="%s" class="nav"' % ("long " * 20)),
     " a" * 300,
 ]
 PIECES = st.one_of(
@@ -93,6 +94,7 @@ PIECES = st.one_of(
     st.text(" \n\t\x0b\x1c\x85\xa0\xad\u3000\ue000\0\1a1.A\\。語😀", max_size=8).map(str.encode),
     st.binary(max_size=4),
     st.sampled_from([b"<!DOCTYPE a>", b"<svg><title>", b"<math><style>", b"<style>a</style>"]),
+    st.sampled_from([b"</scriptx>", b"<script>a<b</script>", b"<meta a> ", b" " * 70]),
     st.sampled_from(
         b"<table><tr><td>a<td>b <tr><th>c <td> </table> <br><br> <!--$--> $19 2".split()
     ),
@@ -158,6 +160,6 @@ def test_documents_are_the_same_without_the_compiled_module(fasttext_model):
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(st.binary() | st.text(" \t\n\r\f\v\0aß").map(str.encode))
+@given(st.text() | st.text(" \t\n\r\f\v\0aß"))
 def test_both_paths_leave_out_the_same_spaces(text):
-    assert passes.without_spaces(text) == text.translate(None, b" \t\n\r")
+    assert passes.without_spaces(text) == text.encode().translate(None, b" \t\n\r")

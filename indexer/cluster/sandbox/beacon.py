@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple, TypeVar
 
+from indexer.common.bursts import Item, in_bursts
 from indexer.common.storage import fingerprint
 
 Record = TypeVar("Record")
@@ -35,7 +36,7 @@ class Beacon:
         """`poisoned` has the records that ended earlier attempts at this task, with reasons."""
         self.pages = 0
         self._memory, self._poisoned = memory, poisoned
-        self._numbers = count(1)
+        self._numbers, self._record = count(1), 0
 
     def reached(self, position: int) -> None:
         _NUMBER.pack_into(self._memory, _POSITION, position)
@@ -48,9 +49,17 @@ class Beacon:
             if number in self._poisoned:
                 fail(record, f"The record was given up: {self._poisoned[number]}")
                 continue
-            _NUMBER.pack_into(self._memory, _RECORD, number)
+            self._show(number)
             yield record
-            _NUMBER.pack_into(self._memory, _RECORD, 0)
+            self.rest()
+
+    def in_bursts(self, items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[Item]:
+        """While the next stage has an item, the record that it came from is shown again."""
+        numbered = ((item, self._record) for item in items)
+        for item, record in in_bursts(numbered, lambda each: size(each[0])):
+            self._show(record)
+            yield item
+            self.rest()
 
     def page_done(self) -> None:
         """What follows is the sink's doing, however long it takes."""
@@ -60,17 +69,21 @@ class Beacon:
 
     def rest(self) -> None:
         """No record is to blame for what follows."""
-        _NUMBER.pack_into(self._memory, _RECORD, 0)
+        self._show(0)
 
     @contextmanager
     def attempt(self, name: str) -> Iterator[None]:
-        _NUMBER.pack_into(self._memory, _RECORD, _number_of(name))
+        self._show(_number_of(name))
         yield
         self.rest()
 
     def ended_by(self, name: str) -> str | None:
         """Why an earlier attempt of this name ended its process."""
         return self._poisoned.get(_number_of(name))
+
+    def _show(self, record: int) -> None:
+        self._record = record
+        _NUMBER.pack_into(self._memory, _RECORD, record)
 
 
 def _number_of(name: str) -> int:

@@ -73,7 +73,7 @@ def html_content(
     markup: bytes, text_format: str = PLAIN, capture: Capture = _UNKNOWN_CAPTURE
 ) -> Content:
     """Takes UTF-8, in which a flawed sequence reads as U+FFFD."""
-    trimmed = trim(markup)
+    trimmed = trim(markup, slims=True)
     statements = trimmed.statements
     tree, is_cut = parse_trimmed(trimmed, text_only=True)
     metadata = read_metadata(tree, statements)

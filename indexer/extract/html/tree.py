@@ -36,19 +36,21 @@ class Parsed(NamedTuple):
 
 def parse(markup: bytes, text_only: bool = False) -> Parsed:
     """Takes UTF-8. With `text_only`, the tree may lack whatever no text field depends on."""
-    return parse_trimmed(trim(markup), text_only)
+    return parse_trimmed(trim(markup, text_only), text_only)
 
 
 def parse_trimmed(trimmed: Trimmed, text_only: bool) -> Parsed:
     warn_if_not_compiled()
-    markup, nesting, copies, is_cut, has_many_names, _ = trimmed
+    markup, nesting, copies, is_cut, has_many_names, _, slimmed = trimmed
     if has_many_names:
         markup = with_few_names(markup)
     if copies > _UNCHECKED_COPIES:
         markup = with_plain_formatting(markup)
     if nesting > _UNCHECKED_NESTING or copies > _UNCHECKED_COPIES:
         _check_depth(markup, count_copies=copies > _UNCHECKED_COPIES)
-    return Parsed(_lexbor(slim(markup) if text_only else markup), is_cut)
+    if text_only:
+        markup = slimmed if slimmed and markup is trimmed.markup else slim(markup)
+    return Parsed(_lexbor(markup), is_cut)
 
 
 def _lexbor(markup: bytes) -> LexborHTMLParser:

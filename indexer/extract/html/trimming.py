@@ -47,17 +47,20 @@ _READ_ATTRIBUTES = frozenset(
 )
 _SHARED_NAMES = 256
 
-_NAME = rb"[^\s/>][^\s/>=]*+"
-_VALUE = rb"""(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
-_ATTRIBUTE = rb"[\s/]*+%b%b" % (_NAME, _VALUE)
-_ATTRIBUTE_NAME = re.compile(rb"[\s/]*+(%b)%b" % (_NAME, _VALUE))
+# To the parser, a vertical tab is no space.
+_PARTS = {b"_": rb" \t\n\f\r", b"most": b"%d" % MAX_ATTRIBUTES_A_TAG}
+_PARTS[b"name"] = rb"[^%(_)b/>][^%(_)b/>=]*+" % _PARTS
+_PARTS[b"equals"] = rb"[%(_)b]*+=[%(_)b]*+" % _PARTS
+_PARTS[b"value"] = rb"""(?:%(equals)b(?:"[^"]*+"?|'[^']*+'?|[^%(_)b>]*+))?+""" % _PARTS
+_PARTS[b"attribute"] = rb"[%(_)b/]*+%(name)b%(value)b" % _PARTS
+_ATTRIBUTE_NAME = re.compile(rb"[%(_)b/]*+(%(name)b)%(value)b" % _PARTS)
 _ATTRIBUTE_VALUE = re.compile(
-    rb"""[\s/]*+(%b)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?+""" % _NAME
+    rb"""[%(_)b/]*+(%(name)b)(?:%(equals)b(?:"([^"]*+)"?|'([^']*+)'?|([^%(_)b>]*+)))?+""" % _PARTS
 )
 _DOCTYPE = re.compile(rb"<!doctype", re.I)
 _TOKEN = re.compile(
-    rb"<(?:!(?=--).*?(?:--!?>|\Z)|(/?)([a-zA-Z][^\s/>]*+)((?:%b){0,%d}+)((?:%b)*+)[\s/]*+>?"
-    rb"|[!?/][^>]*+)" % (_ATTRIBUTE, MAX_ATTRIBUTES_A_TAG, _ATTRIBUTE),
+    rb"<(?:!(?=--).*?(?:--!?>|\Z)|(/?)([a-zA-Z][^%(_)b/>]*+)"
+    rb"((?:%(attribute)b){0,%(most)b}+)((?:%(attribute)b)*+)[%(_)b/]*+>?|[!?/][^>]*+)" % _PARTS,
     re.S,
 )
 _END_TAGS = {name: re.compile(rb"</%b" % name, re.I) for name in HIDING}
@@ -73,9 +76,12 @@ class Trimmed(NamedTuple):
     has_many_names: bool
     """Whether its tags, attributes and doctypes have more distinct names than the limit."""
     statements: Statements
+    slimmed: bytes | None = None
+    """The markup without what no text field depends on, if that could be made on the way."""
 
 
-def trim(markup: bytes) -> Trimmed:
+def trim(markup: bytes, slims: bool = False) -> Trimmed:
+    """Only the twin `slims`: in Python, that would cost more than it spares the parser."""
     kept = []
     kept_to = tags = attributes = unclosed = nesting = copies = 0
     roots = heaviest = links = 0
@@ -99,7 +105,7 @@ def trim(markup: bytes) -> Trimmed:
         own = _ATTRIBUTE_NAME.findall(allowed) if allowed else []
         if len(names) + len(tag_names) <= MAX_NAMES:
             tag_names.add(name)
-            names.update(own)
+            names.update(map(bytes.lower, own))
         attributes += len(own)
         roots += name in ROOTS
         if hides_rest or (name in ROOTS and roots > MAX_ROOT_TAGS and own):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from array import array
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -113,11 +114,15 @@ def _load_py3langid() -> Classifier:
     # Each core has a worker already, and BLAS threads spin while they wait. The variable keeps
     # them from starting; the limit idles them where NumPy was imported earlier.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
+    from py3langid.modelio import load_model
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1, user_api="blas")
-    loaded = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    weights, priors, labels, moves, rows, features = load_model(MODEL_DIR / MODEL_FILE)
+    # As they are stored, the weights would be widened anew for each text. A list is slower to read.
+    weights, features = weights.astype("float32"), array("i", features)
+    loaded = LanguageIdentifier(weights, priors, labels, moves, features, True, tk_row=rows)
 
     def classify(line: str, most: int = 1) -> list[tuple[str, float]]:
         return [loaded.classify(line)] if most == 1 else list(loaded.rank(line)[:most])

@@ -8,21 +8,20 @@ for word, bits in marks.WORD_MARKS.items():
     add_words(&name_words, [word.encode()], bits.bit_length())
 
 
-cdef uint64_t marks_of(Bytes at, Bytes end) noexcept:
+cdef uint64_t marks_of(Bytes at, Bytes end, Bytes readable) noexcept:
     cdef uint64_t key, found = 0
     cdef Bytes word, first = at
     while at < end:
         if not is_letter(at[0]):
             at += 1
             continue
-        word, key = at, with_byte(FIRST_KEY, at[0] | 32)
-        at += 1
+        word, at = at, at + 1
         if word[0] <= 90 and not (at < end and 97 <= at[0] <= 122):
             while at < end and 65 <= at[0] <= 90:
-                key, at = with_byte(key, at[0] | 32), at + 1
+                at += 1
         else:
-            while at < end and 97 <= at[0] <= 122:
-                key, at = with_byte(key, at[0]), at + 1
+            at = min(past_small_letters(at, readable), end)
+        key = key_within(word, at, readable, True)
         if (
             at < end and at[0] in b"-_" and word[0] >= 97 and (word == first or (word - 1)[0] <= 32)
             and slot_of_key(&traits, key, False)[0]
@@ -38,12 +37,12 @@ cdef uint64_t known_names[KNOWN_NAMES]
 cdef uint64_t marks_of_known[KNOWN_NAMES]
 
 
-cdef inline uint64_t known_marks(Bytes at, Bytes end) noexcept:
+cdef inline uint64_t known_marks(Bytes at, Bytes end, Bytes readable) noexcept:
     """A page uses few class names many times, and a hash of one is quicker than its words."""
-    cdef uint64_t key = exact_key(at, end)
+    cdef uint64_t key = key_within(at, end, readable, False)
     cdef Py_ssize_t place = key >> 32 & KNOWN_NAMES - 1
     if known_names[place] != key:
-        known_names[place], marks_of_known[place] = key, marks_of(at, end)
+        known_names[place], marks_of_known[place] = key, marks_of(at, end, readable)
     return marks_of_known[place]
 
 
@@ -109,7 +108,7 @@ cdef Attributes read_attributes(void *node) noexcept:
             equal(name, size, b"class") or equal(name, size, b"id")
             or equal(name, size, b"role") or equal(name, size, b"itemprop")
         ):
-            found.marks |= known_marks(value, value + length)
+            found.marks |= known_marks(value, value + length, value + length)
         elif equal(name, size, b"style"):
             found.hidden |= hides(value, value + length)
             found.struck = strikes(value, value + length)

@@ -10,13 +10,13 @@ cimport cython
 from cpython cimport array
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport (
-    PyUnicode_4BYTE_KIND, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
-    PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
+    PyUnicode_4BYTE_KIND, PyUnicode_AsUTF8AndSize, PyUnicode_DATA, PyUnicode_DecodeUTF8,
+    PyUnicode_FromKindAndData, PyUnicode_KIND, PyUnicode_READ, Py_UNICODE_ISSPACE,
 )
 from libc.math cimport INFINITY, fabsf, rint, sqrtf
 from libc.stdlib cimport calloc, free, malloc
 from libc.stdint cimport uint32_t, uint64_t, uintptr_t
-from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
+from libc.string cimport memcmp, memcpy, memmove, memset, strlen
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
 import array
@@ -37,6 +37,19 @@ ctypedef void *(*Step)(void *) noexcept
 ctypedef Bytes (*Read)(void *, size_t *) noexcept
 ctypedef uintptr_t (*Number)(void *) noexcept
 ctypedef int (*Kind)(void *) noexcept
+
+cdef extern from "scanning.h":
+    Bytes find(Bytes at, Bytes end, unsigned char wanted) noexcept
+    Bytes find_either(Bytes at, Bytes end, unsigned char one, unsigned char other) noexcept
+    Bytes find_delimiter(Bytes at, Bytes end) noexcept
+    Bytes find_end_tag_or_comment(Bytes at, Bytes end) noexcept
+    Bytes past_blanks(Bytes at, Bytes end) noexcept
+    Bytes past_small_letters(Bytes at, Bytes end) noexcept
+    uint64_t key_within(Bytes at, Bytes stop, Bytes end, bint in_any_case) noexcept
+    unsigned char *put(unsigned char *out, Bytes at, Bytes stop, Bytes end) noexcept
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctzll"(uint64_t) noexcept
 
 cdef void *library = dlopen(os.fsencode(selectolax.lexbor.__file__), RTLD_LAZY)
 
@@ -75,19 +88,8 @@ cdef struct Words:
     Word slots[SLOTS]
 
 
-cdef uint64_t FIRST_KEY = 0xCBF29CE484222325ULL
-
-
-cdef inline uint64_t with_byte(uint64_t key, unsigned char byte) noexcept:
-    return (key ^ byte) * 0x100000001B3ULL
-
-
 cdef inline uint64_t key_of(Bytes word, Py_ssize_t length) noexcept:
-    cdef uint64_t key = FIRST_KEY
-    cdef Py_ssize_t i
-    for i in range(length):
-        key = with_byte(key, lower(word[i]))
-    return key
+    return key_within(word, word + length, word + length, True)
 
 
 cdef inline int *slot(Words *words, Bytes word, Py_ssize_t length, bint add) noexcept:
@@ -121,17 +123,19 @@ cdef inline bint is_space(unsigned char c) noexcept:
 
 
 cdef enum:
-    SPACE = 1, SLASH = 2, TAG_END = 4, EQUALS = 8
+    # To the parser, a vertical tab is no space.
+    BLANK = 1, SLASH = 2, TAG_END = 4, EQUALS = 8, VERTICAL_TAB = 16, SPACE = BLANK | VERTICAL_TAB
 cdef unsigned char delimiters[256]
 
-for characters, bits in ((b" \t\n\v\f\r", SPACE), (b"/", SLASH), (b">", TAG_END), (b"=", EQUALS)):
-    for number in characters:
-        delimiters[number] = bits
+for number, characters in enumerate((b" \t\n\f\r", b"/", b">", b"=", b"\v")):
+    for word in characters:
+        delimiters[word] = 1 << number
 
 
 cdef inline Bytes up_to(Bytes at, Bytes end, int kinds) noexcept:
+    at = find_delimiter(at, end)
     while at < end and not delimiters[at[0]] & kinds:
-        at += 1
+        at = find_delimiter(at + 1, end)
     return at
 
 
@@ -151,35 +155,15 @@ cdef inline bint starts(Bytes at, Bytes end, const char *word, Py_ssize_t length
     return True
 
 
-cdef inline Bytes find(Bytes at, Bytes end, char wanted) noexcept:
-    cdef Bytes found = <Bytes> memchr(at, wanted, end - at)
-    return found if found else end
-
-
-cdef inline uint64_t exact_key(Bytes at, Bytes end) noexcept:
-    """Quicker than `key_of`, since case counts."""
-    cdef uint64_t key = (end - at) * 0xCBF29CE484222325ULL, piece = 0
-    cdef uint32_t first, second
-    while end - at > 8:
-        memcpy(&piece, at, 8)
-        key = (key ^ piece) * 0x9E3779B97F4A7C15ULL
-        key, at = key ^ key >> 32, at + 8
-    # Loads that overlap take the rest without a loop.
-    if end - at >= 4:
-        memcpy(&first, at, 4)
-        memcpy(&second, end - 4, 4)
-        piece = <uint64_t> first << 32 | second
-    elif at < end:
-        piece = at[0] << 16 | at[(end - at) >> 1] << 8 | (end - 1)[0]
-    return (key ^ piece) * 0x9E3779B97F4A7C15ULL
-
-
-include "_trimming.pxi"
+include "_tags.pxi"
+include "_statements.pxi"
 include "_attributes.pxi"
+include "_slimming.pxi"
+include "_trimming.pxi"
 include "_blocks.pxi"
 include "_walk.pxi"
-include "_slimming.pxi"
 include "_survey.pxi"
 include "_features.pxi"
 include "_scoring.pxi"
 include "_choice.pxi"
+include "_packing.pxi"

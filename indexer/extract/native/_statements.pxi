@@ -27,45 +27,14 @@ for word, number in statements.MENTIONING_PROPERTIES.items():
     add_words(&mentioning_properties, [word], number + 1)
 
 
-cdef struct Span:
-    Bytes start
-    Bytes end
-
-
-cdef struct Attribute:
-    Bytes name
-    Bytes name_end
-    Bytes end
-
-
-cdef struct Tag:
-    Py_ssize_t start
-    uint64_t key
-    int sort
-    Attribute *attributes
-    Py_ssize_t count
-    bint may_mention
-
-
-cdef inline bint may_mention(Bytes name, Bytes end) noexcept:
-    """A quick look at an attribute's name, which may be `itemprop` or `rel`."""
-    return end - name == 8 and name[0] | 32 == b"i" or end - name == 3 and name[0] | 32 == b"r"
-
-
 cdef inline Span value_of(Tag *tag, const char *name) noexcept:
     """Of the first attribute with that name. It is empty if there is none."""
     cdef Py_ssize_t i, length = strlen(name)
     cdef Attribute *each
-    cdef Bytes at
     for i in range(tag.count):
         each = tag.attributes + i
         if each.name_end - each.name == length and starts(each.name, each.name_end, name, length):
-            if each.end == each.name_end:
-                break
-            at = past(past(each.name_end, each.end, SPACE) + 1, each.end, SPACE)
-            if at < each.end and at[0] in b"\"'":
-                return Span(at + 1, find(at + 1, each.end, at[0]))
-            return Span(at, each.end)
+            return each.value
     return Span(NULL, NULL)
 
 
@@ -132,7 +101,7 @@ cdef class Gatherer:
         if tag.sort & IS_SIBLING and self.depth and self.keys[self.depth - 1] == tag.key:
             self.depth -= 1
         cdef int stating = STATING | IS_ABBREVIATION | IS_ANCHOR * (tag.start < self.byline_end)
-        if (tag.sort & stating or tag.may_mention) and not self.templates:
+        if (tag.sort & stating or tag.which & (ITEM_PROPERTY | RELATION)) and not self.templates:
             is_linked_data = tag.sort & IS_SCRIPT and holds(value_of(tag, b"type"), b"ld+json")
             self.read(tag)
         self.templates += tag.sort & IS_TEMPLATE != 0

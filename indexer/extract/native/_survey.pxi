@@ -23,10 +23,6 @@ cdef uint64_t COMMENTS_MARK = marks.bits("comments")
 cdef uint64_t SCATTER = int.from_bytes(os.urandom(8)) | 1
 
 
-cdef extern from *:
-    int lowest_bit "__builtin_ctzll"(uint64_t) noexcept
-
-
 cdef struct Region:
     int ancestors[ANCESTORS]
     const int *by_mark  # The innermost region with each of `marks`.
@@ -242,12 +238,13 @@ cdef class Survey:
             bits += 1
         cdef Slot *by_text = <Slot *> self.zeros(sizeof(Slot) << (bits + 1))
         cdef Slot *by_path = by_text + (1 << bits)
-        cdef Bytes data
+        cdef Bytes data, end
         cdef str text
         for i in range(self.count):
             text = self.texts[i]
             data = <Bytes> PyUnicode_DATA(text)
-            key = exact_key(data, data + len(text) * PyUnicode_KIND(text)) + PyUnicode_KIND(text)
+            end = data + len(text) * PyUnicode_KIND(text)
+            key = key_within(data, end, end, False) + PyUnicode_KIND(text)
             self.blocks[i].original = first_with(by_text, bits, key, i)
             self.blocks[i].peer = first_with(by_path, bits, self.blocks[i].region.path, i)
         return 0

@@ -20,8 +20,6 @@ from indexer.run.reading.documents import Reading, documents_of
 from indexer.run.state.digests import ShardTally, digested
 from indexer.sources.inputs import open_archive
 
-_BURST_PAGES, _BURST_CHARACTERS = 64, 2**20
-
 
 @dataclass(frozen=True)
 class ReadingJob(PassJob):
@@ -72,22 +70,15 @@ def read_first(job: ReadingJob, work: FirstReading, beacon: Beacon) -> Tally:
     shard, tally = work.shard, ShardTally()
     with open_archive(shard, job.access) as archive:
         records = watched(digested(archive.records(tally, beacon.reached), tally), tally, beacon)
-        extracted = documents_of(records, shard, job.reading, tally, tally.captures)
-        documents = _in_bursts(extracted, beacon)
+        read = documents_of(records, shard, job.reading, tally, tally.captures, beacon.in_bursts)
+        documents = _counted(read, beacon)
         if work.spools:
             documents = spooling(documents, tally, job.spool_path(shard))
         write_table(job.table_path(shard.key), map(job.corpus_pass.row_of, documents), tally)
     return Tally()
 
 
-def _in_bursts(documents: Iterable[Document], beacon: Beacon) -> Iterator[Document]:
-    """Extraction empties the processor's caches, so a row after each page would cost much more."""
-    burst, characters = [], 0
+def _counted(documents: Iterable[Document], beacon: Beacon) -> Iterator[Document]:
     for document in documents:
         beacon.page_done()
-        burst.append(document)
-        characters += len(document.body) + len(document.full_body) + len(document.html)
-        if len(burst) == _BURST_PAGES or characters >= _BURST_CHARACTERS:
-            yield from burst
-            burst, characters = [], 0
-    yield from burst
+        yield document

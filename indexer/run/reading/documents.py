@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
+from indexer.common.bursts import Pace, one_by_one
 from indexer.document.capture import Capture
 from indexer.document.document import Document
 from indexer.document.shard import Shard
@@ -31,11 +32,12 @@ def documents_of(
     reading: Reading,
     tally: Tally,
     listed: CaptureList | None = None,
+    pace: Pace = one_by_one,
 ) -> Iterator[Document]:
     """Revisits give none yet. They wait in the capture list, if there is one."""
 
     def extracted(captures: Iterable[Capture], tally: Tally) -> Iterator[Document]:
-        return extract(captures, reading.extraction, tally, texts.find)
+        return extract(captures, reading.extraction, tally, texts.find, pace)
 
     with (
         open_rendered_texts(shard, reading.access) as texts,
@@ -46,5 +48,6 @@ def documents_of(
             captures = to_captures(listing.with_flaws(records, tally), texts, tally, listing.note)
         else:
             captures = to_captures(records, texts, tally)
-        captures = reading.selection.captures(captures, tally)
-        yield from reading.selection.documents(conversions.documents(captures, tally), tally)
+        captures = pace(reading.selection.captures(captures, tally), lambda each: len(each.body))
+        documents = reading.selection.documents(conversions.documents(captures, tally), tally)
+        yield from pace(documents, lambda each: 2 * len(each.full_body) + len(each.html))
