@@ -36,6 +36,8 @@ _TICK_SECONDS = 0.25
 _DEATHS_TO_BLAME = 2
 _DEATHS_TO_GIVE_UP = 4
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("MKL", "OMP", "OPENBLAS")}
+# malloc would give back, and fault in anew, the memory of each page. Dask's own value is worst.
+_KEPT_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**26), "MALLOC_MMAP_THRESHOLD_": str(2**23)}
 _SERVE = (
     "import sys; from indexer.cluster.sandbox.child import serve; serve(*map(int, sys.argv[1:]))"
 )
@@ -60,10 +62,7 @@ class _Cancelled(Exception):
 
 
 def _environment() -> dict[str, str]:
-    environment = _ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    # Dask's value makes malloc give back, and fault in anew, the memory of each page.
-    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
-    return environment
+    return _ONE_THREAD | os.environ | _KEPT_MEMORY | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 class _Child:
