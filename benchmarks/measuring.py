@@ -1,5 +1,6 @@
 """What the benchmarks share: their pages, and the cost of a command with all its processes."""
 
+import compileall
 import ctypes
 import importlib.util
 import json
@@ -11,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -20,6 +22,8 @@ import psutil
 from isal import igzip
 from warcio import ArchiveIterator
 from xopen import xopen
+
+import indexer
 
 HERE = Path(__file__).resolve().parent
 SAMPLE = HERE.parents[1] / "shared" / "data" / "extraction" / "pages.warc.gz"
@@ -61,7 +65,15 @@ def warcdex(*arguments: object) -> list[object]:
     if package is None or package.origin is None:
         sys.exit('Install the benchmark\'s packages with: pip install ".[benchmark]"')
     model = Path(package.origin).parent / "resources" / "lid.176.ftz"
-    return [sys.executable, "-m", "indexer", *arguments, "--language-model", model, "--json"]
+    _compile_once()
+    default = () if "--language-model" in arguments else ("--language-model", model)
+    return [sys.executable, "-m", "indexer", *arguments, *default, "--json"]
+
+
+@cache
+def _compile_once() -> None:
+    """As pip does, except in an editable install. Python itself may be told to keep no bytecode."""
+    compileall.compile_dir(Path(indexer.__file__).parent, quiet=1)
 
 
 @contextmanager

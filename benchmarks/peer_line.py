@@ -3,6 +3,7 @@
 Usage: python benchmarks/peer_line.py WARC_FOLDER OUTPUT_FOLDER
 """
 
+import multiprocessing
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -59,14 +60,18 @@ def page_fields(record: WarcRecord) -> dict[str, object]:
     }
 
 
+def export_file(archive: Path, destination: Path) -> None:
+    with (destination / f"{archive.name}.jsonl").open("wb") as output:
+        # Without fsspec, FastWARC reads the file natively.
+        for record in ArchiveIterator(str(archive), WarcRecordType.response, fsspec_args=False):
+            output.write(orjson.dumps(page_fields(record), option=orjson.OPT_APPEND_NEWLINE))
+
+
 def export(archives: Path, destination: Path) -> None:
+    """A process for each core takes whole files. Forking spares it the imports."""
     destination.mkdir()
-    with (destination / "pages.jsonl").open("wb") as output:
-        for path in sorted(archives.iterdir()):
-            # Without fsspec, FastWARC reads the file natively.
-            responses = ArchiveIterator(str(path), WarcRecordType.response, fsspec_args=False)
-            for record in responses:
-                output.write(orjson.dumps(page_fields(record), option=orjson.OPT_APPEND_NEWLINE))
+    with multiprocessing.get_context("fork").Pool() as pool:
+        pool.starmap(export_file, [(path, destination) for path in archives.iterdir()], 1)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable
-from itertools import count
+from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,13 +15,12 @@ from measuring import (
     Cost,
     adopt_orphans,
     cost_of,
-    own_node,
     positive,
     warcdex,
     write_pages,
 )
 
-EXAMPLES = HERE.parent / "examples"
+Cases = dict[str, Callable[[Path], Cost]]
 
 
 def write_side_files(folder: Path, pages: int) -> list[object]:
@@ -52,71 +51,72 @@ def peer(pages: int, archives: Path, output: Path) -> Cost:
     return cost
 
 
-def cases(folder: Path, sample: Path, pages: int) -> dict[str, Callable[[Path], Cost]]:
+def cases(folder: Path, sample: Path, pages: int, variants: bool) -> Cases:
     """Each takes a new folder for its output."""
-    large, small, indexes = folder / "large", folder / "small", count()
-    write_pages(sample, pages, large / "pages.warc.gz")
-    write_pages(sample, pages // 10, small / "pages.warc.gz")
-    side_files = write_side_files(folder, pages)
+    whole, halves, small = folder / "whole", folder / "halves", folder / "small"
+    write_pages(sample, pages, whole / "pages.warc.gz")
+    # The peer cannot divide a file.
+    for number, share in enumerate((pages // 2, pages - pages // 2)):
+        write_pages(sample, share, halves / f"{number}.warc.gz")
 
-    def export(to: Path, workers: int = 2, *flags: object) -> Cost:
-        return ours(pages, "export", large, "--to", to, "--workers", workers, *flags)
+    def export(to: Path, *flags: object, workers: int = 2) -> Cost:
+        return ours(pages, "export", whole, "--to", to, "--workers", workers, *flags)
 
-    return {
-        "peer": lambda to: peer(pages, large, to),
+    def start_up(to: Path) -> Cost:
+        return ours(3, "export", small, "--to", to, "--workers", 2)
+
+    # Two files start both workers.
+    for count in (1, 2):
+        write_pages(sample, count, small / f"{count}.warc.gz")
+    usual: Cases = {
+        "peer": lambda to: peer(pages, halves, to),
         "export": export,
-        "export, one worker": lambda to: export(to, 1),
-        "export, Markdown": lambda to: export(to, 2, "--text-format", "markdown"),
-        "export, side files": lambda to: export(to, 2, *side_files),
-        "export, a tenth": lambda to: ours(
-            pages // 10, "export", small, "--to", to, "--workers", 2
-        ),
-        "index": lambda to: ours(
-            pages, "index", large, "--index", f"pages-{next(indexes)}", "--workers", 2
-        ),
-        "examples": lambda to: cost_of(warcdex("export", EXAMPLES, "--to", to)),
+        "py3langid": lambda to: export(to, "--language-model", "py3langid"),
+        "start-up": start_up,
+    }
+    if not variants:
+        return usual
+    side_files = write_side_files(folder, pages)
+    return usual | {
+        "one worker": lambda to: export(to, workers=1),
+        "Markdown": lambda to: export(to, "--text-format", "markdown"),
+        "side files": lambda to: export(to, *side_files),
     }
 
 
-def report(costs: dict[str, list[Cost]], pages: int) -> None:
-    cpu = {name: median(cost.cpu for cost in rounds) for name, rounds in costs.items()}
-    wall = {name: median(cost.wall for cost in rounds) for name, rounds in costs.items()}
-    print(f"{pages:,} pages in one file; seconds, median (range) of {len(costs['peer'])} rounds")
-    for name, rounds in costs.items():
-        spread = f"({min(c.cpu for c in rounds):.1f} to {max(c.cpu for c in rounds):.1f})"
-        print(f"{name:20} CPU {cpu[name]:6.1f} {spread:18} wall {wall[name]:6.1f}")
-    # The examples' 21 pages cost little but the start.
-    running = {name: cpu[name] - cpu["examples"] for name in ("export", "export, a tenth")}
-    ratios = {
-        "CPU, peer / export": cpu["peer"] / cpu["export"],
-        "Wall time, one worker / two": wall["export, one worker"] / wall["export"],
-        "CPU, index / export": cpu["index"] / cpu["export"],
-        "CPU, Markdown / plain": cpu["export, Markdown"] / cpu["export"],
-        "CPU, with / without side files": cpu["export, side files"] / cpu["export"],
-        "CPU a page, all / a tenth": cpu["export"] / 10 / cpu["export, a tenth"],
-        "The same, less the start": running["export"] / 10 / running["export, a tenth"],
-    }
-    print(*(f"{name:32}{ratio:5.2f}" for name, ratio in ratios.items()), sep="\n")
+def spread(values: list[float]) -> str:
+    return f"{median(values):6.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def report(rounds: list[dict[str, Cost]]) -> None:
+    """Each ratio is taken within a round, since a machine's speed drifts."""
+    for name in rounds[0]:
+        cpu, wall = [each[name].cpu for each in rounds], [each[name].wall for each in rounds]
+        ratios = [each[name].cpu / each["export"].cpu for each in rounds]
+        print(f"{name:12} CPU {spread(cpu):24} wall {spread(wall):24} CPU/export {spread(ratios)}")
+    running = [each["peer"].cpu / (each["export"].cpu - each["start-up"].cpu) for each in rounds]
+    print(f"CPU, peer / export without its start-up {spread(running)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=positive, default=10_000)
-    parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument("--rounds", type=positive, default=5)
     parser.add_argument("--sample", type=Path, default=SAMPLE, help="a WARC of HTML pages")
+    parser.add_argument("--variants", action="store_true", help="also time other flags")
     options = parser.parse_args()
     if not options.sample.is_file():
         parser.error(f"{options.sample} does not exist. Name a WARC with --sample.")
 
-    with TemporaryDirectory() as scratch, own_node(Path(scratch, "data")):
-        adopt_orphans()
-        measures = cases(Path(scratch), options.sample, options.pages)
-        costs: dict[str, list[Cost]] = {name: [] for name in measures}
-        for _ in range(options.rounds):
-            for name, measure in measures.items():
-                with TemporaryDirectory() as output:
-                    costs[name].append(measure(Path(output, "out")))
-    report(costs, options.pages)
+    adopt_orphans()
+    with TemporaryDirectory() as scratch:
+        measures = cases(Path(scratch), options.sample, options.pages, options.variants)
+        rounds: list[dict[str, Cost]] = [{} for _ in range(options.rounds)]
+        for costs, name in product(rounds, measures):
+            with TemporaryDirectory() as output:
+                costs[name] = measures[name](Path(output, "out"))
+    print(f"{options.pages:,} pages; seconds, as the median and range of {options.rounds} rounds")
+    report(rounds)
 
 
 if __name__ == "__main__":

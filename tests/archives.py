@@ -6,6 +6,7 @@ import json
 import random
 import zipfile
 
+from indexer.common.bursts import in_bursts
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction
 from indexer.extract.selection import Selection
@@ -73,7 +74,7 @@ def read(path, content=None):
     return captures, tally
 
 
-def documents_in(path, content=None):
+def documents_in(path, content=None, pace=in_bursts):
     """The documents of all shards of a file and their account, which must add up."""
     if content is not None:
         path.write_bytes(content)
@@ -82,7 +83,8 @@ def documents_in(path, content=None):
     (whole,) = find_shards([str(path)]).shards
     for shard in split(whole):
         with open_archive(shard, Access()) as archive:
-            documents += documents_of(archive.records(tally, None), shard, reading, tally)
+            records = archive.records(tally, None)
+            documents += documents_of(records, shard, reading, tally, pace=pace)
     assert tally.records == len(documents) + tally.skipped.total() + len(tally.failures)
     return documents, tally
 

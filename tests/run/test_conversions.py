@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from indexer.common.bursts import one_by_one
 from indexer.document.tally import Tally
 from indexer.extract.pages import Extraction
 from indexer.extract.selection import Selection
@@ -74,6 +75,16 @@ def test_a_whole_conversion_is_not_dropped_for_a_page_that_is_cut(path, order):
     cut = record(response(html(1, 100)), name=1, WARC_Truncated="length")
     documents, _ = documents_in(path, gzipped([cut, conversion(1, TEXT * 20)][::order]))
     assert TEXT * 20 in [each.body for each in documents]
+
+
+def test_reading_ahead_changes_no_page_s_fate(path):
+    rng, records = random.Random(3), []
+    for number in range(150):
+        cut = record(response(html(number, 100)), name=number, WARC_Truncated="length")
+        page = rng.choice([cut, original(number, b"<p>Closed"), original(number)])
+        records += [page, conversion(number, TEXT * rng.choice([1, 20]))][:: rng.choice([1, -1])]
+    documents, _ = documents_in(path, gzipped(records))
+    assert documents == documents_in(path, pace=one_by_one)[0]
 
 
 def test_the_conversion_of_another_capture_of_the_address_is_kept(path):

@@ -48,6 +48,14 @@ def documents_of(
             captures = to_captures(listing.with_flaws(records, tally), texts, tally, listing.note)
         else:
             captures = to_captures(records, texts, tally)
-        captures = pace(reading.selection.captures(captures, tally), lambda each: len(each.body))
+        captures = pace(reading.selection.captures(captures, tally), _size_of_capture)
         documents = reading.selection.documents(conversions.documents(captures, tally), tally)
-        yield from pace(documents, lambda each: 2 * len(each.full_body) + len(each.html))
+        yield from pace(documents, _size)
+
+
+def _size_of_capture(capture: Capture) -> int:
+    return _size(capture.document) if capture.document else len(capture.body)
+
+
+def _size(document: Document) -> int:
+    return len(document.body) + len(document.full_body) + len(document.html)
