@@ -1,8 +1,11 @@
 """What a pipeline needs from an enricher."""
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import NamedTuple, Protocol, TypeGuard
 
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.document.document import FIELDS, Document, Flat
@@ -31,6 +34,8 @@ class Reject:
 
 Outcome = Flat | Drop | Reject
 """The dict has the fields to set. Its `extra` and `entities` are added to the document's."""
+Later = Callable[[], list[Outcome]]
+"""Waits for the outcomes of a batch."""
 
 
 class Description(NamedTuple):
@@ -71,14 +76,39 @@ class Enricher(Protocol):
         """One outcome for each. A WarcdexError stops the run; any other fails a document."""
 
 
+class Overlapping(Enricher, Protocol):
+    """Has its work done elsewhere, as on a GPU, while the next pages are extracted."""
+
+    overlaps: bool
+    """Known after `start`."""
+
+    def begin(self, documents: list[Flat]) -> Later:
+        """Does its own part. It sets the deadline for the rest, which may wait behind others."""
+
+
+def overlaps(enricher: Enricher) -> TypeGuard[Overlapping]:
+    return getattr(enricher, "overlaps", False)
+
+
+def begun(enricher: Enricher, documents: list[Flat], places: list[str]) -> Later:
+    """Only an enricher that overlaps leaves any work for later."""
+    if overlaps(enricher):
+        with suppress(Exception):  # It comes again below, where its document is found.
+            return partial(outcomes_of, enricher, documents, places, enricher.begin(documents))
+    outcomes = outcomes_of(enricher, documents, places)
+    return lambda: outcomes
+
+
 # A function that drops copies would take each document of the batch for a copy of itself.
 _SEEN_TWICE = Reject("it dropped the page at a second try, after an error in its batch")
 
 
-def outcomes_of(enricher: Enricher, documents: list[Flat], places: list[str]) -> list[Outcome]:
+def outcomes_of(
+    enricher: Enricher, documents: list[Flat], places: list[str], later: Later | None = None
+) -> list[Outcome]:
     """An exception costs the document that causes it, and not its batch. `places` is for logs."""
     try:
-        return enricher.enrich(documents)
+        return later() if later else enricher.enrich(documents)
     except Exception as error:
         what = "the document" if len(documents) == 1 else f"a batch of {len(documents)} from"
         name = enricher.description.name

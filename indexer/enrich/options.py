@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from indexer.common.settings import OnePath, Texts, setting
 from indexer.document.vectors import MOST_PASSAGES
+from indexer.enrich.placement import AUTO, DEVICES, HALF, PRECISIONS, Placement
 
 USUAL_PASSAGES = 64
 _PLACES = "on the Hugging Face hub or in a folder"
@@ -33,6 +34,16 @@ class EnrichOptions:
         kept=True,
     )
     entity_model: str | None = setting(None, "NAME", f"A named-entity model, {_PLACES}.")
+    device: str = setting(
+        AUTO,
+        "NAME",
+        "Where models run: cpu, gpu, or auto for a GPU if there is one. torch-cpu tries the "
+        "GPU's code on the processor.",
+        choices=DEVICES,
+    )
+    precision: str = setting(
+        HALF, "NAME", "Of the numbers on a GPU: half or full.", choices=PRECISIONS, kept=True
+    )
     enrich_cache: OnePath | None = setting(
         None, "DIR", "Keep the enrichers' answers for later runs.", kept=True
     )
@@ -48,3 +59,6 @@ class EnrichOptions:
     )
     enrich_key_file: OnePath | None = setting(None, "FILE", "Its key.", kept=True)
     consul: str | None = setting(None, "URL", "Consul's agent. Or set CONSUL_HTTP_ADDR.")
+
+    def new_placement(self) -> Placement:
+        return Placement(self.device, self.precision, self.enrich_timeout)

@@ -1,5 +1,6 @@
 """Takes documents through enrichers, a batch at a time."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,9 +21,11 @@ from indexer.enrich.enricher import (
     HTML,
     Drop,
     Enricher,
+    Later,
     Outcome,
     Reject,
-    outcomes_of,
+    begun,
+    overlaps,
 )
 
 MAX_REASONS = 100
@@ -86,12 +89,17 @@ def enrich(
     if not pipeline.steps:
         yield from documents
         return
-    passed = 0
-    size = pipeline.batch_documents
-    while batch := list(islice(documents, size if limit is None else min(size, limit - passed))):
+    passed, size = 0, pipeline.batch_documents
+
+    def read() -> list[Document]:
+        batch = list(islice(documents, size if limit is None else min(size, limit - passed)))
         beacon.rest()
-        for step in pipeline.steps:
-            batch = list(_through(step, batch, pipeline.threads, tally, beacon))
+        return batch
+
+    batches: Iterator[list[Document]] = iter(read, [])
+    for step in pipeline.steps:
+        batches = _through(step, batches, pipeline.threads, tally, beacon, limit is None)
+    for batch in batches:
         passed += len(batch)
         for document in batch:
             document.html = ""  # A sink may hold many documents.
@@ -99,11 +107,26 @@ def enrich(
 
 
 def _through(
-    step: Step, batch: list[Document], threads: int, tally: Tally, beacon: Beacon
-) -> Iterator[Document]:
+    step: Step,
+    batches: Iterator[list[Document]],
+    threads: int,
+    tally: Tally,
+    beacon: Beacon,
+    may_read_ahead: bool,
+) -> Iterator[list[Document]]:
+    """An enricher that overlaps gets one batch ahead. No thread does this, so the beacon holds."""
     name = step.enricher.description.name
-    outcomes = _outcomes(step, batch, threads, tally, beacon)
-    for document, outcome in zip(batch, outcomes, strict=True):
+    under_way: deque[tuple[list[Document], Later]] = deque()
+    for batch in batches:
+        under_way.append((batch, _outcomes(step, batch, threads, tally, beacon)))
+        while len(under_way) > (may_read_ahead and overlaps(step.enricher)):
+            yield list(_passing(name, *under_way.popleft(), tally))
+    for batch, outcomes in under_way:
+        yield list(_passing(name, batch, outcomes, tally))
+
+
+def _passing(name: str, batch: list[Document], outcomes: Later, tally: Tally) -> Iterator[Document]:
+    for document, outcome in zip(batch, outcomes(), strict=True):
         result = _applied(document, outcome)
         if isinstance(result, Document):
             yield result
@@ -123,22 +146,30 @@ def _applied(document: Document, outcome: Outcome) -> Document | Drop | Reject:
 
 def _outcomes(
     step: Step, batch: list[Document], threads: int, tally: Tally, beacon: Beacon
-) -> list[Outcome]:
+) -> Later:
     """Equal inputs are asked for once."""
     description, cache = step.enricher.description, step.cache
     inputs = [_Asked(description.input_of(each), each.origin, each.id) for each in batch]
     keys = [key_of(each.fields) for each in inputs]
     known: dict[bytes, Outcome] = {**cache.get(keys)} if cache and keys else {}
     tally.cached += sum(key in known for key in keys)
-    if new := {key: each for key, each in zip(keys, inputs, strict=True) if key not in known}:
-        step.start(threads)
-        loads = _loads(new.values()) if description.vectors else [list(new.values())]
-        outcomes = (outcome for load in loads for outcome in _ask(step, load, beacon))
-        answers = dict(zip(new, map(_checked, outcomes), strict=True))
+    new = {key: each for key, each in zip(keys, inputs, strict=True) if key not in known}
+    if not new:
+        return lambda: [known[key] for key in keys]
+    step.start(threads)
+    is_slow = description.vectors and not overlaps(step.enricher)
+    loads = _loads(new.values()) if is_slow else [list(new.values())]
+    asked = [_ask(step, load, beacon) for load in loads]
+
+    def outcomes() -> list[Outcome]:
+        found = (_checked(outcome) for later in asked for outcome in later())
+        answers = dict(zip(new, found, strict=True))
         if cache:
             cache.put({key: each for key, each in answers.items() if not isinstance(each, Reject)})
-        known |= answers
-    return [known[key] for key in keys]
+        known.update(answers)
+        return [known[key] for key in keys]
+
+    return outcomes
 
 
 def _loads(asked: Iterable[_Asked]) -> Iterator[list[_Asked]]:
@@ -162,20 +193,20 @@ def _checked(outcome: Outcome) -> Outcome:
         return Reject(str(error))
 
 
-def _ask(step: Step, asked: list[_Asked], beacon: Beacon) -> list[Outcome]:
+def _ask(step: Step, asked: list[_Asked], beacon: Beacon) -> Later:
     """A batch that has ended an earlier attempt at the shard is taken singly."""
     documents = [each.fields for each in asked]
     places = [f"{each.id} ({each.origin.file}, offset {each.origin.offset})" for each in asked]
     if not step.in_process:
-        return outcomes_of(step.enricher, documents, places)
+        return begun(step.enricher, documents, places)
     # Not by content, to which an earlier enricher may add something else at each attempt.
     name = f"{step.enricher.description.name} {[each.origin for each in asked]}"
     if reason := beacon.ended_by(name):
         if len(asked) == 1:
-            return [Reject(reason)]
-        return [_ask(step, [each], beacon)[0] for each in asked]
+            return lambda: [Reject(reason)]
+        return lambda: [_ask(step, [each], beacon)()[0] for each in asked]
     with beacon.attempt(name):
-        return outcomes_of(step.enricher, documents, places)
+        return begun(step.enricher, documents, places)
 
 
 def _count_drop(reason: object, enricher: str, tally: Tally) -> None:

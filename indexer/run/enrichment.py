@@ -41,7 +41,10 @@ def make_pipeline(options: EnrichOptions) -> Pipeline:
     if not names:
         return Pipeline()
     cache = Path(absolute(options.enrich_cache)) if options.enrich_cache else None
-    steps = [Step(open_enricher(name, options), cache, not is_service(name)) for name in names]
+    placement = options.new_placement()
+    steps = [
+        Step(open_enricher(name, options, placement), cache, not is_service(name)) for name in names
+    ]
     if cache:
         prepare_cache(cache)
         for name, version, *_ in (step.enricher.description for step in steps):

@@ -9,7 +9,7 @@ import pytest
 import urllib3
 
 from indexer import Drop
-from indexer.cluster.sandbox.beacon import BEACON_BYTES, Beacon
+from indexer.cluster.sandbox.beacon import BEACON_BYTES, Beacon, look_at
 from indexer.common.errors import EnricherError, SetupError
 from indexer.document.document import FIELDS
 from indexer.document.protobuf import DocumentMessage
@@ -244,6 +244,61 @@ def test_long_pages_are_embedded_a_few_at_a_time():
     pages = [page(n, "x" * length) for n, length in enumerate([10**6, *[70_000] * 3, 9, 9])]
     assert len(through([Step(enricher)], pages)[0]) == 6
     assert sizes == [1, 2, 3]
+
+
+class Elsewhere(Answering):
+    """Notes what it is asked, and whom the beacon blames meanwhile."""
+
+    overlaps = True
+
+    def __init__(self, memory):
+        super().__init__({})
+        self.events, self.memory = [], memory
+
+    def begin(self, documents):
+        self.note("begin", documents)
+        return lambda: self.note("wait", documents) or self.enrich(documents)
+
+    def note(self, event, documents):
+        self.events.append((event, documents[0]["body"], look_at(self.memory).record))
+
+
+@pytest.mark.parametrize(
+    ("limit", "order"),
+    [
+        (None, "read0 begin0 read1 begin1 wait0 got0 read2 begin2 wait1 got1 wait2 got2"),
+        (2, "read0 begin0 wait0 got0 read1 begin1 wait1 got1"),
+    ],
+)
+def test_an_enricher_that_overlaps_gets_one_batch_ahead_except_in_a_trial(limit, order):
+    enricher = Elsewhere(memory := mmap.mmap(-1, BEACON_BYTES))
+    beacon, pipeline = Beacon(memory, {}), Pipeline((Step(enricher),), batch_documents=1)
+    numbers = beacon.watch(range(3), None)
+    pages = (enricher.note("read", [{"body": str(n)}]) or page(n, str(n)) for n in numbers)
+    for document in enrich(pages, pipeline, Tally(), beacon, limit):
+        enricher.note("got", [{"body": document.body}])
+    assert " ".join(event + body for event, body, _ in enricher.events) == order
+    blamed = {(event, np.sign(record)) for event, _, record in enricher.events}
+    assert blamed == {("read", 1), ("begin", -1), ("wait", 0), ("got", 0)}
+
+
+def test_a_batch_that_ended_its_worker_is_found_again_while_another_is_under_way():
+    def attempt(poisoned):
+        enricher, tally = Elsewhere(memory := mmap.mmap(-1, BEACON_BYTES)), Tally()
+        pipeline = Pipeline((Step(enricher),), batch_documents=2)
+        passed = enrich(pages, pipeline, tally, Beacon(memory, poisoned), None)
+        bodies = [each.body for each in passed]
+        return (
+            bodies,
+            tally,
+            [record for *what, record in enricher.events if what == ["begin", "2"]],
+        )
+
+    pages = [page(n, str(n), file=f"{n}.warc") for n in range(6)]
+    (batch,) = attempt({})[2]
+    (single,) = attempt({batch: "it crashed"})[2]
+    bodies, tally, _ = attempt({batch: "it crashed", single: "it crashed"})
+    assert (bodies, [each.id for each in tally.failures]) == (list("01345"), ["2"])
 
 
 def test_a_limit_enriches_no_more_than_it_needs():

@@ -14,6 +14,7 @@ from indexer.cli.output.sections import SectionedCommand
 from indexer.cli.stopping import stoppable
 from indexer.common.errors import Stopped
 from indexer.common.extras import require_extra
+from indexer.common.settings import check_settings
 from indexer.common.storage import user_path
 from indexer.enrich.options import EnrichOptions
 
@@ -38,6 +39,8 @@ def serve(
     embedding_model: Annotated[str | None, option_of(EnrichOptions, "embedding_model")] = None,
     max_passages: Annotated[int | None, option_of(EnrichOptions, "max_passages")] = None,
     entity_model: Annotated[str | None, option_of(EnrichOptions, "entity_model")] = None,
+    device: Annotated[str, option_of(EnrichOptions, "device")] = EnrichOptions.device,
+    precision: Annotated[str, option_of(EnrichOptions, "precision")] = EnrichOptions.precision,
     host: HostOption = "127.0.0.1",
     port: PortOption = 50051,
     processes: Annotated[int, _count("Copies of the enricher that work at once.")] = 1,
@@ -77,8 +80,13 @@ def serve(
             # A wrong address shows now, and not after the model has loaded.
             (agent := find_agent(consul)).healthy(service_name(register))
         models = EnrichOptions(
-            embedding_model=embedding_model, max_passages=max_passages, entity_model=entity_model
+            embedding_model=embedding_model,
+            max_passages=max_passages,
+            entity_model=entity_model,
+            device=device,
+            precision=precision,
         )
+        check_settings(models)
         enricher = open_enricher(name, models)
         threads = threads or max(1, CPU_COUNT // processes)
         server = stack.enter_context(Server(enricher, host, port, tls, processes, threads))

@@ -11,7 +11,7 @@ from indexer.run.options import RunOptions
 from indexer.servers.elasticsearch.security import Security
 
 
-@with_flags(ClusterOptions, "max_downloads", "enrich_timeout", "enrich_retries")
+@with_flags(ClusterOptions, "max_downloads", "device", "enrich_timeout", "enrich_retries")
 @with_security_flags
 @with_place_flags
 def retry(

@@ -1,4 +1,4 @@
-"""Models on ONNX Runtime: for enrichers, for queries and for reranking."""
+"""Models for enrichers, queries and reranking: on ONNX Runtime, or with PyTorch on a GPU."""
 
 import os
 

@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 
 from indexer.common.errors import SetupError
+from indexer.enrich.models.devices import open_network
 from indexer.enrich.models.families import most_tokens
 from indexer.enrich.models.files import Model, find_model
+from indexer.enrich.models.gpu.messages import BatchFailed, Unusable
 from indexer.enrich.models.graph import Output
-from indexer.enrich.models.network import Network
 from indexer.enrich.models.tokenizer import Tokenizer
+from indexer.enrich.placement import AUTO, FULL, Placement
 
 _EXAMPLE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 # Some models take more, at a cost that grows with the square.
@@ -20,7 +22,7 @@ _MOST_CHARACTERS_A_TOKEN = 32
 class CrossEncoder:
     """A loaded model. Thread-safe."""
 
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, device: str = AUTO) -> None:
         self._model = model = find_model(name)
         _check_kind(model)
         model.fetch()
@@ -31,7 +33,8 @@ class CrossEncoder:
             tokens = int(min(stated, most_tokens(model.settings("config.json")), _MOST_TOKENS))
         self.room = tokens - self._frame.length
         """The tokens of a query and a text together."""
-        self._network = Network(model, threads, Output.SCORES)
+        # In half precision, close scores would tie, and a ranking would depend on the machine.
+        self._network = open_network(model, threads, Output.SCORES, Placement(device, FULL))
         with model.reading(model.weights):
             if self._network.width != 1:
                 raise ValueError("its output is not one score")
@@ -40,7 +43,13 @@ class CrossEncoder:
         """Logits. A query may fill half of what the model reads, and each text the rest."""
         asked = self._ids(query, self.room // 2)
         pairs = [self._frame.around(asked, self._ids(one, self.room - len(asked))) for one in texts]
-        rows = self._network.run([ids for ids, _ in pairs], [types for _, types in pairs])
+        try:
+            rows = self._network.run([ids for ids, _ in pairs], [types for _, types in pairs])
+        except (BatchFailed, Unusable) as error:
+            raise SetupError(
+                f"Reranking failed: {error.args[0].rstrip('.')}. With CUDA_VISIBLE_DEVICES "
+                "empty, the processor does the work."
+            ) from None
         scores = [float(row.item()) for row in rows]
         with self._model.reading(self._model.weights):
             if not all(map(math.isfinite, scores)):

@@ -2,20 +2,22 @@
 
 import logging
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from indexer.common.parts import in_parts
 from indexer.document.document import Flat
 from indexer.document.passages import Span
 from indexer.document.vectors import VectorSpace, unit_vector
-from indexer.enrich.enricher import Description, Enricher, Outcome
+from indexer.enrich.enricher import Description, Enricher, Later, Outcome
 from indexer.enrich.models.coverage import Coverage
+from indexer.enrich.models.devices import open_network
 from indexer.enrich.models.files import MODULES, Model, find_model
 from indexer.enrich.models.graph import Output
-from indexer.enrich.models.network import Network, prepare
+from indexer.enrich.models.network import prepare
 from indexer.enrich.models.recipe import read_recipe
 from indexer.enrich.models.tokenizer import Tokenizer
 from indexer.enrich.options import USUAL_PASSAGES
+from indexer.enrich.placement import CPU, Placement
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +30,6 @@ _PASSAGE_METHOD = 1
 # A model that reads more blurs what a page says, and its cost grows with the square.
 _MOST_PASSAGE_TOKENS = 512
 _MOST_TITLE_TOKENS = 32
-# The states of all their tokens are held at once.
-_TEXTS_AT_ONCE = 128
 # Prose has under 6. Only a text of little but white space has more.
 _MOST_CHARACTERS_A_TOKEN = 32
 # More than any model reads. It spares a batch of huge pages being copied.
@@ -40,26 +40,23 @@ _MOST_QUERY_THREADS = 4
 class Encoder:
     """A loaded model. Thread-safe."""
 
-    def __init__(self, model: Model, threads: int) -> None:
+    def __init__(self, model: Model, threads: int, placement: Placement) -> None:
         model.fetch()
         self.recipe = read_recipe(model)
         self._tokenizer = Tokenizer(model)
         self._most_characters = self.recipe.max_tokens * _MOST_CHARACTERS_A_TOKEN
         first_only = self.recipe.poolings == ("cls",) and self.recipe.pools_prompt
-        self._network = Network(model, threads, Output.FIRST_STATE if first_only else Output.STATES)
+        output = Output.FIRST_STATE if first_only else Output.STATES
+        self.network = open_network(model, threads, output, placement)
         with model.reading(model.weights):
-            if self._network.width != self.recipe.width:
+            if self.network.width != self.recipe.width:
                 raise ValueError("its output is not as wide as config.json says")
 
-    def encode(self, texts: list[str], prompt: str) -> list[list[float]]:
+    def begin(self, texts: list[str], prompt: str) -> Callable[[], list[list[float]]]:
         prompt_tokens = self._tokenizer.first_place + len(self._ids(prompt)) if prompt else 0
-        vectors = []
-        for some in in_parts(texts, _TEXTS_AT_ONCE):
-            sequences = [self._tokenizer.framed(self._ids(prompt + text)) for text in some]
-            vectors += [
-                self.recipe.vector(one, prompt_tokens) for one in self._network.run(sequences)
-            ]
-        return [unit_vector(vector.tolist()) for vector in vectors]
+        sequences = [self._tokenizer.framed(self._ids(prompt + text)) for text in texts]
+        rows = self.network.begin(sequences, self.recipe.pooling(prompt_tokens))
+        return lambda: [unit_vector(self.recipe.vector(row).tolist()) for row in rows()]
 
     def count(self, text: str) -> int:
         """Of its tokens and their frame. A text that is cut before it is tokenised has too many."""
@@ -80,17 +77,28 @@ class Embedding:
     model: Model
     description: Description
     most_passages: int
+    placement: Placement
+    overlaps: bool = False
 
     def start(self, threads: int) -> None:
-        self._encoder = Encoder(self.model, threads)
+        self._encoder = Encoder(self.model, threads, self.placement)
+        self.overlaps = self._encoder.network.overlaps
         self._prompt = self._encoder.recipe.document_prompt
         self._room = min(self._encoder.recipe.max_tokens, _MOST_PASSAGE_TOKENS)
 
     def enrich(self, documents: list[Flat]) -> list[Outcome]:
+        return self.begin(documents)()
+
+    def begin(self, documents: list[Flat]) -> Later:
         openings, passages = list(map(text_of, documents)), list(map(self._passages, documents))
         # Each once, since the passage of a short page is its opening.
         texts = [*dict.fromkeys([*openings, *(text for own in passages for text in own.values())])]
-        vectors = dict(zip(texts, self._encoder.encode(texts, self._prompt), strict=True))
+        vectors = self._encoder.begin(texts, self._prompt)
+        return lambda: self._outcomes(openings, passages, dict(zip(texts, vectors(), strict=True)))
+
+    def _outcomes(
+        self, openings: list[str], passages: list[dict[Span, str]], vectors: dict[str, list[float]]
+    ) -> list[Outcome]:
         outcomes: list[Outcome] = []
         for opening, own in zip(openings, passages, strict=True):
             found = [
@@ -130,14 +138,17 @@ class QueryEncoder:
 
     def __init__(self, model: str) -> None:
         found = find_model(model, needs_modules=True)
-        self._encoder = Encoder(found, min(os.cpu_count() or 1, _MOST_QUERY_THREADS))
+        threads = min(os.cpu_count() or 1, _MOST_QUERY_THREADS)
+        self._encoder = Encoder(found, threads, Placement(CPU))
         self.space = VectorSpace(found.name, self._encoder.recipe.dimensions)
 
     def encode(self, texts: list[str]) -> list[list[float]]:
-        return self._encoder.encode(texts, self._encoder.recipe.query_prompt)
+        return self._encoder.begin(texts, self._encoder.recipe.query_prompt)()
 
 
-def open_embedding(model: str | None, max_passages: int | None = None) -> Enricher:
+def open_embedding(
+    model: str | None, max_passages: int | None = None, placement: Placement | None = None
+) -> Enricher:
     found = find_model(DEFAULT_MODEL if model is None else model, needs_modules=True)
     space = VectorSpace(found.name, read_recipe(found).dimensions)
     prepare(found)
@@ -147,7 +158,8 @@ def open_embedding(model: str | None, max_passages: int | None = None) -> Enrich
     version = f"{_METHOD}:{found.name}@{found.revision}"
     if most := USUAL_PASSAGES if max_passages is None else max_passages:
         version += f" with {most} passages:{_PASSAGE_METHOD}"
-    return Embedding(found, Description("embedding", version, ("title", "body"), space), most)
+    description = Description("embedding", version, ("title", "body"), space)
+    return Embedding(found, description, most, placement or Placement())
 
 
 def text_of(document: Flat) -> str:

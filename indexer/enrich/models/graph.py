@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper
 
+from indexer.enrich.models.batching import Batch
 from indexer.enrich.models.families import FAMILIES, size_of
 from indexer.enrich.models.weights import Floats, Integers, Weights
 
@@ -29,10 +30,10 @@ class Output(Enum):
 class Graph:
     """From the tokens' embeddings to their last states, or to the scores of a head."""
 
-    def __init__(self, config: dict[str, Any], weights: Weights, output: Output, padded: bool):
+    def __init__(self, config: dict[str, Any], weights: Weights, output: Output) -> None:
         self.tensors: dict[str, Floats] = {}
         """The graph only names them, which saves copies and lifts protobuf's 2 GB limit."""
-        self._weights, self._padded = weights, padded
+        self._weights = weights
         self._nodes: list[Any] = []
         self._family = FAMILIES[config["model_type"]]
         self._heads = size_of(config, "num_attention_heads")
@@ -62,8 +63,6 @@ class Graph:
         describe = helper.make_tensor_value_info
         width = self._positions.shape[1]
         inputs = [describe("embeddings", TensorProto.FLOAT, ["texts", "tokens", width])]
-        if self._padded:
-            inputs.append(describe("lengths", TensorProto.INT32, ["texts"]))
         if self._distances is not None:
             shape: list[int | str] = [1, self._heads, "tokens", "tokens"]
             inputs.append(describe("distances", TensorProto.FLOAT, shape))
@@ -76,15 +75,15 @@ class Graph:
         )
         return bytes(model.SerializeToString())
 
-    def inputs(self, ids: Integers, types: Integers, lengths: Integers) -> dict[str, Any]:
+    def inputs(self, batch: Batch) -> dict[str, Any]:
+        """Of a batch without padding."""
+        ids, types, _ = batch
         tokens = ids.shape[1]
         inputs: dict[str, Any] = {
             "embeddings": self._weights.rows(_WORDS, ids) + self._positions[:tokens]
         }
         if self._second_type is not None:
             inputs["embeddings"][types == 1] += self._second_type
-        if self._padded:
-            inputs["lengths"] = lengths.astype(np.int32)
         if self._distances is not None:
             biases = self._distances.T[:, _distance_buckets(tokens, len(self._distances))]
             inputs["distances"] = np.ascontiguousarray(biases[None])
@@ -102,7 +101,7 @@ class Graph:
             "MultiHeadAttention",
             *map(self._product, (asking, states, states), parts),
             self._tensor(f"{layer}biases", biases),
-            "lengths" if self._padded else "",
+            "",
             "" if self._distances is None else "distances",
             domain=_FUSED,
             num_heads=self._heads,

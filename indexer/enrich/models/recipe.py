@@ -9,6 +9,7 @@ import numpy as np
 from indexer.common.errors import SetupError
 from indexer.enrich.models.families import most_tokens, size_of
 from indexer.enrich.models.files import MODULES, SAFETENSORS, Model
+from indexer.enrich.models.pooling import Pooling
 from indexer.enrich.models.weights import Floats, Weights
 
 Stage = Callable[[Floats], Floats]
@@ -42,9 +43,11 @@ class Recipe:
     """Of a token's state."""
     dimensions: int
 
-    def vector(self, states: Floats, prompt_tokens: int) -> Floats:
-        first = 0 if self.pools_prompt else min(prompt_tokens, len(states) - 1)
-        vector = np.concatenate([_pooled(states, first, mode) for mode in self.poolings])
+    def pooling(self, prompt_tokens: int) -> Pooling:
+        return Pooling(self.poolings, 0 if self.pools_prompt else prompt_tokens)
+
+    def vector(self, pooled: Floats) -> Floats:
+        vector = pooled
         for stage in self.stages:
             vector = stage(vector)
         return vector[: self.dimensions]
@@ -123,24 +126,6 @@ def _poolings(settings: dict[str, Any]) -> tuple[str, ...]:
     if unknown := set(modes) - set(_POOLING_FLAGS):
         raise ValueError(f"the pooling {unknown.pop()} is unknown")
     return modes
-
-
-def _pooled(states: Floats, first: int, mode: str) -> Floats:
-    text = states[first:]
-    match mode:
-        case "cls":
-            vector = text[0]
-        case "lasttoken":
-            vector = text[-1]
-        case "max":
-            vector = text.max(axis=0)
-        case "mean":
-            vector = text.mean(axis=0)
-        case "mean_sqrt_len_tokens":
-            vector = text.sum(axis=0) / len(text) ** 0.5
-        case _:
-            vector = np.average(text, axis=0, weights=np.arange(first, len(states)) + 1)
-    return np.asarray(vector, np.float32)
 
 
 def _stage(model: Model, kind: str, folder: str) -> Stage:

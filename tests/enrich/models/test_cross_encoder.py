@@ -7,7 +7,6 @@ from onnx import TensorProto, helper
 from safetensors.numpy import load_file, save_file
 
 from indexer.common.errors import SetupError
-from indexer.enrich.models import network
 from indexer.enrich.models.cross_encoder import CrossEncoder
 from indexer.enrich.models.files import find_model
 from indexer.enrich.models.tokenizer import Tokenizer
@@ -20,11 +19,8 @@ def scores(folder, query=tiny.QUERY, texts=tiny.TEXTS):
     return CrossEncoder(str(folder), 1).score(query, texts)
 
 
-@pytest.mark.parametrize("padded", [False, True])
 @pytest.mark.parametrize("kind", tiny.HEADS)
-def test_scores_equal_those_of_transformers(tmp_path, monkeypatch, kind, padded):
-    if padded:
-        monkeypatch.setattr(network, "_GPUS", ("CPUExecutionProvider",))
+def test_scores_equal_those_of_transformers(tmp_path, kind):
     assert scores(tiny.cross_encoder(tmp_path, kind)) == pytest.approx(REFERENCE[kind], abs=1e-4)
 
 

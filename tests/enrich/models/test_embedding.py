@@ -12,7 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file, save_file
 
 from indexer.common.errors import SetupError
-from indexer.enrich.models import network
+from indexer.enrich.models.batching import batches
 from indexer.enrich.models.embedding import QueryEncoder, open_embedding
 from tests.enrich.models import tiny
 
@@ -50,25 +50,11 @@ def test_vectors_are_those_of_sentence_transformers(tmp_path, variant):
     assert open_embedding(str(tmp_path)).description.vectors == encoder.space
 
 
-@pytest.mark.parametrize("variant", ["bert", "cls_token", "mpnet"])
-def test_padded_batches_as_for_a_gpu_give_the_same_vectors(tmp_path, monkeypatch, caplog, variant):
-    monkeypatch.setattr(network, "_GPUS", ("CPUExecutionProvider",))
-    tiny.embedding_model(tmp_path, **tiny.VARIANTS[variant])
-    assert_close(vectors(tmp_path), REFERENCE[variant][:-1])
-    assert not caplog.messages
-
-
-@pytest.mark.filterwarnings("ignore:Specified provider")
-def test_a_gpu_that_does_not_start_leaves_the_work_to_the_processor(folder, monkeypatch, caplog):
-    listed = ["ROCMExecutionProvider", "CPUExecutionProvider"]
-    monkeypatch.setattr(network.onnxruntime, "get_available_providers", lambda: listed)
-    assert_close(vectors(folder), REFERENCE["bert"][:-1])
-    assert "runs on the processor" in caplog.text
-
-
 def test_batches_are_sorted_by_length_and_keep_to_their_budget():
-    assert list(network.batches([2, 9, 3, 2, 5], 10, pads=True)) == [[1], [4, 2], [0, 3]]
-    assert list(network.batches([2, 30, 3, 2, 5], 10, pads=False)) == [[1], [4], [2], [0, 3]]
+    lengths = dict(enumerate([2, 9, 3, 2, 5]))
+    assert list(batches(lengths, 10, 99)) == [[1], [4, 2], [0, 3]]
+    assert list(batches(lengths, 99, 4)) == [[1, 4], [2, 0, 3]]
+    assert list(batches(lengths | {1: 30}, 10, 0)) == [[1], [4], [2], [0, 3]]
 
 
 def test_every_document_gets_a_vector_of_unit_length(folder):

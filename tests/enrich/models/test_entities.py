@@ -79,9 +79,9 @@ def test_windows_fit_and_label_each_word_once(seed):
 def test_a_long_text_is_tagged_up_to_the_limit_in_whole_words(tmp_path):
     tagger = open_entities(str(tiny.entity_model(tmp_path)))
     tagger.start(1)
-    long, short, empty, unbroken = tagger.tag(["abc " * 5_000_000, "ab cd", "", "x" * 100_000])
+    long, short, empty, unbroken = tagger.tag(["abc " * 5_000_000, "ab cd", "", "x" * 100_000])()
     assert [each.word for each in long] == [(4 * n, 4 * n + 3) for n in range(MAX_TOKENS // 3)]
-    assert short == tagger.tag(["ab cd"])[0]
+    assert short == tagger.tag(["ab cd"])()[0]
     assert (len(short), empty, unbroken) == (2, [], [])
 
 

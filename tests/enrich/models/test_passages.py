@@ -26,7 +26,9 @@ def folder(tmp_path_factory):
 def read(monkeypatch):
     """The sequences that the model has run on."""
     sequences, run = [], Network.run
-    monkeypatch.setattr(Network, "run", lambda self, ids: sequences.extend(ids) or run(self, ids))
+    monkeypatch.setattr(
+        Network, "run", lambda self, ids, *more: sequences.extend(ids) or run(self, ids, *more)
+    )
     return sequences
 
 
@@ -71,7 +73,7 @@ def test_the_model_reads_all_of_each_passage_in_any_script(folder, read):
         assert "".join("".join(body[a:b] for a, b in passages).split()) == "".join(body.split())
         for text in passages.values():
             read.clear()
-            enricher._encoder.encode([text], "tell: ")
+            enricher._encoder.begin([text], "tell: ")
             assert len(read[0]) == len(enricher._encoder._tokenizer.ids(f"tell: {text}")) + 2
 
 

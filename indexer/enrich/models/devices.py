@@ -1,0 +1,30 @@
+"""Chooses between the processor and a GPU, where a model is loaded."""
+
+import logging
+from importlib.util import find_spec
+
+from indexer.enrich.models.files import Model
+from indexer.enrich.models.gpu.cards import may_have_cards
+from indexer.enrich.models.gpu.client import GpuNetwork
+from indexer.enrich.models.gpu.messages import Unusable
+from indexer.enrich.models.graph import Output
+from indexer.enrich.models.network import Network
+from indexer.enrich.placement import AUTO, CPU, Placement
+
+logger = logging.getLogger(__name__)
+
+
+def open_network(
+    model: Model, threads: int, output: Output, placement: Placement
+) -> Network | GpuNetwork:
+    if placement.device not in (AUTO, CPU):
+        return GpuNetwork(model, threads, output, placement)
+    if placement.device == AUTO and may_have_cards():
+        if find_spec("torch") and find_spec("transformers"):
+            try:
+                return GpuNetwork(model, threads, output, placement)
+            except Unusable as error:
+                logger.warning("%s runs on the processor. %s", model.name, error.cause)
+        elif output is not Output.SCORES:  # Every search would say so.
+            logger.info("Models run on the processor. For the GPU: pip install 'warcdex[gpu]'")
+    return Network(model, threads, output)
