@@ -1,12 +1,13 @@
 """The unit of work."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from indexer.common.storage import fingerprint
 from indexer.common.urls import public_url, url_of_version_1
+from indexer.document.capture import Origin
 
 _PART_MARK = "-part"
 
@@ -15,6 +16,28 @@ class Part(NamedTuple):
     number: int
     start: int
     end: int
+    surveyed: int = 0
+    """The number of the file's parts, if it takes a survey to find their true bounds."""
+
+
+class Cut(NamedTuple):
+    """What the survey of a file has found for one of its parts."""
+
+    start: Origin | None = None
+    stop: Origin | None = None
+    """Of its first record, and of the next part's. None stands for the file's start and end."""
+    number: int = 1
+    """Of the line or message at `start`."""
+    is_empty: bool = False
+    texts: tuple[Origin, ...] | None = None
+    """The rendered texts of its pages that lie elsewhere. None if they were not looked for."""
+    columns: tuple[tuple[str, str], ...] = ()
+    """A table's column for each role."""
+    dates: tuple[tuple[str, str], ...] = ()
+    """The cells, with their columns, which show whether the day or the month comes first."""
+
+
+EVERYTHING, NOTHING = Cut(), Cut(is_empty=True)
 
 
 class Columns(NamedTuple):
@@ -48,6 +71,17 @@ class Shard:
     columns: Columns = NO_COLUMNS
     stored_as: str = ""
     """The `source_file`, where a run folder has it already."""
+    cut: Cut | None = field(default=None, compare=False, repr=False)
+    """Spares the reader of a surveyed part a survey of its own."""
+
+    @property
+    def whole(self) -> "Shard":
+        """The file that it is a part of."""
+        return replace(self, part=None, cut=None) if self.part else self
+
+    @property
+    def is_surveyed(self) -> bool:
+        return bool(self.part and self.part.surveyed)
 
     @property
     def offsets(self) -> range:
@@ -87,7 +121,8 @@ class Shard:
         """Changes with the content."""
         companions = [companion.key for companion in self.companions]
         columns = self.columns.items()
-        return fingerprint(self.name, self.size, self.stamp, self.part, companions, *columns)
+        part = self.part and self.part[: 4 if self.part.surveyed else 3]
+        return fingerprint(self.name, self.size, self.stamp, part, companions, *columns)
 
 
 def _as_text(path: str) -> str:

@@ -1,5 +1,6 @@
 """Reads a file, and turns records into captures."""
 
+import io
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -8,22 +9,25 @@ from pathlib import Path
 from typing import BinaryIO
 
 from indexer.common.errors import InputError
+from indexer.common.streams import RandomAccess
 from indexer.document.capture import Capture, Origin
-from indexer.document.shard import Shard
+from indexer.document.shard import EVERYTHING, NOTHING, Cut, Shard
 from indexer.document.tally import Skip, Tally
 from indexer.sources.captures import is_taken, skip_by_header, stated_cut, to_capture
-from indexer.sources.compression.zipped import ZIP_MAGIC
-from indexer.sources.formats import Format, format_at_start, is_named_like_archive
+from indexer.sources.formats import Format
 from indexer.sources.lookup import look_up
 from indexer.sources.mapfile.records import MapFile
+from indexer.sources.recognition import format_of, why_no_archive
 from indexer.sources.record import Record
-from indexer.sources.remote import Access, expect_reads, is_path_list, is_url, open_remote
+from indexer.sources.remote import Access, expect_reads, is_s3, is_url, open_remote
 from indexer.sources.rendered import RenderedTexts
 from indexer.sources.source import Archive
-from indexer.sources.splitting import Divisible, span_of
-from indexer.sources.tables.table import Table, is_named_like_table, table_at_start
+from indexer.sources.splitting import Divisible, Surveyable, span_of
+from indexer.sources.tables.table import Table
 from indexer.sources.warc.segments import with_whole_segments
-from indexer.sources.warc.streams import stream_after_damage
+
+_latest_survey: dict[tuple[str, int], list[Cut]] = {}
+"""For the parts that come without their cuts."""
 
 
 class NoArchiveError(InputError):
@@ -31,20 +35,25 @@ class NoArchiveError(InputError):
 
 
 class _File(Archive):
-    def __init__(self, shard: Shard, file: BinaryIO, format: Format) -> None:
-        self._name, self._file, self.format = shard.source_file, file, format
-        self._part, self.description = shard.part, format.description
+    def __init__(self, shard: Shard, access: Access, file: BinaryIO, format: Format) -> None:
+        self._shard, self._access, self._file, self.format = shard, access, file, format
+        self._name, self._part = shard.source_file, shard.part
+        self.description = format.description
 
     def records(self, tally: Tally, on_read: Callable[[int], None] | None) -> Iterator[Record]:
         with _reading(self._name):
-            start = self._part.start if self._part else 0
+            start, most = self._part.start if self._part else 0, self._shard.length or sys.maxsize
             for record in self._records(tally):
                 if on_read:
-                    on_read(max(0, self._file.tell() - start))
+                    on_read(min(max(0, self._file.tell() - start), most))
                 yield record
 
     def _records(self, tally: Tally) -> Iterator[Record]:
-        if not self._part:
+        if (cut := self._cut()) is not None:
+            if cut.is_empty:
+                return iter(())
+            if cut != EVERYTHING and isinstance(self.format, Surveyable):
+                return self.format.records_in_cut(cut, self._file, self._name, tally)
             return with_whole_segments(self.format.records(self._file, self._name, tally))
         if not isinstance(self.format, Divisible):
             raise InputError(f"{self._name} has changed during the run. Run the command again.")
@@ -54,9 +63,31 @@ class _File(Archive):
             lambda: read(range(span.stop, sys.maxsize), self._file, self._name, Tally()),
         )
 
+    def _cut(self) -> Cut | None:
+        """None for a part that finds its own boundaries."""
+        if not self._part:
+            return EVERYTHING
+        if self._part.surveyed:
+            return _cut_of(self._shard, self._access)
+        # An object in S3 is divided by its name alone.
+        if not is_s3(self._shard.path) or (
+            isinstance(self.format, Divisible) and self.format.is_divisible(self._file)
+        ):
+            return None
+        return NOTHING if self._part.start else EVERYTHING
+
+    def survey(self, parts: int, on_read: Callable[[int], None] | None) -> list[Cut]:
+        with _reading(self._name):
+            file = _observed(self._file, on_read) if on_read else self._file
+            if isinstance(self.format, Surveyable) and self.format.most_parts(file) > 1:
+                beside = _records_beside(self._shard, self._access)
+                return self.format.survey(parts, file, self._name, beside)
+        return [EVERYTHING, *[NOTHING] * (parts - 1)]
+
     def records_at(self, origins: Collection[Origin]) -> Iterator[Record]:
         if isinstance(self.format, Table):
-            yield from super().records_at(origins)
+            whole = _File(self._shard.whole, self._access, self._file, self.format)
+            yield from Archive.records_at(whole, origins)
             return
         with _reading(self._name):
             expect = partial(expect_reads, self._file)
@@ -76,31 +107,49 @@ class _File(Archive):
     def stored_uuids(self) -> Iterator[str]:
         if isinstance(self.format, MapFile):
             with _reading(self._name):
-                span = span_of(self._part, self.format, self._file)
+                if (cut := self._cut()) and cut.is_empty:
+                    return
+                span = span_of(None if cut else self._part, self.format, self._file)
                 yield from self.format.uuids(span, self._file, self._name)
 
 
 @contextmanager
-def open_file(shard: Shard, access: Access) -> Iterator[Archive]:
+def open_file(shard: Shard, access: Access) -> Iterator[_File]:
     with ExitStack() as stack:
         with _reading(shard.source_file):
             file = stack.enter_context(open_stored(shard, access))
-            found = _format_of(shard, file)
+            found = format_of(shard, file)
             if found is None:
-                raise NoArchiveError(_no_archive(shard, file))
-        yield _File(shard, file, found)
+                raise NoArchiveError(why_no_archive(shard, file))
+        yield _File(shard, access, file, found)
 
 
-def _format_of(shard: Shard, file: BinaryIO) -> Format | None:
-    name = shard.source_file
-    if found := format_at_start(file):
-        return found
-    if is_named_like_archive(name):
-        return stream_after_damage(file)
-    # A cell may quote a record, and an archive with a damaged start may look like a table.
-    if is_named_like_table(name):
-        return table_at_start(file, name, shard.columns) or stream_after_damage(file)
-    return stream_after_damage(file) or table_at_start(file, name, shard.columns)
+def survey_file(
+    part: Shard, access: Access, on_read: Callable[[int], None] | None = None
+) -> list[Cut]:
+    """For all parts of this one's file."""
+    assert part.part
+    with open_file(part.whole, access) as file:
+        return file.survey(part.part.surveyed, on_read)
+
+
+def _cut_of(shard: Shard, access: Access) -> Cut:
+    assert shard.part
+    if shard.cut:
+        return shard.cut
+    if (key := (shard.whole.key, shard.part.surveyed)) not in _latest_survey:
+        _latest_survey.clear()
+        _latest_survey[key] = survey_file(shard, access)
+    return _latest_survey[key][shard.part.number]
+
+
+def _observed(file: BinaryIO, on_read: Callable[[int], None]) -> BinaryIO:
+    def read_at(position: int, count: int) -> bytes:
+        on_read(position)
+        file.seek(position)
+        return file.read(count)
+
+    return io.BufferedReader(RandomAccess(read_at, partial(file.seek, 0, io.SEEK_END)))
 
 
 def open_stored(shard: Shard, access: Access) -> BinaryIO:
@@ -110,13 +159,24 @@ def open_stored(shard: Shard, access: Access) -> BinaryIO:
 @contextmanager
 def open_rendered_texts(shard: Shard, access: Access) -> Iterator[RenderedTexts]:
     def elsewhere() -> Iterator[Record]:
-        for companion in shard.companions:
-            # It is a shard too, and what is wrong with it is reported there.
-            with suppress(InputError), open_file(companion, access) as archive:
-                yield from archive.records(Tally(), None)
+        origins = _cut_of(shard, access).texts if shard.is_surveyed else None
+        if origins:
+            with open_file(shard, access) as archive:
+                yield from archive.records_at(origins)
+        if origins is None or origins:
+            yield from _records_beside(shard, access, origins)
 
     with closing(RenderedTexts(elsewhere())) as texts:
         yield texts
+
+
+def _records_beside(
+    shard: Shard, access: Access, only: Collection[Origin] | None = None
+) -> Iterator[Record]:
+    for companion in shard.companions:
+        # It is a shard too, and what is wrong with it is reported there.
+        with suppress(InputError), open_file(companion, access) as archive:
+            yield from archive.records_at(only) if only else archive.records(Tally(), None)
 
 
 def to_captures(
@@ -150,22 +210,3 @@ def _reading(name: str) -> Iterator[None]:
             f"Cannot read {name}: {error.strerror or error}. "
             "Make it readable for every worker, then run the same command again."
         ) from error
-
-
-def _no_archive(shard: Shard, file: BinaryIO) -> str:
-    file.seek(0)
-    start = file.read(60)
-    file.seek(0)
-    if start and is_path_list(file):
-        return f"{shard.source_file} is a list of archives. Give `base_url` to say where they lie."
-    if shard.source_file.lower().endswith((".xlsx", ".xls", ".ods")):
-        return f"{shard.source_file} is a spreadsheet. Save it as CSV UTF-8 first."
-    if start.lstrip().startswith((b"[", b"{")) and ".json" in shard.source_file.lower():
-        return f"{shard.source_file} is not JSON lines. Write each object on a line of its own."
-    if start.startswith(ZIP_MAGIC):
-        return (
-            f"{shard.source_file} is a zip file that is cut off, or has no member named like a web "
-            "archive. Fetch it again, or unpack it."
-        )
-    content = f"it begins with {repr(start)[1:]}" if start else "it is empty"
-    return f"{shard.source_file} is not a web archive: {content}. Replace it, or leave it out."

@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from indexer.document.capture import Capture, Origin, Rendered
@@ -19,14 +19,14 @@ PAGE_LIST = re.compile(r"(?:.*/)?pages/[^./][^/]*\.jsonl", re.DOTALL)
 # Texts within five minutes of a capture count as equally near.
 _NEAREST = """SELECT title, text, truncated FROM texts WHERE url = ?
 ORDER BY CAST(abs(day - julianday(?)) * 24 * 12 AS INTEGER) NULLS LAST, length(text) DESC,
-title DESC LIMIT 1"""
+title DESC, truncated, text LIMIT 1"""
 
 
 class RenderedTexts:
     """Kept in a private temporary file, since a crawl has one or two for each page."""
 
     def __init__(self, elsewhere: Iterator[Record]) -> None:
-        """`elsewhere` gives the records of the files beside the shard, and is seldom needed."""
+        """`elsewhere` gives the records outside the shard that may matter, and is seldom needed."""
         self._elsewhere = elsewhere
         self._texts = sqlite3.connect("")
         self._texts.execute(
@@ -36,7 +36,7 @@ class RenderedTexts:
 
     def add(self, record: Record) -> None:
         if record.url.startswith(RENDERED_TEXT_SCHEMES) and not record.oversized:
-            url, fields = _as_requested(record.url.split(":", 2)[2]), record.fields
+            url, fields = page_of_text(record), record.fields
             truncated = bool(record.missing or record.flaw or "warc-truncated" in fields)
             row = url, fields.get("warc-date"), fields.get("title", ""), record.block, truncated
             self._texts.execute("INSERT INTO texts VALUES (?, julianday(?), ?, ?, ?)", row)
@@ -45,7 +45,7 @@ class RenderedTexts:
         """The longest text from the nearest visit. Ask once the whole shard has been read."""
         for record in self._elsewhere:
             self.add(record)
-        visit = _as_requested(capture.url), capture.warc_date
+        visit = as_requested(capture.url), capture.warc_date
         title, text, truncated = self._texts.execute(_NEAREST, visit).fetchone() or ("", b"", False)
         return Rendered(title, text.decode(errors="replace"), bool(truncated))
 
@@ -53,7 +53,11 @@ class RenderedTexts:
         self._texts.close()
 
 
-def _as_requested(url: str) -> str:
+def page_of_text(text: Record) -> str:
+    return as_requested(text.url.split(":", 2)[2])
+
+
+def as_requested(url: str) -> str:
     """A crawler lists a seed as it was typed, and archives it as the browser asked for it."""
     from w3lib.url import canonicalize_url  # It would slow every start, and few pages need it.
 
@@ -63,9 +67,20 @@ def _as_requested(url: str) -> str:
         return url.partition("#")[0]
 
 
-def listed_texts(page_list: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+class PageList:
     """The texts in a WACZ's list of pages, as the records in which Browsertrix keeps them."""
-    origin = Origin(name, 0)
+
+    description = "a list of pages"
+
+    def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        return _listed_texts(file, Origin(name, 0), tally)
+
+    def reader(self, file: BinaryIO, name: str) -> Callable[[Origin], Iterator[Record]]:
+        return lambda origin: _listed_texts(file, Origin(name, origin.offset), Tally())
+
+
+def _listed_texts(page_list: BinaryIO, origin: Origin, tally: Tally) -> Iterator[Record]:
+    page_list.seek(origin.offset)
     while line := page_list.readline(MAX_RECORD_BYTES):
         if len(line) == MAX_RECORD_BYTES:
             while (rest := page_list.readline(MAX_RECORD_BYTES)) and not rest.endswith(b"\n"):
@@ -79,7 +94,7 @@ def listed_texts(page_list: BinaryIO, name: str, tally: Tally) -> Iterator[Recor
             else:
                 tally.records += bool(record)
                 yield from filter(None, [record])
-        origin = Origin(name, page_list.tell())
+        origin = Origin(origin.file, page_list.tell())
 
 
 def _listed_text(line: bytes, origin: Origin) -> Record | None:

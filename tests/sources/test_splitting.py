@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import random
 
@@ -83,8 +84,14 @@ def test_a_mapfile_is_split_at_its_sync_marks(tmp_path, in_blocks):
         assert assert_parts_equal_the_whole(tmp_path / "data", seed) > 1
 
 
-@pytest.mark.parametrize("pack", [b"".join, lambda records: gzip.compress(b"".join(records), 1)])
-def test_a_file_without_sure_boundaries_stays_whole(tmp_path, pack):
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda records: gzip.compress(b"".join(records), 1),
+        lambda records: b"".join(map(bz2.compress, records)),
+    ],
+)
+def test_one_stream_or_a_slow_compression_leaves_a_file_whole(tmp_path, pack):
     rng = random.Random(0)
     (tmp_path / "a.warc").write_bytes(pack([noise(rng, number) for number in range(60)]))
     (whole,) = find_shards([str(tmp_path)]).shards

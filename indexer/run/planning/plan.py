@@ -74,7 +74,9 @@ def make_plan(inputs: Paths, options: RunOptions, whole_files: bool = False) -> 
     corpus = with_columns(corpus, options)
     if not whole_files:
         check_tables(corpus, access_for(options))
-        corpus = [shard for file in corpus for shard in split(file)]
+        # A trial must not wait for a whole reading. Batches must all count the same shards.
+        access, surveys = access_for(options), options.limit is None or bool(options.batch_num)
+        corpus = [shard for file in corpus for shard in split(file, access, surveys)]
     shards = batch_of(corpus, options.partitions, options.batches, options.batch_num)
     return Plan(shards, corpus, selection, side_files, passed_over)
 

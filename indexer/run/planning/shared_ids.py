@@ -24,7 +24,7 @@ from indexer.cluster.sandbox.beacon import Beacon
 from indexer.cluster.stages import Pool, Stage
 from indexer.common.errors import InputError
 from indexer.common.storage import publish_once, publishing
-from indexer.document.shard import Shard
+from indexer.document.shard import Shard, file_in_name
 from indexer.document.tally import Tally
 from indexer.passes.contract import PassJob
 from indexer.run.planning.scopes import Scope, id_digest
@@ -52,18 +52,18 @@ def scope_of(table: Shard, run_dir: Path) -> Scope | None:
 
 
 def tables_to_compare(corpus: list[Shard]) -> list[Shard]:
-    tables = list(filter(_may_be_table, corpus))
+    tables = _tables_in(corpus)
     return tables if len(tables) > 1 else []
 
 
 def keep_tables_apart(
     pool: Pool, scratch: Path, account: Account, corpus: list[Shard], pending: list[Shard]
 ) -> dict[Shard, InputError]:
-    """Returns the pending tables that could not be read."""
-    run_dir, wanted = account.folder.path, set(filter(_may_be_table, pending))
+    """Returns the pending shards whose tables could not be read."""
+    run_dir, wanted = account.folder.path, set(_tables_in(pending))
     if not wanted:
         return {}
-    tables = list(filter(_may_be_table, corpus))
+    tables = _tables_in(corpus)
     loaded = predecessors(account, tables)
     _inherit_scopes(wanted, loaded, run_dir)
     scopes = {table: scope for table in tables if (scope := scope_of(table, run_dir))}
@@ -85,7 +85,7 @@ def keep_tables_apart(
         clashing = _clashing(paths, scopes, exact)
         tables = list(paths) if wanted & clashing.keys() else []
     to_scope = [table for table in tables if table in wanted and table in clashing]
-    names = Counter(basename(shard.source_file) for shard in corpus)
+    names = Counter(map(basename, {shard.source_file for shard in corpus}))
     for table in to_scope:
         short = basename(table.source_file)
         name, only = scopes.get(table) or Scope(short if names[short] == 1 else table.source_file)
@@ -98,7 +98,8 @@ def keep_tables_apart(
             "from its name too.",
             table.source_file,
         )
-    return {table: error for table, error in unreadable.items() if table in wanted}
+    failed = (shard for shard in pending if _may_be_table(shard) and shard.whole in unreadable)
+    return {shard: unreadable[shard.whole] for shard in failed}
 
 
 def _inherit_scopes(tables: set[Shard], loaded: dict[str, list[Entry]], run_dir: Path) -> None:
@@ -189,7 +190,13 @@ def _slice(path: Path, low: int, high: int) -> NDArray[np.uint64]:
 
 
 def _may_be_table(shard: Shard) -> bool:
-    return not (shard.part or is_named_like_archive(shard.source_file.partition("#")[0]))
+    is_named = is_named_like_archive(shard.source_file.partition("#")[0])
+    return (shard.is_surveyed or not shard.part) and not is_named
+
+
+def _tables_in(shards: list[Shard]) -> list[Shard]:
+    """As whole files."""
+    return list(dict.fromkeys(shard.whole for shard in shards if _may_be_table(shard)))
 
 
 def _list_path(scratch: Path, table: Shard, with_rows: bool) -> Path:
@@ -197,4 +204,4 @@ def _list_path(scratch: Path, table: Shard, with_rows: bool) -> Path:
 
 
 def _scope_path(shard: str, run_dir: Path) -> Path:
-    return run_dir / "scopes" / f"{shard}.json"
+    return run_dir / "scopes" / f"{file_in_name(shard)}.json"

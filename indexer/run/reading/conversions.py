@@ -95,7 +95,8 @@ class Conversions:
 
     def _is_part_of_crawl(self) -> bool:
         """Whether the file has other shards, and does not begin as a WET file."""
-        if not self._shard.part:
+        # A survey leaves a file whole that has both pages and conversions.
+        if not self._shard.part or self._shard.is_surveyed:
             return False
         with open_archive(replace(self._shard, part=None), self._access) as archive:
             types = {each.type for each in islice(archive.records(Tally(), None), _TELLING_RECORDS)}
@@ -104,7 +105,7 @@ class Conversions:
     def _originals_elsewhere(self, wanted: set[int]) -> Iterator[Capture]:
         """From the file's other shards. The one before is the likeliest."""
         assert self._shard.part
-        number, start, end = self._shard.part
+        number, start, end, _ = self._shard.part
         before = max(0, start - (end - start))
         for bounds in ((before, start), (end, self._shard.size), (0, before)):
             if not wanted or bounds[0] == bounds[1]:

@@ -29,6 +29,7 @@ from indexer.passes.captures.matching import Listed, Matching, Rows, Source
 from indexer.passes.captures.rows import Kind
 from indexer.run.execution import Execution, scratch_of
 from indexer.run.outcome import counted
+from indexer.run.planning.surveys import Surveys
 from indexer.run.reading.originals import Place, has_texts
 from indexer.run.replacing.shortfall import Replaced
 from indexer.run.state.call_records import read_calls, read_corpus
@@ -215,9 +216,15 @@ class Revisits:
         known = self.known[source.number]
         entry, prefix = known.entry, known.settings["uuid_prefix"]
         shard = self._shards.get(entry.key) or Shard(entry.file, 0, "")
-        return Place(
-            shard, source.file, prefix, has_texts(shard, known.counts.skipped), entry.results
-        )
+        is_filled = has_texts(shard, known.counts.skipped)
+        if shard.is_surveyed:
+            shard = self._surveys[known.account.folder.path].with_cut(shard)
+            is_filled = is_filled or not shard.cut or bool(shard.cut.texts)
+        return Place(shard, source.file, prefix, is_filled, entry.results)
+
+    @cached_property
+    def _surveys(self) -> dict[Path, Surveys]:
+        return {path: Surveys(path) for path in {each.account.folder.path for each in self.known}}
 
     @cached_property
     def _shards(self) -> dict[str, Shard]:

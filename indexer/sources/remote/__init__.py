@@ -6,11 +6,12 @@ from indexer.sources.remote.access import (
     Access,
     SilentError,
     expect_reads,
+    open_if_ranged,
     open_remote,
 )
 from indexer.sources.remote.listing import list_remote
 from indexer.sources.remote.path_lists import is_path_list, shards_of_list
-from indexer.sources.remote.urls import is_url
+from indexer.sources.remote.urls import is_s3, is_url
 
 __all__ = [
     "DEFAULT_MAX_DOWNLOADS",
@@ -19,8 +20,10 @@ __all__ = [
     "SilentError",
     "expect_reads",
     "is_path_list",
+    "is_s3",
     "is_url",
     "list_remote",
+    "open_if_ranged",
     "open_remote",
     "shards_of_list",
 ]

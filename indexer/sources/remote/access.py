@@ -44,13 +44,22 @@ class Access:
 def open_remote(shard: Shard, access: Access) -> BinaryIO:
     """Nothing is fetched before it is read. What cannot be read raises InputError."""
     download = Download(shard, access.slot, hurried=access.sparing)
-    store: Blocks | Spool = Blocks(download, access.sparing)
+    store: Blocks | Spool = Blocks(download, access.sparing, shard.part and shard.offsets)
     if access.cache_dir:
         from indexer.sources.remote.cache import CachedFile
 
         with _explained(shard, access):
-            store = CachedFile(download, shard, access.cache_dir)
+            store = CachedFile(download, shard.whole, access.cache_dir)
     return io.BufferedReader(_RemoteFile(store, shard, access), _BUFFER_BYTES)
+
+
+@contextmanager
+def open_if_ranged(shard: Shard) -> Iterator[BinaryIO | None]:
+    """For a look at its start. None if the server would send all of it."""
+    store, access = Blocks(Download(shard, nullcontext), sparing=True), Access()
+    with io.BufferedReader(_RemoteFile(store, shard, access), _BUFFER_BYTES) as file:
+        file.peek(1)
+        yield file if store.has_ranges else None
 
 
 def expect_reads(file: BinaryIO, offsets: Sequence[int]) -> None:

@@ -20,6 +20,8 @@ _KEPT_BYTES = 3 * BLOCK_BYTES
 _RECORD_BYTES = 80 * 2**10
 # To fetch so much costs about as long as a further request.
 _NEAR_BYTES = 2**19
+# Enough to tell a file's format, or to be sure of a boundary.
+_EDGE_BYTES = 2**18
 
 
 class Spool:
@@ -64,7 +66,9 @@ class Spool:
 class Blocks:
     """The latest blocks in memory. A file that cannot be had in parts goes to a temporary file."""
 
-    def __init__(self, download: Download, sparing: bool = False) -> None:
+    def __init__(self, download: Download, sparing: bool = False, own: range | None = None) -> None:
+        """Little is fetched ahead outside `own`, which other readers have."""
+        self._own = own
         self.expected: Sequence[int] | None = () if sparing else None
         """Where single records will be read, if not the whole file."""
         self._download = download
@@ -72,6 +76,11 @@ class Blocks:
         self._spool: Spool | None = None
         self._begun = False
         self._run = range(0)
+
+    @property
+    def has_ranges(self) -> bool:
+        """Known after the first read."""
+        return not self._spool
 
     def read(self, position: int, count: int) -> bytes:
         self._begin(position)
@@ -118,9 +127,17 @@ class Blocks:
             del self._blocks[next(iter(self._blocks))]
         return block
 
+    def _share_at(self, position: int, run: range) -> int:
+        if not self._own:
+            return BLOCK_BYTES
+        if position in self._own:
+            return self._own.stop - position + _EDGE_BYTES
+        beyond = position - self._own.stop
+        return max(_EDGE_BYTES, len(run) if beyond < 0 else min(len(run), beyond))
+
     def _block_at(self, position: int, run: range) -> int:
         if self.expected is None:
-            return block_after(len(run))
+            return min(block_after(len(run)), self._share_at(position, run))
         last, following = position, bisect_right(self.expected, position)
         for number in range(following, len(self.expected)):
             if self.expected[number] > min(last + _NEAR_BYTES, position + BLOCK_BYTES):

@@ -18,7 +18,10 @@ from indexer.sources.tables.rows import Row, Rows
 _TELLING_LINES = 20
 
 
-def delimited_rows(lines: Iterator[Line], layout: Layout, tally: Tally) -> Rows:
+def delimited_rows(
+    lines: Iterator[Line], layout: Layout, tally: Tally, later: Iterator[Line] | None = None
+) -> Rows:
+    """With `later` lines, which begin a row, the others only give the header."""
     csv.field_size_limit(MAX_RECORD_BYTES)
     first = next(line for line in lines if line.number == layout.first_line)
     sample = list(islice(lines, _TELLING_LINES))
@@ -30,19 +33,18 @@ def delimited_rows(lines: Iterator[Line], layout: Layout, tally: Tally) -> Rows:
         is_from_r = layout.has_header and has_row_names(typed, [(n, text) for text, n, _ in sample])
     except BadLine as fault:
         raise InputError(f"{first.origin.file}, {fault}.") from None
-    if is_from_r:
-        # write.table has a backslash before a quotation mark, where CSV doubles the mark.
-        lines = (line._replace(text=line.text.replace('\\"', '""')) for line in lines)
-    reader = _Reader(lines, layout.separator)
+    reader = _Reader(_as_csv(lines) if is_from_r else lines, layout.separator)
     _, header = reader.next_row() or (first, None)
     header = [cell.strip() for cell in header or typed.cells]
     header = ["", *header] if is_from_r else header
-    reader.width = len(header)
     if layout.has_header:
         names = _distinct(header)
     else:
         names = [str(number) for number in range(1, len(header) + 1)]
         reader.take_back()
+    if later:
+        reader = _Reader(_as_csv(later) if is_from_r else later, layout.separator)
+    reader.width = len(header)
 
     def rows() -> Iterator[Row]:
         while found := reader.next_row():
@@ -62,6 +64,11 @@ def delimited_rows(lines: Iterator[Line], layout: Layout, tally: Tally) -> Rows:
             tally.lose(line.origin, f"line {line.number} {problem}")
 
     return Rows(names, rows())
+
+
+def _as_csv(lines: Iterator[Line]) -> Iterator[Line]:
+    """R's write.table has a backslash before a quotation mark, where CSV doubles the mark."""
+    return (line._replace(text=line.text.replace('\\"', '""')) for line in lines)
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -10,6 +10,7 @@ from indexer.common.extras import require_extra
 from indexer.common.storage import EXPORT_MANIFEST
 from indexer.document.capture import Origin
 from indexer.document.exports import format_by_ending, is_export_file
+from indexer.document.shard import EVERYTHING, Cut
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import codec_at_start
 from indexer.sources.compression.members import start_of
@@ -50,15 +51,18 @@ def export_at_start(file: BinaryIO, name: str) -> str | None:
     return found
 
 
-def export_rows(format: str, file: BinaryIO, name: str, tally: Tally) -> Iterator[Row]:
+def export_rows(
+    format: str, file: BinaryIO, name: str, tally: Tally, cut: Cut = EVERYTHING
+) -> Iterator[Row]:
+    """From the cut's start on."""
     if format == "jsonl":
-        yield from object_rows(read_lines(file, name, tally, salvage=True), tally)
+        yield from object_rows(read_lines(file, name, tally, salvage=True, cut=cut), tally)
     elif format == "protobuf":
-        yield from protobuf_rows(file, name, tally)
+        yield from protobuf_rows(file, name, tally, cut)
     else:
-        taken = 0
+        taken = cut.number - 1
         try:
-            for row in parquet_rows(file, name).rows:
+            for row in parquet_rows(file, name, first=taken).rows:
                 taken += 1
                 yield row
         except DamagedParquet:

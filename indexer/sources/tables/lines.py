@@ -5,13 +5,15 @@ import io
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TextIO
 
 from indexer.common.errors import InputError
 from indexer.common.streams import Joined, file_slice
 from indexer.common.text_files import BadFile, has_stray_bytes, open_text, pieces_of
 from indexer.document.capture import Origin
+from indexer.document.shard import EVERYTHING, Cut
 from indexer.document.tally import Skip, Tally
 from indexer.sources.compression.codecs import codec_at_start
 from indexer.sources.compression.members import Gap, chunks_at
@@ -19,6 +21,7 @@ from indexer.sources.limits import MAX_RECORD_BYTES
 
 # An export is one member, so there is no place at which to go on.
 _NOWHERE = re.compile(rb"(?!)")
+_BUFFER_BYTES = 2**18
 
 
 class Line(NamedTuple):
@@ -28,14 +31,14 @@ class Line(NamedTuple):
     origin: Origin
 
 
-def read_lines(file: BinaryIO, name: str, tally: Tally, salvage: bool = False) -> Iterator[Line]:
-    """With `salvage`, damage to the compression ends the lines, and is no error."""
-    is_compressed, number, position, is_rest = bool(codec_at_start(file)), 1, 0, False
-    # With a position of its own, since a table may be read again while this is under way.
-    stored = file_slice(file, 0, sys.maxsize)
-    pieces = pieces_of(up_to_damage(stored, name, tally) if salvage else stored)
+def read_lines(
+    file: BinaryIO, name: str, tally: Tally, salvage: bool = False, cut: Cut = EVERYTHING
+) -> Iterator[Line]:
+    """From the cut's start on. With `salvage`, damage to the compression ends them quietly."""
+    is_compressed, number, is_rest = bool(codec_at_start(file)), cut.number, False
+    position = cut.start.offset + cut.start.skip if cut.start else 0
     try:
-        with open_text(pieces, newline="") as lines:
+        with _text_from(cut.start, file, name, tally, salvage) as lines:
             encoded = codecs.getincrementalencoder(lines.encoding)("surrogateescape").encode
             for text in iter(partial(lines.readline, MAX_RECORD_BYTES), ""):
                 origin = Origin(name, 0, position) if is_compressed else Origin(name, position)
@@ -52,17 +55,36 @@ def read_lines(file: BinaryIO, name: str, tally: Tally, salvage: bool = False) -
         raise InputError(f"Cannot read {name} after line {number - 1}: {fault}.") from None
 
 
-def up_to_damage(file: BinaryIO, name: str, tally: Tally) -> io.RawIOBase:
+@contextmanager
+def _text_from(
+    start: Origin | None, file: BinaryIO, name: str, tally: Tally, salvage: bool
+) -> Iterator[TextIO]:
+    # With a position of its own, since a table may be read again while this is under way.
+    stored = file_slice(file, 0, sys.maxsize)
+    if start:  # The survey has found it to be sound UTF-8, and a line may begin like anything.
+        rest = io.BufferedReader(up_to_damage(stored, name, tally, start), _BUFFER_BYTES)
+        yield io.TextIOWrapper(rest, "utf-8", "surrogateescape", "")
+        return
+    pieces = pieces_of(up_to_damage(stored, name, tally) if salvage else stored)
+    with open_text(pieces, newline="") as text:
+        yield text
+
+
+def up_to_damage(
+    file: BinaryIO, name: str, tally: Tally, start: Origin | None = None
+) -> io.RawIOBase:
     """The decoded bytes. They end where the file is damaged, which the tally is told."""
+    _, offset, skip = start or Origin(name, 0)
 
     def pieces() -> Iterator[bytes]:
         position = 0
-        for chunk in chunks_at(file, 0, codec_at_start(file), _NOWHERE):
+        for chunk in chunks_at(file, offset, codec_at_start(file), _NOWHERE):
             if isinstance(chunk, Gap):
                 tally.report(Origin(name, 0, position), chunk.reason)
-            elif chunk.data:
-                position += len(chunk.data)
-                yield chunk.data
+                continue
+            if data := chunk.data[max(0, skip - position) :]:
+                yield data
+            position += len(chunk.data)
 
     return Joined(pieces())
 

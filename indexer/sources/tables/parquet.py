@@ -1,7 +1,9 @@
 """Parquet, through the extra of that name."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import BinaryIO
 
 from indexer.common.errors import InputError, SetupError
@@ -20,8 +22,10 @@ class DamagedParquet(InputError):
     """The bytes are at fault, not the disk or the network."""
 
 
-def parquet_rows(file: BinaryIO, name: str, only: str | None = None) -> Rows:
-    """With `only`, the rows have just that column."""
+def parquet_rows(
+    file: BinaryIO, name: str, only: Collection[str] = (), first: int = 0, checks_all: bool = False
+) -> Rows:
+    """With `only`, the rows have just those columns, though `checks_all` reads the others too."""
     require_extra("parquet", f"Reading the Parquet file {name}")
     from pyarrow.parquet import ParquetFile
 
@@ -38,11 +42,20 @@ def parquet_rows(file: BinaryIO, name: str, only: str | None = None) -> Rows:
         )
 
     def rows() -> Iterator[Row]:
-        wanted = [only] if only else None
         with _reading(name):
-            batches = table.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False)
-            for number, cells in enumerate(row for batch in batches for row in batch.to_pylist()):
-                yield Row(Origin(name, 0, number), f"row {number + 1}", cells)
+            sizes = (table.metadata.row_group(n).num_rows for n in range(table.num_row_groups))
+            starts = [0, *accumulate(sizes)]
+            groups = range(bisect_right(starts, first) - 1, table.num_row_groups)
+            number = starts[groups.start]
+            wanted = [each for each in only if each in table.schema_arrow.names]
+            read = None if checks_all else wanted or None
+            batches = table.iter_batches(_BATCH_ROWS, list(groups), read, use_threads=False)
+            for batch in batches if groups else ():
+                before = min(max(0, first - number), len(batch))
+                number += before
+                for cells in (batch.select(wanted) if checks_all else batch)[before:].to_pylist():
+                    yield Row(Origin(name, 0, number), f"row {number + 1}", cells)
+                    number += 1
 
     return Rows(table.schema_arrow.names, rows())
 

@@ -6,6 +6,7 @@ from itertools import count
 from typing import BinaryIO
 
 from indexer.document.capture import Origin
+from indexer.document.shard import Cut
 from indexer.document.tally import Tally
 from indexer.sources.compression.codecs import codec_at_start
 from indexer.sources.limits import MAX_RECORD_BYTES
@@ -18,15 +19,16 @@ _MAX_LENGTH_BYTES = 5
 _UUID_TAG = b"\n"
 
 
-def protobuf_rows(file: BinaryIO, name: str, tally: Tally) -> Iterator[Row]:
+def protobuf_rows(file: BinaryIO, name: str, tally: Tally, cut: Cut) -> Iterator[Row]:
     """The library's own reader of lengths would take any length, and tell no offset."""
     from google.protobuf.message import DecodeError
 
     from indexer.document.protobuf import DocumentMessage, from_message
 
-    is_compressed, position = bool(codec_at_start(file)), 0
-    stream = io.BufferedReader(up_to_damage(file, name, tally))
-    for number in count(1):
+    is_compressed = bool(codec_at_start(file))
+    position = cut.start.offset + cut.start.skip if cut.start else 0
+    stream = io.BufferedReader(up_to_damage(file, name, tally, cut.start))
+    for number in count(cut.number):
         origin = Origin(name, 0, position) if is_compressed else Origin(name, position)
         if not (prefix := _length_prefix(stream)):
             return

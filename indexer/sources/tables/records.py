@@ -32,6 +32,8 @@ _TEXT_IN_A_LANGUAGE = re.compile(f"(?:{'|'.join(names_of(Kind.TEXT))})_lang")
 _DATA_FRAME_INDEX = "__index_level_0__"
 _LANGUAGE_TAG = re.compile(r"\s*[A-Za-z]{2,3}(?:[-_][\w-]+)?\s*")
 _DATES, _WHOLE_NUMBERS = names_of(Kind.DATE), names_of(Kind.INTEGER)
+# A column with a later field's name may be the user's own, and need hold no dates.
+EXPORTED_DATES = [name for name in _DATES if name not in LATER_FIELDS]
 
 
 def is_export(names: Iterable[str]) -> bool:
@@ -41,8 +43,7 @@ def is_export(names: Iterable[str]) -> bool:
 def exported_records(
     rows: Iterable[Row], tally: Tally, reread: Reread = lambda _: ()
 ) -> Iterator[Record]:
-    # A column with a later field's name may be the user's own, and need hold no dates.
-    dates = {name: DateColumn(name, reread, tally) for name in _DATES if name not in LATER_FIELDS}
+    dates = {name: DateColumn(name, reread, tally) for name in EXPORTED_DATES}
     for row in rows:
         origin, place, cells = row
         try:
@@ -100,6 +101,20 @@ def id_of(columns: dict[str, str], row: Row) -> str:
     """Nothing where it is missing or spoilt."""
     stated = " ".join(_value("id" if "id" in columns else "url", row.cells, columns).split())
     return "" if SPOILT_ID.fullmatch(stated) else whole_id(stated)
+
+
+def identity_of(columns: dict[str, str], row: Row) -> str:
+    """Equal for rows that give one id, also where it is made from their text."""
+    if "text" not in columns:
+        return str(row.cells.get("uuid") or "")
+    if (row_id := id_of(columns, row)) or "id" in columns:
+        return row_id
+    return f"{_value('title', row.cells, columns)}\n{_value('text', row.cells, columns)}"
+
+
+def identity_columns(columns: dict[str, str]) -> list[str]:
+    roles = ("id",) if "id" in columns else ("url", "title", "text")
+    return [columns[role] for role in roles if role in columns]
 
 
 def table_records(

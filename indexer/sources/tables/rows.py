@@ -16,6 +16,10 @@ class Row(NamedTuple):
     """As a user would look it up: `line 7`."""
     cells: dict[str, Any]
 
+    @property
+    def number(self) -> int:
+        return int(self.place.rpartition(" ")[2])
+
 
 Reread = Callable[[str], Iterable[Row]]
 """Reads the table again, for the column of this name."""

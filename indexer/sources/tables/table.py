@@ -1,26 +1,40 @@
 """Tells a table by its bytes, and reads it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import islice, takewhile
+from json import detect_encoding
 from typing import BinaryIO, NamedTuple
 
 from indexer.common.errors import InputError
+from indexer.document.capture import Origin
 from indexer.document.exports import FORMATS, format_by_ending
-from indexer.document.shard import Columns
-from indexer.document.tally import Tally
+from indexer.document.shard import EVERYTHING, Columns, Cut
+from indexer.document.tally import Skip, Tally
+from indexer.sources.compression.codecs import GZIP, ZSTD, codec_at_start
+from indexer.sources.compression.members import start_of
 from indexer.sources.record import Record
+from indexer.sources.surveys.places import MOST_PARTS_OF_A_STREAM, UNLIMITED, cuts_at
+from indexer.sources.surveys.tables import survey_rows
 from indexer.sources.tables.columns import UnclearColumns, choose_columns
 from indexer.sources.tables.date_column import with_date_column
 from indexer.sources.tables.delimited import delimited_rows
 from indexer.sources.tables.exports import export_at_start, export_rows, is_named_like_xml_export
 from indexer.sources.tables.gathering import scattered_ids
-from indexer.sources.tables.json_lines import json_rows, object_in
+from indexer.sources.tables.json_lines import json_rows, object_in, object_rows
 from indexer.sources.tables.layout import HEADER_LINES, Layout, find_layout
-from indexer.sources.tables.lines import checked_for_utf8, read_lines
-from indexer.sources.tables.parquet import PARQUET_MAGIC, parquet_rows
-from indexer.sources.tables.records import exported_records, id_of, is_export, table_records
+from indexer.sources.tables.lines import Line, checked_for_utf8, read_lines
+from indexer.sources.tables.parquet import PARQUET_MAGIC, DamagedParquet, parquet_rows
+from indexer.sources.tables.records import (
+    EXPORTED_DATES,
+    exported_records,
+    id_of,
+    identity_columns,
+    identity_of,
+    is_export,
+    table_records,
+)
 from indexer.sources.tables.rows import SAMPLE_ROWS, Reread, Row, Rows, first_rows
 
 _PARQUET, _JSON_LINES = "Parquet", "JSON lines"
@@ -38,28 +52,63 @@ class Table(NamedTuple):
     """The format, if an export wrote this file."""
 
     def records(self, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
-        reread = partial(self._reread, file, name)
-        if self.export:
-            return exported_records(export_rows(self.export, file, name, tally), tally, reread)
-        names, rows = self._rows(file, name, tally)
-        if self._holds_documents(names, name):
-            return exported_records(rows, tally, reread)
-        sample = first_rows(rows)
-        columns = with_date_column(self._choose(names, reread, name), names, sample)
+        return self.records_in_cut(EVERYTHING, file, name, tally)
+
+    def records_in_cut(self, cut: Cut, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        def dates(column: str) -> Iterable[Row]:
+            if not cut.columns:
+                return self._reread(file, name, column)
+            return (Row(Origin(name, 0), "", {each: text}) for each, text in cut.dates)
+
+        columns = dict(cut.columns) or self.columns(file, name, with_date=True)
+        rows = self._rows(file, name, tally, cut)
+        if "text" not in columns:
+            return exported_records(rows, tally, dates)
         # The sections of a document may stand anywhere. Other rows that recur are new versions.
         id_column = columns.get("id") or columns.get("url")
-        surveyed = reread(id_column) if id_column and "heading" in columns else ()
-        scattered = scattered_ids(surveyed, partial(id_of, columns))
-        return table_records(chain(sample, rows), columns, scattered, tally, reread)
+        own = self._reread(file, name, id_column, cut) if id_column and "heading" in columns else ()
+        scattered = scattered_ids(own, partial(id_of, columns))
+        return table_records(rows, columns, scattered, tally, dates)
 
-    def columns(self, file: BinaryIO, name: str) -> dict[str, str]:
-        """The column for each role, as far as the first rows tell."""
+    def most_parts(self, file: BinaryIO) -> int:
+        codec = codec_at_start(file)
+        is_text = not (self._is_parquet or self.export)
+        if is_text and not detect_encoding(start_of(file, codec)).startswith("utf-8"):
+            return 1
+        if not codec:
+            return UNLIMITED
+        return MOST_PARTS_OF_A_STREAM if codec in (GZIP, ZSTD) else 1
+
+    def survey(self, parts: int, file: BinaryIO, name: str, beside: Iterable[Record]) -> list[Cut]:
+        columns, tally = self.columns(file, name, with_date=True), Tally()
+        dates = [columns["date"]] if "date" in columns else []
+        dates = dates if "text" in columns else EXPORTED_DATES
+        wanted = dict.fromkeys([*identity_columns(columns), *dates])
+        try:
+            if self._is_parquet:
+                rows = parquet_rows(file, name, wanted, checks_all=bool(self.export)).rows
+            else:
+                rows = self._rows(file, name, tally, EVERYTHING)
+            cuts = survey_rows(rows, partial(identity_of, columns), dates, parts)
+        except DamagedParquet:
+            if not self.export:
+                raise
+            return cuts_at({}, parts)
+        # Readers meet these ahead of the row that they give, and so perhaps in another part.
+        if Skip.TOO_LARGE in tally.skipped or (self.export and tally.damage):
+            return cuts_at({}, parts)
+        return [cut._replace(columns=tuple(columns.items())) for cut in cuts]
+
+    def columns(self, file: BinaryIO, name: str, with_date: bool = False) -> dict[str, str]:
+        """The column for each role, by the first rows. Finished documents have no text column."""
         if self.export:
             return {"id": "uuid"}
-        names, _ = self._rows(file, name, Tally())
+        names, rows = self._head(file, name)
         if self._holds_documents(names, name):
             return {"id": "uuid"}
-        return self._choose(names, partial(self._reread, file, name), name)
+        sample = first_rows(rows) if with_date else []
+        columns = self._choose(names, partial(self._reread, file, name), name)
+        return with_date_column(columns, names, sample) if with_date else columns
 
     def ids(self, file: BinaryIO, name: str) -> Iterator[str]:
         """Of its rows, unless it holds finished documents."""
@@ -76,15 +125,12 @@ class Table(NamedTuple):
         keys = dict.fromkeys(key for row in reread("") for key in row.cells)
         return choose_columns(list(keys), self.given, name)
 
-    def _reread(self, file: BinaryIO, name: str, column: str) -> Iterator[Row]:
+    def _reread(
+        self, file: BinaryIO, name: str, column: str, cut: Cut = EVERYTHING
+    ) -> Iterator[Row]:
         """While another reader is under way. That one reports the bad rows."""
         position = file.tell()
-        if self.export:
-            yield from export_rows(self.export, file, name, Tally())
-        elif self.description == _PARQUET:
-            yield from parquet_rows(file, name, only=column).rows
-        else:
-            yield from self._rows(file, name, Tally()).rows
+        yield from self._rows(file, name, Tally(), cut, column)
         file.seek(position)
 
     def _holds_documents(self, names: Sequence[str], name: str) -> bool:
@@ -98,11 +144,37 @@ class Table(NamedTuple):
             )
         return False
 
-    def _rows(self, file: BinaryIO, name: str, tally: Tally) -> Rows:
-        if self.description == _PARQUET:
+    @property
+    def _is_parquet(self) -> bool:
+        return self.export == "parquet" or self.description == _PARQUET
+
+    def _head(self, file: BinaryIO, name: str) -> Rows:
+        if self._is_parquet:
             return parquet_rows(file, name)
-        lines = checked_for_utf8(read_lines(file, name, tally), name, 5 * SAMPLE_ROWS)
-        return delimited_rows(lines, self.layout, tally) if self.layout else json_rows(lines, tally)
+        lines, unread = _lines(file, name, Tally()), Tally()
+        return (
+            delimited_rows(lines, self.layout, unread) if self.layout else json_rows(lines, unread)
+        )
+
+    def _rows(
+        self, file: BinaryIO, name: str, tally: Tally, cut: Cut, only: str = ""
+    ) -> Iterator[Row]:
+        """Bad rows belong to the part of the good row before them."""
+        if self.export:
+            rows = export_rows(self.export, file, name, tally, cut)
+        elif self._is_parquet:
+            rows = parquet_rows(file, name, [only] if only else (), cut.number - 1).rows
+        elif not self.layout:
+            rows = object_rows(_lines(file, name, tally, cut), tally)
+        else:
+            later = _lines(file, name, tally, cut) if cut.start else None
+            rows = delimited_rows(_lines(file, name, tally), self.layout, tally, later).rows
+        stop = cut.stop
+        return takewhile(lambda row: row.origin < stop, rows) if stop else rows
+
+
+def _lines(file: BinaryIO, name: str, tally: Tally, cut: Cut = EVERYTHING) -> Iterator[Line]:
+    return checked_for_utf8(read_lines(file, name, tally, cut=cut), name, 5 * SAMPLE_ROWS)
 
 
 def is_named_like_table(path: str) -> bool:

@@ -169,7 +169,9 @@ def _take_by_length(
 def _block_ends(window: Window, syntax: Syntax, start: int, end: int) -> bool:
     window.fill(end + _LOOKAHEAD_BYTES)
     following = _padding_end(window, end)
-    if following == len(window.data) or syntax.record_start.match(window.data, following):
+    # How much more the window holds depends on where reading began, and must decide nothing.
+    is_last = following >= min(len(window.data), end + _LOOKAHEAD_BYTES)
+    if is_last or syntax.record_start.match(window.data, following):
         return True
     # A whole trailer vouches for the length when it is the next record that is damaged. It may
     # also be the blank line in a later record, which an excessive length has run into.

@@ -1,18 +1,29 @@
 """Archives that are a stream of records: WARC and ARC, in any compression."""
 
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from indexer.common.streams import file_slice
 from indexer.document.capture import Origin
+from indexer.document.shard import Cut
 from indexer.document.tally import Tally
-from indexer.sources.compression.codecs import ARCHIVE_CODECS, GZIP, ZSTD, Codec, codec_at_start
+from indexer.sources.compression.codecs import (
+    ARCHIVE_CODECS,
+    GZIP,
+    LZ4,
+    ZSTD,
+    Codec,
+    codec_at_start,
+)
 from indexer.sources.compression.members import Gap, chunks_at, find_member, sound_members, start_of
 from indexer.sources.compression.window import Window
 from indexer.sources.record import Record, Syntax
+from indexer.sources.surveys.archives import records_between, survey_records
+from indexer.sources.surveys.places import UNLIMITED
 from indexer.sources.warc.arc import ARC
 from indexer.sources.warc.framing import read_records
 from indexer.sources.warc.headers import WARC
@@ -22,6 +33,8 @@ _SEARCHED_BYTES = 16 * 2**20
 _CHUNKS_TO_A_SECOND_MEMBER = 8
 # A stored block has at most 64 KiB in gzip, and 128 KiB in zstd.
 _LONGEST_VERBATIM_BYTES = 2**17 + 64
+# Not all of Browsertrix's files begin with its name.
+_FROM_A_BROWSER = re.compile(rb"browsertrix|\nWARC-Page-ID:|urn:(?:text|pageinfo)", re.IGNORECASE)
 
 
 class Stream(NamedTuple):
@@ -56,11 +69,29 @@ class Stream(NamedTuple):
     def is_divisible(self, file: BinaryIO) -> bool:
         if not self.codec or self.codec.magic not in (GZIP.magic, ZSTD.magic):
             return False
-        # Its pages' rendered texts could fall into another shard.
-        if b"browsertrix" in start_of(file, self.codec).lower():
+        # It takes a survey to find its pages' rendered texts in other shards.
+        if _FROM_A_BROWSER.search(start_of(file, self.codec)):
             return False
-        chunks = islice(sound_members(file, 0, self.codec), _CHUNKS_TO_A_SECOND_MEMBER)
-        return len(list(islice((c for c in chunks if c.data and c.member is not None), 2))) == 2
+        return _has_second_member(file, self.codec)
+
+    def most_parts(self, file: BinaryIO) -> int:
+        if not self.codec:
+            return UNLIMITED
+        # Decoding bzip2 or xz is most of the work, and the survey would do it on one core.
+        is_quick = self.codec.magic in (GZIP.magic, ZSTD.magic, LZ4.magic)
+        return UNLIMITED if is_quick and _has_second_member(file, self.codec) else 1
+
+    def survey(self, parts: int, file: BinaryIO, name: str, beside: Iterable[Record]) -> list[Cut]:
+        read = partial(self.records_from, file, name)
+        return survey_records(read, lambda origin: not origin.skip, beside, parts)
+
+    def records_in_cut(self, cut: Cut, file: BinaryIO, name: str, tally: Tally) -> Iterator[Record]:
+        return records_between(cut, partial(self.records_from, file, name), name, tally)
+
+    def records_from(
+        self, file: BinaryIO, name: str, start: Origin | None, tally: Tally
+    ) -> Iterator[Record]:
+        return self.records_in(range(start.offset if start else 0, sys.maxsize), file, name, tally)
 
     def boundary(self, file: BinaryIO, start: int, limit: int) -> int | None:
         assert self.codec
@@ -79,6 +110,11 @@ class Stream(NamedTuple):
             if chunk.member is not None and chunk.member - offset > _LONGEST_VERBATIM_BYTES:
                 return True
         return False
+
+
+def _has_second_member(file: BinaryIO, codec: Codec) -> bool:
+    chunks = islice(sound_members(file, 0, codec), _CHUNKS_TO_A_SECOND_MEMBER)
+    return len(list(islice((c for c in chunks if c.data and c.member is not None), 2))) == 2
 
 
 def stream_at_start(file: BinaryIO) -> Stream | None:
