@@ -87,10 +87,14 @@ def test_an_archive_that_is_spoilt_later_keeps_its_documents(
     assert (export().errors, documents()) == ([], before)
 
 
-def test_a_file_that_is_now_divided_keeps_its_documents_if_the_new_fail(export, out, monkeypatch):
+def test_a_file_that_is_now_divided_keeps_its_documents_if_the_new_fail(
+    export, crawl, out, monkeypatch
+):
     export()
     before = exported(out)
     monkeypatch.setattr(splitting, "LEAST_SHARD_BYTES", 500)
+    for path in crawl.iterdir():
+        path.touch()
     assert "keeps its earlier documents" in export(enrich=BROKEN).errors[0]
     assert exported(out) == before
 
@@ -156,6 +160,8 @@ def test_the_former_shards_of_a_file_stay_until_all_new_ones_are_done(
     export()
     before = {each["uuid"] for each in exported(out)}
     monkeypatch.setattr(splitting, "LEAST_SHARD_BYTES", 500)
+    for path in crawl.iterdir():
+        path.touch()
     export(batches=4, batch_num=1)
     assert {each["uuid"] for each in exported(out)} == before
     export()

@@ -94,6 +94,15 @@ def test_the_parts_give_the_records_and_the_damage_of_the_whole(tmp_path, kind):
     assert sorted(filled)[3] > 4
 
 
+def test_a_segment_belongs_to_the_latest_record_with_its_id(tmp_path):
+    first, last = page(0, WARC_Segment_Number=1), {"WARC_Segment_Origin_ID": "<urn:test:0>"}
+    rest = record(b"rest", kind="continuation", WARC_Segment_Number=2, **last)
+    (path := tmp_path / "a.warc").write_bytes(
+        b"".join([first, *map(page, range(1, 20)), first, rest])
+    )
+    assert filled_parts(path) > 2
+
+
 def test_a_plain_arc_is_divided(tmp_path):
     (path := tmp_path / "a.arc").write_bytes(b"".join(map(arc_record, range(120))))
     assert filled_parts(path) == 16

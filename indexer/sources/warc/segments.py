@@ -25,6 +25,8 @@ def with_whole_segments(
             yield record
     for record in following() if joiner.waiting else ():
         yield from joiner.meet(record)
+        if _number(record) == 1 and not record.oversized:
+            yield from joiner.give_way_to(record)
         if not joiner.waiting:
             break
     while joiner.waiting:
@@ -70,11 +72,14 @@ class _Joiner:
         self._met = self._held_bytes = 0
 
     def begin(self, first: Record) -> Iterator[Record]:
-        name = first.fields.get("warc-record-id", "")
-        if name in self.waiting:
-            yield self._release(name)
-        self.waiting[name] = _Segments(first, self._met)
+        yield from self.give_way_to(first)
+        self.waiting[first.fields.get("warc-record-id", "")] = _Segments(first, self._met)
         self._held_bytes += len(first.block)
+
+    def give_way_to(self, first: Record) -> Iterator[Record]:
+        """Further segments belong to the latest record that has their id."""
+        if (name := first.fields.get("warc-record-id", "")) in self.waiting:
+            yield self._release(name)
 
     def meet(self, record: Record) -> Iterator[Record]:
         """Gives the records that this one completes, and those that can wait no longer."""
