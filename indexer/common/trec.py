@@ -7,6 +7,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -113,10 +114,13 @@ def docno(name: str) -> str:
 
 def as_written(ranking: Ranking) -> dict[str, float]:
     """In trec_eval's order, which ignores the ranks and sorts equal scores by falling id."""
-    named = ((docno(name), score) for name, score in ranking)
-    scores: dict[str, float] = {}
-    for name, score in sorted(named, key=lambda one: (one[1], one[0]), reverse=True):
-        scores.setdefault(name, score)
+    all_names = "".join([name for name, _ in ranking])
+    if docno(all_names) != all_names:
+        ranking = [(docno(name), score) for name, score in ranking]
+    in_order = sorted(ranking, key=itemgetter(1, 0), reverse=True)
+    scores = dict(in_order)
+    if len(scores) < len(in_order):
+        scores.update(reversed(in_order))
     return scores
 
 

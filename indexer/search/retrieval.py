@@ -100,6 +100,9 @@ class Retrieval(Protocol):
     def matching(self, depth: int, among: Selection) -> list[Ranked]:
         """The best `by_score` of their keywords."""
 
+    def names_and_scores(self, depth: int) -> list[tuple[str, float]] | None:
+        """Those of `matching`, with equal scores in any order. None if it takes whole hits."""
+
     def count_pages(self, clauses: Sequence[Clause]) -> list[int]:
         """For each clause. The query and its filters play no part."""
 

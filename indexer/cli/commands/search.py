@@ -20,6 +20,7 @@ from indexer.cli.options.server_options import (
 from indexer.common.errors import SetupError
 from indexer.common.settings import given_settings, setting
 from indexer.search.request import SearchRequest
+from indexer.servers.elasticsearch.lean_import import import_client_alone
 from indexer.servers.elasticsearch.security import Security
 from indexer.sinks.destination import DEFAULT_INDEX
 
@@ -91,6 +92,7 @@ def search(
     """
 
     def opened() -> "Searcher":
+        import_client_alone()
         from indexer.search.api import open_searcher
 
         return open_searcher(*place)

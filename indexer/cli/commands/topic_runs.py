@@ -144,9 +144,9 @@ def _described(
     searcher: "Searcher | PostingsSearcher", index: Described
 ) -> tuple[Mapping[str, object], type[BasicRequest]]:
     """The index, and the settings that it serves."""
-    from indexer.postings.querying.searching import Searcher as PostingsSearcher
+    from indexer.search.searcher import Searcher
 
-    if not isinstance(searcher, PostingsSearcher):
+    if isinstance(searcher, Searcher):
         return index(), SearchRequest
     analysis = searcher.index.analysis
     return {

@@ -18,7 +18,7 @@ Answers = Sequence[Mapping[str, Any]]
 
 
 class Exchange:
-    """It is partial if the answer to any of them is."""
+    """It is partial if the answer to any of them is. The topics of a run share it, from threads."""
 
     def __init__(self, client: Elasticsearch, server: Server, name: str) -> None:
         self._client, self._server, self._name = client, server, name
@@ -56,7 +56,8 @@ class Exchange:
                 raise SetupError(f"The search of '{self._name}' failed ({cause}).")
             if not answer["_shards"]["total"]:
                 raise self._missing()
-        self.partial = self.partial or not all(map(is_whole, answers))
+        if not all(map(is_whole, answers)):
+            self.partial = True
         return answers
 
     def _missing(self) -> SetupError:

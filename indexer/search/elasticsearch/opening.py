@@ -6,6 +6,7 @@ from functools import partial
 
 from indexer.common.errors import SetupError
 from indexer.search.elasticsearch.exchange import Exchange
+from indexer.search.elasticsearch.parsing import parse_quickly
 from indexer.servers.elasticsearch.connection import Server, session
 from indexer.servers.elasticsearch.names import check_index_name
 from indexer.servers.elasticsearch.security import Security
@@ -25,4 +26,5 @@ def exchanges(
         )
     server = Server.at(es, security)
     with session(server) as client:
+        parse_quickly(client)
         yield partial(Exchange, client, server, index)

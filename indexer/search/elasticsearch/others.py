@@ -13,6 +13,7 @@ from indexer.search.ranking.selection import Selection
 from indexer.search.times import Span
 
 URL, HASH, GROUP = "warc_target_uri", "content_hash", "duplicate_group"
+NAMES = "warc_trec_id", "uuid"
 _MOST_URLS = 10_000
 
 
@@ -23,6 +24,8 @@ def selected(among: Selection) -> Clause:
     if among.without_pages:
         unwanted.append(these_pages(among.without_pages))
     wanted = [_among(URL, among.only_urls)] if among.only_urls else []
+    if among.only_names:
+        wanted.append(one_of([_among(field, among.only_names) for field in NAMES]))
     return {"bool": {"filter": wanted, "must_not": unwanted}}
 
 

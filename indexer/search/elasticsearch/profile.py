@@ -15,6 +15,7 @@ _COUNTS = {
     **{f"by_{name}": {"filter": pages} for name, pages in DATED_BY.items()},
     "grouped": {"filter": {"exists": {"field": "duplicate_group"}}},
     "collected": {"filter": {"exists": {"field": "collection"}}},
+    "trec_ids": {"filter": {"exists": {"field": "warc_trec_id"}}},
     "entities": {"filter": {"exists": {"field": "entities.type"}}},
 }
 _SAMPLE: Request = {
@@ -47,5 +48,6 @@ def profile_of(exchange: Exchange, vectors: VectorField | None) -> Profile:
         has_groups=bool(found["grouped"]["doc_count"]),
         has_collections=bool(found["collected"]["doc_count"]),
         has_entities=bool(found["entities"]["doc_count"]),
+        with_trec_ids=found["trec_ids"]["doc_count"],
         with_vectors=found["vectors"]["doc_count"] if vectors else 0,
     )

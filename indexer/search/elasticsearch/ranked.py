@@ -5,7 +5,7 @@ from typing import Any
 
 from indexer.search.elasticsearch.dates import TIMES
 from indexer.search.elasticsearch.exchange import Answers, Request, hits_in
-from indexer.search.elasticsearch.others import GROUP, HASH, URL
+from indexer.search.elasticsearch.others import GROUP, HASH, NAMES, URL
 from indexer.search.ranking.order import Ranked
 from indexer.search.ranking.profile import Profile
 from indexer.servers.passage_fields import PLACES, place_of
@@ -21,6 +21,24 @@ RANKED_FIELDS: Mapping[str, Any] = {
 def ranked_fields(profile: Profile) -> Request:
     names = [*RANKED_FIELDS["docvalue_fields"], *[GROUP] * profile.has_groups]
     return {**RANKED_FIELDS, "docvalue_fields": names}
+
+
+def name_fields(profile: Profile) -> Request:
+    """Each field costs as much again, so it asks for the UUID only if a page needs it."""
+    have_all = profile.with_trec_ids == profile.languages.total()
+    return {"sort": ["_score"], "docvalue_fields": NAMES[:1] if have_all else NAMES}
+
+
+def names_in(answers: Answers) -> list[tuple[str, float]] | None:
+    """None if a page has none of the `name_fields`."""
+    (trec_id, uuid), lacking = NAMES, ("",)
+    try:
+        return [
+            (hit["fields"].get(trec_id, lacking)[0] or hit["fields"][uuid][0], hit["_score"])
+            for hit in hits_in(answers)
+        ]
+    except LookupError:
+        return None
 
 
 def ranked_in(requests: Sequence[Request], answers: Answers, passage: int = 0) -> Iterator[Ranked]:

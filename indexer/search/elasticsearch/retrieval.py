@@ -18,7 +18,7 @@ from indexer.search.elasticsearch.others import (
 )
 from indexer.search.elasticsearch.priors import with_priors
 from indexer.search.elasticsearch.profile import BY_LANGUAGE
-from indexer.search.elasticsearch.ranked import ranked_fields, ranked_in
+from indexer.search.elasticsearch.ranked import name_fields, names_in, ranked_fields, ranked_in
 from indexer.search.queries.query import Query
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.explanations import Node, Probe
@@ -70,6 +70,10 @@ class ElasticsearchRetrieval(ServerRetrieval):
 
     def _stock_matching(self, depth: int, among: Selection) -> list[Ranked]:
         return by_score(self._rank(list(self._requests(depth, [selected(among)])))[1])[:depth]
+
+    def _stock_names(self, depth: int) -> list[tuple[str, float]] | None:
+        requests = list(self._requests(depth, [], **name_fields(self._profile)))
+        return names_in(self._exchange.answers(requests, search_type=_WITH_ALL_STATISTICS))
 
     def count_pages(self, clauses: Sequence[Clause]) -> list[int]:
         requests = [{"query": one, "size": 0, "track_total_hits": True} for one in clauses]

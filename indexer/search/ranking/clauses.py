@@ -29,6 +29,8 @@ _UNSPACED = re.compile(
 )
 _LUCENE_CLAUSE = re.compile(r"[a-z*]:|\{!")
 _LONGEST_TERM = 255
+# A tokenizer may cut where a word turns from letters to digits, and at their longest term.
+_TERM = re.compile(rf"\d{{1,{_LONGEST_TERM}}}|[^ \d]{{1,{_LONGEST_TERM}}}")
 # A Ukrainian word can be a form of several.
 _MOST_BASE_FORMS = 4
 
@@ -36,18 +38,15 @@ _MOST_BASE_FORMS = 4
 @lru_cache(maxsize=1024)
 def most_terms(text: str) -> int:
     """How many terms an analyzer can make of the text."""
+    return max(len(_TERM.findall("".join(map(_spaced, text)))), 1)
 
-    def spaced(character: str) -> str:
-        category = unicodedata.category(character)
-        if category in ("So", "No") or character in "+#" or _UNSPACED.match(character):
-            return " x "
-        return character if category[0] in "LMN" else " "
 
-    # A tokenizer may cut where a word turns from letters to digits, and at their longest term.
-    words = re.findall(
-        rf"\d{{1,{_LONGEST_TERM}}}|[^ \d]{{1,{_LONGEST_TERM}}}", "".join(map(spaced, text))
-    )
-    return max(len(words), 1)
+@lru_cache(maxsize=1024)
+def _spaced(character: str) -> str:
+    category = unicodedata.category(character)
+    if category in ("So", "No") or character in "+#" or _UNSPACED.match(character):
+        return " x "
+    return character if category[0] in "LMN" else " "
 
 
 def most_clauses(query: Any) -> int:

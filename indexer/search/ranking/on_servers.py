@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from operator import itemgetter
 
 from indexer.search.queries.query import Query
 from indexer.search.ranking.clauses import Clause
@@ -57,6 +58,10 @@ class ServerRetrieval(Retrieval, ABC):
     def _stock_matching(self, depth: int, among: Selection) -> list[Ranked]: ...
 
     @abstractmethod
+    def _stock_names(self, depth: int) -> list[tuple[str, float]] | None:
+        """The best of each of the `_matches`."""
+
+    @abstractmethod
     def _pages_by_language(self, clauses: Sequence[Clause]) -> list[Counter[str]]:
         """For each clause."""
 
@@ -86,6 +91,11 @@ class ServerRetrieval(Retrieval, ABC):
             return self._stock_matching(depth, among)
         pages = rescored.best(depth, among, lambda: self._stock_matching(depth, among))
         return by_score(pages)[:depth]
+
+    def names_and_scores(self, depth: int) -> list[tuple[str, float]] | None:
+        if self.request.pages_rescored or (scored := self._stock_names(depth)) is None:
+            return None
+        return sorted(scored, key=itemgetter(1), reverse=True)[:depth]
 
     @property
     def expansion(self) -> Expansion:

@@ -32,6 +32,11 @@ class Ranked:
         return self.duplicate_group or self.content_hash
 
     @property
+    def name(self) -> str:
+        """In a run."""
+        return self.trec_id or self.uuid
+
+    @property
     def page(self) -> tuple[str, str]:
         """The indexes behind an alias or a pattern may have ids in common."""
         return self.index, self.uuid

@@ -25,6 +25,8 @@ class Profile:
     has_groups: bool = False
     """Whether a page has a `duplicate_group`. An index of an earlier release lacks the field."""
     has_collections: bool = False
+    with_trec_ids: int | None = None
+    """The pages that have one, if they are counted."""
 
     def pages_in_reach(self, query: Query) -> dict[str, int]:
         """By the suffix of their language."""

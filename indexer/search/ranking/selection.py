@@ -14,6 +14,8 @@ _SURELY_INDEXED = 4095
 class Selection:
     only_urls: set[str] = field(default_factory=set)
     """If there are none, all pass."""
+    only_names: set[str] = field(default_factory=set)
+    """Likewise. A page passes by its TREC id or by its UUID."""
     without_urls: set[str] = field(default_factory=set)
     without_copy_keys: set[str] = field(default_factory=set)
     without_pages: set[Ranked] = field(default_factory=set)
@@ -35,6 +37,7 @@ class Selection:
             one
             for one in pages
             if (not self.only_urls or one.url in self.only_urls)
+            and (not self.only_names or not self.only_names.isdisjoint((one.trec_id, one.uuid)))
             and one.url not in self.without_urls
             and one.copy_key not in self.without_copy_keys
             and one.page not in without_pages

@@ -8,7 +8,7 @@ from indexer.servers.solr.server import Parameters
 
 
 class Exchange:
-    """It is partial if the answer to any of them is."""
+    """It is partial if the answer to any of them is. The topics of a run share it, from threads."""
 
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
@@ -23,7 +23,8 @@ class Exchange:
         asked = replace(self.collection, name=first)
         # Like the other servers, Solr then answers from the index shards that it has.
         answer = asked.select({**parameters, "shards.tolerant": "true"})
-        self.partial = self.partial or bool(answer["responseHeader"].get("partialResults"))
+        if answer["responseHeader"].get("partialResults"):
+            self.partial = True
         if "shards.info" in parameters:
             self.is_sharded = len(answer.get("shards.info", ())) > 1
         return answer

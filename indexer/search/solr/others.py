@@ -27,6 +27,9 @@ def selected(among: Selection, has_groups: bool) -> list[str]:
     if among.without_pages:
         unwanted.append(syntax.among("uuid", (one.uuid for one in among.without_pages)))
     filters = [syntax.among(URL, among.only_urls)] if among.only_urls else []
+    if among.only_names:
+        fields = "warc_trec_id", "uuid"
+        filters.append(syntax.any_of(syntax.among(one, among.only_names) for one in fields))
     return list(map(syntax.uncached, [*filters, syntax.none_of(unwanted)] if unwanted else filters))
 
 

@@ -19,6 +19,12 @@ _RANKED = ",".join(
 )
 
 
+def names_by(exchange: Exchange, parameters: Parameters) -> list[tuple[str, float]]:
+    asked = {"sort": BY_SCORE, "fl": "trec_id:field(warc_trec_id),score,uuid", **parameters}
+    found = exchange.select(asked)["response"]["docs"]
+    return [(one.get("trec_id") or one["uuid"], one["score"]) for one in found]
+
+
 def ranked_by(exchange: Exchange, parameters: Parameters, passage: int = 0) -> Iterator[Ranked]:
     """`passage` is the number of the one that the query scores, if it does."""
     fields = f"{_RANKED},{PLACES}" if passage else _RANKED

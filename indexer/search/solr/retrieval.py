@@ -25,7 +25,7 @@ from indexer.search.solr.filters import filter_clause, filter_queries
 from indexer.search.solr.others import URL, count_captures, count_copies, selected
 from indexer.search.solr.priors import factor
 from indexer.search.solr.profile import BY_LANGUAGE, buckets
-from indexer.search.solr.ranked import BY_SCORE, BY_URL, BY_UUID, ranked_by
+from indexer.search.solr.ranked import BY_SCORE, BY_URL, BY_UUID, names_by, ranked_by
 from indexer.search.solr.translation import Translator
 from indexer.search.times import Span
 from indexer.servers.solr.fields import ENTITY_NAMES
@@ -71,6 +71,9 @@ class SolrRetrieval(ServerRetrieval):
 
     def _stock_matching(self, depth: int, among: Selection) -> list[Ranked]:
         return by_score(self._best(depth, selected(among, self._profile.has_groups), {}))[:depth]
+
+    def _stock_names(self, depth: int) -> list[tuple[str, float]]:
+        return [one for asked in self._asked(depth, []) for one in names_by(self._exchange, asked)]
 
     def count_pages(self, clauses: Sequence[Clause]) -> list[int]:
         return [self._count([one], [], {})[0] for one in map(self._translator.required, clauses)]
@@ -168,14 +171,17 @@ class SolrRetrieval(ServerRetrieval):
             )
 
     def _best(self, depth: int, filters: list[str], more: Parameters) -> Iterator[Ranked]:
+        for asked in self._asked(depth, filters):
+            yield from ranked_by(self._exchange, {**asked, **more})
+
+    def _asked(self, depth: int, filters: list[str]) -> Iterator[Parameters]:
         asked = {
             "q": "{!boost b=$factors v=$match}",
             "factors": f"product({','.join(('1', *self._factors.values()))})",
             "fq": [*self._filters, *filters],
             "rows": depth,
         }
-        for match in self._queries():
-            yield from ranked_by(self._exchange, {**asked, "match": match, **more})
+        return ({**asked, "match": match} for match in self._queries())
 
     def _count(
         self, queries: Iterable[str], filters: list[str], facets: Mapping[str, Any]

@@ -2,8 +2,10 @@
 
 import json
 import pickle
+import signal
 import uuid
 from contextlib import ExitStack
+from threading import Event
 
 import ir_measures
 import pandas as pd
@@ -16,7 +18,10 @@ from indexer.common.settings import settings_of
 from indexer.pyterrier import Retriever
 from indexer.search.request import NOT_IN_RUNS, SearchRequest
 from indexer.search.runs.record import server_index
+from indexer.search.topics import TOPICS_AT_ONCE
+from tests.interrupting import ended, running_until
 from tests.pages import client_for, load, page
+from tests.proxy import DROP, proxy
 from tests.solr import delete_collection, load_solr
 
 TEXTS = {
@@ -29,6 +34,12 @@ TEXTS = {
 PAGES = [
     page(name, text, "de" if name == "de" else "en", trec_id=name, content_hash=text)
     for name, text in TEXTS.items()
+]
+# Their addresses are in another order than their ids and their places in the index.
+TIED = [
+    page(f"{word}{n}", f"A {word}.", trec_id=f"{word}{n}" * (n % 3 > 0), url=f"http://a/{99 - n}")
+    for word, pages in (("wren", 6), ("swift", 40))
+    for n in range(pages)
 ]
 TOPICS = {"1": "owl", "2": "chicken -eggs", "3": "zebra"}
 QRELS = {"1": {"a": 1, "hen": 0}, "2": {"hen": 1}, "3": {"a": 1}}
@@ -45,7 +56,7 @@ SERVERS = [("opensearch", "node"), ("elasticsearch", "elasticsearch"), ("solr", 
 def place(request):
     index = f"test-{uuid.uuid4().hex[:12]}"
     if request.param == "solr":
-        load_solr(url := request.getfixturevalue("solr"), index, PAGES)
+        load_solr(url := request.getfixturevalue("solr"), index, PAGES + TIED)
         yield {"solr": url, "index": index}
         delete_collection(url, index)
         return
@@ -54,7 +65,7 @@ def place(request):
             url = stack.enter_context(request.getfixturevalue("elastic").trusted())
         else:
             url = request.getfixturevalue("local_url")
-        load(url, index, PAGES)
+        load(url, index, PAGES + TIED)
         yield {"es": url, "index": index}
         client_for(url).indices.delete(index=index)
 
@@ -79,6 +90,16 @@ def test_a_run_is_what_other_tools_take(place, tmp_path, caplog):
     assert pickle.loads(pickle.dumps(run)).settings == run.settings
 
 
+@pytest.mark.parametrize("ranking", ["default", "bm25"])
+def test_equal_scores_are_cut_off_by_their_addresses(place, ranking):
+    topics = {"few": "wren", "many": "swift", "both": "swift wren owl"}
+    run = search_topics(topics, size=4, ranking=ranking, **place)
+    for topic, last in (("few", TIED[2:6]), ("many", TIED[-4:])):
+        assert set(run[topic]) == {one.trec_id or one.uuid for one in last}
+    # With their texts, it takes whole hits.
+    assert run == search_topics(topics, size=4, ranking=ranking, text=True, **place)
+
+
 def test_the_command_gives_the_run_and_the_scores_of_python(warcdex, place, tmp_path):
     (topics := tmp_path / "topics").write_text("".join(f"{i}\t{t}\n" for i, t in TOPICS.items()))
     JUDGMENTS.to_csv(qrels := tmp_path / "qrels")
@@ -96,6 +117,30 @@ def test_the_command_gives_the_run_and_the_scores_of_python(warcdex, place, tmp_
         assert typed[part] == called[part]
     with pytest.raises(WarcdexError, match="overwrite the topics"):
         run.save(topics)
+
+
+def test_ctrl_c_ends_a_run_whose_few_requests_have_stalled(local_url, index_name, tmp_path):
+    load(local_url, index_name, PAGES)
+    (topics := tmp_path / "topics").write_text("".join(f"{n}\towl\n" for n in range(50)))
+    stalled, over = [], Event()
+
+    def stall(request):
+        if b"owl" in request.body:
+            stalled.append(request)
+            return over.wait(600) and DROP
+        return None
+
+    with proxy(local_url, stall) as url, ExitStack() as stack:
+        stack.callback(over.set)
+        call = ["search", "--es", url, "--index", index_name, "--topics", topics]
+        call += ["--run", tmp_path / "run"]
+        with running_until(call, lambda: len(stalled) >= TOPICS_AT_ONCE) as process:
+            process.send_signal(signal.SIGINT)
+            process.wait(30)
+            result = ended(process)
+    assert (result.returncode, len(stalled)) == (130, TOPICS_AT_ONCE)
+    assert "Traceback" not in result.stderr
+    assert list(tmp_path.iterdir()) == [topics]
 
 
 def test_the_record_has_every_setting_and_repeats_the_run(place):
