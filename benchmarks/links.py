@@ -2,11 +2,13 @@
 
 import argparse
 import json
+import shutil
 import sys
 import time
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -18,6 +20,8 @@ PAGES_A_CHUNK = 12_500
 CHUNKS_A_FILE = 8
 TEXTS = ["", *(f"anchor text {number}" for number in range(1000))]
 MEMORY_GOAL_MB = 2000
+LEAST_LINKS = 10_000
+"""Their CPU time is nearly all start-up."""
 
 
 def link_runs(links: int) -> Iterator[tuple[range, np.ndarray, np.ndarray]]:
@@ -78,6 +82,8 @@ def rank_on_dask(folder: Path, workers: int) -> dict[str, float]:
     listed = json.loads((folder / "files.json").read_text())
     files = [LinkFile(Path(path), *sizes) for path, *sizes in listed]
     job, options = PassJob(Access(), ()), RunOptions(workers=workers)
+    for name in ("work", "out"):
+        shutil.rmtree(folder / name, ignore_errors=True)
     (folder / "out").mkdir()
     started = time.monotonic()
     with start_pool(job, options, workers, folder, None) as pool:
@@ -118,33 +124,51 @@ def largest_difference(folder: Path) -> float:
     return float(np.abs(ranks / expected - 1).max())
 
 
-def compare(links: int, arguments: argparse.Namespace) -> tuple[float, float]:
-    """Returns warcdex's seconds a link, and its peak memory."""
-    measured = {}
-    with TemporaryDirectory(prefix="warcdex-links-") as name:
-        write_link_files(links, arguments.anchors, Path(name))
-        for side in ("warcdex", "scipy"):
-            call = [sys.executable, __file__, "--side", side, "--folder", name, "--links", links]
-            cost = cost_of([*call, "--workers", arguments.workers], watch_memory=True)
-            result = json.loads(cost.output)
-            measured[side] = result["seconds"] / links, cost.all_mb
-            print(
-                f"{links:>12,} {side:8} {result['edges']:>12,} {result['rounds']:>6} "
-                f"{result['seconds']:>8.1f} {measured[side][0] * 1e9:>10,.0f} {cost.all_mb:>8,.0f}",
-                flush=True,
-            )
-        difference = largest_difference(Path(name))
-    ratio = measured["warcdex"][0] / measured["scipy"][0]
-    print(f"{'':12} {ratio:.1f} times scipy's time; ranks differ by at most {difference:.1e}")
-    if difference > 1e-4:
-        sys.exit("The two sides disagree.")
-    return measured["warcdex"]
+def measure(side: str, links: int, folder: Path, workers: int) -> dict[str, float]:
+    call = [sys.executable, __file__, "--side", side, "--folder", folder, "--links", links]
+    cost = cost_of([*call, "--workers", workers], watch_memory=True)
+    return json.loads(cost.output) | {"cpu": cost.cpu, "mb": cost.all_mb}
+
+
+def spread(values: list[float], digits: int = 0) -> str:
+    middle, low, high = (f"{each(values):,.{digits}f}" for each in (median, min, max))
+    return f"{middle} ({low} to {high})"
+
+
+def compare(folder: Path, arguments: argparse.Namespace) -> None:
+    sizes = small, large = arguments.links // 10, arguments.links
+    folders = {links: folder / str(links) for links in (LEAST_LINKS, *sizes)}
+    for links, own in folders.items():
+        write_link_files(links, arguments.anchors, own)
+    turns = [("warcdex", LEAST_LINKS), *product(("warcdex", "scipy"), sizes)]
+    results: dict[tuple[str, int], list[dict[str, float]]] = {turn: [] for turn in turns}
+    for _ in range(arguments.rounds):
+        for side, links in turns:
+            results[side, links].append(measure(side, links, folders[links], arguments.workers))
+
+    start_up, cpu = median(each["cpu"] for each in results.pop(turns[0])), {}
+    for (side, links), own in results.items():
+        print(
+            f"{side}, {links:,} links: {own[0]['edges']:,} distinct, {own[0]['rounds']} rounds, "
+            f"{spread([each['seconds'] for each in own], 1)} s, "
+            f"peak {max(each['mb'] for each in own):,.0f} MB"
+        )
+        if side == "warcdex":
+            cpu[links] = [(each["cpu"] - start_up) / (links - LEAST_LINKS) * 1e9 for each in own]
+            print(f"  CPU a link, without {start_up:.1f} s of start-up: {spread(cpu[links])} ns")
+    ratios = [b / a for a, b in zip(cpu[small], cpu[large], strict=True)]
+    print(f"At ten times the links, a link takes {spread(ratios, 2)} times the CPU.")
+    if (difference := max(largest_difference(folders[links]) for links in sizes)) > 1e-4:
+        sys.exit(f"The two sides disagree, by {difference:.1e}.")
+    if max(each["mb"] for each in results["warcdex", large]) > MEMORY_GOAL_MB:
+        sys.exit(f"warcdex took over {MEMORY_GOAL_MB:,} MB.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--links", type=positive, default=50_000_000, help="the larger size")
     parser.add_argument("--workers", type=positive, default=2)
+    parser.add_argument("--rounds", type=positive, default=3)
     parser.add_argument("--anchors", type=float, default=0, help="per cent of links with a text")
     parser.add_argument("--side", choices=["warcdex", "scipy"], help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
@@ -153,17 +177,12 @@ def main() -> None:
         print(json.dumps(rank_on_dask(arguments.folder, arguments.workers)))
     elif arguments.side == "scipy":
         print(json.dumps(rank_in_memory(arguments.links, arguments.folder)))
-    elif arguments.links < 100_000:
-        parser.error("--links must be at least 100000")
+    elif arguments.links < 1_000_000:
+        parser.error("--links must be at least 1000000")
     else:
         adopt_orphans()
-        columns = "{:>12} {:8} {:>12} {:>6} {:>8} {:>10} {:>8}"
-        print(columns.format("links", "", "distinct", "rounds", "seconds", "ns a link", "peak MB"))
-        small, _ = compare(arguments.links // 10, arguments)
-        large, memory = compare(arguments.links, arguments)
-        print(f"At ten times the links, a link takes {large / small:.2f} times as long.")
-        if memory > MEMORY_GOAL_MB:
-            sys.exit(f"warcdex took over {MEMORY_GOAL_MB:,} MB.")
+        with TemporaryDirectory(prefix="warcdex-links-") as name:
+            compare(Path(name), arguments)
 
 
 if __name__ == "__main__":

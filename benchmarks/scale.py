@@ -3,11 +3,15 @@
 import argparse
 import json
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
-from measuring import SAMPLE, adopt_orphans, cost_of, positive, warcdex, write_pages
+from isal import igzip
+from measuring import SAMPLE, Cost, adopt_orphans, cost_of, positive, warcdex, write_pages
 
 from indexer.run.state.history import History
 from indexer.sources.inputs import find_shards
@@ -74,6 +78,31 @@ def join(folder: Path, rows: int) -> None:
     )
 
 
+def side_file(folder: Path, rows: int) -> None:
+    """One gzip file for a few pages, so that nearly all work is reading it."""
+    crawl, ranks = folder / "crawl", folder / "ranks.gz"
+    crawl.mkdir()
+    for file, number in enumerate((0, rows // 2, rows - 1)):
+        (crawl / f"{file}.warc").write_bytes(tiny_page(number))
+    with igzip.open(ranks, "wt") as text:
+        text.writelines(f"corpus-{number:012} {number}.5\n" for number in range(rows))
+    costs: dict[int, list[Cost]] = {1: [], 2: []}
+    for turn, workers in product(range(3), costs):
+        flags = ["--to", folder / f"out-{turn}-{workers}", "--workers", workers]
+        costs[workers].append(
+            cost := cost_of(warcdex("export", crawl, "--pageranks", ranks, *flags))
+        )
+        if json.loads(cost.output)["matched"]["pageranks"] != 3:
+            sys.exit(f"The join has left pages without their rank: {cost.output}")
+    for workers, own in costs.items():
+        cpu, wall = (spread(times) for times in zip(*(cost[:2] for cost in own), strict=True))
+        print(f"{rows:,} rows, workers: {workers}. Wall {wall} s, CPU {cpu} s")
+
+
+def spread(values: Sequence[float]) -> str:
+    return f"{median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+
+
 def memory(folder: Path, pages: int) -> None:
     peaks = []
     for count in (pages, 10 * pages):
@@ -84,7 +113,12 @@ def memory(folder: Path, pages: int) -> None:
     print(f"Memory at ten times the pages: {peaks[1] / peaks[0]:.2f} times")
 
 
-CASES = {"shards": (shards, 100_000), "join": (join, 50_000_000), "memory": (memory, 2_000)}
+CASES = {
+    "shards": (shards, 100_000),
+    "join": (join, 50_000_000),
+    "side-file": (side_file, 4_000_000),
+    "memory": (memory, 2_000),
+}
 
 
 def main() -> None:

@@ -1,7 +1,11 @@
-"""Groups small tables, so that one task takes several."""
+"""Groups small tables, so that one task takes several, and finds the groups in sorted rows."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 
@@ -16,3 +20,17 @@ def grouped(sizes: dict[Item, int], limit: float) -> Iterator[tuple[list[Item], 
         members.append(item)
         total += size
     yield members, total
+
+
+def runs(values: NDArray[Any]) -> Iterator[tuple[int, slice]]:
+    """Each value of a sorted array, with its place."""
+    (starts,) = are_first(values).nonzero()
+    places = pairwise([*starts.tolist(), len(values)])
+    return zip(values[starts].tolist(), (slice(*each) for each in places), strict=True)
+
+
+def are_first(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Of each run of equal values."""
+    first = np.ones(len(values), bool)
+    first[1:] = values[1:] != values[:-1]
+    return first

@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
+from typing import NamedTuple
 
 from indexer.common.headers import split
 from indexer.common.id_tables import (
@@ -34,26 +35,41 @@ _SPREADSHEET_QUOTES = re.compile(r'"(?:[^"]|"")*"')
 _Anchors = Iterator[tuple[str, list[str], int]]
 
 
-def read_anchors(lines: Iterator[Line]) -> Iterator[tuple[str, str, int]]:
-    """The page that is linked to, the text, and the number of such links."""
+class AnchorTable(NamedTuple):
+    """What the first lines say about all."""
+
+    header: NamedColumns | None
+    separator: str | None
+    columns: NamedColumns | Unnamed
+
+    @property
+    def is_csv(self) -> bool:
+        """Then a quoted cell may span lines."""
+        return self.separator in (",", ";")
+
+    def rows(self, lines: Iterable[Line]) -> Iterator[tuple[str, str, int]]:
+        """The page that is linked to, the text, and the number of such links."""
+        _, separator, columns = self
+        if isinstance(columns, Unnamed):
+            anchors = _from_unnamed(_rows(lines, separator, None), separator or "\t", columns)
+        else:
+            anchors = _from_named(_rows(lines, separator, columns), columns)
+        for name, texts, count in anchors:
+            for text in texts:
+                if squeezed := " ".join(text.replace("\0", "").split()):
+                    yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip(), count
+
+
+def anchor_table(lines: Iterator[Line]) -> AnchorTable:
     id_names = (*_TARGET_NAMES, *PAGE_NAMES, _SOURCE_NAME)
     header, first_lines, lines = read_table(lines, id_names, _TEXT_NAMES)
     separator = header.separator if header else _guess_separator(first_lines)
     named = header if header and not _is_plain(header) else None
-    rows = _rows(lines, separator, named)
-    first_rows = list(islice(rows, SAMPLE_LINES))
-    rows = chain(first_rows, rows)
+    first_rows = list(islice(_rows(lines, separator, named), SAMPLE_LINES))
     if header:
         _check_target(header, first_rows if named else [])
-    if named:
-        anchors = _from_named(rows, named)
-    else:
-        columns = find_unnamed(first_rows, separator or "\t", has_header=bool(header))
-        anchors = _from_unnamed(rows, separator or "\t", columns)
-    for name, texts, count in anchors:
-        for text in texts:
-            if squeezed := " ".join(text.replace("\0", "").split()):
-                yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip(), count
+    columns = named or find_unnamed(first_rows, separator or "\t", has_header=bool(header))
+    return AnchorTable(header, separator, columns)
 
 
 def _is_plain(header: NamedColumns) -> bool:

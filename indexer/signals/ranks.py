@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from indexer.common.id_tables import SEPARATORS, NamedColumns, read_table
 from indexer.common.text_files import BadLine, Line, excerpt
 from indexer.signals.kinds import PAGE_NAMES, Kind, domain_name, host_name, host_name_with_www
 from indexer.signals.numbers import NUMBER, number_in
-from indexer.signals.spam import LABELS, SPAM_NAMES, is_percentile, spam_scale, unless_labels
+from indexer.signals.spam import LABELS, SPAM_NAMES, is_percentile, refuse_labels, spam_scale
 
 _POSITION_NAME = r".*(?:pos|position|place|ranking|order)"
 _PAGE_RANK_NAMES = (
@@ -22,6 +23,8 @@ _PAGE_RANK_NAMES = (
 _EXPECTED = {Kind.SPAM: "an id and a percentile", Kind.PAGE_RANK: "an id and a number"}
 _DIVIDED = re.compile(r"\s|;[-\d.]+$")
 _FEW_ROWS = 3
+_SPELLINGS = 1024
+"""Of spam values, of which most files have a hundred."""
 
 
 class _Layout(NamedTuple):
@@ -29,41 +32,52 @@ class _Layout(NamedTuple):
     id_column: int
     value_column: int
     width: int
-    name: Callable[[str], str] = str
 
 
-def read_ranks(lines: Iterator[Line], kind: Kind) -> Iterator[tuple[str, float]]:
+class RankTable(NamedTuple):
+    """What the first lines say about all."""
+
+    kind: Kind
+    header: NamedColumns | None
+    layout: _Layout
+    value_name: str
+    first_line: int
+
+    def rows(self, lines: Iterable[Line]) -> Iterator[tuple[str, float, int]]:
+        kind, header, layout = self.kind, self.header, self.layout
+        name = _naming(header.names[header.id_column], header.names) if header else str
+        parse: Callable[[str], float] = number_in
+        if kind is Kind.SPAM:
+            parse = lru_cache(_SPELLINGS)(spam_scale(self.value_name))
+        separator, id_column, value_column, width = layout
+        for number, line in lines:
+            cells = split(line, separator)
+            if len(cells) != width:
+                cells = _cells_of_odd_line(line, layout)
+            if not (cells and cells[id_column] and cells[value_column]):
+                raise BadLine(number, f"expected {_EXPECTED[kind]}, found {excerpt(line)}")
+            try:
+                yield name(cells[id_column]), parse(cells[value_column]), 1
+            except ValueError as error:
+                raise BadLine(number, f"{excerpt(cells[value_column])} {error}") from None
+
+    def check_spam_ranks(self, seen: set[int]) -> None:
+        refuse_labels(seen, self.value_name, self.first_line)
+
+
+def rank_table(lines: Iterator[Line], kind: Kind) -> RankTable:
     names = SPAM_NAMES if kind is Kind.SPAM else _PAGE_RANK_NAMES
-    header, first, rows = read_table(lines, PAGE_NAMES, names)
+    header, first, _ = read_table(lines, PAGE_NAMES, names)
     layout = _named_layout(header, kind) if header else _guess_layout(first, kind)
     value_name = header.names[header.value_column] if header else ""
     first_line = first[0][0] if first else 1
-    if kind is Kind.SPAM:
-        ranks = _values(rows, layout, kind, spam_scale(value_name))
-        return unless_labels(ranks, value_name, first_line)
-    if first and _holds_positions(first, layout, value_name):
+    if kind is not Kind.SPAM and first and _holds_positions(first, layout, value_name):
         raise BadLine(
             first_line,
             "the numbers may be positions, where 1 is the best, and a page rank is higher for a "
             f"better page; give such values, and {_advice(kind, layout)}",
         )
-    return _values(rows, layout, kind, number_in)
-
-
-def _values(
-    rows: Iterable[Line], layout: _Layout, kind: Kind, parse: Callable[[str], float]
-) -> Iterator[tuple[str, float]]:
-    separator, id_column, value_column, width, name = layout
-    for number, line in rows:
-        cells = split(line, separator)
-        if len(cells) != width:
-            cells = _cells_of_odd_line(line, layout)
-        if not (cells and cells[id_column] and cells[value_column]):
-            raise BadLine(number, f"expected {_EXPECTED[kind]}, found {excerpt(line)}")
-        try:
-            yield name(cells[id_column]), parse(cells[value_column])
-        except ValueError as error:
-            raise BadLine(number, f"{excerpt(cells[value_column])} {error}") from None
+    return RankTable(kind, header, layout, value_name, first_line)
 
 
 def _cells_of_odd_line(line: str, layout: _Layout) -> list[str]:
@@ -77,9 +91,8 @@ def _cells_of_odd_line(line: str, layout: _Layout) -> list[str]:
 
 
 def _named_layout(header: NamedColumns, kind: Kind) -> _Layout:
-    name = _naming(header.names[header.id_column], header.names)
     columns = header.id_column, header.value_column
-    layout = _Layout(header.separator, *columns, len(header.names), name)
+    layout = _Layout(header.separator, *columns, len(header.names))
     if header.rivals:
         raise BadLine(
             header.line[0], f"several columns could be the value; {_advice(kind, layout)}"

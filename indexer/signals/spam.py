@@ -1,7 +1,7 @@
 """Spam labels and scores on the scale of the index: 0 is spam, and 100 is clean."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 from indexer.common.text_files import BadLine
 from indexer.signals.numbers import count_in, number_in
@@ -38,14 +38,8 @@ def spam_scale(name: str) -> Callable[[str], int]:
     return next(scale for pattern, scale in _SCALES if re.fullmatch(pattern, name))
 
 
-def unless_labels(
-    ranks: Iterable[tuple[str, float]], name: str, first_line: int
-) -> Iterator[tuple[str, float]]:
-    """Only the whole file tells, since sorted percentiles also begin with 0 and 1."""
-    seen = set()
-    for row in ranks:
-        seen.add(row[1])
-        yield row
+def refuse_labels(seen: set[int], name: str, first_line: int) -> None:
+    """Only all values of a file tell, since sorted percentiles also begin with 0 and 1."""
     scale = spam_scale(name)
     if name == "spamminess" and seen and min(seen) >= _CLEAN - 1:
         raise BadLine(first_line, f"no value is above 1, so they may be probabilities; {_ADVICE}")

@@ -1,29 +1,138 @@
+import gzip
+import random
+from collections import Counter
 from uuid import UUID
 
-import msgpack
+import pytest
 
+from indexer.common.errors import SetupError
 from indexer.common.storage import fingerprint
 from indexer.document.document import webis_uuid
 from indexer.document.shard import Shard
-from indexer.passes.join import steps
+from indexer.passes import exchange
+from indexer.passes.contract import PassJob
+from indexer.passes.exchange import Inbox
+from indexer.passes.join import signal_join, steps
+from indexer.passes.join.side_rows import read_side_files
+from indexer.passes.join.signal_join import SignalJoin
+from indexer.signals import portions
 from indexer.signals.kinds import Kind, SideFile, key_of
+from indexer.signals.side_files import read_rows
+from indexer.sources.remote import Access
+from tests.inline import InlinePool
 
 
-def test_rows_of_one_page_meet_though_the_file_is_spilled_in_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr(steps, "SPILL_BYTES", 1000)
-    (tmp_path / "ranks").write_text("".join(f"doc-{n % 7} 1\n" for n in range(70)))
-    side_file = SideFile(Kind.PAGE_RANK, Shard(str(tmp_path / "ranks"), 0, ""))
-    join, shard = steps.Join(tmp_path, (side_file,), "x"), Shard("/crawl.warc", 0, "")
+class ReversedPool(InlinePool):
+    def map(self, stage, items):
+        return super().map(stage, items[::-1])
 
-    steps.bucket_rows(join, side_file, lambda position: None)
-    steps.list_keys(join, shard, join.keys("doc-3", "http://example.org/"))
-    steps.gather_keys(join, [shard], tmp_path / "keys")
-    steps.join_buckets(join, range(steps.BUCKETS), [tmp_path / "keys"], tmp_path / "joined")
-    steps.deal_signals(join, 0, [shard], [tmp_path / "joined"])
 
-    assert len(join.row_files(side_file)) > 5
-    signals = msgpack.unpackb(join.signals_path(shard).read_bytes())
-    assert signals == {key_of("doc-3", "x"): msgpack.packb({"pageranks": 10.0})}
+def join_of(folder, **contents):
+    folder.mkdir(exist_ok=True)
+    for kind, content in contents.items():
+        (folder / kind).write_bytes(content.encode() if isinstance(content, str) else content)
+    side_files = (SideFile(Kind(kind), Shard(str(folder / kind), 0, "")) for kind in contents)
+    return SignalJoin(folder, tuple(side_files), "x")
+
+
+def stored_rows(join):
+    inbox = Inbox(join.row_files(*join.side_files), range(steps.BUCKETS))
+    rows = [pair for _, own in inbox.messages() for pair in zip(own[::2], own[1::2], strict=True)]
+    return sorted(rows, key=lambda row: row[0])
+
+
+def test_rows_of_one_page_meet_in_order_through_portions_and_relays(tmp_path, monkeypatch):
+    monkeypatch.setattr(portions, "PORTION_CHARACTERS", 100)
+    monkeypatch.setattr(signal_join, "TASK_BYTES", 2000)
+    monkeypatch.setattr(exchange, "FAN_IN", 3)
+    join = join_of(
+        tmp_path,
+        pageranks="".join(f"doc-{n % 7} 1\n" for n in range(70)),
+        spamranks="".join(f"doc-{n % 7} {n}\n" for n in range(70)),
+        anchortexts="".join(f"doc-{n % 7} text{n}\n" for n in range(70)),
+    )
+    pool, shards = (
+        ReversedPool(PassJob(Access(), (join,))),
+        [Shard(f"/{n}", 0, "") for n in range(7)],
+    )
+    join.begin(pool, shards)
+    for number, shard in enumerate(shards):
+        names = [f"doc-{number}", *(f"other-{number}-{n}" for n in range(9))]
+        steps.list_keys(join, shard, (key_of(name, "x") for name in names))
+    join.reduce(pool, shards, None)
+
+    assert Counter(pool.stages)["Sorting side files"] > 15 and "Passing rows on" in pool.stages
+    for number, shard in enumerate(shards):
+        assert join.signals_of(shard)(f"doc-{number}", "") == {
+            "pageranks": 10,
+            "spamranks": 63 + number,
+            "anchortexts": [f"text{n}" for n in range(number, 70, 7)],
+        }
+
+
+def random_file(chance):
+    """With all that depends on earlier lines, and sometimes with faults behind the sample."""
+    kind, mark = chance.choice([*Kind, Kind.ANCHORS, Kind.ANCHORS]), chance.choice(",;\t")
+    name = {Kind.SPAM: "spam", Kind.PAGE_RANK: "pagerank", Kind.ANCHORS: "anchor"}[kind]
+    header = chance.choice(["", f"id{mark}{name}"])
+    values = chance.choice([["0", "1"], ["0", "1"] * 99 + ["50"], ["7", "99"]])
+    if kind is Kind.ANCHORS:
+        values = ["größe", '""', '5" disk', 'a""', '"a, ""b"""', '"#\n#"" x\n# "\nend"']
+        values += [f'"one\n\ndoc-1{mark}two\ndoc-2{mark}""\nthree"', f'"\ndoc-3{mark}"']
+        values = chance.sample(values, 3) if mark != "\t" else values[:4]
+    lines = [f"doc-{chance.randrange(30)}{mark}{chance.choice(values)}" for _ in range(300)]
+    faults = chance.choice([[], [], ["x", "\udcff"], [f'doc-1{mark}"a', f'doc-1{mark}"a"b']])
+    for odd in [
+        "",
+        f'# a{mark}"comment',
+        header,
+        "\ufeff",
+        *faults,
+    ]:
+        lines.insert(chance.randrange(200, 300), odd)
+    text = "\n".join([header, *lines]).replace("\n", chance.choice(["\n", "\r\n", "\r"]))
+    encoding = "utf-8" if faults else chance.choice(["utf-8", "utf-8-sig", "utf-16"])
+    content = text.encode(encoding, "surrogateescape")
+    return {kind.value: chance.choice([content, gzip.compress(content)])}
+
+
+def outcome(read):
+    try:
+        return read()
+    except SetupError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_file_in_portions_gives_the_rows_or_the_error_of_the_whole(tmp_path, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr(portions, "PORTION_CHARACTERS", chance.randrange(150, 400))
+    join = join_of(tmp_path, **random_file(chance))
+
+    def whole():
+        rows = [(key_of(name, "x"), value) for name, value, _ in read_rows(*join.side_files)]
+        return sorted(rows, key=lambda row: row[0])
+
+    def in_portions():
+        read_side_files(ReversedPool(), join)
+        assert len(join.row_files(*join.side_files)) > 4
+        return stored_rows(join)
+
+    assert outcome(in_portions) == outcome(whole)
+
+
+def test_a_file_that_was_read_in_part_is_read_on_and_leaves_no_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(portions, "PORTION_CHARACTERS", 100)
+    join = join_of(tmp_path, pageranks="".join(f"doc-{n} {n}.5\n" for n in range(70)))
+    with pytest.raises(KeyboardInterrupt):
+        read_side_files(InlinePool(tasks=4), join)
+    done = {path: path.stat().st_ino for path in join.rows_folder(*join.side_files).glob("?")}
+    assert len(done) == 3 and not join.has_rows(*join.side_files)
+
+    read_side_files(InlinePool(), join)
+    assert stored_rows(join) == sorted((key_of(f"doc-{n}", "x"), n + 0.5) for n in range(70))
+    assert all(path.stat().st_ino == number for path, number in done.items())
+    assert not list(tmp_path.rglob("*.text"))
 
 
 def test_an_ids_key_is_the_uuid_that_a_mapfile_stores():

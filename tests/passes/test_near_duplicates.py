@@ -8,6 +8,7 @@ from unicodedata import normalize
 import pytest
 
 from indexer.document.tally import Tally
+from indexer.passes import exchange
 from indexer.passes.corpus import Table, write_table
 from indexer.passes.duplicates import near_duplicates
 from indexer.passes.duplicates.near_duplicates import NearDuplicates
@@ -132,6 +133,7 @@ def test_groups_are_those_made_however_the_pages_are_divided(kept, monkeypatch, 
     names = [page.duplicate_group for page in kept(pages)]
 
     monkeypatch.setattr(near_duplicates, "BLOCK_PAGES", rng.randint(5, 40))
+    monkeypatch.setattr(exchange, "FAN_IN", 2 + seed)
     shards = [[] for _ in range(rng.randint(1, 9))]
     for page in rng.sample(pages, len(pages)):
         rng.choice(shards).append(page)

@@ -4,7 +4,10 @@ from collections import Counter
 import pytest
 
 from indexer import RunOptions, export_archives
+from indexer.common.errors import SetupError
+from indexer.passes import exchange
 from indexer.passes.join import signal_join
+from indexer.signals.portions import PORTION_CHARACTERS
 from tests.archives import exported, gzipped, page, write_crawl
 
 
@@ -30,6 +33,7 @@ def anchors_of(document):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_join_in_many_parts_equals_a_lookup(tmp_path, joined, monkeypatch, seed):
     monkeypatch.setattr(signal_join, "TASK_BYTES", 12_000)
+    monkeypatch.setattr(exchange, "FAN_IN", 2 + 9 * seed)
     rng = random.Random(seed)
     names = [f"doc-{number}" for number in range(150)]
     spam = {name: rng.randrange(100) for name in rng.sample(names, 70)}
@@ -53,6 +57,15 @@ def test_a_join_in_many_parts_equals_a_lookup(tmp_path, joined, monkeypatch, see
         "pageranks": len(dict(ranks).keys() & documents),
         "anchortexts": len(dict(anchors).keys() & documents),
     }
+
+
+def test_a_large_file_is_read_in_portions_and_its_bad_line_is_named(tmp_path, joined, crawl):
+    padding = f"# {'x' * 2**16}\n" * (PORTION_CHARACTERS // 2**16)
+    ranks = "doc-1 1\n" * 200 + f"{padding}doc-1 2\ndoc-2 5\n"
+    with pytest.raises(SetupError, match=f"line {ranks.count(chr(10)) + 1}: 'x' is not a number"):
+        joined(crawl, pageranks=f"{ranks}doc-3 x\n")
+    documents, _ = joined(crawl, pageranks=ranks)
+    assert [documents[f"doc-{n}"].get("page_rank") for n in range(3)] == [None, 202, 5]
 
 
 def test_an_id_goes_before_a_url_and_a_url_before_a_host(tmp_path, scheduler):

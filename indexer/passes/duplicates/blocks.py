@@ -4,8 +4,6 @@ A task holds one block, and looks up single rows of the others.
 """
 
 import mmap
-from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +11,7 @@ import numpy as np
 
 from indexer.common.storage import publishing
 from indexer.passes.duplicates.signatures import Rows
+from indexer.passes.grouping import runs
 
 
 class Blocks(NamedTuple):
@@ -49,17 +48,3 @@ class Blocks(NamedTuple):
             ):
                 found[own] = np.frombuffer(mapped, kind)[distinct[own] % self.size]
         return found[places]
-
-
-def runs(values: Rows) -> Iterator[tuple[int, slice]]:
-    """Each value of a sorted array, with its place."""
-    (starts,) = are_first(values).nonzero()
-    for start, end in pairwise([*starts.tolist(), len(values)]):
-        yield int(values[start]), slice(start, end)
-
-
-def are_first(values: Rows) -> Rows:
-    """Of each run of equal values."""
-    first = np.ones(len(values), bool)
-    first[1:] = values[1:] != values[:-1]
-    return first

@@ -9,17 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
-from indexer.cluster.stages import Item, Pool, Result, Stage
-from indexer.common.errors import ClusterError, InputError
+from indexer.cluster.stages import Pool
 from indexer.document.document import Document
 from indexer.document.tally import Skip, Tally
 from indexer.passes.corpus import CorpusPass, Table
 from indexer.passes.duplicates import rounds
 from indexer.passes.duplicates.blocks import Blocks
 from indexer.passes.duplicates.results import find_result, write_results
-from indexer.passes.duplicates.rounds import SIGNATURES, Round, Step
+from indexer.passes.duplicates.rounds import SIGNATURES, Part, Round, Step
 from indexer.passes.duplicates.signatures import SIGNATURE, key_of, signature
+from indexer.passes.exchange import deliver, one_each
 from indexer.passes.grouping import grouped
+from indexer.passes.tasks import as_finished, run_tasks
 
 FOLDER = "near-duplicates-1"
 """Raise its number when a page gives another signature, or signatures give other groups."""
@@ -39,15 +40,15 @@ class NearDuplicates(CorpusPass):
         starts = list(accumulate((table.pages for table in tables), initial=0))
         spans = [range(*each) for each in pairwise(starts)]
         blocks = Blocks(work / str(BLOCK_PAGES), starts[-1], BLOCK_PAGES)
-        pool.run_all(Stage("Gathering signatures", gather, _alike), _pieces(blocks, tables, spans))
+        run_tasks(pool, "Gathering signatures", gather, _pieces(blocks, tables, spans))
         _find_leaders(pool, blocks)
         sizes = {number: len(span) for number, span in enumerate(spans)}
         deals = [
             _Deal(self, blocks, {number: spans[number] for number in numbers})
             for numbers, _ in grouped(sizes, BLOCK_PAGES)
         ]
-        dealt = _results_of(pool, Stage("Dealing out groups", deal, _alike), deals)
-        names = {number: name for _, each in dealt for number, name in each.items()}
+        dealt = run_tasks(pool, "Dealing out groups", deal, deals)
+        names = {number: name for each in dealt for number, name in each.items()}
         return [names[number] for number in sizes]
 
     def apply(
@@ -70,17 +71,30 @@ def _find_leaders(pool: Pool, blocks: Blocks) -> None:
     for number in count():
         if not waiting:
             return
-        this = Round(blocks, number, sorted(waiting), -(-sum(waiting.values()) // blocks.size))
-        of_blocks = [Step(this, place) for place in range(len(waiting))]
-        of_parts = [Step(this, place) for place in range(this.parts)]
-        unoffered = [step for step in of_blocks if not this.path("offered", step.place).exists()]
-        pool.run_all(Stage("Sorting signatures", rounds.offer, _alike), unoffered)
-        unelected = [step for step in of_parts if not this.path("elected", step.place).exists()]
-        pool.run_all(Stage("Finding similar pages", rounds.elect, _alike), unelected)
-        uncompared = [step for step in of_blocks if not this.path("leads", step.block).exists()]
-        pool.run_all(Stage("Comparing similar pages", rounds.compare, _alike), uncompared)
-        settled = _results_of(pool, Stage("Forming groups", rounds.settle, _alike), of_blocks)
+        this = Round(blocks, number, -(-sum(waiting.values()) // blocks.size))
+        steps = [Step(this, block) for block in sorted(waiting)]
+        _compare(pool, this, steps)
+        settled = as_finished(pool, "Forming groups", rounds.settle, steps)
         waiting = {step.block: pages for step, pages in settled if pages}
+
+
+def _compare(pool: Pool, this: Round, steps: list[Step]) -> None:
+    offered = [this.path("offered", step.block) for step in steps]
+    unoffered = [step for step, path in zip(steps, offered, strict=True) if not path.exists()]
+    run_tasks(pool, "Sorting signatures", rounds.offer, unoffered)
+
+    inboxes = deliver(pool, offered, one_each(range(this.parts)), this.blocks.folder)
+    elected = [this.path("elected", part) for part in range(this.parts)]
+    parts = [Part(this, n, inbox) for n, inbox in enumerate(inboxes) if not elected[n].exists()]
+    run_tasks(pool, "Finding similar pages", rounds.elect, parts)
+
+    inboxes = deliver(pool, elected, one_each(step.block for step in steps), this.blocks.folder)
+    uncompared = [
+        step._replace(inbox=inbox)
+        for step, inbox in zip(steps, inboxes, strict=True)
+        if not this.path("leads", step.block).exists()
+    ]
+    run_tasks(pool, "Comparing similar pages", rounds.compare, uncompared)
 
 
 class _Pieces(NamedTuple):
@@ -124,17 +138,3 @@ def deal(_job: object, own: _Deal, _: Beacon) -> dict[int, str]:
         path.parent.mkdir(exist_ok=True)
         draft.replace(path)
     return names
-
-
-def _results_of(
-    pool: Pool, stage: Stage[Item, Result], items: list[Item]
-) -> Iterator[tuple[Item, Result]]:
-    for item, result in pool.map(stage, items):
-        if isinstance(result, InputError):
-            raise ClusterError(str(result))
-        yield item, result
-
-
-def _alike(_: object) -> int:
-    """The tasks of a stage are of about one size."""
-    return 1

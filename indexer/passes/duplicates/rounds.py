@@ -12,15 +12,16 @@ Exact copies are not compared. They follow the first of them, wherever that goes
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
-from indexer.passes.duplicates.blocks import Blocks, are_first, runs
+from indexer.passes.duplicates.blocks import Blocks
 from indexer.passes.duplicates.shingles import mixed
 from indexer.passes.duplicates.signatures import BANDS, SIGNATURE, Rows, similarities
-from indexer.passes.join.sections import read_sections, write_sections
+from indexer.passes.exchange import Inbox, send_rows
+from indexer.passes.grouping import are_first
 
 SIGNATURES = "signatures"
 PAGE = np.dtype("<i8")
@@ -40,8 +41,6 @@ _ROUNDS_BY_RANK = 3
 class Round(NamedTuple):
     blocks: Blocks
     number: int
-    open_blocks: list[int]
-    """Those with pages that wait."""
     parts: int
 
     def name(self, kind: str) -> str:
@@ -53,35 +52,38 @@ class Round(NamedTuple):
 
 class Step(NamedTuple):
     round: Round
-    place: int
-    """Among the open blocks, or among the parts."""
+    block: int
+    inbox: Inbox | None = None
 
-    @property
-    def block(self) -> int:
-        return self.round.open_blocks[self.place]
+
+class Part(NamedTuple):
+    round: Round
+    number: int
+    inbox: Inbox
 
 
 def offer(_job: object, step: Step, _: Beacon) -> None:
     """Sends each part the block's own heads of its buckets."""
     heads = _Buckets(step).heads
-    _send(step, "offered", heads, heads["bucket"] % np.uint64(step.round.parts), step.round.parts)
+    parts = heads["bucket"] % np.uint64(step.round.parts)
+    send_rows(step.round.path("offered", step.block), parts, heads)
 
 
-def elect(_job: object, step: Step, _: Beacon) -> None:
+def elect(_job: object, part: Part, _: Beacon) -> None:
     """Tells each block of the buckets whose head is in another block."""
-    blocks, open_blocks = step.round.blocks, step.round.open_blocks
-    offered = _received(step, "offered", len(open_blocks))
+    offered = part.inbox.rows(_HEAD)
     offered = offered[np.lexsort((offered["page"], offered["rank"], offered["bucket"]))]
     is_head = are_first(offered["bucket"])
     heads = offered[is_head][is_head.cumsum()[~is_head] - 1]
-    places = np.searchsorted(open_blocks, offered["page"][~is_head] // blocks.size)
-    _send(step, "elected", heads, places, len(open_blocks))
+    blocks = offered["page"][~is_head] // part.round.blocks.size
+    send_rows(part.round.path("elected", part.number), blocks, heads)
 
 
 def compare(_job: object, step: Step, _: Beacon) -> None:
     """Links each page to the heads that it is a copy of. Those without a link lead."""
     blocks, buckets = step.round.blocks, _Buckets(step)
-    elected = _received(step, "elected", step.round.parts)
+    assert step.inbox
+    elected = step.inbox.rows(_HEAD)
     buckets.heads[buckets.heads["bucket"].searchsorted(elected["bucket"])] = elected
     links = np.concatenate([np.empty(0, _LINK), *buckets.links()])
     leads = np.zeros(len(buckets.signatures), bool)
@@ -175,18 +177,3 @@ def _leaders_before(step: Step) -> Rows:
     if number:
         return blocks.read(f"leaders-{number - 1}", step.block, PAGE)
     return np.full(len(blocks.pages_of(step.block)), _WAITS, PAGE)
-
-
-def _send(step: Step, kind: str, heads: Rows, places: Rows, receivers: int) -> None:
-    order = places.argsort(kind="stable")
-    sections: list[list[Any]] = [[] for _ in range(receivers)]
-    for place, own in runs(places[order]):
-        sections[place].append(heads[order[own]].tobytes())
-    write_sections(step.round.path(kind, step.place), sections)
-
-
-def _received(step: Step, kind: str, senders: int) -> Rows:
-    own = range(step.place, step.place + 1)
-    paths = (step.round.path(kind, sender) for sender in range(senders))
-    sent = b"".join(rows for path in paths for (rows,) in read_sections(path, own))
-    return np.frombuffer(sent, _HEAD)

@@ -5,7 +5,7 @@ import math
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -13,14 +13,18 @@ from uuid import UUID
 import msgpack
 
 from indexer.cluster.sandbox.beacon import Beacon
-from indexer.cluster.stages import Pool, Stage
+from indexer.cluster.stages import Pool
 from indexer.document.document import Document, webis_uuid
 from indexer.document.shard import Shard
 from indexer.document.tally import Tally
 from indexer.passes.contract import PassJob, ShardPass
+from indexer.passes.exchange import Inbox, deliver, one_each
 from indexer.passes.grouping import grouped
 from indexer.passes.join import steps
+from indexer.passes.join.side_rows import read_side_files
 from indexer.passes.join.steps import BUCKETS, Join
+from indexer.passes.relays import divided
+from indexer.passes.tasks import run_tasks
 from indexer.signals.kinds import Kind, SideFile
 from indexer.sources.reading import to_addresses
 from indexer.sources.source import Archive
@@ -43,8 +47,7 @@ class SignalJoin(Join, ShardPass):
         return self.keys_path(shard).exists()
 
     def begin(self, pool: Pool, shards: list[Shard]) -> None:
-        unread = [side_file for side_file in self.side_files if not self.has_rows(side_file)]
-        pool.run_all(Stage("Reading side files", bucket_rows, lambda side: side.file.size), unread)
+        read_side_files(pool, self)
         if not all(map(self.has_table, shards)):
             logger.info("Matching the side files to the pages, in a first pass over the archives.")
 
@@ -116,58 +119,55 @@ def attach(signals: dict[str, Any], document: Document) -> None:
 class _Group(NamedTuple):
     number: int
     shards: list[Shard]
-    size: int
     keys: Path
-    joined: list[Path]
 
 
 class _Buckets(NamedTuple):
-    numbers: range
-    size: int
-    groups: list[Path]
+    keys: Inbox
+    rows: Inbox
+    groups: int
     output: Path
 
 
 def _join(pool: Pool, join: Join, shards: list[Shard]) -> set[SideFile]:
     work = join.work_folder(shards)
     key_bytes = {shard: join.keys_path(shard).stat().st_size for shard in shards}
-    row_bytes = sum(p.stat().st_size for side in join.side_files for p in join.row_files(side))
-    total = sum(key_bytes.values()) + row_bytes
-    parts = min(BUCKETS, math.ceil(total / TASK_BYTES))
-    joined = [work / f"joined-{part}" for part in range(parts)]
+    row_files = [path for side_file in join.side_files for path in join.row_files(side_file)]
+    total = sum(key_bytes.values()) + sum(path.stat().st_size for path in row_files)
     # A group is later dealt its share of the rows, which must fit too.
     group_bytes = TASK_BYTES * max(0.05, sum(key_bytes.values()) / total)
     groups = [
-        _Group(number, members, size, work / f"keys-{number}", joined)
-        for number, (members, size) in enumerate(grouped(key_bytes, group_bytes))
+        _Group(number, members, work / f"keys-{number}")
+        for number, (members, _) in enumerate(grouped(key_bytes, group_bytes))
     ]
-    key_files = [group.keys for group in groups]
-    bounds = pairwise(BUCKETS * part // parts for part in range(parts + 1))
-    buckets = [
-        _Buckets(range(*each), total // parts, key_files, output)
-        for each, output in zip(bounds, joined, strict=True)
+    run_tasks(pool, "Sorting ids", gather_keys, [g for g in groups if not g.keys.exists()])
+
+    parts = divided(range(BUCKETS), math.ceil(total / TASK_BYTES))
+    keys = deliver(pool, [group.keys for group in groups], parts, work)
+    rows = deliver(pool, row_files, parts, work)
+    joined = [work / f"joined-{part}" for part in range(len(parts))]
+    unjoined = [
+        _Buckets(keys[part], rows[part], len(groups), output)
+        for part, output in enumerate(joined)
+        if not output.exists()
     ]
-    ungathered = [group for group in groups if not group.keys.exists()]
-    pool.run_all(Stage("Sorting ids", gather_keys, lambda group: group.size), ungathered)
-    unjoined = [each for each in buckets if not each.output.exists()]
-    pool.run_all(Stage("Joining", join_buckets, lambda each: each.size), unjoined)
-    pool.run_all(Stage("Dealing out signals", deal_signals, lambda group: group.size), groups)
+    run_tasks(pool, "Joining", join_buckets, unjoined)
+
+    inboxes = deliver(pool, joined, one_each(range(len(groups))), work)
+    run_tasks(pool, "Dealing out signals", deal_signals, list(zip(groups, inboxes, strict=True)))
     matched = steps.matched_side_files(join, joined, len(groups))
     shutil.rmtree(work, ignore_errors=True)
     return matched
 
 
-def bucket_rows(job: PassJob, side_file: SideFile, beacon: Beacon) -> None:
-    steps.bucket_rows(job.own(SignalJoin), side_file, beacon.reached)
-
-
 def gather_keys(job: PassJob, group: _Group, _: Beacon) -> None:
-    steps.gather_keys(job.own(SignalJoin), group.shards, group.keys)
+    steps.gather_keys(job.own(SignalJoin), *group)
 
 
-def join_buckets(job: PassJob, buckets: _Buckets, _: Beacon) -> None:
-    steps.join_buckets(job.own(SignalJoin), buckets.numbers, buckets.groups, buckets.output)
+def join_buckets(_job: object, buckets: _Buckets, _: Beacon) -> None:
+    steps.join_buckets(*buckets)
 
 
-def deal_signals(job: PassJob, group: _Group, _: Beacon) -> None:
-    steps.deal_signals(job.own(SignalJoin), group.number, group.shards, group.joined)
+def deal_signals(job: PassJob, work: tuple[_Group, Inbox], _: Beacon) -> None:
+    group, inbox = work
+    steps.deal_signals(job.own(SignalJoin), group.shards, inbox)

@@ -5,14 +5,12 @@ link files ─► number nodes ─► sort links ─┬► pack blocks ─► ro
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from indexer.cluster.sandbox.beacon import Beacon
-from indexer.cluster.stages import Item, Pool, Result, Stage
-from indexer.common.errors import ClusterError, InputError
+from indexer.cluster.stages import Pool
+from indexer.passes.exchange import deliver, one_each
 from indexer.passes.grouping import grouped
 from indexer.passes.links.link_files import LinkFile, Rows
 from indexer.passes.links.nodes import Level, number_nodes
@@ -26,6 +24,7 @@ from indexer.passes.links.pagerank import (
 )
 from indexer.passes.links.parts import ANCHORS_FOLDER, ANCHORS_HEADER, Part, write_lines, write_part
 from indexer.passes.links.shuffle import TEXT_WEIGHT, Group, Layout, sort_links
+from indexer.passes.tasks import OwnProcess, as_finished, run_tasks
 
 TASK_EDGES = 2**22
 """About the edges that one task holds."""
@@ -47,30 +46,32 @@ def analyse(pool: Pool, files: list[LinkFile], level: Level, work: Path, output:
     nodes = number_nodes(files, level, work)
     weights = {file: file.links + TEXT_WEIGHT * (file.pages + file.anchors) for file in files}
     links = sum(file.links for file in files)
-    blocks = min(nodes.size, max(1, math.ceil(links / TASK_EDGES)))
+    blocks = max(1, math.ceil(links / TASK_EDGES))
     parts = math.ceil((sum(weights.values()) - links) / TASK_EDGES)
-    layout = Layout(work, nodes, blocks, parts, TASK_EDGES)
+    layout = Layout(work, nodes, math.ceil(nodes.size / blocks), parts, TASK_EDGES)
 
     groups = [
         Group(layout, number, members)
         for number, (members, _) in enumerate(grouped(weights, TASK_EDGES))
     ]
-    spilled = {group.number: n for group, n in _run(pool, "Sorting links", sort_links, groups)}
-    layout = layout._replace(spills=[spilled[group.number] for group in groups])
+    sorted_groups = run_tasks(pool, "Sorting links", sort_links, groups)
+    spills = [spill for own in sorted_groups for spill in own]
 
-    to_pack = [Block(layout, number) for number in range(blocks)]
-    edges = sum(count for _, count in _run(pool, "Building the graph", pack_block, to_pack))
-    list(_run(pool, "Counting links", count_degrees, [layout]))
+    inboxes = deliver(pool, [spill.edges for spill in spills], one_each(layout.blocks), work)
+    to_pack = [(Block(layout, number), inbox) for number, inbox in enumerate(inboxes)]
+    edges = sum(run_tasks(pool, "Building the graph", pack_block, to_pack))
+    run_tasks(pool, "Counting links", count_degrees, [layout])
 
     def run_round(number: int, flows: list[Flow]) -> Iterator[tuple[Flow, Rows]]:
-        if edges < TASK_EDGES // 4:  # Handing the tasks out would take longer than doing them.
-            return ((flow, sum_inflow(None, flow, None)) for flow in flows)
-        return _run(pool, f"Ranking, round {number}", sum_inflow, flows)
+        ranking = OwnProcess() if edges < TASK_EDGES // 4 else pool
+        return as_finished(ranking, f"Ranking, round {number}", sum_inflow, flows)
 
     rounds = iterate(layout, run_round)
 
-    to_write = [Part(layout, number, output) for number in range(parts)]
-    anchored = sum(count for _, count in _run(pool, "Writing side files", write_part, to_write))
+    receivers = list(map(layout.addresses_of, range(parts)))
+    inboxes = deliver(pool, [spill.texts for spill in spills], receivers, work)
+    to_write = [Part(layout, number, inbox, output) for number, inbox in enumerate(inboxes)]
+    anchored = sum(run_tasks(pool, "Writing side files", write_part, to_write))
     if not anchored:  # `anchortexts` refuses a folder without a file.
         write_lines(output / ANCHORS_FOLDER, 0, [ANCHORS_HEADER])
     return Figures(
@@ -80,13 +81,3 @@ def analyse(pool: Pool, files: list[LinkFile], level: Level, work: Path, output:
         pages_with_anchors=anchored,
         rounds=rounds,
     )
-
-
-def _run(
-    pool: Pool, title: str, task: Callable[[Any, Item, Beacon], Result], items: list[Item]
-) -> Iterator[tuple[Item, Result]]:
-    stage = Stage(title, task, size=lambda _: 1, subject=lambda _: "the link graph")
-    for item, result in pool.map(stage, items):
-        if isinstance(result, InputError):
-            raise ClusterError(str(result))
-        yield item, result

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from indexer.common.errors import SetupError
+from indexer.passes.grouping import are_first
 from indexer.passes.links.link_files import LinkFile, Rows, read_addresses
 
 Level = Literal["page", "host"]
@@ -15,26 +16,35 @@ NOWHERE = np.uint32(2**32 - 1)
 
 
 class Nodes(NamedTuple):
-    """The arrays are files, which the tasks of a machine map and so share."""
-
     folder: Path
     level: Level
     size: int
     redirects: int
     """Those that end at a page."""
 
+
+class Locator:
+    """The arrays are files, which the tasks of a machine map and so share.
+
+    A task maps them once, since a new map costs a page fault for each part that is touched.
+    """
+
+    def __init__(self, nodes: Nodes) -> None:
+        self._level = nodes.level
+        names = ("urls", "pages", *(("nodes", "hosts") if nodes.level == "host" else ()))
+        self._mapped = {
+            name: np.asarray(np.load(nodes.folder / f"{name}.npy", mmap_mode="r")) for name in names
+        }
+
     def locate(self, addresses: Rows) -> tuple[Rows, Rows]:
         """The page and the node at which each address ends, or NOWHERE."""
-        places = places_in(self._mapped("urls"), addresses["url"])
-        pages = _picked(self._mapped("pages"), places)
-        if self.level == "page":
+        places = places_in(self._mapped["urls"], addresses["url"])
+        pages = _picked(self._mapped["pages"], places)
+        if self._level == "page":
             return pages, pages
-        nodes, unrecorded = _picked(self._mapped("nodes"), places), places == NOWHERE
-        nodes[unrecorded] = places_in(self._mapped("hosts"), addresses["host"][unrecorded])
+        nodes, unrecorded = _picked(self._mapped["nodes"], places), places == NOWHERE
+        nodes[unrecorded] = places_in(self._mapped["hosts"], addresses["host"][unrecorded])
         return pages, nodes
-
-    def _mapped(self, name: str) -> Rows:
-        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
 
 
 def number_nodes(files: Iterable[LinkFile], level: Level, folder: Path) -> Nodes:
@@ -70,7 +80,7 @@ def _ends_of(redirects: Rows, page_urls: Rows) -> tuple[Rows, Rows]:
     # Of an address's several targets, a page is the best.
     misses = places_in(page_urls, redirects["url"]) == NOWHERE
     redirects = redirects[np.lexsort((redirects["url"], misses, redirects["source"]))]
-    redirects = redirects[starts_of_runs(redirects["source"])]
+    redirects = redirects[are_first(redirects["source"])]
     following = places_in(redirects["source"], redirects["url"])
     is_last = following == NOWHERE
     reached = np.where(is_last, np.arange(len(redirects)), following)
@@ -97,14 +107,7 @@ def _picked(values: Rows, places: Rows) -> Rows:
     return np.where(places == NOWHERE, NOWHERE, values.take(places, mode="clip"))
 
 
-def starts_of_runs(ordered: Rows) -> Rows:
-    """A mask of the values that differ from the one before."""
-    is_start = np.ones(len(ordered), bool)
-    is_start[1:] = ordered[1:] != ordered[:-1]
-    return is_start
-
-
 def distinct(values: Rows) -> Rows:
     """Sorts `values` in place, which takes less time and memory than np.unique."""
     values.sort()
-    return values[starts_of_runs(values)]
+    return values[are_first(values)]

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
+from indexer.passes.exchange import Inbox
+from indexer.passes.grouping import are_first
 from indexer.passes.links.link_files import Rows
-from indexer.passes.links.nodes import distinct, starts_of_runs
-from indexer.passes.links.shuffle import PAIR, Layout, edges_of, halves
+from indexer.passes.links.nodes import distinct
+from indexer.passes.links.shuffle import PAIR, Layout, halves
 
 DAMPING = 0.85
 TOLERANCE = 1e-6
@@ -23,7 +25,8 @@ class Block(NamedTuple):
 
     @property
     def nodes(self) -> slice:
-        return slice(*map(self.layout.first_node, (self.number, self.number + 1)))
+        first = self.number * self.layout.block_nodes
+        return slice(first, min(first + self.layout.block_nodes, self.layout.nodes.size))
 
     def path(self, array: str) -> Path:
         return self.layout.folder / f"block-{self.number}-{array}.npy"
@@ -38,17 +41,18 @@ class Flow(NamedTuple):
     """What each node gives to each of its targets in this round."""
 
 
-def pack_block(_job: object, block: Block, _: Beacon) -> int:
+def pack_block(_job: object, work: tuple[Block, Inbox], _: Beacon) -> int:
     """Returns the number of distinct edges."""
+    block, inbox = work
     layout = block.layout
     held, room = [np.empty(0, PAIR)], 2 * layout.task_edges
-    for more in edges_of(layout, block.number):
-        held.append(more)
+    for piece in inbox.pieces():
+        held.append(more := np.frombuffer(piece, PAIR))
         if (room := room - len(more)) < 0:  # Repeated captures can bring one edge very often.
             held = [distinct(np.concatenate(held))]
             room = max(len(held[0]), layout.task_edges)
     targets, sources = halves(distinct(np.concatenate(held)))
-    starts = np.flatnonzero(starts_of_runs(targets))
+    starts = np.flatnonzero(are_first(targets))
     np.save(block.path("sources"), sources)
     np.save(block.path("starts"), starts)
     np.save(block.path("targets"), targets[starts] - block.nodes.start)
@@ -57,12 +61,12 @@ def pack_block(_job: object, block: Block, _: Beacon) -> int:
 
 def count_degrees(_job: object, layout: Layout, _: Beacon) -> None:
     degrees = np.zeros(layout.nodes.size, np.uint32)
-    for number in range(layout.blocks):
+    for number in layout.blocks:
         np.add.at(degrees, Block(layout, number).load("sources"), np.uint32(1))
     np.save(layout.folder / "degrees.npy", degrees)
 
 
-def sum_inflow(_job: object, flow: Flow, _: Beacon | None) -> Rows:
+def sum_inflow(_job: object, flow: Flow, _: Beacon) -> Rows:
     """What each of the block's nodes gets through its links."""
     block, shares = flow.block, np.asarray(np.load(flow.shares, mmap_mode="r"))
     inflow = np.zeros(block.nodes.stop - block.nodes.start)
@@ -88,7 +92,7 @@ def iterate(
         np.save(path, np.divide(ranks, degrees, out=shares, where=has_links))
         # A node without links gives its rank to all.
         evenly = 1 - DAMPING + DAMPING * ranks.sum(where=~has_links) / len(ranks)
-        flows = [Flow(Block(layout, block), path) for block in range(layout.blocks)]
+        flows = [Flow(Block(layout, block), path) for block in layout.blocks]
         change = 0.0
         for flow, inflow in run_round(number, flows):
             new = evenly + DAMPING * inflow

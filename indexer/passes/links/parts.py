@@ -9,9 +9,10 @@ import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.common.storage import publishing
+from indexer.passes.exchange import Inbox
 from indexer.passes.links.anchors import AnchorCounts
 from indexer.passes.links.pagerank import ranks_path
-from indexer.passes.links.shuffle import ANCHORS, NODE_NAMES, PAGE_NAMES, Layout, texts_of
+from indexer.passes.links.shuffle import ANCHORS, NODE_NAMES, PAGE_NAMES, Layout, texts_in
 
 RANKS_FOLDER, ANCHORS_FOLDER = "pageranks", "anchors"
 PART_NAMES = "part-*.tsv"
@@ -21,6 +22,7 @@ ANCHORS_HEADER = "url\tanchor\tcount\n"
 class Part(NamedTuple):
     layout: Layout
     number: int
+    inbox: Inbox
     output: Path
 
 
@@ -29,7 +31,7 @@ def write_part(_job: object, part: Part, _: Beacon) -> int:
     # The join adds repeated rows up, so each spelling is written once, for all its captures.
     names: dict[int, dict[str, int]] = {PAGE_NAMES: {}, NODE_NAMES: {}}
     anchors = AnchorCounts()
-    for kind, rows in texts_of(part.layout, part.number):
+    for kind, rows in texts_in(part.inbox):
         if kind == ANCHORS:
             anchors.add(rows)
         else:

@@ -1,20 +1,20 @@
 """Turns the keys of links into numbers, and sorts the links out by their targets.
 
-A task writes spills. One file of a spill has the edges, with a section for each block. The other
-has names and anchors, with a section for each part of the output.
+A task writes spills. One file of a spill sends the edges to their blocks. The other sends names and
+anchors to their parts of the output.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
-from indexer.passes.join.sections import read_sections, write_sections
+from indexer.passes.exchange import Inbox, send, send_messages
+from indexer.passes.grouping import runs
 from indexer.passes.links.link_files import Chunk, LinkFile, Rows, read_chunks
-from indexer.passes.links.nodes import NOWHERE, Nodes, distinct
+from indexer.passes.links.nodes import NOWHERE, Locator, Nodes, distinct
 
 PAIR = np.dtype("<u8")
 """Two numbers of 32 bits. An edge has its target in the upper half, and so sorts by it."""
@@ -22,20 +22,28 @@ PAIR = np.dtype("<u8")
 # A name or an anchor takes the memory of about so many edges.
 TEXT_WEIGHT = 8
 
-PAGE_NAMES, NODE_NAMES, ANCHORS = range(3)
+KINDS = PAGE_NAMES, NODE_NAMES, ANCHORS = range(3)
 
 
 class Layout(NamedTuple):
     folder: Path
     nodes: Nodes
-    blocks: int
+    block_nodes: int
     parts: int
     task_edges: int
-    spills: Sequence[int] = ()
-    """How many each group has written, once the links are sorted."""
 
-    def first_node(self, block: int) -> int:
-        return self.nodes.size * block // self.blocks
+    @property
+    def blocks(self) -> range:
+        return range(-(-self.nodes.size // self.block_nodes))
+
+    def addresses_of(self, part: int) -> range:
+        """One for each kind of text."""
+        return range(part * len(KINDS), (part + 1) * len(KINDS))
+
+
+class Spilled(NamedTuple):
+    edges: Path
+    texts: Path
 
 
 class Group(NamedTuple):
@@ -53,16 +61,15 @@ def halves(both: Rows) -> tuple[Rows, Rows]:
     return (both >> 32).astype(np.uint32), both.astype(np.uint32)
 
 
-def sort_links(_job: object, group: Group, _: Beacon) -> int:
-    """Returns the number of spills."""
-    spills, spill = 0, _Spill(group.layout)
+def sort_links(_job: object, group: Group, _: Beacon) -> list[Spilled]:
+    locator = Locator(group.layout.nodes)
+    spills, spill = list[Spilled](), _Spill(group.layout)
     for chunk in (chunk for file in group.files for chunk in read_chunks(file)):
         if spill.weight >= group.layout.task_edges:
-            spill.write(group.number, spills)
-            spills, spill = spills + 1, _Spill(group.layout)
-        spill.add(chunk)
-    spill.write(group.number, spills)
-    return spills + 1
+            spills.append(spill.write(f"{group.number}-{len(spills)}"))
+            spill = _Spill(group.layout)
+        spill.add(chunk, locator)
+    return [*spills, spill.write(f"{group.number}-{len(spills)}")]
 
 
 class _Spill:
@@ -70,12 +77,12 @@ class _Spill:
         self.weight = 0
         self._layout = layout
         self._edges = [np.empty(0, PAIR)]
-        self._sections: list[list[Any]] = [[] for _ in range(layout.parts)]
+        self._texts = [(np.empty(0, np.int64), np.empty(0, PAIR), np.empty(0, object))]
 
-    def add(self, chunk: Chunk) -> None:
+    def add(self, chunk: Chunk, locator: Locator) -> None:
         nodes, links = self._layout.nodes, chunk.links
-        pages, page_nodes = nodes.locate(chunk.pages)
-        targets, target_nodes = nodes.locate(links)
+        pages, page_nodes = locator.locate(chunk.pages)
+        targets, target_nodes = locator.locate(links)
 
         # NO_PAGE is clipped to the appended place.
         sources, source_nodes = (
@@ -96,39 +103,28 @@ class _Spill:
         """Gives each part the texts of its pages or nodes, with how often each comes."""
         rows, counts = np.unique(pairs(owners, places), return_counts=True)
         owners, places = halves(rows)
-        parts = owners % self._layout.parts
-        order = np.argsort(parts, kind="stable")
-        filled, starts = np.unique(parts[order], return_index=True)
-        for part, own in zip(filled.tolist(), np.split(order, starts[1:]), strict=False):
-            own_texts = [texts[place] for place in places[own].tolist()]
-            numbers = pairs(owners[own], counts[own]).tobytes()
-            self._sections[part].append((kind, numbers, own_texts))
+        addresses = owners.astype(np.int64) % self._layout.parts * len(KINDS) + kind
+        self._texts.append((addresses, pairs(owners, counts), np.array(texts, object)[places]))
         self.weight += TEXT_WEIGHT * len(rows)
 
-    def write(self, group: int, spill: int) -> None:
+    def write(self, name: str) -> Spilled:
         layout, edges = self._layout, distinct(np.concatenate(self._edges))
-        firsts = np.array([layout.first_node(block) for block in range(layout.blocks + 1)], PAIR)
-        bounds = pairwise(np.searchsorted(edges, firsts << 32).tolist())
-        blocks = [[edges[start:end].tobytes()] if end > start else [] for start, end in bounds]
-        write_sections(layout.folder / f"edges-{group}-{spill}", blocks)
-        write_sections(layout.folder / f"texts-{group}-{spill}", self._sections)
+        spilled = Spilled(layout.folder / f"edges-{name}", layout.folder / f"texts-{name}")
+        blocks = runs(edges.view("<u4")[1::2] // np.uint32(layout.block_nodes))
+        send(spilled.edges, ((block, edges[own].tobytes()) for block, own in blocks))
+        send_messages(spilled.texts, self._messages())
+        return spilled
+
+    def _messages(self) -> Iterator[tuple[int, object]]:
+        addresses, numbers, texts = map(np.concatenate, zip(*self._texts, strict=True))
+        order = addresses.argsort(kind="stable")
+        numbers, listed = numbers[order], texts[order].tolist()
+        for address, own in runs(addresses[order]):
+            yield address, (address % len(KINDS), numbers[own].tobytes(), listed[own])
 
 
-def _spilled(layout: Layout, name: str, section: int) -> Iterator[Any]:
-    for group, count in enumerate(layout.spills):
-        for spill in range(count):
-            path = layout.folder / f"{name}-{group}-{spill}"
-            for items in read_sections(path, range(section, section + 1)):
-                yield from items
-
-
-def edges_of(layout: Layout, block: int) -> Iterator[Rows]:
-    for edges in _spilled(layout, "edges", block):
-        yield np.frombuffer(edges, PAIR)
-
-
-def texts_of(layout: Layout, part: int) -> Iterator[tuple[int, Iterator[tuple[int, int, str]]]]:
+def texts_in(inbox: Inbox) -> Iterator[tuple[int, Iterator[tuple[int, int, str]]]]:
     """Batches of one kind. A row is a page or node, a count and a text."""
-    for kind, numbers, texts in _spilled(layout, "texts", part):
-        owners, counts = halves(np.frombuffer(numbers, PAIR))
-        yield kind, zip(owners.tolist(), counts.tolist(), texts, strict=True)
+    for kind, numbers, texts in inbox.messages():
+        both = np.frombuffer(numbers, "<u4").tolist()
+        yield kind, zip(both[1::2], both[::2], texts, strict=True)

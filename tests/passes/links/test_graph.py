@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
+from indexer.passes import exchange
 from indexer.passes.links import anchors as counting
 from indexer.passes.links import collecting, graph
 from indexer.signals.kinds import MAX_ANCHORS
@@ -31,6 +32,7 @@ def test_a_random_crawl_in_small_blocks_equals_brute_force(tmp_path, monkeypatch
     chance = random.Random(seed)
     monkeypatch.setattr(graph, "TASK_EDGES", chance.choice([20, 50, 10_000]))
     monkeypatch.setattr(collecting, "CHUNK_ROWS", chance.choice([1, 10, 10_000]))
+    monkeypatch.setattr(exchange, "FAN_IN", [2, 3, 128][seed % 3])
     urls = [f"http://host{chance.randrange(12)}.example/{number}" for number in range(40)]
     captures = [
         (url, [(chance.choice(urls), chance.choice("abc"), chance.random() < 0.8) for _ in links])
