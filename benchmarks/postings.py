@@ -1,23 +1,25 @@
-"""Builds and queries the stand-alone index beside bm25s and tantivy, on one synthetic corpus."""
+"""Builds and queries the stand-alone index beside bm25s and tantivy, on one synthetic corpus.
+
+warcdex is timed as the whole command, from one WET file. The others get the bare texts.
+"""
 
 import argparse
 import json
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measuring import adopt_orphans, cost_of, positive, warcdex
+from measuring import Cost, adopt_orphans, cost_of, positive, warcdex
 
 from indexer.postings.text.stop_words import STOP_WORDS
 
 VOCABULARY = 300_000
 MEDIAN_WORDS = 250
-DOCUMENTS_A_SHARD = 10_000
 QUERIES = 500
 HITS = 10
 ENDINGS = ("", "", "", "s", "ed", "ing", "ation")
@@ -55,28 +57,16 @@ def write_corpus(documents: int, folder: Path) -> None:
     (folder / "queries").write_text("\n".join(queries))
 
 
-def pages(folder: Path, documents: int) -> Iterator[tuple[str, str]]:
+def pages(folder: Path) -> Iterator[tuple[str, str]]:
     with (folder / "texts").open() as file:
-        for number, line in enumerate(islice(file, documents)):
+        for number, line in enumerate(file):
             yield f"http://example.org/{number}", line
 
 
-def build_warcdex(texts: Iterator[tuple[str, str]], to: Path) -> None:
-    from indexer.document.capture import Origin
-    from indexer.document.document import Document, webis_uuid
-    from indexer.document.tally import Tally
-    from indexer.postings.building.sink import PostingsSink
-    from indexer.postings.storage.folder import publish_index
-    from indexer.postings.text.analysis import Analysis
-
-    sink, names = PostingsSink(to, Analysis("porter", frozenset(STOP_WORDS))), []
-    for first in texts:
-        names.append(str(len(names)))
-        with sink.open(names[-1], Tally()) as write:
-            for url, text in chain([first], islice(texts, DOCUMENTS_A_SHARD - 1)):
-                uuid, origin = webis_uuid("benchmark", url), Origin("texts", 0)
-                write(Document(id=url, uuid=uuid, url=url, origin=origin, body=text))
-    publish_index(to, list(map(sink.path_of, names)), sink.analysis)
+def write_wet(folder: Path) -> None:
+    with (folder / "texts.wet").open("wb") as file:
+        for number, (url, text) in enumerate(pages(folder)):
+            file.write(_WET % (number, url.encode(), len(text), text.encode()))
 
 
 def open_warcdex(folder: Path) -> Search:
@@ -156,11 +146,8 @@ def open_tantivy(folder: Path) -> Search:
     return search
 
 
-ENGINES = {
-    "warcdex": (build_warcdex, open_warcdex),
-    "bm25s": (build_bm25s, open_bm25s),
-    "tantivy": (build_tantivy, open_tantivy),
-}
+BUILDERS = {"bm25s": build_bm25s, "tantivy": build_tantivy}
+OPENERS = {"warcdex": open_warcdex, "bm25s": open_bm25s, "tantivy": open_tantivy}
 
 
 def timed_queries(search: Search, queries: list[str]) -> dict[str, object]:
@@ -172,67 +159,79 @@ def timed_queries(search: Search, queries: list[str]) -> dict[str, object]:
     return {"ms": 1000 * median(seconds), "hits": hits}
 
 
-def compare(folder: Path, documents: int) -> None:
-    print(f"\n{documents:,} documents  build s  CPU s  peak MB  index MB  query ms  same hits")
-    builds, own_hits = {}, None
-    for engine in ENGINES:
-        index = folder / f"{engine}-{documents}"
-        index.mkdir()
-        child = [sys.executable, __file__, "--documents", documents, "--child", engine, index]
-        builds[engine] = build = cost_of([*child, "build"], watch_memory=True)
-        answers = json.loads(cost_of([*child, "query"]).output)
-        own_hits = own_hits or answers["hits"]
-        same = sum(len({*a} & {*b}) for a, b in zip(own_hits, answers["hits"], strict=True))
-        size = sum(path.stat().st_size for path in index.iterdir() if path.is_file())
-        print(
-            f"{engine:<{len(f'{documents:,} documents')}}{build.wall:9.1f}{build.cpu:7.1f}"
-            f"{build.all_mb:9.0f}{size / 1e6:10.1f}{answers['ms']:10.2f}"
-            f"{same / sum(map(len, own_hits)):11.0%}"
-        )
-    print(f"Build time over bm25s's: {builds['warcdex'].wall / builds['bm25s'].wall:.2f}")
+def child(engine: str, index: Path, step: str) -> list[object]:
+    return [sys.executable, __file__, "--child", engine, index, step]
 
 
-def whole_command(folder: Path, documents: int, workers: int) -> None:
-    """With all that `compare` leaves out: the cluster, reading WET, and detecting languages."""
-    wet, to = folder / f"{documents}.wet", folder / f"command-{documents}"
-    with wet.open("wb") as file:
-        for number, (url, text) in enumerate(pages(folder, documents)):
-            file.write(_WET % (number, url.encode(), len(text), text.encode()))
-    flags = ("--to", to, "--stemmer", "porter", "--workers", workers)
+def build(engine: str, workers: int, index: Path, documents: int) -> Cost:
+    shutil.rmtree(index, ignore_errors=True)
+    index.mkdir()
+    if engine in BUILDERS:
+        return cost_of(child(engine, index, "build"), watch_memory=True)
+    flags = ("--to", index, "--stemmer", "porter", "--workers", workers)
+    wet = index.parent / "texts.wet"
     cost = cost_of(warcdex("postings", "build", wet, *flags), watch_memory=True)
     if (indexed := json.loads(cost.output)["documents"]) != documents:
         sys.exit(f"The index has {indexed:,} of {documents:,} documents.")
-    print(
-        f"`postings build` from WET, {workers} workers: {cost.wall:.1f} s, {cost.cpu:.1f} CPU s; "
-        f"peak MB: {cost.driver_mb:.0f} the driver, {cost.largest_other_mb:.0f} a worker"
-    )
+    return cost
 
 
-def run_child(engine: str, index: Path, step: str, documents: int) -> None:
-    build, opened = ENGINES[engine]
+def spread(values: list[float]) -> str:
+    return f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def compare(folder: Path, documents: int, workers: list[int], rounds: int) -> None:
+    sides = [*(("warcdex", each) for each in workers), *((engine, 1) for engine in BUILDERS)]
+    indexes = {side: folder / "{}-{}".format(*side) for side in sides}
+    costs: dict[tuple[str, int], list[Cost]] = {side: [] for side in sides}
+    for _ in range(rounds):
+        for side in sides:
+            costs[side].append(build(*side, indexes[side], documents))
+    if len({path.read_bytes() for path in folder.glob("*/*.postings")}) != 1:
+        sys.exit("The index depends on the number of workers.")
+
+    own_hits = None
+    for (engine, cores), index in indexes.items():
+        own = costs[engine, cores]
+        answers = json.loads(cost_of(child(engine, index, "query")).output)
+        own_hits = own_hits or answers["hits"]
+        same = sum(len({*a} & {*b}) for a, b in zip(own_hits, answers["hits"], strict=True))
+        size = sum(path.stat().st_size for path in index.iterdir() if path.is_file())
+        ratios = [a.wall / b.wall for a, b in zip(own, costs["bm25s", 1], strict=True)]
+        print(
+            f"{engine}, workers: {cores}\n"
+            f"  wall {spread([cost.wall for cost in own])} s, {spread(ratios)} of bm25s's\n"
+            f"  CPU {spread([cost.cpu for cost in own])} s, "
+            f"peak {max(cost.all_mb for cost in own):.0f} MB in all processes\n"
+            f"  index {size / 1e6:.1f} MB, query {answers['ms']:.2f} ms, "
+            f"{same / sum(map(len, own_hits)):.0%} of warcdex's hits"
+        )
+
+
+def run_child(engine: str, index: Path, step: str) -> None:
     if step == "build":
-        build(pages(index.parent, documents), index)
+        BUILDERS[engine](pages(index.parent), index)
     else:
         queries = (index.parent / "queries").read_text().splitlines()
-        print(json.dumps(timed_queries(opened(index), queries)))
+        print(json.dumps(timed_queries(OPENERS[engine](index), queries)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--documents", type=positive, default=30_000, help="also run at a tenth")
-    parser.add_argument("--workers", type=positive, default=2)
+    parser.add_argument("--documents", type=positive, default=30_000)
+    parser.add_argument("--workers", type=positive, nargs="+", default=[2])
+    parser.add_argument("--rounds", type=positive, default=3)
     parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.child:
         engine, index, step = arguments.child
-        run_child(engine, Path(index), step, arguments.documents)
+        run_child(engine, Path(index), step)
         return
     adopt_orphans()
     with TemporaryDirectory() as name:
         write_corpus(arguments.documents, folder := Path(name))
-        for documents in (max(arguments.documents // 10, 1), arguments.documents):
-            compare(folder, documents)
-            whole_command(folder, documents, arguments.workers)
+        write_wet(folder)
+        compare(folder, arguments.documents, arguments.workers, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from indexer.cluster.progress import OnProgress
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.cluster.stages import Pool, Stage
 from indexer.common.errors import InputError
@@ -90,9 +89,8 @@ class ShardPass(Pass, ABC):
 
 class Reduction(NamedTuple):
     shards: list[Shard]
-    pool: Callable[[], Pool]
-    """Starts the cluster when it is first called."""
-    on_progress: OnProgress | None
+    pool: Callable[[int], Pool]
+    """Starts the cluster when it is first called, for at least so many tasks."""
     is_trial: bool = False
     """Some of the shards are not done."""
 

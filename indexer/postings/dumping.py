@@ -8,10 +8,10 @@ import numpy as np
 
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.postings.storage.catalogue import scan_records
-from indexer.postings.storage.dictionary import scan_terms
 from indexer.postings.storage.index import Index
 from indexer.postings.storage.numbers import Numbers, from_gaps, starts_of
 from indexer.postings.storage.streams import scan_lists
+from indexer.postings.storage.terms import Terms
 from indexer.postings.text.words import sought_words
 from indexer.postings.weights import tfidf_weights
 
@@ -19,7 +19,7 @@ _KEPT_LABELS = 2**18
 
 
 def vocabulary(index: Index) -> Iterator[str]:
-    for terms, dfs, occurrences in scan_terms(index.file, blocks=8):
+    for terms, dfs, occurrences in Terms(index.file).scan(blocks=8):
         rows = zip(terms, dfs.tolist(), occurrences.tolist(), strict=True)
         yield "".join(f"{term},{df},{count}\n" for term, df, count in rows)
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cache
 from pathlib import Path
 
 from indexer.cluster.progress import OnProgress
@@ -58,7 +57,7 @@ def run_alone(
             _pool(final, plan.shards, options, folder.path, note) as pool,
         ):
             for shard, tally in counted(
-                final.map_shards(pool(), pending) if pending else (), summary
+                final.map_shards(pool(len(pending)), pending) if pending else (), summary
             ):
                 folder.log_problems(shard, tally)
                 account.record(shard, counts_of(tally))
@@ -69,7 +68,7 @@ def run_alone(
             if summary.shards_left:
                 summary.errors.append(f"The {final.step} needs all inputs, so it is not done.")
             elif figures or any(counts.indexed for counts in done):
-                reduction = Reduction(plan.shards, pool, note)
+                reduction = Reduction(plan.shards, pool)
                 vars(summary).update(figures or _reduced(final, destination, account, reduction))
                 summary.errors += failed
             else:
@@ -116,7 +115,7 @@ def run_after(
             logger.info("Shards left in other batches: %s. The last does the %s.", left, final.step)
             return summary
         with _pool(final, corpus, options, folder.path, on_progress) as pool:
-            reduction = Reduction(corpus, pool, on_progress, bool(left))
+            reduction = Reduction(corpus, pool, bool(left))
             figures = final.figures(corpus) or _reduced(final, destination, account, reduction)
         vars(summary).update(figures)
         if not (figures or summary.errors):
@@ -151,11 +150,18 @@ def _pool(
     options: RunOptions,
     run_dir: Path,
     on_progress: OnProgress | None,
-) -> Iterator[Callable[[], Pool]]:
+) -> Iterator[Callable[[int], Pool]]:
     """A call that finds all done starts no cluster."""
     job = PassJob(access_for(options), (final,))
-    tasks = max(len(shards), sum(shard.length for shard in shards) // _BYTES_A_TASK)
-    with ExitStack() as stack:
-        yield cache(
-            lambda: stack.enter_context(start_pool(job, options, tasks, run_dir, on_progress))
+    least = max(len(shards), sum(shard.length for shard in shards) // _BYTES_A_TASK)
+    running: Pool | None = None
+
+    def pool(tasks: int) -> Pool:
+        nonlocal running
+        running = running or stack.enter_context(
+            start_pool(job, options, max(tasks, least), run_dir, on_progress)
         )
+        return running
+
+    with ExitStack() as stack:
+        yield pool

@@ -6,6 +6,7 @@ from itertools import count
 from indexer.document.capture import Origin
 from indexer.document.document import Document, webis_uuid
 from indexer.document.tally import Tally
+from indexer.passes.tasks import OwnProcess
 from indexer.postings.building.sink import PostingsSink
 from indexer.postings.querying.searching import Searcher
 from indexer.postings.storage.folder import publish_index
@@ -44,7 +45,7 @@ def write_runs(folder, *shards, analysis=USUAL):
 
 
 def build(folder, *shards, analysis=USUAL):
-    publish_index(folder, write_runs(folder, *shards, analysis=analysis), analysis)
+    publish_index(folder, write_runs(folder, *shards, analysis=analysis), analysis, OwnProcess())
     return Index(folder)
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import Stemmer
 
+from indexer.passes import exchange
 from indexer.postings import dumping
-from indexer.postings.building import duplicates, inverting, merging
+from indexer.postings.building import document_parts, duplicates, inverting, merging, term_parts
 from indexer.postings.querying.searching import Searcher
 from indexer.postings.storage import dictionary, streams
 from indexer.postings.storage.numbers import decode, encode
@@ -149,6 +150,10 @@ def test_postings_and_all_rankers_equal_brute_force(seed, tmp_path, monkeypatch)
         (merging, "FAN_IN", [2, 3, 24]),
         (dictionary, "TERMS_A_BLOCK", [1, 5, 128]),
         (duplicates, "KEYS_AT_ONCE", [4, 2**18]),
+        (term_parts, "PART_BYTES", [300, 1500, 2**22]),
+        (document_parts, "PART_DOCUMENTS", [8, 16, 2**14]),
+        (document_parts, "SQUARES_AT_ONCE", [20, 2**20]),
+        (exchange, "FAN_IN", [2, 128]),
     ]:
         monkeypatch.setattr(module, name, rng.choice(values))
     shards = random_shards(rng)

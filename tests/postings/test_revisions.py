@@ -5,6 +5,7 @@ import pytest
 from indexer.postings.building import duplicates, inverting
 from indexer.postings.storage.folder import publish_index
 from indexer.postings.storage.index import Index
+from tests.inline import InlinePool
 from tests.postings.indexes import USUAL, build, document, ids, write_runs
 
 
@@ -30,6 +31,6 @@ def test_beside_a_sorted_run_without_revisions_the_date_decides(tmp_path, monkey
         patch.setattr(inverting, "write_revisions", lambda *_: None)
         earlier = write_runs(tmp_path / "earlier", [revision("a", 2, 2021), revision("b", 1)])
     later = write_runs(tmp_path, [revision("a", 1), revision("b", 2, 2021)])
-    publish_index(tmp_path, earlier + later, USUAL)
+    publish_index(tmp_path, earlier + later, USUAL, InlinePool())
     with Index(tmp_path) as index:
         assert sorted(ids(index, "r2")) == ["a", "b"]

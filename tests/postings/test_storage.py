@@ -11,27 +11,24 @@ from indexer.postings.building.sink import PostingsSink
 from indexer.postings.storage import streams
 from indexer.postings.storage.folder import publish_index
 from indexer.postings.storage.index import Index
+from tests.inline import InlinePool
 from tests.postings.indexes import USUAL, build, document, ids, write_runs
-
-
-def interrupt(*_):
-    raise KeyboardInterrupt
 
 
 def test_an_interrupted_merge_leaves_no_index_or_the_earlier_one(tmp_path):
     runs = write_runs(tmp_path, [document("1", "disk")], [document("2", "disk")])
     with pytest.raises(KeyboardInterrupt):
-        publish_index(tmp_path, runs, USUAL, on_progress=interrupt)
+        publish_index(tmp_path, runs, USUAL, InlinePool(tasks=3))
     assert [path.name for path in tmp_path.iterdir()] == [".warcdex"]
     with pytest.raises(SetupError, match="is not finished"):
         Index(tmp_path)
 
-    publish_index(tmp_path, runs[:1], USUAL)
+    publish_index(tmp_path, runs[:1], USUAL, InlinePool())
     with pytest.raises(KeyboardInterrupt):
-        publish_index(tmp_path, runs, USUAL, on_progress=interrupt)
+        publish_index(tmp_path, runs, USUAL, InlinePool(tasks=3))
     assert ids(earlier := Index(tmp_path), "disk") == ["1"]
 
-    publish_index(tmp_path, runs, USUAL)
+    publish_index(tmp_path, runs, USUAL, InlinePool())
     assert (ids(earlier, "disk"), ids(Index(tmp_path), "disk")) == (["1"], ["1", "2"])
     assert len(list(tmp_path.glob("*.postings"))) == 1
 
@@ -42,7 +39,7 @@ def test_an_interrupted_shard_leaves_no_run(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt), sink.open("shard", Tally()) as write:
         write(document("1", "disk"))
         write(document("2", "disk"))
-        interrupt()
+        raise KeyboardInterrupt
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
@@ -51,7 +48,7 @@ def test_a_document_with_a_faulty_date_fails_alone(tmp_path):
     with sink.open("shard", tally := Tally()) as write:
         write(document("1", "disk", date="yesterday"))
         write(document("2", "disk"))
-    publish_index(tmp_path, [sink.path_of("shard")], USUAL)
+    publish_index(tmp_path, [sink.path_of("shard")], USUAL, InlinePool())
     assert ([each.id for each in tally.failures], ids(Index(tmp_path), "disk")) == (["1"], ["2"])
 
 

@@ -76,7 +76,7 @@ class LinkAnalysis(FinalPass):
         try:
             with self.output.draft() as draft:
                 own = work / secrets.token_hex(4)
-                figures = analyse(reduction.pool(), files, self.level, own, draft)
+                figures = analyse(reduction.pool(len(files)), files, self.level, own, draft)
                 self.output.publish(draft, self._key(reduction.shards), vars(figures))
         finally:
             shutil.rmtree(work, ignore_errors=True)

@@ -1,13 +1,16 @@
 """Finds the documents that give way to another with the same id."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from indexer.cluster.sandbox.beacon import Beacon
+from indexer.cluster.stages import Pool
+from indexer.passes.exchange import Inbox, deliver, one_each, send_rows
+from indexer.passes.tasks import run_tasks
+from indexer.postings.building.spans import Corpus, Span
 from indexer.postings.storage.catalogue import KEY
 from indexer.postings.storage.container import Container, Draft
 from indexer.postings.storage.numbers import Numbers
@@ -23,46 +26,49 @@ def write_revisions(draft: Draft, revisions: Numbers) -> None:
     draft["revisions"].write(revisions.astype(_REVISION).tobytes())
 
 
-def revisions_of(run: Container, first: int, count: int) -> Numbers:
-    if not (section := run.section("revisions")).size:  # The first release stored none.
-        return np.zeros(count, _REVISION)
-    size = _REVISION.itemsize
-    return np.frombuffer(section.read(first * size, count * size), _REVISION)
+def revisions_of(run: Container, documents: range) -> Numbers:
+    return run.section("revisions").rows(_REVISION, documents)  # The first release stored none.
 
 
-def superseded(runs: Sequence[Path], documents: int, scratch: Path) -> Numbers:
+class _Block(NamedTuple):
+    spans: list[Span]
+    first: int
+    buckets: int
+    output: Path
+
+
+def superseded(pool: Pool, corpus: Corpus, folder: Path) -> Numbers:
     """Sorted, and counted through all runs.
 
     The highest revision stays, or else the newest capture, and of equals the last.
     """
-    buckets = documents // KEYS_AT_ONCE + 1
-    with TemporaryDirectory(dir=scratch) as folder:
-        for keys in _keys(runs):
-            chosen = keys["low"] % buckets
-            order = chosen.argsort()
-            filled, starts = np.unique(chosen[order], return_index=True)
-            for bucket, own in zip(filled, np.split(keys[order], starts[1:]), strict=True):
-                with Path(folder, str(bucket)).open("ab") as file:
-                    file.write(own.tobytes())
-        found = [_losers(np.fromfile(path, _NUMBERED)) for path in Path(folder).iterdir()]
-    return np.sort(np.concatenate(found))
+    spans = corpus.blocks(KEYS_AT_ONCE)
+    blocks = [
+        _Block(own, number * KEYS_AT_ONCE, len(spans), folder / f"keys-{number}")
+        for number, own in enumerate(spans)
+    ]
+    run_tasks(pool, "Sorting ids", send_keys, blocks)
+    inboxes = deliver(pool, [each.output for each in blocks], one_each(range(len(spans))), folder)
+    return np.sort(np.concatenate(run_tasks(pool, "Finding duplicates", find_losers, inboxes)))
 
 
-def _keys(runs: Sequence[Path]) -> Iterator[NDArray[Any]]:
-    first, step = 0, KEYS_AT_ONCE * KEY.itemsize
-    for path in runs:
-        with Container(path) as run:
-            section = run.section("keys")
-            for offset in range(0, section.size, step):
-                stored = np.frombuffer(section.read(offset, step), KEY)
-                keys = np.empty(len(stored), _NUMBERED)
-                keys[["high", "low", "version"]] = stored
-                keys["revision"] = revisions_of(run, offset // KEY.itemsize, len(stored))
-                keys["number"] = np.arange(first, first := first + len(stored))
-                yield keys
+def send_keys(_job: object, block: _Block, _: Beacon) -> None:
+    keys = np.concatenate(list(map(_keys, block.spans)))
+    keys["number"] = np.arange(len(keys)) + block.first
+    send_rows(block.output, keys["low"] % block.buckets, keys)
 
 
-def _losers(keys: NDArray[Any]) -> Numbers:
+def _keys(span: Span) -> NDArray[Any]:
+    keys = np.empty(len(span.documents), _NUMBERED)
+    with Container(span.path) as run:
+        keys[["high", "low", "version"]] = run.section("keys").rows(KEY, span.documents)
+        keys["revision"] = revisions_of(run, span.documents)
+    return keys
+
+
+def find_losers(_job: object, inbox: Inbox, _: Beacon) -> Numbers:
+    if not len(keys := inbox.rows(_NUMBERED)):
+        return np.empty(0, np.int64)
     keys = keys[np.lexsort([keys["low"], keys["high"]])]
     outdone = (keys["high"][:-1] == keys["high"][1:]) & (keys["low"][:-1] == keys["low"][1:])
     ids = np.concatenate([[0], np.cumsum(~outdone)])

@@ -1,6 +1,7 @@
 """Turns as many documents as fit in memory into a sorted run."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -8,20 +9,24 @@ from typing import BinaryIO
 import numpy as np
 
 from indexer.document.document import Document
+from indexer.passes.grouping import are_first
 from indexer.postings.building.duplicates import write_revisions
+from indexer.postings.storage import streams
 from indexer.postings.storage.catalogue import Record, record_of, write_records
 from indexer.postings.storage.container import Draft
 from indexer.postings.storage.groups import group_number, write_groups
 from indexer.postings.storage.lists import Lists, numbered
 from indexer.postings.storage.numbers import Numbers, starts_of, to_gaps
-from indexer.postings.storage.streams import write_lists
 from indexer.postings.text.analysis import NONE, Analysis, stems
 from indexer.postings.text.words import is_unspaced, words_in
 
-CAPACITY = 2**20
-"""In words. The next two are what a record and a distinct word count as."""
-_RECORD_COST = 16
-_NEW_WORD_COST = 3
+CAPACITY = 2**22
+"""In words. The next three are what a record, a distinct word and a pair of characters count as."""
+_RECORD_COST = 64
+_NEW_WORD_COST = 10
+_PAIR_COST = 3
+_SAMPLE_STEP = 32
+_PLACE = 2**32 - 1
 _BREAK = ""
 """Takes the position after each text, so that no phrase or pair runs into the next."""
 
@@ -57,45 +62,68 @@ class Inverter:
         known = len(numbers)
         self._texts.append(np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)))
         self._load += len(words) + _RECORD_COST + (len(numbers) - known) * _NEW_WORD_COST
+        # Their pairs are found only at the end, and many are new words.
+        sample = words[::_SAMPLE_STEP]
+        self._load += sum(map(is_unspaced, sample)) * _SAMPLE_STEP * _PAIR_COST
 
     def save(self, to: BinaryIO, scratch: Path) -> None:
-        lists = self._inverted()
-        lengths = np.bincount(lists.documents, lists.counts, len(self.records)).astype(int).tolist()
-        records = (r._replace(length=n) for r, n in zip(self.records, lengths, strict=True))
+        lengths = np.zeros(len(self.records), np.int64)
+
+        def counted(lists: Lists) -> Lists:
+            np.add.at(lengths, lists.documents, lists.counts)
+            return lists
+
         with Draft(scratch) as draft:
             write_revisions(draft, np.array(self._revisions))
             if any(self._groups):
-                write_groups(draft, [np.array(self._groups)])
-            draft.save(to, write_records(draft, records, keys=True) | write_lists(draft, [lists]))
+                write_groups(draft, np.array(self._groups))
+            facts = streams.write_lists(draft, map(counted, self._lists(*self._occurrences())))
+            pairs = zip(self.records, lengths.tolist(), strict=True)
+            records = (record._replace(length=length) for record, length in pairs)
+            draft.save(to, write_records(draft, records, keys=True) | facts)
 
-    def _inverted(self) -> Lists:
-        terms, occurrences = self._occurrences()
+    def _lists(self, terms: list[str], occurrences: Numbers) -> Iterator[Lists]:
+        """A stretch at a time, which takes little memory and stays in the processor's cache."""
         sizes = np.array([len(text) for text in self._texts])
-        places, numbers = occurrences & 0xFFFFFFFF, occurrences >> 32
-        documents = np.arange(len(sizes)).repeat(sizes)[places]
-        firsts = np.flatnonzero(np.diff(numbers, prepend=-1) | np.diff(documents, prepend=-1))
-        counts = np.diff(firsts, append=len(places))
-        gaps = to_gaps(places - starts_of(sizes)[documents], counts)
-        return Lists(terms, np.bincount(numbers[firsts]), documents[firsts], counts, gaps)
+        starts, owners = starts_of(sizes), np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+        while len(occurrences):
+            # A stretch ends with a whole posting.
+            last = int(occurrences[: streams.STRETCH][-1])
+            owner = owners[last & _PLACE]
+            cut = occurrences.searchsorted((last & ~_PLACE) + int(starts[owner] + sizes[owner]))
+            own, occurrences = occurrences[:cut], occurrences[cut:]
+            places, numbers = own & _PLACE, own >> 32
+            documents = owners[places].astype(np.int64)
+            firsts = np.flatnonzero(are_first(numbers) | are_first(documents))
+            counts = np.diff(firsts, append=len(places))
+            yield Lists(
+                terms[numbers[0] : numbers[-1] + 1],
+                np.bincount(numbers[firsts] - numbers[0]),
+                documents[firsts],
+                counts,
+                to_gaps(places - starts[documents], counts),
+            )
 
     def _occurrences(self) -> tuple[list[str], Numbers]:
         """The terms, and each occurrence as its term's number and its place. Both are sorted."""
         words, forms = self._vocabulary()
         text = np.concatenate(self._texts)
-        places = np.arange(len(text))
+        places = np.arange(len(text), dtype=np.uint32)
         unspaced = np.fromiter(map(is_unspaced, words), bool, len(words))
         if unspaced.any():
-            paired = np.flatnonzero(unspaced[text[:-1]] & unspaced[text[1:]])
+            paired = places[:-1][unspaced[text[:-1]] & unspaced[text[1:]]]
             both = text[paired].astype(np.int64) * len(words) + text[paired + 1]
             distinct, pair_numbers = np.unique(both, return_inverse=True)
             pairs = [words[n // len(words)] + words[n % len(words)] for n in distinct.tolist()]
             forms += self._terms(pairs, NONE)
-            text = np.concatenate([text, pair_numbers + len(words)])
+            text = np.concatenate([text, pair_numbers + len(words)], dtype=np.int32)
             places = np.concatenate([places, paired])
         # A break sorts first, and so gets the number -1.
         terms, numbers = numbered([*forms, _BREAK])
-        numbers = (numbers - 1)[text]
-        occurrences = (numbers << 32 | places)[numbers >= 0]
+        text = (numbers - 1).astype(np.int32)[text]
+        occurrences = text[text >= 0].astype(np.int64)
+        occurrences <<= 32
+        occurrences |= places[text >= 0]
         occurrences.sort()
         return terms[1:], occurrences
 

@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from indexer.cluster.progress import Progress
 from indexer.document.counts import Summary
 from indexer.document.shard import Shard
 from indexer.passes.contract import FinalPass, Reduction
+from indexer.passes.tasks import OwnProcess
 from indexer.postings.building.sink import PostingsSink
+from indexer.postings.building.term_parts import PART_BYTES
 from indexer.postings.storage.folder import manifest_if_made_of, publish_index
 from indexer.sinks.sink import writing_to
+
+DRIVER_BYTES = 16 * 2**20
+"""Runs up to this size are merged sooner than workers could start."""
 
 _FIGURES = ("documents", "duplicates", "terms", "postings", "occurrences", "bytes")
 
@@ -38,15 +42,13 @@ class Merge(FinalPass):
         return manifest and _figures_in(manifest)
 
     def reduce(self, reduction: Reduction) -> dict[str, Any]:
-        def show(done: int, total: int) -> None:
-            if reduction.on_progress:
-                reduction.on_progress(Progress("Merging", done, total, None))
-
         sink = self.sink
         if not (runs := sink.runs_of(reduction.shards)):
             return {}
+        size = sum(run.stat().st_size for run in runs)
+        pool = OwnProcess() if size <= DRIVER_BYTES else reduction.pool(1 + size // PART_BYTES)
         with writing_to(sink.folder):
-            manifest = publish_index(sink.folder, runs, sink.analysis, reduction.is_trial, show)
+            manifest = publish_index(sink.folder, runs, sink.analysis, pool, reduction.is_trial)
             sink.drop_other_analyses()
         return _figures_in(manifest)
 

@@ -85,11 +85,13 @@ def write_records(draft: Draft, records: Iterable[Record], keys: bool) -> dict[s
     return {"documents": documents, "ranked": ranked, "languages": list(languages)}
 
 
-def scan_records(container: Container) -> Iterator[Record]:
+def scan_records(container: Container, wanted: range | None = None) -> Iterator[Record]:
     index, stored = container.section("record_index"), container.section("records")
-    for offset in range(0, index.size - 8, 8):
-        start, end = np.frombuffer(index.read(offset, 16), "<i8").tolist()
-        yield from map(Record._make, unpacked(stored.read(start, end - start)))
+    wanted = range(container.facts["documents"]) if wanted is None else wanted
+    for first in range(wanted.start - wanted.start % RECORDS_A_BLOCK, wanted.stop, RECORDS_A_BLOCK):
+        start, end = np.frombuffer(index.read(first // RECORDS_A_BLOCK * 8, 16), "<i8").tolist()
+        block = unpacked(stored.read(start, end - start))
+        yield from map(Record._make, block[max(wanted.start - first, 0) : wanted.stop - first])
 
 
 class Catalogue:

@@ -3,8 +3,8 @@
 import json
 import mmap
 import os
-import shutil
 import struct
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -20,6 +20,7 @@ from indexer.common.errors import SetupError
 _MAGIC = b"warcdex\0"
 _END = struct.Struct("<Q8s")
 _ALIGNMENT = 8
+_PIECE_BYTES = 2**20
 # Making one takes longer than packing a block.
 _PACKER = msgpack.Packer(unicode_errors="replace")
 
@@ -33,6 +34,19 @@ class Section(NamedTuple):
 
     def read(self, offset: int, size: int) -> bytes:
         return os.pread(self.file.fileno(), min(size, self.size - offset), self.start + offset)
+
+    def pieces(self) -> Iterator[bytes]:
+        return (self.read(offset, _PIECE_BYTES) for offset in range(0, self.size, _PIECE_BYTES))
+
+    def whole(self) -> bytes:
+        return b"".join(self.pieces())
+
+    def rows(self, kind: np.dtype[Any], wanted: range) -> NDArray[Any]:
+        """Zeros if the section is absent."""
+        if not self.size:
+            return np.zeros(len(wanted), kind)
+        size = kind.itemsize
+        return np.frombuffer(self.read(wanted.start * size, len(wanted) * size), kind)
 
 
 class Draft(ExitStack):
@@ -53,15 +67,24 @@ class Draft(ExitStack):
         return Section(self[name], 0, self[name].tell())
 
     def save(self, to: BinaryIO, facts: dict[str, Any]) -> None:
-        sections = {}
-        for name, file in self._files.items():
-            to.write(bytes(-to.tell() % _ALIGNMENT))
-            sections[name] = to.tell(), file.tell()
-            file.seek(0)
-            shutil.copyfileobj(file, to)
-            file.close()  # Gives its space back before the next is copied.
-        footer = json.dumps(facts | {"sections": sections}).encode()
-        to.write(footer + _END.pack(len(footer), _MAGIC))
+        write_container(to, {name: self._used_up(name) for name in self._files}, facts)
+
+    def _used_up(self, name: str) -> Iterator[bytes]:
+        yield from self.section(name).pieces()
+        self[name].close()  # Gives its space back before the next is copied.
+
+
+def write_container(
+    to: BinaryIO, sections: Mapping[str, Iterable[bytes]], facts: dict[str, Any]
+) -> None:
+    places = {}
+    for name, pieces in sections.items():
+        to.write(bytes(-to.tell() % _ALIGNMENT))
+        start = to.tell()
+        to.writelines(pieces)
+        places[name] = start, to.tell() - start
+    footer = json.dumps(facts | {"sections": places}).encode()
+    to.write(footer + _END.pack(len(footer), _MAGIC))
 
 
 class Container(AbstractContextManager["Container"]):

@@ -1,12 +1,11 @@
 """The sorted terms with their frequencies, and the bytes at which their lists lie."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from indexer.postings.storage.container import Container, Draft, Sections, packed, unpacked
+from indexer.postings.storage.container import Container, Draft, packed, unpacked
 from indexer.postings.storage.numbers import Bytes, Numbers, decode, from_gaps, places_in_order
 
 STREAMS = ("gaps", "counts", "positions")
@@ -14,9 +13,9 @@ STREAMS = ("gaps", "counts", "positions")
 TERMS_A_BLOCK = 128
 
 # A row of the index says where a block begins in each of these. A last row has their ends.
-_INDEXED = ("first_terms", "terms", *STREAMS)
-_ROW = np.dtype(("<i8", len(_INDEXED)))
-_FIGURES = 2 + len(STREAMS)
+INDEXED = ("first_terms", "terms", *STREAMS)
+ROW = np.dtype(("<i8", len(INDEXED)))
+FIGURES = 2 + len(STREAMS)
 
 
 class TermList:
@@ -44,7 +43,7 @@ class DictionaryWriter:
         self.terms = 0
         self._draft = draft
         self._waiting: list[str] = []
-        self._figures = np.empty((0, _FIGURES), np.int64)
+        self._figures = np.empty((0, FIGURES), np.int64)
         self._offsets = np.zeros(len(STREAMS), np.int64)
 
     def add(self, terms: list[str], figures: Numbers) -> None:
@@ -76,23 +75,11 @@ class DictionaryWriter:
         self._draft["term_index"].write(np.array(row, "<i8").tobytes())
 
 
-def scan_terms(sections: Sections, blocks: int) -> Iterator[tuple[list[str], Numbers, Numbers]]:
-    """All terms with their df and occurrences, so many blocks at a time."""
-    index, stored = sections.section("term_index"), sections.section("terms")
-    for first in range(0, index.size // _ROW.itemsize - 1, blocks):
-        rows = np.frombuffer(index.read(first * _ROW.itemsize, (blocks + 1) * _ROW.itemsize), _ROW)
-        columns: list[list[str]] = [[], [], []]
-        for start, end in zip(rows[:-1, 1].tolist(), rows[1:, 1].tolist(), strict=True):
-            for column, more in zip(columns, unpacked(stored.read(start, end - start))):  # noqa: B905
-                column += more
-        yield columns[0], np.array(columns[1], np.int64), np.array(columns[2], np.int64)
-
-
 class Dictionary:
     """A look-up is a binary search among the blocks' first terms, and unpacks one block."""
 
     def __init__(self, container: Container) -> None:
-        self._index = container.mapped("term_index", _ROW)
+        self._index = container.mapped("term_index", ROW)
         self._first_terms = container.mapped("first_terms").data
         self._terms = container.mapped("terms")
         self._streams = [container.mapped(name) for name in STREAMS]

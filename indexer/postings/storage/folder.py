@@ -2,13 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from indexer.cluster.stages import Pool
 from indexer.common.errors import SetupError
 from indexer.common.storage import OWN_FOLDER, fingerprint, parse_manifest, publishing
-from indexer.postings.building.merging import merge_index
+from indexer.postings.building.assembling import merge_index
 from indexer.postings.text.analysis import Analysis, stemmer_version
 
 FORMAT_VERSION = 1
@@ -50,15 +51,15 @@ def publish_index(
     folder: Path,
     runs: Sequence[Path],
     analysis: Analysis,
+    pool: Pool,
     trial: bool = False,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
     """Only one process at a time may call it. An earlier index stays until this one is whole."""
     path, scratch = folder / _file_name(runs), folder / OWN_FOLDER / "merge"
     shutil.rmtree(scratch, ignore_errors=True)
     try:
         with publishing(path, scratch) as file:
-            figures = merge_index(runs, file, scratch, on_progress)
+            figures = merge_index(runs, file, scratch, pool)
         manifest = {
             "format_version": FORMAT_VERSION,
             "file": path.name,

@@ -1,7 +1,5 @@
 """The column that tells near copies. An index in which no document has a group lacks it."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
@@ -17,16 +15,9 @@ def group_number(name: str) -> int:
     return xxh3_64_intdigest(name.encode(errors="surrogatepass")) >> 1 | 1 if name else 0
 
 
-def has_groups(container: Container) -> bool:
-    return bool(container.section(GROUPS).size)
+def groups_of(run: Container, documents: range) -> Numbers:
+    return run.section(GROUPS).rows(GROUP, documents)
 
 
-def groups_of(run: Container) -> Numbers:
-    if not has_groups(run):
-        return np.zeros(run.facts["documents"], GROUP)
-    section = run.section(GROUPS)
-    return np.frombuffer(section.read(0, section.size), GROUP)
-
-
-def write_groups(draft: Draft, pieces: Iterable[Numbers]) -> None:
-    draft[GROUPS].writelines(piece.astype(GROUP).tobytes() for piece in pieces)
+def write_groups(draft: Draft, groups: Numbers) -> None:
+    draft[GROUPS].write(groups.astype(GROUP).tobytes())

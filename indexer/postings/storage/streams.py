@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from indexer.postings.storage.container import Draft, Section, Sections
-from indexer.postings.storage.dictionary import STREAMS, DictionaryWriter, scan_terms
+from indexer.postings.storage.dictionary import STREAMS, DictionaryWriter
 from indexer.postings.storage.lists import Lists
 from indexer.postings.storage.numbers import (
     MORE,
@@ -16,6 +16,7 @@ from indexer.postings.storage.numbers import (
     sums_of,
     to_gaps,
 )
+from indexer.postings.storage.terms import ALL_TERMS, TermRange, Terms
 
 STRETCH = 2**16
 """The most occurrences that are read at once, unless one posting has more."""
@@ -49,11 +50,14 @@ def write_lists(draft: Draft, stretches: Iterable[Lists]) -> dict[str, int]:
     return {"terms": dictionary.terms, "postings": postings, "occurrences": occurrences}
 
 
-def scan_lists(sections: Sections, positions: bool = True) -> Iterator[tuple[Lists, Numbers]]:
+def scan_lists(
+    sections: Sections, positions: bool = True, wanted: TermRange = ALL_TERMS
+) -> Iterator[tuple[Lists, Numbers]]:
     """Each stretch with the df of its terms, which counts their whole lists."""
-    all_gaps, all_counts, all_positions = (_Reader(sections.section(name)) for name in STREAMS)
+    dictionary, streams = Terms(sections), map(sections.section, STREAMS)
+    all_gaps, all_counts, all_positions = map(_Reader, streams, dictionary.offsets_of(wanted.first))
     last_document = 0
-    for terms, dfs, _ in scan_terms(sections, _TERM_BLOCKS):
+    for terms, dfs, _ in dictionary.scan(_TERM_BLOCKS, wanted):
         ends, done = dfs.cumsum(), 0
         while done < ends[-1]:
             found = all_counts.peek(min(STRETCH, ends[-1] - done)).cumsum()
@@ -71,8 +75,8 @@ def scan_lists(sections: Sections, positions: bool = True) -> Iterator[tuple[Lis
 
 
 class _Reader:
-    def __init__(self, section: Section) -> None:
-        self._section, self._offset = section, 0
+    def __init__(self, section: Section, offset: int) -> None:
+        self._section, self._offset = section, offset
         self._held = np.empty(0, np.int64)
 
     def peek(self, count: int) -> Numbers:
