@@ -27,7 +27,7 @@ from xxhash import xxh3_128_intdigest
 
 ARCHIVES = ("gzip", "http", "plain", "lz4", "browsertrix", "wacz")
 TABLES = ("csv", "jsonl.gz", "parquet", "protobuf")
-WORDS_A_ROW = 250
+WORDS_A_ROW = 1000
 
 
 def record(kind: str, number: int, url: str, block: bytes) -> bytes:
@@ -142,8 +142,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kinds", nargs="+", choices=ARCHIVES + TABLES, default=ARCHIVES + TABLES)
     parser.add_argument("--sample", type=Path, default=SAMPLE)
-    parser.add_argument("--pages", type=positive, default=2400)
-    parser.add_argument("--rows", type=positive, default=22_000)
+    parser.add_argument("--pages", type=positive, default=1700)
+    parser.add_argument("--rows", type=positive, default=8000)
     parser.add_argument("--rounds", type=positive, default=1)
     given = parser.parse_args()
     print(f"{'kind':12} {'MB':>5} {'shards':>7} {'one, s':>7} {'two, s':>7}  ratio")
