@@ -25,6 +25,7 @@ from indexer.run.final_pass import run_after, run_alone
 from indexer.run.operations.verification import reopen_short
 from indexer.run.options import RunOptions
 from indexer.run.outcome import GO_ON, counted, finish, no_page, stopping_into, too_many_failed
+from indexer.run.planning.earlier_parts import divided_as_before
 from indexer.run.planning.plan import Plan, followed
 from indexer.run.planning.shared_ids import list_tables, tables_to_compare
 from indexer.run.replacing.copies import (
@@ -61,6 +62,7 @@ def run(
         raise SetupError(f"`prune` has no meaning for {destination}. Leave it out.")
     folder = RunFolder(destination.run_dir(options.run_dir))
     note_run_folder(folder.path, destination.run_dir())
+    plan = divided_as_before(plan, folder, options)
     if not sink:
         again = plan.shards if options.redo else ()
         return run_alone(plan, destination, folder, options, on_progress, again)
@@ -88,6 +90,7 @@ def prepare(
     """The passes alone, and the choice of the language model that all batches will use."""
     folder = RunFolder(destination.run_dir(options.run_dir))
     summary = Summary(run_dir=str(folder.path), files_passed_over=len(plan.passed_over))
+    plan = divided_as_before(plan, folder, options)
 
     def is_prepared(shard: Shard) -> bool:
         is_read = not job.corpus_pass or job.table_path(shard.key).exists()

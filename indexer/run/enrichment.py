@@ -80,7 +80,8 @@ def vectors_in(corpus: list[Shard], access: Access) -> VectorSpace | None:
     # The oldest records of a source that grows may be gone.
     latest_first = any(source_of(shard.path).grows for shard in corpus)
     for shard in islice(filter(_may_hold_documents, corpus[:: -1 if latest_first else 1]), 1):
-        with suppress(InputError), open_archive(shard, access) as archive:
+        unsurveyed = shard.whole if shard.is_surveyed else shard
+        with suppress(InputError), open_archive(unsurveyed, access) as archive:
             if "text" in (archive.table_columns() or ()):  # Its first record takes a whole reading.
                 return None
             for record in archive.records(Tally(), None):

@@ -36,6 +36,7 @@ from indexer.run.enrichment import make_pipeline, vectors_in
 from indexer.run.options import RunOptions
 from indexer.run.planning.plan import Plan, access_for
 from indexer.run.planning.shared_ids import keep_tables_apart, scope_of
+from indexer.run.planning.surveys import SurveyingPool
 from indexer.run.shard_task import Job, Work, load_shard
 from indexer.run.state.digests import ShardTally
 from indexer.run.state.folder import RunFolder
@@ -262,4 +263,4 @@ def start_pool(
         slot = download_slots(cluster.client, options.max_downloads or DEFAULT_MAX_DOWNLOADS)
         rules = Supervision(options.record_timeout, slot, options.enrich_timeout)
         with open_pool(cluster, job, rules, on_progress) as pool:
-            yield pool
+            yield SurveyingPool(pool, run_dir)

@@ -57,13 +57,16 @@ def counted(
     on_refusal: Callable[[Work], None] = lambda work: None,
 ) -> Iterator[tuple[Work, Result]]:
     """Adds each outcome to the summary, and yields those that have a tally."""
-    refusals = 0
+    refusals, said = 0, set[str]()
     for work, result in outcomes:
         if isinstance(result, InputError):
-            summary.errors.append(str(result))
             if isinstance(result, RefusedError):
-                refusals += 1
                 on_refusal(work)
+            if str(result) in said:  # By another part of the same file.
+                continue
+            said.add(str(result))
+            summary.errors.append(str(result))
+            refusals += isinstance(result, RefusedError)
             if refusals == _REFUSALS_IN_A_ROW:
                 raise ClusterError(
                     f"The run has stopped asking, since {refusals} downloads in a row were refused "
