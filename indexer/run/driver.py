@@ -46,6 +46,7 @@ from indexer.run.upkeep.follow_up import follow_up
 from indexer.run.upkeep.former import note_former
 from indexer.run.upkeep.signals import renew_signals
 from indexer.run.upkeep.takedowns import reopen_after_lifts
+from indexer.signals.portions import most_portions
 from indexer.sinks.destination import Destination
 from indexer.sources.inputs import source_of
 from indexer.sources.source import Follower
@@ -107,7 +108,7 @@ def prepare(
         with claimed(destination.claims_dir(folder.path), [shard.name for shard in unprepared()]):
             pending, tables = unprepared(), tables_to_compare(plan.corpus)
             if pending or tables:
-                tasks = max(map(len, (pending, tables, plan.side_files)))
+                tasks = max(len(pending), len(tables), most_portions(plan.side_files))
                 with (
                     stopping_into(summary),
                     start_pool(job, options, tasks, folder.path, on_progress) as pool,

@@ -41,6 +41,7 @@ from indexer.run.shard_task import Job, Work, load_shard
 from indexer.run.state.digests import ShardTally
 from indexer.run.state.folder import RunFolder
 from indexer.run.state.resume import Account
+from indexer.signals.portions import most_portions
 from indexer.sinks.destination import Destination
 from indexer.sinks.sink import Sink
 from indexer.sinks.upkeep import Upkeep
@@ -245,11 +246,11 @@ class Execution:
 
     def pool(self, tasks: int) -> Pool:
         if not self._running:
-            tasks, run_dir = max(tasks, len(self.plan.side_files)), self.account.folder.path
             pipeline = replace(self.job.pipeline, threads=cores_a_task(self.options, tasks))
             job = replace(self.job, pipeline=pipeline)
+            tasks = max(tasks, most_portions(self.plan.side_files))
             self._running = self._open.enter_context(
-                start_pool(job, self.options, tasks, run_dir, self.on_progress)
+                start_pool(job, self.options, tasks, self.account.folder.path, self.on_progress)
             )
         return self._running
 

@@ -7,6 +7,7 @@ from indexer import RunOptions, export_archives
 from indexer.common.errors import SetupError
 from indexer.passes import exchange
 from indexer.passes.join import signal_join
+from indexer.run import execution
 from indexer.signals.portions import PORTION_CHARACTERS
 from tests.archives import exported, gzipped, page, write_crawl
 
@@ -66,6 +67,17 @@ def test_a_large_file_is_read_in_portions_and_its_bad_line_is_named(tmp_path, jo
         joined(crawl, pageranks=f"{ranks}doc-3 x\n")
     documents, _ = joined(crawl, pageranks=ranks)
     assert [documents[f"doc-{n}"].get("page_rank") for n in range(3)] == [None, 202, 5]
+
+
+def test_one_archive_with_a_large_side_file_gets_several_workers(tmp_path, monkeypatch):
+    def refuse(options, tasks, folder):
+        raise SetupError(f"{tasks} tasks")
+
+    monkeypatch.setattr(execution, "open_cluster", refuse)
+    (tmp_path / "ranks").write_text("doc-1 1\n" * (PORTION_CHARACTERS // 16))
+    options = RunOptions(pageranks=tmp_path / "ranks")
+    with pytest.raises(SetupError, match="3 tasks"):
+        export_archives(write_crawl(tmp_path / "crawl", files=1), tmp_path / "out", options=options)
 
 
 def test_an_id_goes_before_a_url_and_a_url_before_a_host(tmp_path, scheduler):
