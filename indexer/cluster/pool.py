@@ -6,24 +6,19 @@ import queue
 import secrets
 import time
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol, Self
 
-from distributed import Future, KilledWorker, as_completed
+from distributed import KilledWorker
 from distributed.client import ClosedClientError
 
 from indexer.cluster.client import Cluster
 from indexer.cluster.downloads import Slot
 from indexer.cluster.progress import Meter, OnProgress
-from indexer.cluster.sandbox.supervisor import (
-    Supervision,
-    Supervisor,
-    TaskFailed,
-    log_topic,
-    supervise,
-)
+from indexer.cluster.reach import check_reach, fetch, supervise_if_listed
+from indexer.cluster.sandbox.supervisor import Supervision, Supervisor, TaskFailed, log_topic
 from indexer.cluster.stages import Item, Pool, Result, Stage
 from indexer.common.errors import ClusterError, InputError, SetupError
 from indexer.common.log import log_detail
@@ -55,7 +50,7 @@ class _DaskPool(Pool):
         self._alone_since: float | None = None
         self._said_waiting = False
         self._said: set[str] = set()
-        self._deposited: set[object] = set()
+        self._deposited: set[str] = set()
 
     def map(
         self, stage: Stage[Item, Result], items: list[Item]
@@ -73,45 +68,47 @@ class _DaskPool(Pool):
             lanes.setdefault(stage.lane(item) or number, []).append(item)
         # Each lane, with the number of times that its first item was lost.
         waiting = deque((lane, 0) for lane in lanes.values())
-        running: dict[Future[bytes], tuple[list[Item], int]] = {}
-        client = self._cluster.client
-        finished = as_completed(loop=client.loop)
-        while waiting or running:
-            with _scheduler_needed():
-                # Enough to keep the workers busy. Dask needs about 12 KB for each task it holds.
-                window = 2 * self._count_threads()
-                while waiting and len(running) < window:
-                    lane, losses = waiting.popleft()
-                    key = f"{stage.task.__name__}-{secrets.token_hex(8)}"
-                    meter.start(key, size(lane[0]))
-                    future = self._submit(key, pickle.dumps((stage.task, lane[0])))
-                    running[future] = lane, losses
-                    finished.add(future)
-                try:
-                    # Iterating would wait for ever once the last worker has gone.
-                    future = finished.queue.get(timeout=_CENSUS_SECONDS if running else 0.1)
-                except queue.Empty:
+        running: dict[Future[bytes], tuple[str, list[Item], int]] = {}
+        finished: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
+        with _called_off_at_end(running):
+            while waiting or running:
+                with _scheduler_needed():
+                    # Enough to keep the workers busy. Dask needs about 12 KB for each task.
+                    window = 2 * self._count_threads()
+                    while waiting and len(running) < window:
+                        lane, losses = waiting.popleft()
+                        key = f"{stage.task.__name__}-{secrets.token_hex(8)}"
+                        meter.start(key, size(lane[0]))
+                        future = self._submit(key, pickle.dumps((stage.task, lane[0])))
+                        running[future] = key, lane, losses
+                        future.add_done_callback(finished.put)
+                    try:
+                        future = finished.get(timeout=_CENSUS_SECONDS if running else 0.1)
+                    except queue.Empty:
+                        continue
+                    (key, lane, losses), (result, pages) = running.pop(future), _result_of(future)
+                    if key in self._deposited:
+                        self._deposited.remove(key)
+                        self._cluster.client.set_metadata([self._run, key], b"")
+                if result is _LOST and losses < _MAX_LOSSES:
+                    meter.abandon(key)
+                    waiting.appendleft((lane, losses + 1))
                     continue
-                (lane, losses), (result, pages) = running.pop(future), _result_of(future)
-                if future.key in self._deposited:
-                    self._deposited.remove(future.key)
-                    client.set_metadata([self._run, future.key], b"")
-            if result is _LOST and losses < _MAX_LOSSES:
-                meter.abandon(str(future.key))
-                waiting.appendleft((lane, losses + 1))
-                continue
-            item = lane.pop(0)
-            if lane:
-                waiting.append((lane, 0))
-            meter.finish(str(future.key), pages)
-            yield item, _explained(result, stage.subject(item) or f'"{stage.title}"')
+                item = lane.pop(0)
+                if lane:
+                    waiting.append((lane, 0))
+                meter.finish(key, pages)
+                yield item, _explained(result, stage.subject(item) or f'"{stage.title}"')
 
     def _submit(self, key: str, call: bytes) -> Future[bytes]:
         client, is_small = self._cluster.client, len(call) <= _MAX_ARGUMENT_BYTES
         if not is_small:
             client.set_metadata([self._run, key], call)
             self._deposited.add(key)
-        return client.submit(supervise, self._run, key, call if is_small else None, key=key)
+        task = client.submit(
+            supervise_if_listed, self._run, key, call if is_small else None, key=key
+        )
+        return fetch(client, task)
 
     def clear_deposits(self) -> None:
         if self._deposited:
@@ -172,6 +169,15 @@ def _explained(result: Any, subject: str) -> Any:
 
 
 @contextmanager
+def _called_off_at_end(running: Iterable[Future[bytes]]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        for future in running:
+            future.cancel()
+
+
+@contextmanager
 def _scheduler_needed() -> Iterator[None]:
     try:
         yield
@@ -179,6 +185,20 @@ def _scheduler_needed() -> Iterator[None]:
         raise ClusterError(
             "The connection to the Dask scheduler was lost. See its log, and start it again."
         ) from error
+
+
+def _hand_out(supervisor: Supervisor, run: str, cluster: Cluster) -> None:
+    """To every worker, which fails while the scheduler still lists one that is gone."""
+    client, deadline = cluster.client, time.monotonic() + cluster.patience
+    while True:
+        try:
+            client.register_plugin(supervisor, name=run)
+            return
+        except OSError as error:
+            client.sync(check_reach, client)  # This fails too if the scheduler is what is gone.
+            if time.monotonic() > deadline:
+                raise ClusterError(f"A worker does not answer ({error}). {cluster.hint}") from error
+            logger.info("A worker does not answer. Trying again, once Dask has dropped it.")
 
 
 @contextmanager
@@ -189,7 +209,7 @@ def open_pool(
     pool = _DaskPool(cluster, run, on_progress)
     try:
         with _scheduler_needed():
-            client.register_plugin(Supervisor(pickle.dumps(job), rules), name=run)
+            _hand_out(Supervisor(pickle.dumps(job), rules), run, cluster)
             client.subscribe_topic(run, pool.on_event)
             client.subscribe_topic(log_topic(run), pool.on_log)
     except (ImportError, AttributeError) as error:
