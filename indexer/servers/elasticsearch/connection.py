@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
+from elastic_transport import ConnectionError as NoConnection
 from elastic_transport import HttpHeaders, NdjsonSerializer, NodeConfig, Urllib3HttpNode
 from elasticsearch import (
     ApiError,
@@ -19,11 +20,13 @@ from elasticsearch import (
     TransportError,
 )
 from isal import igzip
+from urllib3 import HTTPConnectionPool
 
 from indexer.common.errors import SetupError, WarcdexError
 from indexer.servers.elasticsearch.addresses import cloud_address, is_loopback, parse_addresses
 from indexer.servers.elasticsearch.security import TO_BE_SIGNED, Security, Trust, authorization
 from indexer.servers.elasticsearch.signing import SigningError, signed_headers
+from indexer.servers.elasticsearch.silence import has_gone_silent, watch
 
 if TYPE_CHECKING:
     from indexer.servers.local_node.ending import Death
@@ -34,6 +37,8 @@ _GREETING_SECONDS = 5
 _REQUEST_SECONDS = 90
 _BUSY = (429, 502, 503, 504)
 _BUSY_RETRIES = 5
+# The client would return to a failed node after one second, and lose five to each attempt.
+_REST_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,17 @@ class Server:
 class _AnyServerNode(Urllib3HttpNode):
     """The client's own media types and product check suit only Elasticsearch of its version."""
 
+    @property
+    def pool(self) -> HTTPConnectionPool | None:
+        return self._pool
+
+    @pool.setter
+    def pool(self, pool: HTTPConnectionPool | None) -> None:
+        """With a fingerprint, the client makes it only at the first request."""
+        self._pool = pool
+        if pool and not is_loopback(self.host):
+            watch(pool)
+
     def perform_request(
         self,
         method: str,
@@ -114,7 +130,12 @@ class _AnyServerNode(Urllib3HttpNode):
         if (way_in := plain.get("authorization") or "").startswith(TO_BE_SIGNED):
             region = way_in.removeprefix(TO_BE_SIGNED)
             plain.update(signed_headers(region, method, self.base_url + target, body))
-        response = super().perform_request(method, target, body, plain, request_timeout)
+        try:
+            response = super().perform_request(method, target, body, plain, request_timeout)
+        except ConnectionTimeout as error:
+            if has_gone_silent(error):  # Unlike a slow request, it is worth sending elsewhere.
+                raise NoConnection("The machine has gone silent.", errors=error.errors) from error
+            raise
         response.meta.headers["x-elastic-product"] = "Elasticsearch"
         # The client would print deprecation notes as Python warnings, in every worker.
         response.meta.headers.pop("warning", None)
@@ -148,6 +169,7 @@ def connect(server: Server) -> Elasticsearch:
         retry_on_status=(),
         retry_on_timeout=True,
         retry_backoff_base=0,
+        dead_node_backoff_factor=_REST_SECONDS,
         serializers={_ReadyLines.mimetype: _ReadyLines()},
         **_tls_options(server.trust or Trust()),
     )
