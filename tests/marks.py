@@ -15,6 +15,7 @@ NEEDS = {
     "consul": ("Consul", {"consul"}),
     "s3": ("SeaweedFS, as an S3 server", {"seaweedfs"}),
     "slurm": ("Slurm", {"slurm_folder"}),
+    "hosts": ("root on Linux, to make hosts from namespaces", {"site"}),
     "pywb": ("pywb", {"pywb"}),
     "browser": ("Chromium", {"browser"}),
     "models": ("models from Hugging Face", set()),

@@ -1,0 +1,1 @@
+"""Several hosts on one Linux machine, and the faults that a run must survive on them."""
