@@ -9,16 +9,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
-from distributed import KilledWorker
 from distributed.client import ClosedClientError
 
 from indexer.cluster.client import Cluster
 from indexer.cluster.downloads import Slot
 from indexer.cluster.progress import Meter, OnProgress
-from indexer.cluster.reach import check_reach, fetch, supervise_if_listed
-from indexer.cluster.sandbox.supervisor import Supervision, Supervisor, TaskFailed, log_topic
+from indexer.cluster.reach import Reply, check_reach, fetch, supervise_if_listed
+from indexer.cluster.results import LOST, explained, result_of
+from indexer.cluster.sandbox.supervisor import Supervision, Supervisor, log_topic
 from indexer.cluster.stages import Item, Pool, Result, Stage
 from indexer.common.errors import ClusterError, InputError, SetupError
 from indexer.common.log import log_detail
@@ -68,8 +68,8 @@ class _DaskPool(Pool):
             lanes.setdefault(stage.lane(item) or number, []).append(item)
         # Each lane, with the number of times that its first item was lost.
         waiting = deque((lane, 0) for lane in lanes.values())
-        running: dict[Future[bytes], tuple[str, list[Item], int]] = {}
-        finished: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
+        running: dict[Future[Reply], tuple[str, list[Item], int]] = {}
+        finished: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
         with _called_off_at_end(running):
             while waiting or running:
                 with _scheduler_needed():
@@ -86,11 +86,11 @@ class _DaskPool(Pool):
                         future = finished.get(timeout=_CENSUS_SECONDS if running else 0.1)
                     except queue.Empty:
                         continue
-                    (key, lane, losses), (result, pages) = running.pop(future), _result_of(future)
+                    (key, lane, losses), (result, pages) = running.pop(future), result_of(future)
                     if key in self._deposited:
                         self._deposited.remove(key)
                         self._cluster.client.set_metadata([self._run, key], b"")
-                if result is _LOST and losses < _MAX_LOSSES:
+                if result is LOST and losses < _MAX_LOSSES:
                     meter.abandon(key)
                     waiting.appendleft((lane, losses + 1))
                     continue
@@ -98,9 +98,9 @@ class _DaskPool(Pool):
                 if lane:
                     waiting.append((lane, 0))
                 meter.finish(key, pages)
-                yield item, _explained(result, stage.subject(item) or f'"{stage.title}"')
+                yield item, explained(result, stage.subject(item) or f'"{stage.title}"')
 
-    def _submit(self, key: str, call: bytes) -> Future[bytes]:
+    def _submit(self, key: str, call: bytes) -> Future[Reply]:
         client, is_small = self._cluster.client, len(call) <= _MAX_ARGUMENT_BYTES
         if not is_small:
             client.set_metadata([self._run, key], call)
@@ -149,27 +149,8 @@ class _DaskPool(Pool):
         return 0
 
 
-_LOST = TaskFailed("its workers kept being lost; their time or memory may not suffice for it")
-
-
-def _result_of(future: Future[bytes]) -> Any:
-    """What the task gave, and the pages that it has done."""
-    with suppress(KilledWorker):
-        if packed := future.result():
-            return pickle.loads(packed)
-    return _LOST, 0
-
-
-def _explained(result: Any, subject: str) -> Any:
-    if isinstance(result, TaskFailed):
-        return InputError(f"The task for {subject} was given up: {result}.")
-    if isinstance(result, Exception) and not isinstance(result, InputError):
-        raise result
-    return result
-
-
 @contextmanager
-def _called_off_at_end(running: Iterable[Future[bytes]]) -> Iterator[None]:
+def _called_off_at_end(running: Iterable[Future[Reply]]) -> Iterator[None]:
     try:
         yield
     finally:

@@ -5,6 +5,7 @@ that is heard from and yet takes no connections, it would wait for ever.
 """
 
 import asyncio
+import socket
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -18,28 +19,32 @@ from indexer.common.errors import ClusterError
 
 _LOOK_SECONDS = 30.0
 
+Reply = tuple[str, bytes]
+"""The name of a worker's machine, and what its task gave: nothing if that was called off."""
 
-def supervise_if_listed(run: str, key: str, call: bytes | None) -> bytes:
+
+def supervise_if_listed(run: str, key: str, call: bytes | None) -> Reply:
     """On a worker. One that is cut off would begin waiting tasks that another has got by now."""
     worker, listed = get_worker(), {}
     with suppress(OSError):
         listed = sync(worker.loop, worker.scheduler.ncores, workers=[worker.address])
-    return supervise(run, key, call) if listed else b""
+    return socket.gethostname(), supervise(run, key, call) if listed else b""
 
 
-def fetch(client: Any, task: Task[bytes]) -> Future[bytes]:
+def fetch(client: Any, task: Task[Reply]) -> Future[Reply]:
     """In the background, since a result that is lost with its worker is computed again first."""
     return asyncio.run_coroutine_threadsafe(_fetch(client, task), client.loop.asyncio_loop)
 
 
-async def _fetch(client: Any, task: Task[bytes]) -> bytes:
+async def _fetch(client: Any, task: Task[Reply]) -> Reply:
     result = asyncio.ensure_future(client.gather(task, asynchronous=True))
     try:
         while not (await asyncio.wait([result], timeout=_LOOK_SECONDS))[0]:
             holders = await client.scheduler.who_has(keys=[task.key])
             if not result.done():
                 await check_reach(client, holders.get(task.key, []))
-        return bytes(result.result())
+        reply: Reply = result.result()
+        return reply
     finally:
         result.cancel()
 

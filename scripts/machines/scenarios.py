@@ -262,10 +262,13 @@ def slurm_lost_node(site: Site) -> None:
 def slurm_array(site: Site) -> None:
     """A node loses power under a batch of scripts/slurm_index.py, which goes on elsewhere."""
     slurm = SlurmNodes(site)
-    run = _on_slurm(site, slurm, _search_nodes(site), "--batches=3")
+    # Each job is a command of its own, and so must see a model that is named.
+    run = _on_slurm(site, slurm, _search_nodes(site), "--batches=3", "--language-model=py3langid")
     run.hold(*COMPUTE_NODES)
     earlier, script = slurm.states(), REPOSITORY / "scripts/slurm_index.py"
     site.host("head").run(sys.executable, script, *run.arguments, env=run.environment)
+    until("the batches run", lambda: len(slurm.states("RUNNING")) == 3 or slurm.is_empty())
+    expect("The jobs that run", len(slurm.states("RUNNING")), 3)
     held = {node: run.held(node) for node in COMPUTE_NODES}
     site.kill("node1")
     run.release(*COMPUTE_NODES)

@@ -67,7 +67,7 @@ class Site:
         """The end of each log."""
         return "".join(
             f"--- {log.name}\n{log.read_text(errors='replace')[-1500:]}\n"
-            for log in sorted(self.logs.iterdir())
+            for log in sorted([*self.logs.iterdir(), *self.runs.glob("*/slurm/*.log")])
         )
 
     def close(self) -> None:

@@ -1,12 +1,14 @@
 """Workers that the scheduler has lost, or cannot connect to."""
 
+from types import SimpleNamespace
+
 import pytest
 from distributed import Client, LocalCluster
 
 from indexer.cluster import reach
 from indexer.cluster.options import ClusterOptions
 from indexer.cluster.stages import Stage
-from indexer.common.errors import ClusterError
+from indexer.common.errors import ClusterError, InputError
 from tests.cluster.test_pool import pool_on
 
 pytestmark = pytest.mark.processes
@@ -71,12 +73,28 @@ def test_the_run_gives_up_when_its_last_worker_is_lost_with_a_result(cluster):
         list(pool.map(ECHO, ["one"]))
 
 
+def fail(job, error, beacon):
+    raise error
+
+
+def test_an_error_names_its_machine_if_that_is_another(cluster, monkeypatch):
+    def outcome(error):
+        return dict(pool.map(Stage("Failing", fail, bool), [error]))[error]
+
+    with pool_on(options_for(cluster)) as pool:
+        assert str(outcome(InputError("No such file."))) == "No such file."
+        monkeypatch.setattr(reach, "socket", SimpleNamespace(gethostname=lambda: "node7"))
+        assert str(outcome(InputError("No such file."))) == "On node7: No such file."
+        with pytest.raises(PermissionError, match="Permission denied, on node7: '/scratch'"):
+            outcome(PermissionError(13, "Permission denied", "/scratch"))
+
+
 def test_a_worker_that_the_scheduler_has_dropped_begins_no_task(cluster, monkeypatch):
     monkeypatch.setattr(reach, "supervise", lambda run, key, call: call)
     with Client(cluster, set_as_default=False) as client:
-        assert client.submit(reach.supervise_if_listed, "run", "key", b"1").result() == b"1"
+        assert client.submit(reach.supervise_if_listed, "run", "key", b"1").result()[1] == b"1"
         monkeypatch.setitem(cluster.scheduler.handlers, "ncores", lambda workers=None: {})
-        assert client.submit(reach.supervise_if_listed, "run", "key", b"2").result() == b""
+        assert client.submit(reach.supervise_if_listed, "run", "key", b"2").result()[1] == b""
 
 
 def test_a_run_begins_once_a_dead_worker_has_been_dropped(cluster, monkeypatch):
