@@ -115,9 +115,9 @@ def _elision(lang: str) -> Part:
     return {"name": "elision", "articles": lang}
 
 
-def _endings(language: str, pattern: str, shortest_stem: int = 3) -> Part:
+def _endings(language: str, pattern: str, shortest_stem: int = 3, hint: str = "") -> Part:
     """For a language whose stemmer not every server has."""
-    return _replacing(f"{language}_endings", rf"(?<=\p{{L}}{{{shortest_stem}}}){pattern}$")
+    return _replacing(f"{language}_endings", rf"{hint}(?<=\p{{L}}{{{shortest_stem}}}){pattern}$")
 
 
 _DIGITS = ("lowercase", "decimalDigit")
@@ -137,6 +137,8 @@ _PERSIAN_ENDINGS = (
     r"(?:\u0627[\u062a\u0646]|\u062a\u0631(?:\u064a\u0646)?|\u064a\u064a?|\u0647?\u0627)"
 )
 _POLISH_ENDINGS = "(?:i?(?:ami|ach|ego|emu|ej|em|om|[óo]w|owi|owie|[aąeęou])|[iy](?:ch|mi|m)?){1,2}"
+# True wherever an ending begins. It rules most places in a word out at little cost.
+_POLISH_HINT = "(?=[aeiouyó-ę][aceghijmouwyó-ę]*+$)"
 _UKRAINIAN_ENDINGS = (
     "(?:[аяиі]ми|[аяиі][хм]|ь?о(?:го|му)|[оеє](?:ві|м|ю)|[ії]в|[иіе]й|[аеєиіїйоуьюя]){1,2}"
 )
@@ -179,7 +181,7 @@ LANGUAGES = {
     "lv": _latin("latvian", "latvianStem"),
     "nl": _latin("dutch"),
     "no": _latin("norwegian"),
-    "pl": _latin(None, _endings("polish", _POLISH_ENDINGS)),
+    "pl": _latin(None, _endings("polish", _POLISH_ENDINGS, hint=_POLISH_HINT)),
     "pt": _latin("portuguese", "portugueseLightStem"),
     "ro": _latin("romanian", before=("lowercase", *_COMMAS_BELOW)),
     "ru": _stemmed("russian"),
