@@ -97,6 +97,17 @@ def without_respelling(body: Body) -> None:
         analyzer.pop("char_filter", None)
 
 
+def with_lucenes_respelling(body: Body) -> None:
+    # The local node's own filter takes only escaped rules. This one changes nothing.
+    body["settings"]["analysis"]["char_filter"]["respelling"]["mappings"] += ",\ue000=>\ue000"
+
+
+def without_faster_steps(body: Body) -> None:
+    with_lucenes_respelling(body)
+    # The k-NN plugin then gives the codec, with Lucene's own norms.
+    body["settings"] |= {"index.knn": True, "index.knn.derived_source.enabled": False}
+
+
 def without_dictionaries(body: Body) -> None:
     for entry in body["mappings"]["dynamic_templates"]:
         for rule in entry.values():
@@ -105,6 +116,8 @@ def without_dictionaries(body: Body) -> None:
 
 VARIANTS = {
     "shipped-again": Variant(),
+    "lucenes-respelling": Variant(with_lucenes_respelling),
+    "no-faster-steps": Variant(without_faster_steps),
     "format-1": Variant(as_in_format_1),
     "no-written-forms": Variant(without_written_forms),
     "no-respelling": Variant(without_respelling),
@@ -119,6 +132,7 @@ VARIANTS = {
     "translog-4mb": setting("translog.flush_threshold_size", "4mb"),
     "buffer-4mb": Variant(node_settings={"indices.memory.index_buffer_size": "4mb"}),
     "parallel-gc": Variant(jvm_options=("-XX:+UseParallelGC",)),
+    "no-huge-methods": Variant(jvm_options=("-XX:+DontCompileHugeMethods",)),
 }
 
 

@@ -45,7 +45,9 @@ def build(plugin: Plugin, install: Install, contents: Mapping[Artifact, bytes]) 
             (draft / artifact.file_name).write_bytes(content)
     if plugin.classes:
         _compile(plugin, install, draft)
-        (draft / _DESCRIPTOR).write_text(_descriptor(plugin))
+        # After a module's own lines, which name what it extends. The last of a key counts.
+        with (draft / _DESCRIPTOR).open("a") as descriptor:
+            descriptor.write(f"\n{_descriptor(plugin)}")
     # Whatever the umask, since root's node runs as another user.
     for path in (install.plugins, draft, *draft.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)

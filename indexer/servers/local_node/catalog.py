@@ -24,6 +24,9 @@ class Plugin(NamedTuple):
 GUARD = Plugin(
     "warcdex-guard", (), ("Guard", "HttpGate", "TransportGate", "Key"), module="transport-netty4"
 )
+FASTER = Plugin(
+    "warcdex-faster", (), ("Faster", "Respelling", "NormsInMemory"), module="analysis-common"
+)
 
 
 # The archive lacks the native libraries, so only the Lucene engine works.

@@ -12,7 +12,7 @@ import psutil
 
 from indexer.common.errors import SetupError
 from indexer.servers.local_node import paths
-from indexer.servers.local_node.catalog import DOWNLOADED, GUARD, Plugin
+from indexer.servers.local_node.catalog import DOWNLOADED, FASTER, GUARD, Plugin
 from indexer.servers.local_node.ending import last_death, too_little_heap
 from indexer.servers.local_node.home import (
     HOST,
@@ -195,7 +195,7 @@ def _start_afresh(data_folder: Path, options: NodeOptions, remembered: Remembere
     # OpenSearch takes the first of these that is free.
     usual_ports = f"{remembered.port}-{min(remembered.port + 99, 65535)}"
     ports = usual_ports if options.port is None else str(options.port)
-    plugins |= ensure_plugins(install, [GUARD])
+    plugins |= ensure_plugins(install, [GUARD, FASTER])
     settings, secret = {"http.port": ports, **options.settings}, ensure_secret(node_dir)
     home = make_home(node_dir, install, plugins, settings, secret)
     log_file = node_dir / LOG_NAME

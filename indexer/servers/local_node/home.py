@@ -15,7 +15,6 @@ READ_ONLY_BELOW_MB = 500
 _KEY_FILE = "config/guard.key"
 
 _MODULES = (
-    "analysis-common",
     "lang-painless",
     "mapper-extras",
     "rank-eval",

@@ -29,6 +29,8 @@ _JVM_OPTIONS = (
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:+UseCompactObjectHeaders",
     "-XX:-UsePerfData",
+    # Lucene drops accents in one huge method, which sees every word of a script other than Latin.
+    "-XX:-DontCompileHugeMethods",
     "-Djava.awt.headless=true",
     "-Djava.locale.providers=SPI,CLDR",
     "-Dio.netty.noUnsafe=true",
