@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from json import detect_encoding
@@ -13,6 +13,8 @@ from indexer.common.errors import SetupError, WarcdexError
 from indexer.common.streams import Joined
 
 MAX_LINE_CHARACTERS = 32 * 2**20
+EMPTY_ROW = ' \t\r\n,;"\x1a'
+"""The characters that one may consist of."""
 
 _PIECE_BYTES = 2**18
 _NO_TEXT = "it is not UTF-8 text; save it as UTF-8, plain or with gzip, bzip2, xz or zstd"
@@ -97,7 +99,18 @@ def checked(text: str) -> str:
 def filled_lines(
     file: TextIO, longest: int = MAX_LINE_CHARACTERS, *, any_bytes: bool = False
 ) -> Iterator[Line]:
-    """Without their endings, and without blank lines and rows of empty cells."""
+    return filled(all_lines(file, longest, any_bytes=any_bytes))
+
+
+def filled(lines: Iterable[Line]) -> Iterator[Line]:
+    """Without blank lines and rows of empty cells."""
+    return (line for line in lines if line[1].strip(EMPTY_ROW))
+
+
+def all_lines(
+    file: TextIO, longest: int = MAX_LINE_CHARACTERS, *, any_bytes: bool = False
+) -> Iterator[Line]:
+    """Without their endings."""
     for number, line in enumerate(iter(partial(file.readline, longest), ""), 1):
         if len(line) == longest:
             raise BadLine(number, f"it is over {longest} characters long")
@@ -105,8 +118,7 @@ def filled_lines(
             if not any_bytes and has_stray_bytes(line):
                 raise BadLine(number, _NO_TEXT)
             line = line.lstrip("\ufeff")
-        if line.strip(' \t\r\n,;"\x1a'):
-            yield number, line.rstrip("\r\n")
+        yield number, line.rstrip("\r\n")
 
 
 def has_stray_bytes(text: str) -> bool:

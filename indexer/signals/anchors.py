@@ -11,11 +11,12 @@ from indexer.common.id_tables import (
     SAMPLE_LINES,
     URL,
     NamedColumns,
+    data_lines,
     read_table,
     separator_after_id,
     with_whole_text,
 )
-from indexer.common.text_files import MAX_LINE_CHARACTERS, BadLine, Line, excerpt
+from indexer.common.text_files import EMPTY_ROW, MAX_LINE_CHARACTERS, BadLine, Line, excerpt, filled
 from indexer.signals.kinds import MAX_ANCHOR_CHARACTERS, PAGE_NAMES
 from indexer.signals.numbers import count_in
 from indexer.signals.unnamed_columns import Row, Unnamed, find_unnamed
@@ -49,23 +50,26 @@ class AnchorTable(NamedTuple):
 
     def rows(self, lines: Iterable[Line]) -> Iterator[tuple[str, str, int]]:
         """The page that is linked to, the text, and the number of such links."""
-        _, separator, columns = self
+        header, separator, columns = self
         if isinstance(columns, Unnamed):
-            anchors = _from_unnamed(_rows(lines, separator, None), separator or "\t", columns)
+            anchors = _from_unnamed(
+                _rows(lines, header, separator, None), separator or "\t", columns
+            )
         else:
-            anchors = _from_named(_rows(lines, separator, columns), columns)
+            anchors = _from_named(_rows(lines, header, separator, columns), columns)
         for name, texts, count in anchors:
             for text in texts:
                 if squeezed := " ".join(text.replace("\0", "").split()):
                     yield name.strip(), squeezed[:MAX_ANCHOR_CHARACTERS].rstrip(), count
 
 
-def anchor_table(lines: Iterator[Line]) -> AnchorTable:
+def anchor_table(lines: Iterable[Line], again: Iterable[Line]) -> AnchorTable:
+    """The lines are read twice, since only the separator tells which of them make a row."""
     id_names = (*_TARGET_NAMES, *PAGE_NAMES, _SOURCE_NAME)
-    header, first_lines, lines = read_table(lines, id_names, _TEXT_NAMES)
+    header, first_lines, _ = read_table(filled(lines), id_names, _TEXT_NAMES)
     separator = header.separator if header else _guess_separator(first_lines)
     named = header if header and not _is_plain(header) else None
-    first_rows = list(islice(_rows(lines, separator, named), SAMPLE_LINES))
+    first_rows = list(islice(_rows(again, header, separator, named), SAMPLE_LINES))
     if header:
         _check_target(header, first_rows if named else [])
     columns = named or find_unnamed(first_rows, separator or "\t", has_header=bool(header))
@@ -106,13 +110,16 @@ def _check_target(header: NamedColumns, rows: list[Row]) -> None:
 
 
 def _rows(
-    lines: Iterable[Line], separator: str | None, named: NamedColumns | None
+    lines: Iterable[Line],
+    header: NamedColumns | None,
+    separator: str | None,
+    named: NamedColumns | None,
 ) -> Iterator[Row]:
     if separator in (",", ";"):
-        rows = _quoted_rows(lines, separator)
+        rows = _quoted_rows(iter(lines), header, separator)
     else:
         cells_of = _plain_cells if not named else _tabbed_cells if separator else _spaced_cells
-        rows = ((number, cells_of(line)) for number, line in lines)
+        rows = ((number, cells_of(line)) for number, line in data_lines(filled(lines), header))
     width = len(named.names) if named else 2
     for number, cells in rows:
         while len(cells) > width and not cells[-1]:
@@ -120,19 +127,28 @@ def _rows(
         yield number, cells
 
 
-def _quoted_rows(lines: Iterable[Line], separator: str) -> Iterator[Row]:
-    """CSV rows, in which a quoted cell may span lines."""
-    numbers: list[int] = []
+def row_starts(lines: Iterable[Line], header: NamedColumns | None) -> Iterator[Line]:
+    """Of lines outside any cell, those that begin a CSV row. A lone quotation mark does."""
+    wanted = (line for line in lines if line[1].strip(EMPTY_ROW) or line[1].count('"') % 2)
+    return data_lines(wanted, header)
+
+
+def _quoted_rows(
+    lines: Iterator[Line], header: NamedColumns | None, separator: str
+) -> Iterator[Row]:
+    """CSV rows. Within a quoted cell that spans lines, no line is blank or a comment."""
+    starts, numbers = row_starts(lines, header), list[int]()
 
     def texts() -> Iterator[str]:
-        for number, line in lines:
-            numbers.append(number)
-            yield f"{line}\n"
+        while line := next(lines if numbers else starts, None):
+            numbers.append(line[0])
+            yield f"{line[1]}\n"
 
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     try:
         for cells in csv.reader(texts(), delimiter=separator, strict=True):
-            yield numbers[0], cells
+            if any(map(str.strip, cells)):
+                yield numbers[0], cells
             numbers.clear()
     except csv.Error as error:
         raise BadLine(numbers[0], "its quotation marks do not pair up") from error

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, TextIO
 
-from indexer.common.id_tables import data_lines
-from indexer.common.text_files import MAX_LINE_CHARACTERS, BadLine, Line, filled_lines
-from indexer.signals.anchors import AnchorTable
+from indexer.common.text_files import MAX_LINE_CHARACTERS, BadLine, Line, all_lines
+from indexer.signals.anchors import AnchorTable, row_starts
 from indexer.signals.kinds import SideFile
 from indexer.signals.side_files import Table
 
@@ -27,7 +26,7 @@ class Portion(NamedTuple):
         """With the numbers that they have in the file."""
         before = self.lines_before
         try:
-            for number, line in filled_lines(io.StringIO(self.text, "\n")):
+            for number, line in all_lines(io.StringIO(self.text, "\n")):
                 yield number + before, line
         except BadLine as fault:
             raise BadLine(fault.args[0] + before, fault.args[1]) from None
@@ -77,8 +76,8 @@ def _stays_open(is_open: bool, line: Line, table: AnchorTable) -> bool:
     """A malformed line may give either answer, since its row is refused."""
     number, text = line
     if '"' in text and len(text) < MAX_LINE_CHARACTERS:
-        filled = filled_lines(io.StringIO(text, "\n"), any_bytes=True)
-        for _, data in data_lines(((number, each) for _, each in filled), table.header):
+        own = [(number, each) for _, each in all_lines(io.StringIO(text, "\n"), any_bytes=True)]
+        for _, data in own if is_open else row_starts(own, table.header):
             return bool(_with_open_cell(table.separator).fullmatch('"' * is_open + data))
     return is_open
 

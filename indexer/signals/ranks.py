@@ -9,8 +9,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from indexer.common.headers import is_numbering, split
-from indexer.common.id_tables import SEPARATORS, NamedColumns, read_table
-from indexer.common.text_files import BadLine, Line, excerpt
+from indexer.common.id_tables import SEPARATORS, NamedColumns, data_lines, read_table
+from indexer.common.text_files import BadLine, Line, excerpt, filled
 from indexer.signals.kinds import PAGE_NAMES, Kind, domain_name, host_name, host_name_with_www
 from indexer.signals.numbers import NUMBER, number_in
 from indexer.signals.spam import LABELS, SPAM_NAMES, is_percentile, refuse_labels, spam_scale
@@ -50,7 +50,7 @@ class RankTable(NamedTuple):
         if kind is Kind.SPAM:
             parse = lru_cache(_SPELLINGS)(spam_scale(self.value_name))
         separator, id_column, value_column, width = layout
-        for number, line in lines:
+        for number, line in data_lines(filled(lines), header):
             cells = split(line, separator)
             if len(cells) != width:
                 cells = _cells_of_odd_line(line, layout)
@@ -67,7 +67,7 @@ class RankTable(NamedTuple):
 
 def rank_table(lines: Iterator[Line], kind: Kind) -> RankTable:
     names = SPAM_NAMES if kind is Kind.SPAM else _PAGE_RANK_NAMES
-    header, first, _ = read_table(lines, PAGE_NAMES, names)
+    header, first, _ = read_table(filled(lines), PAGE_NAMES, names)
     layout = _named_layout(header, kind) if header else _guess_layout(first, kind)
     value_name = header.names[header.value_column] if header else ""
     first_line = first[0][0] if first else 1
@@ -150,20 +150,20 @@ def _advice(kind: Kind, layout: _Layout) -> str:
 
 def _fitting_layouts(line: str, separator: str | None, kind: Kind) -> Iterator[_Layout]:
     cells = split(line[:9999], separator)
-    filled = [column for column, cell in enumerate(cells) if cell]
-    numbers = [column for column in filled if NUMBER.fullmatch(cells[column])]
+    used = [column for column, cell in enumerate(cells) if cell]
+    numbers = [column for column in used if NUMBER.fullmatch(cells[column])]
     if kind is Kind.SPAM:
         # Beside a label, even a number is the id.
-        labels = [column for column in filled if cells[column].lower() in LABELS]
-        if len(filled) == 2 and len(labels) == 1:
+        labels = [column for column in used if cells[column].lower() in LABELS]
+        if len(used) == 2 and len(labels) == 1:
             (value,) = labels
-            yield _Layout(separator, sum(filled) - value, value, filled[-1] + 1)
+            yield _Layout(separator, sum(used) - value, value, used[-1] + 1)
             return
-    names = [column for column in filled if column not in numbers]
+    names = [column for column in used if column not in numbers]
     for value in numbers:
         for name in names[:1] or [c for c in numbers if c != value and cells[c].isdecimal()][:1]:
             # Then the separator is another, and the comma is a decimal one or part of a URL.
             if separator in (";", ",") and any(_DIVIDED.search(cells[each]) for each in names[:1]):
                 continue
             if names or kind is Kind.PAGE_RANK or is_percentile(cells[value]):
-                yield _Layout(separator, name, value, filled[-1] + 1)
+                yield _Layout(separator, name, value, used[-1] + 1)

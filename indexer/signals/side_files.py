@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from indexer.common.errors import SetupError
-from indexer.common.id_tables import data_lines
-from indexer.common.text_files import BadFile, BadLine, Line, filled_lines, open_text, pieces_at
+from indexer.common.text_files import BadFile, BadLine, Line, all_lines, open_text, pieces_at
 from indexer.signals.anchors import AnchorTable, anchor_table
 from indexer.signals.kinds import Kind, SideFile
 from indexer.signals.ranks import RankTable, rank_table
@@ -21,19 +20,21 @@ def read_rows(side_file: SideFile) -> Iterator[Row]:
     """All of them, in one process."""
     table, spam_ranks = table_of(side_file), set[int]()
     with opened(side_file) as text:
-        yield from rows_in(filled_lines(text), table, spam_ranks)
+        yield from rows_in(all_lines(text), table, spam_ranks)
     check_whole(side_file, table, spam_ranks)
 
 
 def table_of(side_file: SideFile) -> Table:
     with opened(side_file) as text:
-        lines, kind = filled_lines(text), side_file.kind
-        return anchor_table(lines) if kind is Kind.ANCHORS else rank_table(lines, kind)
+        if side_file.kind is not Kind.ANCHORS:
+            return rank_table(all_lines(text), side_file.kind)
+        with opened(side_file) as again:
+            return anchor_table(all_lines(text), all_lines(again))
 
 
 def rows_in(lines: Iterable[Line], table: Table, spam_ranks: set[int]) -> Iterator[Row]:
     """The lines must begin and end with a row. Fills `spam_ranks`, for `check_whole`."""
-    rows = table.rows(data_lines(lines, table.header))
+    rows = table.rows(lines)
     is_spam = isinstance(table, RankTable) and table.kind is Kind.SPAM
     return _noting(rows, spam_ranks) if is_spam else rows
 

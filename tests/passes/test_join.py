@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import random
 from collections import Counter
 from uuid import UUID
@@ -79,6 +81,7 @@ def random_file(chance):
     if kind is Kind.ANCHORS:
         values = ["größe", '""', '5" disk', 'a""', '"a, ""b"""', '"#\n#"" x\n# "\nend"']
         values += [f'"one\n\ndoc-1{mark}two\ndoc-2{mark}""\nthree"', f'"\ndoc-3{mark}"']
+        values += ['"\n  more\n"', f'"a\n{mark}\n#b"', f'"c\n{header}\n""\n  "']
         values = chance.sample(values, 3) if mark != "\t" else values[:4]
     lines = [f"doc-{chance.randrange(30)}{mark}{chance.choice(values)}" for _ in range(300)]
     faults = chance.choice([[], [], ["x", "\udcff"], [f'doc-1{mark}"a', f'doc-1{mark}"a"b']])
@@ -119,6 +122,21 @@ def test_a_file_in_portions_gives_the_rows_or_the_error_of_the_whole(tmp_path, m
         return stored_rows(join)
 
     assert outcome(in_portions) == outcome(whole)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_quoted_cells_keep_lines_that_look_blank_or_like_comments(tmp_path, monkeypatch, seed):
+    chance, text = random.Random(seed), io.StringIO()
+    monkeypatch.setattr(portions, "PORTION_CHARACTERS", 100)
+    bits = ["\n", "\n", "\r\n", " ", "#", ",", ";", '"', "more", "id,anchor"]
+    rows = [(f"doc-{n}", "".join(chance.choices(bits, k=5))) for n in range(60)]
+    writer = csv.writer(text, delimiter=chance.choice(",;"))
+    writer.writerows(row[:: -1 if seed % 2 else 1] for row in [("id", "anchor"), *rows])
+    join = join_of(tmp_path, anchortexts=text.getvalue())
+    read_side_files(InlinePool(), join)
+    assert stored_rows(join) == sorted(
+        (key_of(name, "x"), " ".join(anchor.split())) for name, anchor in rows if anchor.strip()
+    )
 
 
 def test_a_file_that_was_read_in_part_is_read_on_and_leaves_no_text(tmp_path, monkeypatch):
