@@ -61,6 +61,23 @@ def test_an_edit_leaves_a_copy_and_another_half_does_not(kept, script):
     assert groups(pages) == [["edited", "original", "shifted"], ["half"], ["longer"], ["other"]]
 
 
+def test_two_workers_may_deal_out_the_same_results_at_once(kept, monkeypatch):
+    deal, write_results = near_duplicates.deal, near_duplicates.write_results
+
+    def overtaken(*task):
+        def write(*arguments):
+            name = write_results(*arguments)
+            monkeypatch.setattr(near_duplicates, "write_results", write_results)
+            deal(*task)
+            return name
+
+        monkeypatch.setattr(near_duplicates, "write_results", write)
+        return deal(*task)
+
+    monkeypatch.setattr(near_duplicates, "deal", overtaken)
+    assert groups(kept([hashed_page("a", text(0)), hashed_page("b", text(0, 1))])) == [["a", "b"]]
+
+
 def test_case_punctuation_and_markdown_make_no_difference(kept):
     marked = "# " + text(0).upper().replace(" ", ", **", 100)
     assert groups(kept([hashed_page("a", text(0)), hashed_page("b", marked)])) == [["a", "b"]]

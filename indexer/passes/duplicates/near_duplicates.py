@@ -10,6 +10,7 @@ import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.cluster.stages import Pool
+from indexer.common.storage import draft_of
 from indexer.document.document import Document
 from indexer.document.tally import Skip, Tally
 from indexer.passes.corpus import CorpusPass, Table
@@ -132,7 +133,7 @@ class _Deal(NamedTuple):
 def deal(_job: object, own: _Deal, _: Beacon) -> dict[int, str]:
     names = {}
     for number, pages in own.spans.items():
-        draft = own.blocks.path("results", number)
+        draft = draft_of(own.blocks.path("results", number))
         names[number] = write_results(own.blocks, pages, own.owner.drops, draft)
         path = own.owner.results_path(names[number])
         path.parent.mkdir(exist_ok=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.cluster.sandbox.beacon import Beacon
+from indexer.common.storage import publishing
 from indexer.passes.exchange import Inbox
 from indexer.passes.grouping import are_first
 from indexer.passes.links.link_files import Rows
@@ -53,9 +54,9 @@ def pack_block(_job: object, work: tuple[Block, Inbox], _: Beacon) -> int:
             room = max(len(held[0]), layout.task_edges)
     targets, sources = halves(distinct(np.concatenate(held)))
     starts = np.flatnonzero(are_first(targets))
-    np.save(block.path("sources"), sources)
-    np.save(block.path("starts"), starts)
-    np.save(block.path("targets"), targets[starts] - block.nodes.start)
+    _save(block.path("sources"), sources)
+    _save(block.path("starts"), starts)
+    _save(block.path("targets"), targets[starts] - block.nodes.start)
     return len(sources)
 
 
@@ -63,7 +64,13 @@ def count_degrees(_job: object, layout: Layout, _: Beacon) -> None:
     degrees = np.zeros(layout.nodes.size, np.uint32)
     for number in layout.blocks:
         np.add.at(degrees, Block(layout, number).load("sources"), np.uint32(1))
-    np.save(layout.folder / "degrees.npy", degrees)
+    _save(layout.folder / "degrees.npy", degrees)
+
+
+def _save(path: Path, rows: Rows) -> None:
+    """A worker that was taken for lost may do its task while later ones read the file."""
+    with publishing(path) as file:
+        np.save(file, rows)
 
 
 def sum_inflow(_job: object, flow: Flow, _: Beacon) -> Rows:

@@ -1,5 +1,7 @@
+import os
 import random
 from collections import Counter, defaultdict
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -8,7 +10,8 @@ from indexer.passes import exchange
 from indexer.passes.links import anchors as counting
 from indexer.passes.links import collecting, graph
 from indexer.signals.kinds import MAX_ANCHORS
-from tests.passes.links.crawls import analysed, page, redirect
+from tests.inline import InlinePool
+from tests.passes.links.crawls import analysed, collect, page, redirect
 
 
 def solved(nodes, edges):
@@ -71,6 +74,22 @@ def test_a_random_crawl_in_small_blocks_equals_brute_force(tmp_path, monkeypatch
     assert anchors == {
         url: sorted(counts, key=lambda text: (-counts[text], text)) for url, counts in texts.items()
     }
+
+
+def test_a_task_that_runs_again_leaves_alone_the_files_that_others_have_open(tmp_path):
+    class RepeatingPool(InlinePool):
+        def map(self, stage, items):
+            yield from super().map(stage, items)
+            with ExitStack() as stack:
+                held = [stack.enter_context(path.open("rb")) for path in work.iterdir()]
+                for file in held:
+                    os.utime(file.fileno(), (0, 0))
+                list(super().map(stage, items))
+                assert [file.name for file in held if os.fstat(file.fileno()).st_mtime] == []
+
+    pages = [page(f"http://example.org/{n}", f"<a href=/{1 - n}>next</a>") for n in range(2)]
+    files, work = [tally.file for tally in collect(tmp_path, [pages])], tmp_path / "work"
+    assert graph.analyse(RepeatingPool(), files, "page", work, tmp_path).links == 2
 
 
 def test_a_long_chain_of_redirects_is_followed_and_a_page_is_preferred(tmp_path):
