@@ -18,7 +18,11 @@ class ExtractionOptions:
         "", "NAME", "A name for these inputs, by which searches can filter.", shapes=True
     )
     language_model: str | None = setting(
-        None, "PATH", "A fastText model, or py3langid.", usual="lid.176.ftz", shapes=True
+        None,
+        "PATH",
+        "The language detector: a fastText model, or py3langid.",
+        usual="lid.176.ftz",
+        shapes=True,
     )
 
 
@@ -26,22 +30,32 @@ class ExtractionOptions:
 class SelectionOptions:
     SECTION = "Selection"
 
-    include_url: Texts = setting((), "REGEX", "Take only URLs that hold a match.", shapes=True)
-    exclude_url: Texts = setting((), "REGEX", "Leave out URLs that hold a match.", shapes=True)
+    include_url: Texts = setting(
+        (), "REGEX", "Take only URLs that match this anywhere.", shapes=True
+    )
+    exclude_url: Texts = setting(
+        (), "REGEX", "Leave out URLs that match this anywhere.", shapes=True
+    )
     since: str | None = setting(
         None, "DATE", "Take captures from this date on, in UTC.", shapes=True
     )
     until: str | None = setting(
         None, "DATE", "Take captures up to the end of this date.", shapes=True
     )
-    languages: Texts = setting((), "CODES", "Take only these, as in de,en.", shapes=True)
+    languages: Texts = setting(
+        (), "CODES", "Take only pages in these languages, as in de,en.", shapes=True
+    )
     page_types: Texts = setting(
-        (), "TYPES", "Of a wiki's pages, or all.", usual="article,list", shapes=True
+        (),
+        "TYPES",
+        "Take these types of a wiki's pages, or all.",
+        usual="article,list",
+        shapes=True,
     )
     revisits: bool = setting(
         True,
         "",
         "Give each revisit of a page a document.",
-        off="Leave out revisits.",
+        off="Leave out revisit records, which stand for unchanged pages.",
         shapes=True,
     )

@@ -22,18 +22,22 @@ class BatchOptions:
     SECTION = "Batches and resuming"
 
     partitions: int | None = setting(
-        None, "N", "Group the files into this many parts first.", least=1, kept=True
+        None, "N", "Group the files into this many parts, and batch those.", least=1, kept=True
     )
     batches: int = setting(1, "N", "Divide the inputs into this many batches.", least=1, kept=True)
     batch_num: int | None = setting(
         None, "N", "Do only this batch, counting from 1.", least=1, kept=True
     )
     run_dir: OnePath | None = setting(
-        None, "DIR", "Where the run keeps its ledger and failure log."
+        None, "DIR", "Where the run records what is done and what has failed."
     )
-    max_failed: float = setting(1.0, "PERCENT", "Exit with 1 if more of the pages fail.", kept=True)
-    redo: bool = setting(False, "", "Do finished shards again.")
-    prune: bool = setting(False, "", "Take away a wiki's pages that these dumps lack.")
+    max_failed: float = setting(
+        1.0, "PERCENT", "Exit with status 1 if more than this share of the pages fail.", kept=True
+    )
+    redo: bool = setting(False, "", "Do finished work again.")
+    prune: bool = setting(
+        False, "", "On a search server, delete a wiki's pages that these dumps lack."
+    )
 
 
 # The help lists these from the last to the first.

@@ -26,7 +26,7 @@ _CHANGES = {None: "first", True: "changed", False: "same"}
 @with_security_flags
 def captures(
     security: Security,
-    url: Annotated[str, typer.Argument(metavar="URL", help="The scheme and www may be left out.")],
+    url: Annotated[str, typer.Argument(metavar="URL", help="Its scheme and www are optional.")],
     es: EsOption = None,
     solr: SolrOption = None,
     index: IndexOption = DEFAULT_INDEX,

@@ -14,7 +14,10 @@ from indexer.sinks.files.destination import ExportDestination
 def export(
     options: RunOptions, export: ExportDestination, inputs: Inputs, as_json: AsJson = False
 ) -> None:
-    """Write archives' pages as JSON lines, Parquet, protobuf or XML."""
+    """Write archives' pages as JSON lines, Parquet, protobuf or XML.
+
+    It needs no server. If a run stops, the same command resumes it.
+    """
     from indexer import export_archives
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_summary

@@ -20,13 +20,15 @@ def finalize(
     index: Annotated[
         str | None, typer.Option(metavar="NAME", help="The index. [default: the run's]")
     ] = None,
-    run_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="As RUN_DIR.")] = None,
+    run_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The same as RUN_DIR.")
+    ] = None,
     replicas: Annotated[
         int | None,
         typer.Option(
             min=0,
             metavar="N",
-            help="Copies to keep. [default: a template's, or 1 if there is a node for it]",
+            help="Replicas of each index shard. [default: a template's, or 1 with a second node]",
         ),
     ] = None,
     force_merge: Annotated[

@@ -70,7 +70,7 @@ def get(
     index: IndexOption = DEFAULT_INDEX,
     archives: ArchivesOption = None,
 ) -> None:
-    """Give one document: its text, its fields, its payload or its WARC record.
+    """Give one document: its text, fields, payload or WARC record.
 
     The payload and the record are read from the archive that the document came from.
     """

@@ -25,7 +25,11 @@ def index(
     inputs: Inputs,
     as_json: AsJson = False,
 ) -> None:
-    """Load archives into a search index, or a Kafka topic."""
+    """Load archives into a search index, or a Kafka topic.
+
+    If you name no server, warcdex starts one on this machine, and downloads it (400 MB) the first
+    time. If a run stops, the same command resumes it.
+    """
     from indexer import index_archives
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_summary

@@ -26,7 +26,7 @@ def migrate(
     security: Security,
     es: EsOption = None,
     index: Annotated[
-        str, typer.Option(metavar="NAME", help="The index, or its alias.")
+        str, typer.Option(metavar="NAME", help="The index, or an alias.")
     ] = DEFAULT_INDEX,
     parallel: Annotated[
         int, typer.Option(min=1, metavar="N", help="Requests that the server works on at once.")
@@ -38,7 +38,7 @@ def migrate(
     solr: Annotated[str | None, typer.Option(hidden=True)] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring an index of an earlier release up to date, without its archives. Not for Solr."""
+    """Bring an index of an earlier release up to date. It needs no archives. Not for Solr."""
     from indexer.cli.output.progress import progress_display
     from indexer.servers.elasticsearch.migration.api import migrate_index
 

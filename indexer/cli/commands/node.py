@@ -10,10 +10,13 @@ from indexer.cli.output.sections import SectionedCommand
 if TYPE_CHECKING:
     from indexer.servers.local_node import Node
 
-app = typer.Typer(help="Start, stop or look at the local search node.", no_args_is_help=True)
+app = typer.Typer(
+    help="Start, stop or check the search server on this machine.", no_args_is_help=True
+)
 
 AsJson = Annotated[
-    bool, typer.Option("--json", help="Print the node's state as JSON, with the secret in its URL.")
+    bool,
+    typer.Option("--json", help="Print the node's state as JSON, with its password in the URL."),
 ]
 
 

@@ -22,14 +22,14 @@ _LONGEST_EXAMPLE, _LONGEST_REASON = 200, 1000
 
 
 def _values(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=f"{text} May be repeated.")
+    return typer.Option(metavar=metavar, help=f"{text} Repeatable.")
 
 
 @with_security_flags
 def remove(
     security: Security,
     url: Annotated[list[str] | None, _values("ADDRESS", "Every capture of this address.")] = None,
-    prefix: Annotated[list[str] | None, _values("TEXT", "All addresses that begin so.")] = None,
+    prefix: Annotated[list[str] | None, _values("TEXT", "Addresses with this start.")] = None,
     host: Annotated[list[str] | None, _values("NAME", "This host, and those below it.")] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="A note to keep with the rule.")] = "",
     es: EsOption = None,
@@ -37,7 +37,7 @@ def remove(
     index: Annotated[
         str, typer.Option(metavar="NAME", help="The index or collection, or an alias.")
     ] = DEFAULT_INDEX,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the pages.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even on a terminal.")] = False,
     listing: Annotated[bool, typer.Option("--list", help="Show the index's rules.")] = False,
     lifting: Annotated[
@@ -45,7 +45,10 @@ def remove(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take pages down, and keep later runs from bringing them back."""
+    """Take pages down, and keep later runs from bringing them back.
+
+    It deletes them from the index, and stores a rule there. The archives stay as they are.
+    """
     from indexer.servers.elasticsearch.connection import Server
     from indexer.servers.removal.places import NamedCollection, NamedIndex
     from indexer.servers.removal.typed import typed_rule

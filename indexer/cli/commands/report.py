@@ -17,7 +17,7 @@ from indexer.sinks.destination import DEFAULT_INDEX
 
 TopOption = Annotated[
     int,
-    typer.Option(metavar="N", min=1, help="Rows in each table but the years. The rest is summed."),
+    typer.Option(metavar="N", min=1, help="Rows in each table. All years are shown."),
 ]
 
 

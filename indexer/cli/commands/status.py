@@ -24,7 +24,7 @@ def status(
     folder: RunFolder = None,
     verify: Annotated[
         bool,
-        typer.Option("--verify", help="Count what the destination holds, and reopen short shards."),
+        typer.Option("--verify", help="Check for lost pages, and mark their shards as not done."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -25,10 +25,12 @@ def download(
     to: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the files.")],
     date: Annotated[
         str | None,
-        typer.Option(metavar="YYYYMMDD", help="This dump, and not the newest finished one."),
+        typer.Option(
+            metavar="YYYYMMDD", help="The dump's date. [default: the newest finished one]"
+        ),
     ] = None,
     mirror: Annotated[
-        str, typer.Option(metavar="URL", help="The address that has a folder for each wiki.")
+        str, typer.Option(metavar="URL", help="A mirror of the dumps, with a folder for each wiki.")
     ] = DEFAULT_MIRROR,
     max_downloads: Annotated[
         int, typer.Option(metavar="N", min=1, max=MOST_CONNECTIONS, help="Connections at once.")

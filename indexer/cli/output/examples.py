@@ -9,6 +9,7 @@ EXAMPLES = {
     "export": (
         "warcdex export crawl/ --to documents/",
         "warcdex export crawl/ --to german/ --format parquet --languages de",
+        "warcdex export crawl/ --to corpus/ --text-format markdown --drop-near-duplicates",
     ),
     "search": (
         "warcdex search 'hard disk'",
@@ -28,8 +29,12 @@ EXAMPLES = {
     "inspect": ("warcdex inspect crawl/",),
     "links": ("warcdex links crawl/ --to signals/",),
     "prepare": ("warcdex prepare crawl/ --es node1 --index crawl --spamranks spam.gz",),
-    "status": ("warcdex status runs/crawl", "warcdex status --es node1 --index crawl --verify"),
-    "retry": ("warcdex retry runs/crawl", "warcdex retry --index crawl"),
+    "status": (
+        "warcdex status",
+        "warcdex status runs/crawl",
+        "warcdex status --es node1 --index crawl --verify",
+    ),
+    "retry": ("warcdex retry --index crawl", "warcdex retry runs/crawl"),
     "finalize": ("warcdex finalize runs/crawl --replicas 1 --alias live",),
     "migrate": (
         "warcdex migrate --index crawl",
@@ -50,8 +55,8 @@ EXAMPLES = {
     "enricher proto": ("warcdex enricher proto > warcdex.proto",),
     "template install": ("warcdex template install --es node1 --index 'crawl-*'",),
     "template show": ("warcdex template show > template.json",),
-    "node start": ("warcdex node start --heap 2g",),
+    "node start": ("warcdex node start", "warcdex node start --heap 2g"),
     "node stop": ("warcdex node stop",),
-    "node status": ("warcdex node status --json",),
+    "node status": ("warcdex node status",),
     "wikipedia download": ("warcdex wikipedia download simplewiki --to dumps/",),
 }
