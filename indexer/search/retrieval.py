@@ -83,6 +83,8 @@ Contents = dict[tuple[str, str], Content]
 class Retrieval(Protocol):
     query: Query
     request: SearchRequest
+    pages_with_words: Mapping[str, int]
+    """For those of the query's words that have been counted on the way."""
 
     @property
     def expansion(self) -> Expansion:
@@ -93,6 +95,9 @@ class Retrieval(Protocol):
 
     def by_keywords(self, depth: int) -> Found:
         """The first in the request's `Order`, counted as it asks, and not collapsed."""
+
+    def total(self) -> int:
+        """The pages that match, without the cost of scoring them."""
 
     def further(self, depth: int, among: Selection) -> list[Ranked]:
         """Likewise, but uncounted. It may leave out those that follow one with the same URL."""
@@ -105,6 +110,9 @@ class Retrieval(Protocol):
 
     def count_pages(self, clauses: Sequence[Clause]) -> list[int]:
         """For each clause. The query and its filters play no part."""
+
+    def pages_by_language(self, clauses: Sequence[Clause]) -> list[Counter[str]]:
+        """Likewise."""
 
     def best_pages(self, clauses: Sequence[Clause], depth: int) -> list[Ranked]:
         """The best `by_score` of any of the clauses. The query and its filters play no part."""

@@ -144,12 +144,12 @@ class Searcher(ABC):
 
 def _has_own_page(query: Query, survey: Survey) -> bool:
     there = Query(filters=(*query.filters, query.pasted), excluded_filters=query.excluded_filters)
-    return survey.retrieval(there, SearchRequest()).by_keywords(0).total > 0
+    return survey.retrieval(there, SearchRequest()).total() > 0
 
 
 def _lacking_words(retrieval: Retrieval, survey: Survey, total: int) -> Iterator[str]:
     """By a plain count, whatever else the request asks for."""
     query, request = retrieval.query, retrieval.request
     plain = SearchRequest(ranking=request.ranking, weights=request.weights)
-    with_all = survey.retrieval(replace(query, all_words=True), plain).by_keywords(0).total
+    with_all = survey.retrieval(replace(query, all_words=True), plain).total()
     return lacking_words(total, with_all, by_feedback=needs_all_words(query))

@@ -42,6 +42,7 @@ def rank_topics(
 ) -> Iterator[tuple[Topic, Ranking]]:
     """Each topic's best documents, under their TREC ids or else their UUIDs.
 
+    Equal scores are in no certain order, since `as_written` gives them that of a run.
     A ranking from part of the index is an error, as it would be scored like a whole one.
     """
     request = request.for_topics()

@@ -8,7 +8,7 @@ import pytest
 
 from indexer import search_index
 from indexer.common.errors import QueryError
-from indexer.common.trec import Topic
+from indexer.common.trec import Topic, as_written
 from indexer.search.queries.media_types import SHORT_NAMES
 from indexer.search.request import MODES, SearchRequest
 from tests.search.archive import SERVERS, capture, holding, searcher_of
@@ -216,7 +216,7 @@ def test_a_run_has_every_capture_and_no_other_order(place):
     topics = [Topic("1", "charter")]
     with searcher_of(place) as searcher:
         ((_, ranking),) = searcher.rank_topics(topics, SearchRequest())
-        assert [name for name, _ in ranking] == ["c19", "mirror", "c20", "c21", "query", "port"]
+        assert list(as_written(ranking)) == ["mirror", "c20", "c19", "c21", "query", "port"]
         with pytest.raises(QueryError, match="`sort`"):
             next(searcher.rank_topics(topics, SearchRequest(sort="newest")))
 

@@ -1,7 +1,7 @@
 """The time of a capture on Elasticsearch and OpenSearch: `warc_date`, or else `date`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from indexer.search.elasticsearch.exchange import Answers
@@ -20,17 +20,6 @@ DATED_BY: Mapping[str | None, Clause] = {
 _FIELDS = list(filter(None, DATED_BY))
 
 TIMES = [{"field": name, "format": "epoch_millis"} for name in _FIELDS]
-YEARS = {
-    f"years_{name}": {
-        "filter": DATED_BY[name],
-        "aggs": {
-            "years": {
-                "date_histogram": {"field": name, "calendar_interval": "year", "min_doc_count": 1}
-            }
-        },
-    }
-    for name in _FIELDS
-}
 SPAN = {
     f"span_{name}": {"filter": DATED_BY[name], "aggs": {"times": {"stats": {"field": name}}}}
     for name in _FIELDS
@@ -43,13 +32,26 @@ def in_period(period: Period) -> Clause:
     return one_of([{"range": {"warc_date": days}}, served])
 
 
+def by_year(fields: Iterable[str | None] = DATED_BY) -> dict[str, Any]:
+    """The counts for the pages that have their time in these."""
+
+    def histogram(name: str) -> dict[str, Any]:
+        return {"date_histogram": {"field": name, "calendar_interval": "year", "min_doc_count": 1}}
+
+    # A filter is tried on every matching page, and `warc_date` needs none.
+    each = {
+        "warc_date": histogram("warc_date"),
+        "date": {"filter": DATED_BY["date"], "aggs": {"years": histogram("date")}},
+    }
+    return {f"years_{name}": each[name] for name in fields if name}
+
+
 def years_in(answers: Answers) -> Counter[str]:
     counts: Counter[str] = Counter()
     for found in (answer.get("aggregations", {}) for answer in answers):
-        for bucket in (
-            one for name in YEARS & found.keys() for one in found[name]["years"]["buckets"]
-        ):
-            counts[str(year_of(bucket["key"]))] += bucket["doc_count"]
+        for own in filter(None, (found.get(f"years_{name}") for name in _FIELDS)):
+            for bucket in own.get("years", own)["buckets"]:
+                counts[str(year_of(bucket["key"]))] += bucket["doc_count"]
     return counts
 
 

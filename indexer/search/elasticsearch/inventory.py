@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from indexer.search.elasticsearch.dates import SPAN, YEARS, span_in, years_in
+from indexer.search.elasticsearch.dates import SPAN, by_year, span_in, years_in
 from indexer.search.elasticsearch.exchange import Exchange
 from indexer.search.ranking.clauses import Clause
 from indexer.search.report import HOST, Overview
@@ -19,7 +19,7 @@ class ElasticsearchInventory:
     name: str
 
     def overview(self) -> Overview:
-        answer = self._answer(track_total_hits=True, aggs=SPAN | YEARS)
+        answer = self._answer(track_total_hits=True, aggs=SPAN | by_year())
         span = span_in(answer["aggregations"], answer["hits"]["total"]["value"])
         return Overview(span, years_in([answer]))
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+from indexer.common.parts import in_parts
+from indexer.document.languages import UNKNOWN, field_suffix
 from indexer.extract.address import Address
 from indexer.search.elasticsearch.contents import these_pages
 from indexer.search.elasticsearch.dates import SPAN, span_in
@@ -15,6 +17,8 @@ from indexer.search.times import Span
 URL, HASH, GROUP = "warc_target_uri", "content_hash", "duplicate_group"
 NAMES = "warc_trec_id", "uuid"
 _MOST_URLS = 10_000
+# Each takes up to three of a request's 1,024 clauses.
+_KEYS_AT_ONCE = 200
 
 
 def selected(among: Selection) -> Clause:
@@ -27,6 +31,24 @@ def selected(among: Selection) -> Clause:
     if among.only_names:
         wanted.append(one_of([_among(field, among.only_names) for field in NAMES]))
     return {"bool": {"filter": wanted, "must_not": unwanted}}
+
+
+def suffixes_of_copies(
+    exchange: Exchange, own_urls: Mapping[str, Collection[str]], has_groups: bool
+) -> set[str]:
+    """The languages of the pages that `count_copies` can count, whatever the query."""
+    each = [
+        {"bool": {"filter": pages, "must_not": _among(URL, urls)}}
+        for key, urls in own_urls.items()
+        for field, pages in _with_copy_keys([key]).items()
+        if field == HASH or has_groups
+    ]
+    by_language = {"lang": {"terms": _by("lang", 1000)["terms"] | {"missing": UNKNOWN}}}
+    requests = [
+        {"query": one_of(some), "size": 0, "aggs": by_language}
+        for some in in_parts(each, _KEYS_AT_ONCE)
+    ]
+    return set(map(field_suffix, buckets(exchange.answers(requests), "lang")))
 
 
 def count_copies(

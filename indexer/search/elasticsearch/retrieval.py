@@ -6,7 +6,7 @@ from typing import Any
 
 from indexer.extract.address import Address
 from indexer.search.elasticsearch.contents import content_of, content_request, these_pages
-from indexer.search.elasticsearch.dates import DATED_BY, YEARS, years_in
+from indexer.search.elasticsearch.dates import DATED_BY, by_year, years_in
 from indexer.search.elasticsearch.entity_names import NAME_FIELD
 from indexer.search.elasticsearch.exchange import Answers, Exchange, Request, buckets, hits_in
 from indexer.search.elasticsearch.filters import filter_clause, filter_clauses
@@ -15,12 +15,14 @@ from indexer.search.elasticsearch.others import (
     count_captures,
     count_copies,
     selected,
+    suffixes_of_copies,
 )
 from indexer.search.elasticsearch.priors import with_priors
 from indexer.search.elasticsearch.profile import BY_LANGUAGE
 from indexer.search.elasticsearch.ranked import name_fields, names_in, ranked_fields, ranked_in
 from indexer.search.queries.query import Query
 from indexer.search.ranking.clauses import Clause
+from indexer.search.ranking.combining import for_counting
 from indexer.search.ranking.explanations import Node, Probe
 from indexer.search.ranking.on_servers import ServerRetrieval
 from indexer.search.ranking.order import Ranked, by_score
@@ -39,7 +41,6 @@ _FACETS = {
     "entities": {"terms": {"field": NAME_FIELD, "size": VALUES_ASKED}},
     "types": {"terms": {"field": "content_type", "size": VALUES_ASKED}},
     "collections": {"terms": {"field": "collection", "size": VALUES_ASKED}},
-    **YEARS,
 }
 
 
@@ -53,9 +54,10 @@ class ElasticsearchRetrieval(ServerRetrieval):
     ) -> None:
         super().__init__(profile, query, request, filter_clauses(query), filter_clause)
         self._exchange, self._fields = exchange, ranked_fields(profile)
+        self._facet_counts = _FACETS | by_year(profile.time_fields)
 
     def _stock_by_keywords(self, depth: int) -> Found:
-        facets = _FACETS if self.request.facets else {}
+        facets = self._facet_counts if self.request.facets else {}
         answers, ranked = self._rank(list(self._in_order(depth, [], aggs=facets)))
         total = sum(answer["hits"]["total"]["value"] for answer in answers)
         return Found(total, self._order.of(ranked)[:depth], _facets(answers))
@@ -75,6 +77,9 @@ class ElasticsearchRetrieval(ServerRetrieval):
         requests = list(self._requests(depth, [], **name_fields(self._profile)))
         return names_in(self._exchange.answers(requests, search_type=_WITH_ALL_STATISTICS))
 
+    def _total(self, clauses: Sequence[Clause]) -> int:
+        return sum(self.count_pages(clauses))
+
     def count_pages(self, clauses: Sequence[Clause]) -> list[int]:
         requests = [{"query": one, "size": 0, "track_total_hits": True} for one in clauses]
         return [one["hits"]["total"]["value"] for one in self._exchange.answers(requests)]
@@ -84,10 +89,14 @@ class ElasticsearchRetrieval(ServerRetrieval):
         return by_score(self._rank(requests)[1])[:depth]
 
     def facets(self, pages: Sequence[Ranked]) -> Facets:
-        return _facets(self._count([these_pages(pages)], _FACETS))
+        return _facets(self._count([these_pages(pages)], self._facet_counts))
 
     def copies(self, own_urls: Mapping[str, Collection[str]]) -> Counter[str]:
-        return count_copies(self._exchange, self._matches(), own_urls, self._profile.has_groups)
+        # Most hits have no copies at all, and finding that out needs no words.
+        has_groups = self._profile.has_groups
+        suffixes = suffixes_of_copies(self._exchange, own_urls, has_groups)
+        matches = for_counting(self._matches(), suffixes)
+        return count_copies(self._exchange, matches, own_urls, has_groups)
 
     def captures(self, urls: Collection[str], addresses: Collection[Address]) -> dict[str, Span]:
         return count_captures(self._exchange, urls, addresses)
@@ -97,7 +106,7 @@ class ElasticsearchRetrieval(ServerRetrieval):
         answers = self._exchange.answers([content_request(wanted, priors) for wanted in asked])
         return {(hit["_index"], hit["_id"]): content_of(hit) for hit in hits_in(answers)}
 
-    def _pages_by_language(self, clauses: Sequence[Clause]) -> list[Counter[str]]:
+    def pages_by_language(self, clauses: Sequence[Clause]) -> list[Counter[str]]:
         # A request for each, so that the server's cache has the common words.
         return [buckets([one], "lang") for one in self._count(clauses, {"lang": BY_LANGUAGE})]
 

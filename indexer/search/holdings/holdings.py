@@ -119,10 +119,11 @@ class Holdings(ABC):
             return None
         wanted = {"uuid": [style.uuid(uuid) for style in FieldStyle]}
         for stored in self._stored([wanted], None, 1):
-            return self._document(stored)
+            return self.document_of(stored)
         return None
 
-    def _document(self, stored: Stored) -> Document:
+    def document_of(self, fields: Stored) -> Document:
+        stored = dict(fields)
         model = stored.pop("embedding_model", "") if "embedding" not in stored else ""
         try:
             document = restored(stored, Origin("", 0))

@@ -76,6 +76,16 @@ def matches(
     return [{"bool": {"filter": filters, **one_of(group)["bool"]}} for group in groups]
 
 
+def for_counting(clauses: Iterable[Clause], suffixes: Iterable[str]) -> list[Clause]:
+    """Of `matches`, the part in these languages, without what only adds to a score."""
+    wanted, kept = list(map(has_suffix, suffixes)), []
+    for whole in (one["bool"] for one in clauses):
+        languages = (one["bool"] for one in whole["should"])
+        if own := [{"bool": one | {"should": []}} for one in languages if one["filter"] in wanted]:
+            kept.append({"bool": whole | {"should": own}})
+    return kept
+
+
 def _too_long(scheme: Scheme, expansion: Expansion) -> QueryError:
     if len(scheme.texts) > 1:
         return QueryError(

@@ -9,6 +9,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from statistics import geometric_mean
 
 from indexer.document.languages import field_suffix
@@ -30,17 +31,19 @@ _LEAST_SIZE = 0.5
 _THAI, _IN_THAI = re.compile("[\u0e00-\u0e7f]"), {"term": {"lang": "th"}}
 
 
-def counted_words(query: Query, suffixes: Collection[str]) -> list[Clause]:
+def counted_words(query: Query, suffixes: Collection[str]) -> dict[str, Clause]:
     """For each word whose pages are to be counted, the clause that finds them."""
     if len(suffixes) < 2:
-        return []
+        return {}
     fields = [field for suffix in suffixes for field in language_fields(_FIELDS, suffix)]
     # As a phrase, a stop word is counted too, and those tell most about a language.
-    counted = [
-        _IN_THAI if _THAI.match(word) else phrase(word, fields)
+    counted = (
+        (word, _IN_THAI if _THAI.match(word) else phrase(word, fields))
         for word in dict.fromkeys(split_words(query.text))
-    ]
-    return [one for one in counted if most_clauses(one) <= CLAUSE_BUDGET][:_MOST_WORDS]
+    )
+    return dict(
+        islice((one for one in counted if most_clauses(one[1]) <= CLAUSE_BUDGET), _MOST_WORDS)
+    )
 
 
 def weigh_languages(pages: Mapping[str, int], found: Iterable[Counter[str]]) -> dict[str, float]:

@@ -9,10 +9,11 @@ from operator import itemgetter
 
 from indexer.search.queries.query import Query
 from indexer.search.ranking.clauses import Clause
-from indexer.search.ranking.combining import FilterClause, matches
+from indexer.search.ranking.combining import FilterClause, for_counting, matches
 from indexer.search.ranking.expansion import Expansion
 from indexer.search.ranking.explanations import Node, Probe
 from indexer.search.ranking.feedback import expansion_of
+from indexer.search.ranking.fields import Weights
 from indexer.search.ranking.language_weights import counted_words, weigh_languages
 from indexer.search.ranking.one_text import as_one_text
 from indexer.search.ranking.order import Order, Ranked, by_score
@@ -41,6 +42,7 @@ class ServerRetrieval(Retrieval, ABC):
         self.query, self.request, self._order = query, request, Order(request.sort)
         self._profile, self._pages = profile, profile.pages_in_reach(query)
         self._priors = at_strengths(profile.priors, request.prior_strengths)
+        self.pages_with_words = {}
         self._filtering = filters, filter_clause
         # Python 3.11's cached_property would make the searches of all threads wait for this one.
         self._languages: dict[str, float] | None = None
@@ -62,8 +64,8 @@ class ServerRetrieval(Retrieval, ABC):
         """The best of each of the `_matches`."""
 
     @abstractmethod
-    def _pages_by_language(self, clauses: Sequence[Clause]) -> list[Counter[str]]:
-        """For each clause."""
+    def _total(self, clauses: Sequence[Clause]) -> int:
+        """Of some `matches`."""
 
     @abstractmethod
     def _explain(self, probes: Sequence[Probe]) -> Iterator[tuple[tuple[str, str], Node]]:
@@ -79,6 +81,9 @@ class ServerRetrieval(Retrieval, ABC):
             return found
         pages = rescored.best(depth, Selection(), lambda: list(found.ranked))
         return replace(found, ranked=self._order.of(pages)[:depth])
+
+    def total(self) -> int:
+        return self._total(for_counting(self._weighted(dict.fromkeys(self._pages, 1)), self._pages))
 
     def further(self, depth: int, among: Selection) -> list[Ranked]:
         if not (rescored := self._rescoring()):
@@ -113,17 +118,20 @@ class ServerRetrieval(Retrieval, ABC):
     def _matches(self) -> list[Clause]:
         """No page matches two. A long query needs several, as servers allow 1,024 clauses."""
         if self._clauses is None:
-            scoring = schemes_for(self.request), self.expansion
-            self._clauses = matches(
-                self.query, self._language_weights(), *self._filtering, *scoring
-            )
+            self._clauses = self._weighted(self._language_weights())
             if self.request.ranking == BM25:
                 self._clauses = [as_one_text(one, self._best_of) for one in self._clauses]
         return self._clauses
 
+    def _weighted(self, languages: Weights) -> list[Clause]:
+        scoring = schemes_for(self.request), self.expansion
+        return matches(self.query, languages, *self._filtering, *scoring)
+
     def _language_weights(self) -> dict[str, float]:
         if self._languages is None:
-            found = self._pages_by_language(counted_words(self.query, self._pages))
+            words = counted_words(self.query, self._pages)
+            found = self.pages_by_language(list(words.values()))
+            self.pages_with_words = dict(zip(words, map(Counter.total, found), strict=True))
             self._languages = weigh_languages(self._pages, found)
         return self._languages
 

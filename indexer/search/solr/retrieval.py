@@ -75,6 +75,9 @@ class SolrRetrieval(ServerRetrieval):
     def _stock_names(self, depth: int) -> list[tuple[str, float]]:
         return [one for asked in self._asked(depth, []) for one in names_by(self._exchange, asked)]
 
+    def _total(self, clauses: Sequence[Clause]) -> int:
+        return self._count(map(self._translator.required, clauses), self._filters, {})[0]
+
     def count_pages(self, clauses: Sequence[Clause]) -> list[int]:
         return [self._count([one], [], {})[0] for one in map(self._translator.required, clauses)]
 
@@ -143,7 +146,7 @@ class SolrRetrieval(ServerRetrieval):
             for one in self._exchange.select(asked)["response"]["docs"]:
                 yield (collection.name, one["uuid"]), one["explanation"]
 
-    def _pages_by_language(self, clauses: Sequence[Clause]) -> list[Counter[str]]:
+    def pages_by_language(self, clauses: Sequence[Clause]) -> list[Counter[str]]:
         words = map(self._translator.required, clauses)
         facets = {
             f"word{place}": {"type": "query", "q": word, "facet": {"lang": BY_LANGUAGE}}

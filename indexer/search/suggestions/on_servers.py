@@ -11,11 +11,13 @@ from dataclasses import dataclass
 
 from indexer.common.composing import composed
 from indexer.common.errors import SetupError
+from indexer.document.languages import UNKNOWN
 from indexer.search.notices import is_widened
 from indexer.search.queries.spellings import plain
 from indexer.search.ranking.clauses import Clause
 from indexer.search.ranking.combining import has_suffix
 from indexer.search.ranking.fields import language_fields, named
+from indexer.search.ranking.language_weights import by_suffix
 from indexer.search.ranking.matching import one_of, phrase
 from indexer.search.request import SEMANTIC
 from indexer.search.retrieval import Found, Retrieval
@@ -28,7 +30,9 @@ from indexer.servers.analysis import WRITTEN_FORMS
 logger = logging.getLogger(__name__)
 
 _TEXTS = ("title", "full_body")
+_AS_WRITTEN = named({WRITTEN_FORMS: 1})
 _SAMPLE = 20
+_FEW_LANGUAGES = 2
 _SHORTEST_STEM, _LONGEST_ENDING = 4, 6
 
 
@@ -58,22 +62,45 @@ class _Vocabulary:
 
     def pages_with(self, words: Sequence[str]) -> list[int]:
         fields = [name for suffix in self.suffixes for name in _fields(suffix)]
-        return self.retrieval.count_pages(
-            [one_of([phrase(form, fields) for form in {one, plain(one)}]) for one in words]
-        )
+        counted = self.retrieval.pages_with_words
+        known = {one: counted[one] for one in words if counted.get(one) and plain(one) == one}
+        rest = [one for one in words if one not in known]
+        clauses = [one_of([phrase(form, fields) for form in {one, plain(one)}]) for one in rest]
+        known |= zip(rest, self.retrieval.count_pages(clauses), strict=True)
+        return [known[one] for one in words]
 
     def around(self, word: str, edits: int) -> Counter[str]:
-        clauses = [_near(plain(word), edits, suffix) for suffix in self.suffixes]
+        clauses = [_near(plain(word), edits, one) for one in self._likely(plain(word), edits)]
         pages = self.retrieval.best_pages(clauses, _SAMPLE)
         words = Counter[str]()
         for _, held in fetch_texts(self.retrieval, pages, _TEXTS):
             text = " ".join(held.get(name, "")[:LONGEST_ANALYSED] for name in _TEXTS)
-            words.update(set(WORD.findall(composed(text, "NFC").lower())))
+            distinct = " ".join(set(text.split()))
+            words.update(set(WORD.findall(composed(distinct, "NFC").lower())))
         return words
+
+    def _likely(self, word: str, edits: int) -> Sequence[str]:
+        """The languages that can have the best pages, as each costs many searches for near terms.
+
+        Those with a near word as written go before all others, if they are enough.
+        """
+        if len(self.suffixes) <= _FEW_LANGUAGES:
+            return self.suffixes
+        written = {"bool": {"filter": [_fuzzy(word, edits, _AS_WRITTEN), SHORT_PAGES]}}
+        (found,) = map(by_suffix, self.retrieval.pages_by_language([written]))
+        if sum(found[one] for one in self.suffixes) < _SAMPLE:
+            return self.suffixes
+        # A page without a language is not counted.
+        return [one for one in self.suffixes if found[one] or one == UNKNOWN]
 
 
 def _fields(suffix: str) -> list[str]:
     return language_fields({f"{name}_lang": 1 for name in _TEXTS}, suffix)
+
+
+def _fuzzy(term: str, edits: int, fields: list[str]) -> Clause:
+    options = {"fuzziness": edits, "fuzzy_rewrite": "constant_score", "analyzer": "keyword"}
+    return {"multi_match": {"query": term, "fields": fields, **options}}
 
 
 def _near(word: str, edits: int, suffix: str) -> Clause:
@@ -82,16 +109,10 @@ def _near(word: str, edits: int, suffix: str) -> Clause:
     def ways() -> Iterator[tuple[str, list[str]]]:
         shortest = max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)
         yield from ((word[:end], _fields(suffix)) for end in range(shortest, len(word) + 1))
-        yield word, named({WRITTEN_FORMS: 1})
+        yield word, _AS_WRITTEN
 
-    options = {"fuzziness": edits, "fuzzy_rewrite": "constant_score", "analyzer": "keyword"}
     scored = [
-        {
-            "constant_score": {
-                "filter": {"multi_match": {"query": term, "fields": fields, **options}},
-                "boost": 2**place,
-            }
-        }
+        {"constant_score": {"filter": _fuzzy(term, edits, fields), "boost": 2**place}}
         for place, (term, fields) in enumerate(ways())
     ]
     return {"bool": {"filter": [has_suffix(suffix), SHORT_PAGES], **one_of(scored)["bool"]}}

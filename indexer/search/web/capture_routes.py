@@ -23,7 +23,7 @@ from indexer.search.web.models import Document
 from indexer.search.web.parameters import ListParameters, NearestParameters, PageParameters
 from indexer.search.web.sandbox import responses
 from indexer.search.web.sandbox.rewriting import preformatted, rewritten
-from indexer.search.web.site import UNKNOWN_ID, Site
+from indexer.search.web.site import Site
 
 logger = logging.getLogger(__name__)
 
@@ -52,9 +52,9 @@ def capture_routes(site: Site) -> APIRouter:
 
     @route("/captures/{uuid}")
     def capture(uuid: str, asked: Annotated[PageParameters, Query()]) -> Response:
-        page = site.document(uuid)
+        page, stored = site.stored(uuid)
         try:
-            payload = _payload(site, page)
+            payload = _payload(site, stored)
         except _UnreadError as why:
             return show("unframed.html", page, asked, why=str(why), payload=None)
         if payload.media_type in _FRAMED:
@@ -63,9 +63,9 @@ def capture_routes(site: Site) -> APIRouter:
 
     @route("/captures/{uuid}/page")
     def frame(uuid: str, q: str = "") -> Response:
-        page = site.document(uuid)
+        page, stored = site.stored(uuid)
         try:
-            payload = _payload(site, page)
+            payload = _payload(site, stored)
         except _UnreadError as why:
             return responses.framed(f"<p>{escape(str(why))}</p>", 404)
         if payload.media_type not in _FRAMED:
@@ -74,9 +74,9 @@ def capture_routes(site: Site) -> APIRouter:
 
     @route("/captures/{uuid}/download")
     def download(uuid: str) -> Response:
-        page = site.document(uuid)
+        page, stored = site.stored(uuid)
         try:
-            payload = _payload(site, page)
+            payload = _payload(site, stored)
         except _UnreadError as why:
             raise HTTPException(404, str(why)) from None
         return responses.download(payload.body, payload.media_type, page.warc_target_uri)
@@ -100,13 +100,11 @@ def capture_routes(site: Site) -> APIRouter:
     return router
 
 
-def _payload(site: Site, page: Document) -> Payload:
+def _payload(site: Site, stored: dict[str, Any]) -> Payload:
     if not site.places:
         raise _UnreadError("This server was started without access to the archives.")
     try:
-        if not (document := site.holdings.find(page.uuid)):
-            raise HTTPException(404, UNKNOWN_ID)
-        return read_payload(site.holdings, document, site.places)
+        return read_payload(site.holdings, site.holdings.document_of(stored), site.places)
     except OutsideRootsError as error:
         logger.warning("%s", error)
         raise _UnreadError("Its archive is not among those that this server may read.") from None

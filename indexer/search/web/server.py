@@ -64,7 +64,7 @@ def _listen(host: str, port: int) -> socket.socket:
     # IPv4 first, since `localhost` may name ::1 on a machine without IPv6.
     family, *_, address = min(found, key=lambda one: one[0] != socket.AF_INET)
     try:
-        return socket.create_server(address, family=family)
+        listening = socket.create_server(address, family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             cause = (
@@ -75,3 +75,7 @@ def _listen(host: str, port: int) -> socket.socket:
         else:
             cause = f"This machine cannot listen on {host}. Give one of its addresses with `host`."
         raise SetupError(cause) from None
+    # asyncio does this only for sockets of its own. Without it, each body waits up to 40 ms for
+    # the client to acknowledge the headers.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening

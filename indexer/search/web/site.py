@@ -38,11 +38,15 @@ class Site:
         return replace(request, **asdict(self.reranking)) if request.sort == RELEVANCE else request
 
     def document(self, uuid: str) -> Document:
+        return self.stored(uuid)[0]
+
+    def stored(self, uuid: str) -> tuple[Document, dict[str, Any]]:
+        """With its fields as the index has them."""
         # Lists of captures spell ids in one style, whichever the index has.
         spellings = [uuid, *(style.uuid(canonical_uuid(uuid)) for style in FieldStyle)]
         for one in dict.fromkeys(spellings):
             if stored := self.searcher.document(one):
-                return Document.of(one, stored)
+                return Document.of(one, stored), stored
         raise HTTPException(404, UNKNOWN_ID)
 
     def history(self, url: str) -> History:

@@ -41,6 +41,16 @@ TIED = [
     for word, pages in (("wren", 6), ("swift", 40))
     for n in range(pages)
 ]
+# Enough for a suggestion to look at their languages alone. Two more have the first one's content.
+FINCHES = [
+    *(
+        page(f"f{n}", "A goldfinch.", content_hash=f"f{n}", title="Finch" * (not n))
+        for n in range(22)
+    ),
+    page("f-de", "Ein goldfinch.", "de", content_hash="f0"),
+    page("f-fr", "Un chardonneret.", "fr", content_hash="f0"),
+    page("f-es", "Un jilguero.", "es"),
+]
 TOPICS = {"1": "owl", "2": "chicken -eggs", "3": "zebra"}
 QRELS = {"1": {"a": 1, "hen": 0}, "2": {"hen": 1}, "3": {"a": 1}}
 JUDGMENTS = pd.DataFrame(
@@ -56,7 +66,7 @@ SERVERS = [("opensearch", "node"), ("elasticsearch", "elasticsearch"), ("solr", 
 def place(request):
     index = f"test-{uuid.uuid4().hex[:12]}"
     if request.param == "solr":
-        load_solr(url := request.getfixturevalue("solr"), index, PAGES + TIED)
+        load_solr(url := request.getfixturevalue("solr"), index, PAGES + TIED + FINCHES)
         yield {"solr": url, "index": index}
         delete_collection(url, index)
         return
@@ -65,7 +75,7 @@ def place(request):
             url = stack.enter_context(request.getfixturevalue("elastic").trusted())
         else:
             url = request.getfixturevalue("local_url")
-        load(url, index, PAGES + TIED)
+        load(url, index, PAGES + TIED + FINCHES)
         yield {"es": url, "index": index}
         client_for(url).indices.delete(index=index)
 
@@ -132,6 +142,9 @@ def test_ctrl_c_ends_a_run_whose_few_requests_have_stalled(local_url, index_name
 
     with proxy(local_url, stall) as url, ExitStack() as stack:
         stack.callback(over.set)
+        # A shell's background job ignores the signal, and its children would too.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGINT, before)
         call = ["search", "--es", url, "--index", index_name, "--topics", topics]
         call += ["--run", tmp_path / "run"]
         with running_until(call, lambda: len(stalled) >= TOPICS_AT_ONCE) as process:
@@ -185,6 +198,13 @@ def test_results_have_notices_and_a_suggestion(place):
     assert search_index("chicken", **place).notices == []
     assert "date:soon" in search_index("chicken date:soon", **place).notices[0]
     assert search_index("henhuose", **place).suggestion == "henhouse"
+    for slip, word in (("goldfnich", "goldfinch"), ("chardnoneret", "chardonneret")):
+        assert search_index(slip, **place).suggestion == word
+
+
+def test_copies_are_counted_in_any_language_if_they_match(place):
+    hits = search_index("goldfinch", size=50, **place).hits
+    assert sorted(hit.copies for hit in hits) == [0] * 21 + [1]
 
 
 @pytest.mark.parametrize(
