@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("other", type=Path, help="its python, or the folder with its source")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=["default"])
     parser.add_argument("--rounds", type=positive, default=5)
-    parser.add_argument("--warm-ups", type=int, default=3, help="rounds for Java's compiler")
+    parser.add_argument("--warm-ups", type=positive, default=3, help="rounds for the compilers")
     parser.add_argument("--index", help="one of Cranfield on the local node, in place of a new one")
     given = parser.parse_args()
 
