@@ -1,10 +1,9 @@
 """Chooses between the processor and a GPU, where a model is loaded."""
 
 import logging
-from importlib.util import find_spec
 
 from indexer.enrich.models.files import Model
-from indexer.enrich.models.gpu.cards import may_have_cards
+from indexer.enrich.models.gpu.cards import platforms_of_machine, platforms_of_pytorch
 from indexer.enrich.models.gpu.client import GpuNetwork
 from indexer.enrich.models.gpu.messages import Unusable
 from indexer.enrich.models.graph import Output
@@ -19,12 +18,15 @@ def open_network(
 ) -> Network | GpuNetwork:
     if placement.device not in (AUTO, CPU):
         return GpuNetwork(model, threads, output, placement)
-    if placement.device == AUTO and may_have_cards():
-        if find_spec("torch") and find_spec("transformers"):
+    if placement.device == AUTO and (platforms := platforms_of_machine()):
+        if platforms & platforms_of_pytorch():
             try:
                 return GpuNetwork(model, threads, output, placement)
             except Unusable as error:
                 logger.warning("%s runs on the processor. %s", model.name, error.cause)
         elif output is not Output.SCORES:  # Every search would say so.
-            logger.info("Models run on the processor. For the GPU: pip install 'warcdex[gpu]'")
+            logger.info(
+                "Models run on the processor. A GPU needs pip install 'warcdex[gpu]', with a "
+                "build of PyTorch for its driver."
+            )
     return Network(model, threads, output)

@@ -6,9 +6,12 @@ import os
 import pickle
 import random
 import select
+import struct
 import subprocess
 import sys
+import threading
 from collections import Counter
+from multiprocessing import Pipe
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import uuid4
@@ -24,7 +27,7 @@ from indexer.enrich.models import devices
 from indexer.enrich.models.embedding import open_embedding
 from indexer.enrich.models.files import find_model
 from indexer.enrich.models.gpu import cards, client, link, process
-from indexer.enrich.models.gpu.messages import COUNT_CARDS, Copy, Work
+from indexer.enrich.models.gpu.messages import COUNT_CARDS, STARTED, BatchFailed, Copy, Work
 from indexer.enrich.models.graph import Output
 from indexer.enrich.models.pooling import Pooling
 from indexer.enrich.pipeline import Pipeline, Step, enrich
@@ -60,6 +63,11 @@ def events(tmp_path, monkeypatch):
     return noted
 
 
+def run_first_in_the_process(monkeypatch, code):
+    code = f"import indexer.enrich.models.gpu.process as process; {code}; from indexer"
+    monkeypatch.setattr(link, "_SERVE", link._SERVE.replace("from indexer", code))
+
+
 def started(folder, placement=None):
     enricher = open_embedding(folder, 0, placement or Placement("gpu"))
     enricher.start(1)
@@ -87,6 +95,7 @@ def test_workers_share_cards_only_if_they_see_the_same():
         {"CUDA_VISIBLE_DEVICES": "0,1"},
         {"CUDA_VISIBLE_DEVICES": "1,0"},
         {"ROCR_VISIBLE_DEVICES": "0,1"},
+        {"NVIDIA_VISIBLE_DEVICES": "1"},
         {"CUDA_VISIBLE_DEVICES": "0", "SLURM_JOB_ID": "7"},
         {"CUDA_VISIBLE_DEVICES": "0", "SLURM_JOB_ID": "8"},
     ]
@@ -129,11 +138,32 @@ def test_the_successor_of_a_killed_worker_gets_its_card():
             each.communicate()
 
 
-@pytest.mark.parametrize(("visible", "expected"), [("1,0", True), ("", False), ("-1", False)])
-def test_hidden_cards_are_not_looked_for(monkeypatch, visible, expected):
-    monkeypatch.setattr(cards, "_DRIVERS", (os.devnull,))
+@pytest.mark.parametrize(
+    ("driver", "build", "visible", "is_tried"),
+    [
+        ("cuda", "cuda", "1,0", True),
+        ("hip", "hip", "0", True),
+        ("hip", "cuda", "0", False),
+        ("cuda", "cpu", "0", False),
+        (None, "cuda", "0", False),
+        ("cuda", "cuda", "", False),
+        ("cuda", "cuda", "-1", False),
+    ],
+)
+def test_by_default_pytorch_starts_only_for_a_visible_card_that_it_is_built_for(
+    tmp_path, monkeypatch, driver, build, visible, is_tried
+):
+    for package in ("torch", "transformers"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text("raise SystemExit")
+    (tmp_path / "torch/version.py").write_text(f"cuda = hip = None\n{build} = '1.0'")
+    monkeypatch.syspath_prepend(tmp_path)
+    drivers = {name: [os.devnull] if name == driver else [] for name in cards._DRIVERS}
+    monkeypatch.setattr(cards, "_DRIVERS", drivers)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    assert cards.may_have_cards() == expected
+    monkeypatch.setattr(devices, "GpuNetwork", lambda *_: True)
+    monkeypatch.setattr(devices, "Network", lambda *_: False)
+    assert devices.open_network(None, 1, Output.STATES, Placement()) is is_tried
 
 
 def test_a_run_loads_a_model_once_on_each_card(warcdex, crawl, out, folder, events):
@@ -166,7 +196,7 @@ def test_work_that_waits_is_joined_and_each_worker_gets_its_own_rows(folder):
 
     others = [work(3, alone=True), work(4, pooling=Pooling(("cls",))), work(), COUNT_CARDS]
     waiting = [work(1, 2), *others, work(5), work(2**17), work(6)]
-    joined, rest = process.joined([process.Turn(each, None, None) for each in waiting])
+    joined, rest = process.joined([process.Turn(each, None) for each in waiting])
     assert [id(each.question) for each in rest] == list(map(id, [*others, waiting[-1]]))
     runner = SimpleNamespace(run=lambda ids, *_: list(map(len, ids)), width=1, take_notes=list)
     answers = process.answers_to([each.question for each in joined], {copy: runner})
@@ -212,21 +242,26 @@ def test_a_full_card_gets_smaller_batches_and_at_last_stops_the_run(
 @pytest.mark.processes
 def test_by_default_a_card_that_does_not_start_is_passed_over(folder, events, monkeypatch, caplog):
     monkeypatch.setenv("CARD_TOKENS", "1")
-    monkeypatch.setattr(devices, "may_have_cards", lambda: True)
-    monkeypatch.setattr(devices, "find_spec", lambda name: True)
+    monkeypatch.setattr(devices, "platforms_of_machine", lambda: {"cuda"})
+    monkeypatch.setattr(devices, "platforms_of_pytorch", lambda: {"cuda"})
     assert not started(folder, Placement()).overlaps
     assert "runs on the processor. The GPU has no memory left" in caplog.text
 
 
 @pytest.mark.processes
-def test_the_process_outlives_a_worker_and_ends_after_the_last(folder, events, monkeypatch):
-    brief = "import indexer.enrich.models.gpu.process as p; p.LINGER_SECONDS = 0.2; from indexer"
-    monkeypatch.setattr(link, "_SERVE", link._SERVE.replace("from indexer", brief))
+def test_the_process_outlives_a_worker_and_ends_after_the_last_even_in_mid_batch(
+    folder, events, monkeypatch
+):
+    run_first_in_the_process(monkeypatch, "process.LINGER_SECONDS = 0.2")
     enricher = started(folder)
     ((_, pid),) = events("load")
     assert psutil.Process(pid) not in psutil.Process().children(recursive=True)
     ended = os.pidfd_open(pid)
-    del enricher
+    network, stalling = enricher._encoder.network, np.array([tiny.VOCABULARY.index("Y")])
+    with network._link._connect() as connection:
+        connection.send(Work(network._copy, [stalling], [], None, 90))
+        assert connection.recv() == STARTED
+    del enricher, network
     assert select.select([ended], [], [], 60)[0]
     os.close(ended)
 
@@ -234,10 +269,48 @@ def test_the_process_outlives_a_worker_and_ends_after_the_last(folder, events, m
 @pytest.mark.processes
 def test_a_worker_sends_nothing_to_the_process_of_another_user(folder, monkeypatch):
     placement = Placement("gpu")
-    with cards.bound(f"{cards.group_of(placement.run, os.environ)}-card-0") as listener:
+    own = cards.group_of(placement.run, os.environ)
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    group = cards.group_of(placement.run, os.environ)
+    assert group != own
+    with cards.bound(f"{group}-card-0") as listener:
         listener.listen()
-        monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
         with pytest.raises(EnricherError, match="Another user's process"):
             started(folder, placement)
         with listener.accept()[0] as accepted:
             assert accepted.recv(1) == b""
+
+
+@pytest.mark.processes
+def test_the_process_answers_no_other_user(events, monkeypatch):
+    run_first_in_the_process(monkeypatch, "os.geteuid = lambda: os.getuid() + 1")
+    monkeypatch.setattr(link, "_MOST_TRIES", 2)
+    with pytest.raises(EnricherError, match="took no work in 2 tries"):
+        link.Link(uuid4().hex, 0).ask(COUNT_CARDS)
+
+
+@pytest.mark.parametrize("question", [COUNT_CARDS, Work(None, [], [], None, 60, alone=True)])
+def test_a_last_try_is_answered_before_the_next_batch_can_end_the_process(monkeypatch, question):
+    sent, has_gone_on = [], threading.Event()
+
+    def send_slowly(message):
+        if message == STARTED or not has_gone_on.wait(0.05):
+            sent.append(message)
+
+    waiting = [[process.Turn(question, SimpleNamespace(send=send_slowly))]]
+    monkeypatch.setattr(process, "answers_to", lambda *_: ["rows"])
+    process._work(
+        SimpleNamespace(next_turns=lambda: waiting.pop() if waiting else has_gone_on.set())
+    )
+    assert sent == [STARTED, "rows"]
+
+
+def test_a_death_in_mid_answer_is_a_death_like_any_other(monkeypatch):
+    ours, theirs = Pipe()
+    theirs.send(STARTED)
+    os.write(theirs.fileno(), struct.pack("!i", 100) + b"half")
+    theirs.close()
+    connection = SimpleNamespace(send=lambda question: None, recv=ours.recv)
+    monkeypatch.setattr(link.Link, "_connect", lambda self: connection)
+    with ours, pytest.raises(BatchFailed, match="process died"):
+        link.Link("group", 0).ask(COUNT_CARDS)

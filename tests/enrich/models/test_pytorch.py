@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
@@ -37,10 +36,6 @@ TEXTS = [
     "Ein Café in 東京 kostet 3 €, sagt Angela Merkel.",
     " ".join(f"In {1800 + n}, the river rose by {n} feet." for n in range(40)),
 ]
-PEER = (
-    "import json, sys; from sentence_transformers import SentenceTransformer; "
-    "print(SentenceTransformer(sys.argv[1], device='cpu').encode(json.load(sys.stdin)).tolist())"
-)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -51,7 +46,7 @@ def python(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "executable", str(launcher))
         keeper = started(open_embedding(str(tiny.embedding_model(folder / "model")), 0, HALF))
-    yield launcher
+    yield
     del keeper
 
 
@@ -77,16 +72,13 @@ def test_every_family_and_pooling_gives_the_vectors_of_sentence_transformers(tmp
     assert least_cosine(vectors(tmp_path, HALF), expected) >= 0.999
 
 
-def test_half_precision_agrees_with_a_plain_encode_and_with_onnx_runtime(python, caplog):
+def test_half_precision_agrees_with_onnx_runtime_on_a_real_model(caplog):
     caplog.set_level("INFO", "indexer")
     pages = [{"body": text} for text in TEXTS]
     half, onnx = (
         started(open_embedding(EMBEDDING_MODEL, None, each)).enrich(pages) for each in (HALF, CPU)
     )
     assert caplog.messages[-1].endswith("PyTorch in half precision.")
-    command = [python, "-c", PEER, EMBEDDING_MODEL]
-    peer = json.loads(subprocess.check_output(command, input=json.dumps(TEXTS).encode()))
-    assert least_cosine([each["embedding"] for each in half], peer) >= 0.999
     ours, theirs = (
         [part for each in outcomes for part in (each, *each["passages"])]
         for outcomes in (half, onnx)

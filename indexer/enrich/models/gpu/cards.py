@@ -2,8 +2,11 @@
 
 import errno
 import os
+import runpy
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
+from importlib.util import find_spec
 from itertools import count
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -11,21 +14,31 @@ from weakref import WeakValueDictionary
 
 from indexer.common.storage import fingerprint
 
-# Of NVIDIA's driver, AMD's and WSL's.
-_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
-_VISIBLE = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
+# By PyTorch's names for NVIDIA's platform and AMD's. WSL has one file for both.
+_DRIVERS = {"cuda": ("/dev/nvidiactl", "/dev/dxg"), "hip": ("/dev/kfd", "/dev/dxg")}
+_VISIBLE = [f"{maker}_VISIBLE_DEVICES" for maker in ("CUDA", "HIP", "ROCR", "NVIDIA")]
 
 
-def may_have_cards() -> bool:
-    """Spares a machine without any the seconds in which PyTorch would find that out."""
-    is_hidden = os.environ.get(_VISIBLE[0]) in ("", "-1")
-    return not is_hidden and any(Path(driver).exists() for driver in _DRIVERS)
+def platforms_of_machine() -> set[str]:
+    """Spares a machine without cards the seconds in which PyTorch would find that out."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return set()
+    return {name for name, files in _DRIVERS.items() if any(map(os.path.exists, files))}
+
+
+def platforms_of_pytorch() -> set[str]:
+    """Without importing it. Many laptops have AMD's driver, and a build for CUDA or for no card."""
+    if find_spec("transformers") and (torch := find_spec("torch")) and torch.origin:
+        with suppress(OSError):
+            build = runpy.run_path(str(Path(torch.origin).with_name("version.py")))
+            return {name for name in _DRIVERS if build.get(name)}
+    return set()
 
 
 def group_of(run: str, environment: Mapping[str, str]) -> str:
-    """Names a run's workers that see the same cards. Two Slurm jobs may each call theirs 0."""
+    """Names a run's workers that see the same cards. Jobs and containers each call theirs 0."""
     view = [environment.get(name) for name in (*_VISIBLE, "SLURM_JOB_ID", "SLURM_STEP_ID")]
-    return f"warcdex-{fingerprint(run, view)}"
+    return f"warcdex-{fingerprint(run, os.geteuid(), view)}"
 
 
 def bound(name: str) -> socket.socket | None:

@@ -6,12 +6,11 @@ import struct
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
 from indexer.enrich.models.gpu.cards import bound
-from indexer.enrich.models.gpu.messages import BatchFailed, Unusable
+from indexer.enrich.models.gpu.messages import BatchFailed, Unusable, in_brief
 
 # It leaves its parent first, since a worker's descendants are ended with that worker.
 _SERVE = (
@@ -33,12 +32,15 @@ class Link:
         """Waits its turn for however long, also through restarts that others' batches cause."""
         for _ in range(_MOST_TRIES):
             started = None
-            with suppress(EOFError, ConnectionError):
+            try:
                 connection = self._connect()
                 connection.send(question)
                 connection.recv()
                 started = time.monotonic()
                 answer, self._kept_open = connection.recv(), connection
+            except (EOFError, OSError) as error:  # An end in mid-answer is a bare OSError.
+                cause = in_brief(error)
+            else:
                 if isinstance(answer, Exception):
                     raise answer
                 return answer
@@ -48,7 +50,7 @@ class Link:
                     raise BatchFailed(f"it took longer than `enrich_timeout`, {seconds:g} s")
                 raise BatchFailed("the GPU's process died")
             time.sleep(_PAUSE_SECONDS)
-        raise Unusable(f"The GPU's process ended {_MOST_TRIES} times before it took this work.")
+        raise Unusable(f"The GPU's process took no work in {_MOST_TRIES} tries ({cause}).")
 
     def _connect(self) -> Connection:
         if listener := bound(self._name):

@@ -60,4 +60,4 @@ class BatchFailed(Exception):
 
 
 def in_brief(error: BaseException) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:200].rstrip('.')}"
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".rstrip(".: ")

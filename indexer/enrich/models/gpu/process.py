@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from multiprocessing.connection import Connection
-from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from indexer.common.errors import SetupError
@@ -29,6 +28,7 @@ LINGER_SECONDS = 5.0
 """After the last worker has gone, so that a restarted one finds its model loaded."""
 
 _LOAD_SECONDS = 1800
+_SEND_SECONDS = 30
 _MOST_SECONDS = 10**8
 _MOST_JOINED_TOKENS = 2**17
 
@@ -36,11 +36,14 @@ _MOST_JOINED_TOKENS = 2**17
 class Turn(NamedTuple):
     question: Any
     connection: Connection
-    answer: SimpleQueue[object]
+
+    def tell(self, message: object) -> None:
+        with suppress(OSError):
+            self.connection.send(message)
 
 
 class _Line:
-    """A thread for each connection, so that the card waits for no worker to send or read."""
+    """Questions and answers pass in threads, so that the card waits for no worker."""
 
     def __init__(self, listener: socket.socket) -> None:
         self._waiting: list[Turn] = []
@@ -75,12 +78,12 @@ class _Line:
             os._exit(0)
 
     def _attend(self, connection: Connection) -> None:
-        with connection, suppress(EOFError, OSError):
-            turn = Turn(connection.recv(), connection, SimpleQueue())
+        """Until the worker hangs up, also in mid-work. The connection closes with its turn."""
+        with suppress(EOFError, OSError):
+            turn = Turn(connection.recv(), connection)
             with self._changed:
                 self._waiting.append(turn)
                 self._changed.notify()
-            connection.send(turn.answer.get())
             del turn
             connection.recv()
 
@@ -123,8 +126,7 @@ def _work(line: _Line) -> None:
     runners: dict[Copy, Runner | Unusable] = {}
     while turns := line.next_turns():
         for turn in turns:
-            with suppress(OSError):
-                turn.connection.send(STARTED)
+            turn.tell(STARTED)
         try:
             answers = answers_to([turn.question for turn in turns], runners)
         except Unusable as error:
@@ -137,7 +139,10 @@ def _work(line: _Line) -> None:
                     if isinstance(runner, Runner):
                         runner.run_sample()
         for turn, answer in zip(turns, answers, strict=True):
-            turn.answer.put(answer)
+            (sending := threading.Thread(target=turn.tell, args=[answer])).start()
+            # The next batch may end the process. A last try would then be blamed for that.
+            if not isinstance(turn.question, Work) or turn.question.alone:
+                sending.join(_SEND_SECONDS)
 
 
 def answers_to(works: list[Any], runners: dict[Copy, Runner | Unusable]) -> list[object]:

@@ -36,6 +36,8 @@ class Module:
 
     def __init__(self, copy: Copy) -> None:
         torch.set_num_threads(copy.threads)
+        # PyTorch prefers it on newer cards. It compiles anew for each shape, and ours all differ.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         kind = getattr(transformers, _HEADS.get(copy.output, "AutoModel"))
         model, report = kind.from_pretrained(
             copy.model.folder,
