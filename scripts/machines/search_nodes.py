@@ -7,6 +7,7 @@ import sys
 from contextlib import closing
 from typing import Any
 
+from indexer.servers.local_node.install import ensure_installed
 from indexer.servers.local_node.paths import make_programs_dir
 from indexer.servers.local_node.secret import FILE_NAME, USER, ensure_secret
 
@@ -47,6 +48,7 @@ def _transport_address(name: str) -> str:
 
 class SearchNodes:
     def __init__(self, site: Site) -> None:
+        ensure_installed(make_programs_dir())  # Here, since the hosts can download nothing.
         self._site, self._secret = site, ensure_secret(site.folder)
         self.account = {"WARCDEX_ES_USER": USER, "WARCDEX_ES_PASSWORD": self._secret.password}
         self.addresses = ",".join(f"{name}:{PORT}" for name in SEARCH_NODES)
