@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from indexer.cli.options.flag_groups import with_settings
-from indexer.cli.options.run_flags import AsJson, Inputs, with_run_flags
+from indexer.cli.options.run_flags import AsJson, Inputs, with_flags
 from indexer.document.exports import file_ending
 from indexer.run.options import RunOptions
 from indexer.sinks.files.destination import ExportDestination
 
 
-@with_run_flags
+@with_flags(without=["prune"])
 @with_settings("export", ExportDestination)
 def export(
     options: RunOptions, export: ExportDestination, inputs: Inputs, as_json: AsJson = False

@@ -18,7 +18,7 @@ from indexer.sources.options import RemoteOptions
 
 @with_flags(
     *(SelectionOptions, RemoteOptions, ClusterOptions, BatchOptions, "scratch_dir"),
-    without=["languages", "partitions", "batches", "batch_num"],
+    without=["languages", "partitions", "batches", "batch_num", "revisits", "prune"],
 )
 @with_settings("side_files", LinksDestination)
 def links(

@@ -27,7 +27,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of the i
 
 
 @app.command(cls=SectionedCommand)
-@with_flags(without=["field_style"])
+@with_flags(without=["field_style", "text_format", "collection", "prune"])
 def build(
     options: RunOptions,
     inputs: Inputs,

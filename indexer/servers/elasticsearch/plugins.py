@@ -39,7 +39,10 @@ PLUGINS = {
 
 
 def common_plugins(client: Elasticsearch) -> frozenset[str] | None:
-    """The plugins that every node has, or None if the server does not tell."""
+    """The plugins that every node has, or None if the server does not tell.
+
+    A node that is down does not count, or a moment's fault would cost an index its dictionaries.
+    """
     try:
         answer = client.nodes.info(metric="plugins")
     except ApiError:
@@ -48,9 +51,7 @@ def common_plugins(client: Elasticsearch) -> frozenset[str] | None:
         frozenset(entry["name"] for entry in (*node.get("plugins", ()), *node.get("modules", ())))
         for node in answer["nodes"].values()
     ]
-    if not by_node or answer["_nodes"]["failed"]:
-        return None
-    return frozenset.intersection(*by_node)
+    return frozenset.intersection(*by_node) if by_node else None
 
 
 def add_dictionaries(index: dict[str, Any], plugins: Collection[str]) -> None:
