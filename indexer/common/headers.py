@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from indexer.common.text_files import BadLine, Line
@@ -57,21 +58,34 @@ def best_named(names: Sequence[str], patterns: Iterable[str]) -> list[int]:
     return next(filter(None, ranks), [])
 
 
+def _rows(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """Each with the lines that go on with its quoted cells. Blank lines are left out."""
+    row: list[Line] = []
+    for number, text in lines:
+        if text.strip():
+            cells = _QUOTED_CELL.finditer('"' * bool(row) + text)
+            row.append((number, text))
+            if all(cell[1] for cell in cells):
+                yield row
+                row = []
+    if row:
+        yield row
+
+
 def row_starts(sample: Iterable[Line]) -> list[Line]:
     """Without blank lines, and those that go on with a quoted cell."""
-    starts, is_in_cell = [], False
-    for number, text in sample:
-        if text.strip() and not is_in_cell:
-            starts.append((number, text))
-        is_in_cell = any(not cell[1] for cell in _QUOTED_CELL.finditer('"' * is_in_cell + text))
-    return starts
+    return [row[0] for row in _rows(sample)]
 
 
-def has_row_names(header: Header, sample: Iterable[Line], ragged: bool = False) -> bool:
+def has_row_names(
+    header: Header, sample: Iterable[Line], ragged: bool = False, most_rows: int | None = None
+) -> bool:
     """R's write.table begins each row with its name, and has no cell for that in the header."""
-    texts = [text for _, text in row_starts(line for line in sample if line[0] > header.line[0])]
-    rows = [split(text.replace('\\"', ""), header.separator) for text in texts]
-    # A row whose text goes on in the next line looks shorter.
+    lines = (
+        (n, text.replace('\\"', "").rstrip("\r\n")) for n, text in sample if n > header.line[0]
+    )
+    texts = [" ".join(text for _, text in row) for row in islice(_rows(lines), most_rows)]
+    rows = [split(text, header.separator) for text in texts]
     longer = [cells for cells in rows if len(cells) == len(header.cells) + 1]
     if not any(cells[-1] for cells in longer):
         return False

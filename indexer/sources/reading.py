@@ -23,6 +23,7 @@ from indexer.sources.remote import Access, expect_reads, is_s3, is_url, open_rem
 from indexer.sources.rendered import RenderedTexts
 from indexer.sources.source import Archive
 from indexer.sources.splitting import Divisible, Surveyable, span_of
+from indexer.sources.surveys.places import has_changed
 from indexer.sources.tables.table import Table
 from indexer.sources.warc.segments import with_whole_segments
 
@@ -56,7 +57,7 @@ class _File(Archive):
                 return self.format.records_in_cut(cut, self._file, self._name, tally)
             return with_whole_segments(self.format.records(self._file, self._name, tally))
         if not isinstance(self.format, Divisible):
-            raise InputError(f"{self._name} has changed during the run. Run the command again.")
+            raise has_changed(self._name)
         span, read = span_of(self._part, self.format, self._file), self.format.records_in
         return with_whole_segments(
             read(span, self._file, self._name, tally),

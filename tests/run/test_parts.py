@@ -1,16 +1,19 @@
 """Runs over files that are divided by a survey."""
 
 import json
+import os
 
 import pytest
 
 from indexer import RunOptions, export_archives
 from indexer.cluster.stages import Stage
 from indexer.common.errors import InputError
+from indexer.document.shard import Part, Shard
 from indexer.passes.contract import PassJob
 from indexer.run.operations.retry import retry
 from indexer.run.planning.surveys import SurveyingPool
 from indexer.run.shard_task import Work
+from indexer.run.state.digests import ShardTally
 from indexer.run.state.history import History
 from indexer.sources import splitting
 from indexer.sources.inputs import find_shards
@@ -117,3 +120,24 @@ def test_a_file_is_surveyed_once_and_a_failure_is_not_kept(divide, path, tmp_pat
     first, second, third = outcomes(work[:2]) + outcomes(work[2:])
     assert (first.stop, second.stop) == (second.start, third.start) != (None, None)
     assert pool.stages.count("Dividing large files") == 2
+    (kept,) = tmp_path.glob("run/surveys/*")
+    kept.write_bytes(kept.read_bytes()[:20])
+    assert outcomes(work) == outcomes(work) == [first, second, third]
+    assert pool.stages.count("Dividing large files") == 3
+
+
+def test_redo_surveys_a_file_again_that_has_kept_its_size_and_time(export, divide, path, out):
+    divide()
+    export(path)
+    status = path.stat()
+    path.write_bytes(b"".join(map(page, reversed(range(30)))))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert export(path, redo=True).indexed == len(exported(out)) == 30
+
+
+def test_the_parts_digests_add_up_with_rendered_texts_beside_them():
+    def digest(part):
+        shard = Shard("a.warc", 20, "", (Shard("text.warc", 7, ""),), part)
+        return int(ShardTally().content(shard).digest, 16)
+
+    assert digest(Part(0, 0, 10)) + digest(Part(1, 10, 20)) == digest(None) != 0

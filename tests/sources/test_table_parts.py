@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from indexer import export_archives
+from indexer.common.errors import InputError
 from indexer.sources import splitting
 from indexer.sources.compression.codecs import zstd
 from indexer.sources.inputs import find_shards, open_archive
-from tests.archives import write_crawl
+from tests.pages import page
+from tests.sinks.test_exports import write
 from tests.sources.dividing import UNCACHED, filled_parts, read_shards
 
 PIECES = [
@@ -37,7 +38,7 @@ def small_shards(monkeypatch):
     monkeypatch.setattr(splitting, "LEAST_SHARD_BYTES", 400)
 
 
-def rows_of(rng, count=300):
+def rows_of(rng, count=150):
     """Some documents have several rows, and only the last date shows that the day comes first."""
     names = rng.choice([("id",), ("url",), (), ("id", "heading")])
     rows, number = [], 0
@@ -93,10 +94,41 @@ def test_text_tables_with_quoted_lines_and_bad_rows(tmp_path, name):
     assert sorted(filled)[1] > 3
 
 
+SAVED = {
+    "lone CR": lambda rows: delimited(rows).replace(b"\r\n", b"\r").replace(b"\n", b"\r"),
+    "sep=": lambda rows: b"\xef\xbb\xbfsep=;\r\n" + delimited(rows, ";"),
+    "joined": lambda rows: b"".join(b"\xef\xbb\xbf" + delimited(r) for r in (rows[:30], rows[30:])),
+    "padded members": lambda rows: b"".join(
+        gzip.compress(line) + bytes(9) for line in delimited(rows).splitlines(keepends=True)
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_tables_as_users_save_them(tmp_path, kind):
+    rows = [{"id": n // 2, "heading": n, "text": f'größer,\n"{n}"; ' * 3} for n in range(60)]
+    (path := tmp_path / "a.csv").write_bytes(SAVED[kind](rows))
+    assert filled_parts(path) > 4
+    assert read_shards(find_shards([str(path)]).shards)[1].records == 30
+
+
+@pytest.mark.parametrize("change", [lambda s: s.replace(b"Row 0", b"Row zero"), lambda s: s[:99]])
+def test_a_part_notices_that_its_table_has_changed_since_the_survey(tmp_path, change):
+    stored = delimited([{"id": n, "text": f"Row {n}"} for n in range(200)])
+    (path := tmp_path / "a.csv").write_bytes(stored)
+    first, *_ = shards = splitting.split(*find_shards([str(path)]).shards)
+    read_shards([first])
+    path.write_bytes(stored + b"200,It has grown\r\n")
+    assert read_shards(shards)[1].records == 201
+    path.write_bytes(change(stored))
+    with pytest.raises(InputError, match="has changed during the run"):
+        read_shards([first])
+
+
 @pytest.mark.parametrize("group", [7, 100, 10**6])
 def test_parquet_is_cut_inside_row_groups_too(tmp_path, group):
     for seed in range(2):
-        table = pa.Table.from_pylist(rows_of(random.Random(seed), 600))
+        table = pa.Table.from_pylist(rows_of(random.Random(seed), 300))
         pq.write_table(table, path := tmp_path / f"{seed}.parquet", row_group_size=group)
         assert filled_parts(path, note=seed) > 8
 
@@ -128,11 +160,10 @@ def test_slow_compression_and_wide_characters_leave_a_table_whole(tmp_path, pack
 
 
 @pytest.mark.parametrize("format", ["jsonl", "parquet", "protobuf"])
-def test_an_export_is_divided_unless_it_is_damaged(tmp_path, monkeypatch, format):
-    with monkeypatch.context() as usual:
-        usual.setattr(splitting, "LEAST_SHARD_BYTES", 2**23)
-        export_archives(write_crawl(tmp_path / "crawl", 1, 60), tmp_path / "out", format=format)
-    (path,) = (tmp_path / "out").glob("part-*")
+def test_an_export_is_divided_unless_it_is_damaged(tmp_path, format):
+    texts = (random.Random(n).randbytes(60).hex() for n in range(60))
+    pages = [page(n, text, content_hash=str(n)) for n, text in enumerate(texts)]
+    path, _ = write(tmp_path, pages, format)
     stored = path.read_bytes()
     assert filled_parts(path) > 4
     if format != "parquet":

@@ -297,6 +297,15 @@ def test_the_row_names_of_r_shift_no_column(path, separator):
         )
 
 
+@pytest.mark.parametrize("lines", [2, 40])
+def test_the_row_names_of_r_are_found_where_texts_span_lines(path, lines):
+    text = 'A "mill\nand a" bridge.\n' * (lines // 2) + "The end."
+    cell = text.replace('"', '\\"')
+    stored = '"id","text","note"\n' + "".join(f'"{n}",{n + 6},"{cell}","old"\n' for n in (1, 2))
+    captures, _ = read(path, stored.encode())
+    assert texts(captures) == [("7", "", text), ("8", "", text)]
+
+
 def test_clueweb22_texts_get_the_ids_of_their_warc_records(tmp_path, export):
     ids = [f"clueweb22-en0000-00-0000{n}" for n in range(2)]
     page = {"URL": "http://example.org/\n", "URL-hash": "AB", "Clean-Text": "Mill\nIt stands."}

@@ -14,14 +14,21 @@ from indexer.document.shard import Part, Shard
 from indexer.run.options import RunOptions
 from indexer.run.planning.batches import batch_of
 from indexer.run.planning.plan import Plan
+from indexer.run.planning.surveys import Surveys
 from indexer.run.state.call_records import Call, read_calls, read_corpus
 from indexer.run.state.folder import RunFolder
 from indexer.sources.splitting import is_large
 
 
 def divided_as_before(plan: Plan, folder: RunFolder, options: RunOptions) -> Plan:
-    if options.redo and not options.batch_num:
-        return plan
+    if not options.redo or options.batch_num:
+        plan = _with_earlier_parts(plan, folder, options)
+    if options.redo:  # A file may have changed, and yet have its size and its time.
+        Surveys(folder.path).discard(plan.shards)
+    return plan
+
+
+def _with_earlier_parts(plan: Plan, folder: RunFolder, options: RunOptions) -> Plan:
     # With a ledger of its own, since the call must not read its own before it has its claims.
     if not (earlier := dict(_other_divisions(plan.corpus, RunFolder(folder.path)))):
         return plan

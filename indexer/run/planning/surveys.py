@@ -17,7 +17,7 @@ from typing import Any
 from indexer.cluster.sandbox.beacon import Beacon
 from indexer.cluster.stages import Item, Pool, Result, Stage
 from indexer.common.errors import InputError
-from indexer.common.storage import publish_once
+from indexer.common.storage import publishing
 from indexer.document.capture import Origin
 from indexer.document.shard import Cut, Shard
 from indexer.passes.contract import PassJob
@@ -47,14 +47,23 @@ class Surveys:
         return self._folder / f"{part.whole.key}-{part.part.surveyed}.json"
 
     def store(self, part: Shard, cuts: list[Cut]) -> None:
-        publish_once(self.path(part), json.dumps(cuts).encode())
+        with publishing(self.path(part)) as file:
+            file.write(json.dumps(cuts).encode())
+
+    def discard(self, shards: list[Shard]) -> None:
+        for path in {self.path(shard) for shard in shards if shard.is_surveyed}:
+            path.unlink(missing_ok=True)
 
     def with_cut(self, shard: Shard) -> Shard:
         """As it is, if there is none for it."""
-        if not (shard.part and shard.is_surveyed and (path := self.path(shard)).exists()):
+        if not (shard.part and shard.is_surveyed):
             return shard
-        if not self._latest or self._latest[0] != path:
-            self._latest = path, [_restored(Cut(*each)) for each in json.loads(path.read_bytes())]
+        if not self._latest or self._latest[0] != self.path(shard):
+            try:
+                stored = json.loads(self.path(shard).read_bytes())
+            except (FileNotFoundError, ValueError):  # A further survey finds the same cuts.
+                return shard
+            self._latest = self.path(shard), [_restored(Cut(*each)) for each in stored]
         return replace(shard, cut=self._latest[1][shard.part.number])
 
 
@@ -64,6 +73,8 @@ def _restored(cut: Cut) -> Cut:
         start=cut.start and _origin(*cut.start),
         stop=cut.stop and _origin(*cut.stop),
         texts=None if cut.texts is None else tuple(starmap(_origin, cut.texts)),
+        columns=tuple((role, name) for role, name in cut.columns),
+        dates=tuple((name, text) for name, text in cut.dates),
     )
 
 
@@ -83,7 +94,7 @@ class SurveyingPool(Pool):
         surveys = self._surveys
         files = {surveys.path(part): part for part in map(_surveyed_part, items) if part}
         errors: dict[Path, InputError] = {}
-        unknown = [part for path, part in files.items() if not path.exists()]
+        unknown = [part for part in files.values() if not surveys.with_cut(part).cut]
         for done, cuts in self._pool.map(_SURVEYING, unknown) if unknown else ():
             if isinstance(cuts, InputError):
                 errors[surveys.path(done)] = cuts

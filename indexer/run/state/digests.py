@@ -30,8 +30,9 @@ class ShardTally(Tally):
     captures: CaptureList = field(default_factory=CaptureList)
 
     def content(self, shard: Shard) -> Content:
-        # Rendered texts beside a file give it other documents.
-        digest = (self.digest + sum(each.size + 1 for each in shard.companions)) % 2**128
+        # Rendered texts beside a file give it other documents. They count once, in its first part.
+        beside = () if shard.part and shard.part.number else shard.companions
+        digest = (self.digest + sum(each.size + 1 for each in beside)) % 2**128
         return Content(shard.size, shard.length, f"{digest:032x}", self.first_page)
 
 

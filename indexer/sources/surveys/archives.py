@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from tempfile import SpooledTemporaryFile
 
-from indexer.common.errors import InputError
 from indexer.document.capture import Origin
 from indexer.document.shard import Cut
 from indexer.document.tally import Tally
 from indexer.sources.limits import MAX_RECORD_BYTES
 from indexer.sources.record import Record
 from indexer.sources.rendered import RENDERED_TEXT_SCHEMES, as_requested, page_of_text
-from indexer.sources.surveys.places import Place, Places, cuts_at, starts_among
+from indexer.sources.surveys.places import Place, Places, cuts_at, has_changed, starts_among
 from indexer.sources.warc.segments import with_whole_segments
 
 Read = Callable[[Origin | None, Tally], Iterator[Record]]
@@ -97,8 +96,11 @@ def records_between(cut: Cut, read: Read, name: str, tally: Tally) -> Iterator[R
             if record.origin == cut.stop:
                 tally.records -= 1
                 return
+            # The rest of the file is other parts' to read.
+            if cut.stop and record.origin.file == cut.stop.file and record.origin > cut.stop:
+                break
             yield record
         if cut.stop:
-            raise InputError(f"{name} has changed during the run. Run the command again.")
+            raise has_changed(name)
 
     return with_whole_segments(own(), lambda: read(cut.stop, Tally()) if cut.stop else ())

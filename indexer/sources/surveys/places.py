@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from indexer.common.errors import InputError
 from indexer.document.capture import Origin
 from indexer.document.shard import NOTHING, Cut
 
@@ -58,3 +59,11 @@ def cuts_at(starts: dict[int, Place], parts: int) -> list[Cut]:
         cuts[number], stop = Cut(place.origin, stop, place.number), place.origin
     cuts[0] = Cut(stop=stop)
     return cuts
+
+
+def has_changed(name: str) -> InputError:
+    """For a part that does not end where the next one begins."""
+    return InputError(
+        f"{name} has changed during the run. Run the command again, with `redo` if the file has "
+        "kept its size and its time."
+    )

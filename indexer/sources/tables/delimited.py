@@ -15,7 +15,7 @@ from indexer.sources.tables.layout import Layout
 from indexer.sources.tables.lines import Line
 from indexer.sources.tables.rows import Row, Rows
 
-_TELLING_LINES = 20
+_TELLING_ROWS, _TELLING_LINES, _TELLING_BYTES = 20, 5000, 2**24
 
 
 def delimited_rows(
@@ -24,15 +24,17 @@ def delimited_rows(
     """With `later` lines, which begin a row, the others only give the header."""
     csv.field_size_limit(MAX_RECORD_BYTES)
     first = next(line for line in lines if line.number == layout.first_line)
-    sample = list(islice(lines, _TELLING_LINES))
-    lines = chain([first], sample, lines)
     typed = Header(
         (first.number, first.text), layout.separator, split(first.text, layout.separator)
     )
+    sample: list[Line] = []
     try:
-        is_from_r = layout.has_header and has_row_names(typed, [(n, text) for text, n, _ in sample])
+        is_from_r = layout.has_header and has_row_names(
+            typed, _sampled(lines, sample), most_rows=_TELLING_ROWS
+        )
     except BadLine as fault:
         raise InputError(f"{first.origin.file}, {fault}.") from None
+    lines = chain([first], sample, lines)
     reader = _Reader(_as_csv(lines) if is_from_r else lines, layout.separator)
     _, header = reader.next_row() or (first, None)
     header = [cell.strip() for cell in header or typed.cells]
@@ -64,6 +66,15 @@ def delimited_rows(
             tally.lose(line.origin, f"line {line.number} {problem}")
 
     return Rows(names, rows())
+
+
+def _sampled(lines: Iterator[Line], taken: list[Line]) -> Iterator[tuple[int, str]]:
+    """It has a limit, since a quotation mark that is never closed makes one row of all lines."""
+    for line in islice(lines, _TELLING_LINES):
+        taken.append(line)
+        yield line.number, line.text
+        if line.origin.offset + line.origin.skip > _TELLING_BYTES:
+            return
 
 
 def _as_csv(lines: Iterator[Line]) -> Iterator[Line]:

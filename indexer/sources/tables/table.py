@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 from json import detect_encoding
 from typing import BinaryIO, NamedTuple
 
@@ -15,7 +15,7 @@ from indexer.document.tally import Skip, Tally
 from indexer.sources.compression.codecs import GZIP, ZSTD, codec_at_start
 from indexer.sources.compression.members import start_of
 from indexer.sources.record import Record
-from indexer.sources.surveys.places import MOST_PARTS_OF_A_STREAM, UNLIMITED, cuts_at
+from indexer.sources.surveys.places import MOST_PARTS_OF_A_STREAM, UNLIMITED, cuts_at, has_changed
 from indexer.sources.surveys.tables import survey_rows
 from indexer.sources.tables.columns import UnclearColumns, choose_columns
 from indexer.sources.tables.date_column import with_date_column
@@ -169,8 +169,17 @@ class Table(NamedTuple):
         else:
             later = _lines(file, name, tally, cut) if cut.start else None
             rows = delimited_rows(_lines(file, name, tally), self.layout, tally, later).rows
-        stop = cut.stop
-        return takewhile(lambda row: row.origin < stop, rows) if stop else rows
+        return _before(cut.stop, rows) if cut.stop else rows
+
+
+def _before(stop: Origin, rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        if row.origin == stop:
+            return
+        if row.origin > stop:
+            break
+        yield row
+    raise has_changed(stop.file)
 
 
 def _lines(file: BinaryIO, name: str, tally: Tally, cut: Cut = EVERYTHING) -> Iterator[Line]:
