@@ -49,7 +49,9 @@ from indexer.common.log import log_detail
 
 app = typer.Typer(
     help="Turn web archives into a search index.",
-    epilog="A warcdex.toml in the working directory gives defaults for flags. "
+    epilog="Start with `warcdex index FOLDER`, and then `warcdex search WORDS`. "
+    "Each command's --help has examples.\n\n"
+    "A warcdex.toml in the working directory gives defaults for flags. "
     "WARCDEX_CONFIG names another file.",
     no_args_is_help=True,
     add_completion=False,

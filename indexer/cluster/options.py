@@ -10,8 +10,8 @@ class SlurmOptions:
     SECTION = "Slurm"
 
     slurm: bool = setting(False, "", "Start workers as Slurm jobs.")
-    slurm_queue: str | None = setting(None, "NAME", "Their partition.")
-    slurm_jobs: int = setting(1, "N", "How many run at once.", least=1)
+    slurm_queue: str | None = setting(None, "NAME", "The jobs' partition.")
+    slurm_jobs: int = setting(1, "N", "How many jobs run at once.", least=1)
     slurm_cores: int = setting(4, "N", "Cores a job.", least=1)
     slurm_memory: str | None = setting(
         None, "SIZE", "Memory a job, as in 16G.", usual="2 GB a core"

@@ -38,11 +38,11 @@ class EnrichOptions:
         AUTO,
         "NAME",
         "Where models run: cpu, gpu, or auto for a GPU if there is one. torch-cpu tries the "
-        "GPU's code on the processor.",
+        "GPU's code on the CPU.",
         choices=DEVICES,
     )
     precision: str = setting(
-        HALF, "NAME", "Of the numbers on a GPU: half or full.", choices=PRECISIONS, kept=True
+        HALF, "NAME", "On a GPU: half (16 bits) or full (32).", choices=PRECISIONS, kept=True
     )
     enrich_cache: OnePath | None = setting(
         None, "DIR", "Keep the enrichers' answers for later runs.", kept=True

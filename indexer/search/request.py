@@ -30,7 +30,11 @@ class BasicRequest(Bm25Settings):
     )
     page: int = setting(1, "N", "Which page of hits.", least=1)
     min_spam_rank: float | None = setting(
-        None, "N", "Leave out pages below this percentile.", least=0, most=100
+        None,
+        "N",
+        "Leave out pages with a lower spam rank: 0 is spam, 100 clean.",
+        least=0,
+        most=100,
     )
     collapse: bool = setting(
         True,
@@ -70,7 +74,7 @@ class SearchRequest(RerankSettings, RankingSettings, BasicRequest):
     sort: str = setting(
         RELEVANCE, "", "The order of the hits. date means newest.", choices=(*SORTS, "date")
     )
-    explain: bool = setting(False, "", "Give each hit an explanation.")
+    explain: bool = setting(False, "", "Show how each hit's score came about.")
     text: bool = setting(False, "", "Give each hit its page's main content.")
     facets: bool = False
     """Whether to count the matching pages by year, language, host, type, collection and entity."""

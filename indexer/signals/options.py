@@ -7,7 +7,7 @@ from indexer.common.settings import OnePath, Paths, setting
 
 
 def _side_files(content: str) -> Any:
-    return setting((), "PATH", f"Ids with {content}: a file, folder or glob.", shapes=True)
+    return setting((), "PATH", f"Pages' {content}: a file, folder or glob.", shapes=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,5 +18,5 @@ class SignalOptions:
     pageranks: Paths = _side_files("page ranks")
     anchortexts: Paths = _side_files("anchor texts")
     scratch_dir: OnePath | None = setting(
-        None, "DIR", "For sorting side files and links. Workers must see it.", kept=True
+        None, "DIR", "A folder for temporary files. Workers must see it.", kept=True
     )

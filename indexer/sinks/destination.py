@@ -35,12 +35,16 @@ class SinkOptions:
     field_style: str = setting(
         "dot",
         "",
-        "Field names as in body_lang.en, or as chatnoir-web wants them.",
+        "Field names as body_lang.en, or as body_lang_en for chatnoir-web.",
         choices=("dot", "underscore"),
         kept=True,
     )
     kafka_config: OnePath | None = setting(
-        None, "FILE", "Kafka client properties, as for TLS.", kept=True, section="Credentials"
+        None,
+        "FILE",
+        "Kafka's client properties, such as for TLS.",
+        kept=True,
+        section="Credentials",
     )
 
 
@@ -120,7 +124,7 @@ class ShardedDestination(NamedDestination):
         DEFAULT_INDEX, "NAME", "The index, or an alias.", kept=True, section="Options"
     )
     index_shards: int | None = setting(
-        None, "N", "Index shards, or partitions of a topic.", least=1
+        None, "N", "Shards of a new index, or partitions of a new Kafka topic.", least=1
     )
 
 
@@ -132,7 +136,7 @@ class BulkDestination(ShardedDestination):
         None, "N", "The most documents in one request.", least=1, usual="1000"
     )
     bulk_bytes: int | None = setting(
-        None, "SIZE", "The most in one request.", usual="4mb", positive=True
+        None, "SIZE", "The most bytes in one request.", usual="4mb", positive=True
     )
 
 

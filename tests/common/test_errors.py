@@ -9,8 +9,9 @@ import indexer
 
 
 def errors_with_arguments_of_their_own():
+    """PyTorch is not in the extra `test`, and its module has no errors."""
     for found in pkgutil.walk_packages(indexer.__path__, "indexer."):
-        if not found.name.endswith("__main__"):
+        if not found.name.endswith(("__main__", "gpu.pytorch")):
             for kind in vars(import_module(found.name)).values():
                 is_error = isinstance(kind, type) and issubclass(kind, Exception)
                 if is_error and kind.__module__ == found.name and "__init__" in vars(kind):

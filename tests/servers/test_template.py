@@ -112,12 +112,12 @@ def test_entities_and_wiki_fields_are_indexed_and_extra_adds_no_field(es_url, in
         assert count(es_url, index_name, nested) == people
 
 
-def test_a_plugin_counts_only_if_every_node_has_it():
+def test_a_plugin_counts_if_every_node_that_answers_has_it():
     nodes = {
         "a": {"plugins": [{"name": "analysis-icu"}, {"name": "analysis-nori"}]},
         "b": {"plugins": [{"name": "analysis-nori"}]},
     }
-    answer = json.dumps({"_nodes": {"failed": 0}, "nodes": nodes}).encode()
+    answer = json.dumps({"_nodes": {"failed": 1}, "nodes": nodes}).encode()
     with proxy(None, lambda _: (200, answer)) as url:
         plugins = common_plugins(client_for(url))
     analyzers = build_template("x", plugins)["template"]["settings"]["analysis"]["analyzer"]

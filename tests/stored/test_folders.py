@@ -78,18 +78,19 @@ def test_a_failed_record_is_shown_and_retried(release):
     assert ids_of(documents_in(release.folder / "failed")) == PAGES
 
 
+def test_the_enrichers_cache_keeps_its_hits_and_takes_further_answers(release):
+    """The pages come from the release's export, since extraction now gives other bodies."""
+    flags = "--enrich", f"{HERE}/enrichers.py:words", "--enrich-cache", f"{HERE}/answers"
+    inputs = f"{HERE}/jsonl/part-*", release.further_archive()
+    first, second = (release.summary("export", *inputs, *flags, "--to", to) for to in "ab")
+    assert (first["cached"], second["cached"]) == (len(PAGES), len(PAGES) + 1)
+
+
 def test_the_same_command_after_an_upgrade_leaves_each_page_once(release):
     release.again("enriched", pinned=False)
     documents = documents_in(release.folder / "enriched")
     assert ids_of(documents) == PAGES
     assert all(each["extra"].keys() == {"words", "title_length"} for each in documents)
-
-
-def test_the_enrichers_cache_keeps_its_hits_and_takes_further_answers(release):
-    """One of the two enrichers reads the body, and the other every field."""
-    further = release.further_archive()
-    first, second = (release.again("enriched", further, "--to", to) for to in ("new", "newer"))
-    assert (first["cached"], second["cached"]) == (2 * len(PAGES), 2 * len(PAGES) + 2)
 
 
 def test_the_download_cache_spares_the_download_and_takes_further_files(release):

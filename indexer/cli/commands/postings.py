@@ -21,7 +21,7 @@ from indexer.search.request import BasicRequest, SearchRequest
 if TYPE_CHECKING:
     from indexer.postings.building.merge_pass import PostingsSummary
 
-app = typer.Typer(help="Build and search an index that is only files.", no_args_is_help=True)
+app = typer.Typer(help="Build and search an index that needs no server.", no_args_is_help=True)
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of the index.")]
 

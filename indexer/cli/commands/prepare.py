@@ -32,7 +32,11 @@ def prepare(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Join side files and compare pages ahead of batches. Takes the flags of index or export."""
+    """Do the work that all batches share, before they start.
+
+    It matches side files to pages, and reads pages for --near-duplicates. Give it the inputs and
+    flags of the index or export command that will follow.
+    """
     from indexer.cli.output.console import show_json
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_errors

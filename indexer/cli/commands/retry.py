@@ -26,7 +26,7 @@ def retry(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Do the records in a run's failure log again."""
+    """Try a run's failed pages again."""
     from indexer.cli.output.progress import progress_display
     from indexer.cli.output.summary import show_summary
     from indexer.run.operations.retry import retry

@@ -36,7 +36,7 @@ QueryArgument = Annotated[
 ]
 QueryModelOption = Annotated[
     str | None,
-    typer.Option(metavar="MODEL", help="Where the model of the index's vectors is, if it moved."),
+    typer.Option(metavar="MODEL", help="The index's embedding model, if it has moved."),
 ]
 
 

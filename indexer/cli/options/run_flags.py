@@ -25,8 +25,8 @@ RunFolder = Annotated[
     str | None,
     typer.Argument(
         metavar="[RUN_DIR]",
-        help="A run folder, or a folder that a run has filled. Without it, the flags name the "
-        "destination.",
+        help="The run folder that a summary names, or the folder of --to. Without it, give the "
+        "flags that name the destination.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]

@@ -18,7 +18,8 @@ HostOption = Annotated[
     ),
 ]
 PortOption = Annotated[
-    int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free one.")
+    int,
+    typer.Option("--port", metavar="N", min=0, max=65535, help="The port, or 0 for any free one."),
 ]
 EsOption = Annotated[list[str] | None, option_of(IndexDestination, "es")]
 SolrOption = Annotated[str | None, option_of(SolrDestination, "solr")]

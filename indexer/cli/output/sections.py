@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 
 _MANY_FLAGS = 14
 # What the parser says of a value's type and range means nothing to users.
-_RANGE = r"(?:\d+<=)?x[<>]=-?\d+"
+_RANGE = r"(?:\d+<=)?x[<>]=-?[\d.]+"
 _NOISE = re.compile(rf" <list\[\w+\]>| <(?:str|path)>|  \[{_RANGE}\]|; {_RANGE}")
 
 

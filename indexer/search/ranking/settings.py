@@ -56,7 +56,7 @@ class RankingSettings(Bm25Settings):
     SECTION = "Ranking"
 
     ranking: str = setting(
-        DEFAULT, "", "bm25 is the plain baseline: one text, and nothing else.", choices=RANKINGS
+        DEFAULT, "", "bm25 is the plain baseline, on title and full text.", choices=RANKINGS
     )
     weights: Texts | Mapping[str, float] = setting(
         (),

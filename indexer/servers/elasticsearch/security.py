@@ -36,7 +36,7 @@ class Security:
         "AWS_REGION", "REGION", "Sign requests for Amazon OpenSearch Service in this region."
     )
     ca_file: OnePath | None = _setting("CA_FILE", "PATH", "The server's CA.")
-    ca_fingerprint: str | None = _setting("CA_FINGERPRINT", "HEX", "That certificate's SHA-256.")
+    ca_fingerprint: str | None = _setting("CA_FINGERPRINT", "HEX", "Its certificate's SHA-256.")
     cloud_id: str | None = _setting(
         "CLOUD_ID", "ID", "An Elastic Cloud deployment, in place of `es`."
     )

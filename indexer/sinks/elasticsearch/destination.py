@@ -33,7 +33,7 @@ class IndexDestination(BulkDestination):
     id_from: str = setting(
         "record",
         "",
-        "Keep every capture, or only the newest of each address.",
+        "record keeps every capture, and url only the newest of each address.",
         choices=("record", "url"),
         kept=True,
         section="Documents",
