@@ -81,7 +81,7 @@ def test_a_failed_record_is_shown_and_retried(release):
 def test_the_enrichers_cache_keeps_its_hits_and_takes_further_answers(release):
     """The pages come from the release's export, since extraction now gives other bodies."""
     flags = "--enrich", f"{HERE}/enrichers.py:words", "--enrich-cache", f"{HERE}/answers"
-    inputs = f"{HERE}/jsonl/part-*", release.further_archive()
+    inputs = *release.folder.glob("jsonl/part-*"), release.further_archive()
     first, second = (release.summary("export", *inputs, *flags, "--to", to) for to in "ab")
     assert (first["cached"], second["cached"]) == (len(PAGES), len(PAGES) + 1)
 
