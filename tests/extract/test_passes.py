@@ -1,8 +1,10 @@
 """The compiled passes give what the Python ones do."""
 
+import struct
 import subprocess
 import sys
 from importlib.util import find_spec
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -139,6 +141,34 @@ def test_both_paths_have_the_same_limits():
     for either in (passes.walk, walk):
         with pytest.raises(TooDeepError):
             either(LexborHTMLParser("<div>" * MAX_DEPTH).body, bool)
+
+
+def with_hash_of(word, start, seed=0xCBF29CE484222325):
+    """A longer name that `key_within` would take for the word, if that were its seed."""
+
+    def before_last_step(text):
+        key, factor = (len(text) + 1) * seed, 0x9E3779B97F4A7C15
+        for low, high in struct.iter_unpack("<QQ", text + bytes(-len(text) % 16)):
+            key = (key ^ low) * factor % 2**64
+            last = key ^ key >> 32 ^ high
+            key = last * factor % 2**64
+            key ^= key >> 32
+        return last
+
+    def name(number):
+        head = start + b"0" * (-len(start) % 16) + b"%08d" % number
+        return head + struct.pack("<Q", before_last_step(head + bytes(8)) ^ before_last_step(word))
+
+    # With no capital, and no byte that ends a name.
+    return next(one for one in map(name, count()) if min(one[-8:]) > ord("Z"))
+
+
+def test_a_page_cannot_pass_a_long_name_off_as_a_short_one():
+    marked = b'<p id="%b">a' % with_hash_of(b"q", b"sidebar footer ")
+    assert passes.slim(marked + b"<p id=q>b").endswith(b">a<p>b")
+    # Scripts are left out, except in a drawing.
+    tag = b"<%b>" % with_hash_of(b"svg", b"x")
+    assert passes.slim(tag + b"<script>a</script><p>b") == tag + b"<p>b"
 
 
 def test_documents_are_the_same_without_the_compiled_module(fasttext_model):

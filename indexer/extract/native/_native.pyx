@@ -39,6 +39,7 @@ ctypedef uintptr_t (*Number)(void *) noexcept
 ctypedef int (*Kind)(void *) noexcept
 
 cdef extern from "scanning.h":
+    uint64_t SCATTER
     Bytes find(Bytes at, Bytes end, unsigned char wanted) noexcept
     Bytes find_either(Bytes at, Bytes end, unsigned char one, unsigned char other) noexcept
     Bytes find_delimiter(Bytes at, Bytes end) noexcept
@@ -50,6 +51,8 @@ cdef extern from "scanning.h":
 
 cdef extern from *:
     int lowest_bit "__builtin_ctzll"(uint64_t) noexcept
+
+SCATTER = int.from_bytes(os.urandom(8)) | 1
 
 cdef void *library = dlopen(os.fsencode(selectolax.lexbor.__file__), RTLD_LAZY)
 

@@ -19,8 +19,6 @@ cdef int DESCRIPTION_START = bearings.DESCRIPTION_START
 cdef uint64_t SURE_FURNITURE = sum([1 << mark for mark in survey.SURE_FURNITURE])
 cdef uint64_t HEADLINE_MARK = marks.bits("headline"), HEADING_MARK = marks.bits("heading")
 cdef uint64_t COMMENTS_MARK = marks.bits("comments")
-# Differs from process to process, so that no page can be made to fill one slot of a table.
-cdef uint64_t SCATTER = int.from_bytes(os.urandom(8)) | 1
 
 
 cdef struct Region:

@@ -75,10 +75,14 @@ static inline Place find_end_tag_or_comment(Place at, Place end) {
     return end;
 }
 
+/* Odd, and different in each process. A page that knew it could fill one slot of a table, or give
+   a long name the hash of a short one, and so make the slimmer write outside its memory. */
+static uint64_t SCATTER;
+
 /* A hash of the bytes from `at` to `stop`. */
 static inline uint64_t key_within(Place at, Place stop, Place end, int in_any_case) {
     const Lanes places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    uint64_t key = (stop - at + 1) * 0xCBF29CE484222325;
+    uint64_t key = (stop - at + 1) * SCATTER;
     for (;; at += 16) {
         unsigned char count = stop - at < 16 ? stop - at : 16;
         Lanes c = {0};
