@@ -129,8 +129,7 @@ class _DaskPool(Pool):
         now = time.monotonic()
         if now < self._next_census:
             return self._threads
-        if self._cluster.client.status != "running":
-            raise CancelledError
+        _check_connected(self._cluster)
         self._next_census = now + _CENSUS_SECONDS
         self._threads = int(sum(self._cluster.client.nthreads().values()))
         if self._threads:
@@ -168,14 +167,22 @@ def _scheduler_needed() -> Iterator[None]:
         ) from error
 
 
+def _check_connected(cluster: Cluster) -> None:
+    """A client that has given its scheduler up raises errors that seem to mean something else."""
+    if cluster.client.status != "running":
+        raise CancelledError
+
+
 def _hand_out(supervisor: Supervisor, run: str, cluster: Cluster) -> None:
     """To every worker, which fails while the scheduler still lists one that is gone."""
     client, deadline = cluster.client, time.monotonic() + cluster.patience
+    _check_connected(cluster)
     while True:
         try:
             client.register_plugin(supervisor, name=run)
             return
         except OSError as error:
+            _check_connected(cluster)
             client.sync(check_reach, client)  # This fails too if the scheduler is what is gone.
             if time.monotonic() > deadline:
                 raise ClusterError(f"A worker does not answer ({error}). {cluster.hint}") from error

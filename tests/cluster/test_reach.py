@@ -1,15 +1,20 @@
 """Workers that the scheduler has lost, or cannot connect to."""
 
+import asyncio
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from distributed import Client, LocalCluster
 
 from indexer.cluster import reach
+from indexer.cluster.client import open_cluster
 from indexer.cluster.options import ClusterOptions
+from indexer.cluster.pool import open_pool
+from indexer.cluster.sandbox.supervisor import Supervision
 from indexer.cluster.stages import Stage
 from indexer.common.errors import ClusterError, InputError
-from tests.cluster.test_pool import pool_on
+from tests.cluster.test_pool import Job, pool_on
 
 pytestmark = pytest.mark.processes
 
@@ -109,3 +114,19 @@ def test_a_run_begins_once_a_dead_worker_has_been_dropped(cluster, monkeypatch):
     with pool_on(options_for(cluster)) as pool:
         assert list(pool.map(ECHO, ["one"])) == [("one", "one")]
     assert dead not in cluster.scheduler.workers
+
+
+@pytest.mark.parametrize("is_early", [True, False])
+def test_a_scheduler_that_is_lost_as_a_pool_opens_is_named(cluster, monkeypatch, is_early):
+    async def give_up(comm, **_):
+        await asyncio.to_thread(opened.client.sync, opened.client._close)
+        comm.abort()
+
+    with open_cluster(options_for(cluster), 1, Path()) as opened:
+        # A client closes itself once it has tried in vain to connect again.
+        monkeypatch.setitem(cluster.scheduler.handlers, "register_worker_plugin", give_up)
+        if is_early:
+            opened.client.sync(opened.client._close)
+        pool = open_pool(opened, Job(), Supervision(60), None)
+        with pytest.raises(ClusterError, match="scheduler was lost"), pool:
+            pass
