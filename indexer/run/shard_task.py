@@ -109,8 +109,9 @@ def _documents(
         return
     with open_archive(shard, job.access) as archive:
         records = watched(_records(archive, work, beacon, tally), tally, beacon)
-        # Records that are read ahead of a limit would be counted and listed.
-        pace = beacon.in_bursts if work.limit is None else one_by_one
+        # Records that are read ahead would be counted past a limit, and as progress long before
+        # an enricher is done with them.
+        pace = beacon.in_bursts if work.limit is None and not job.pipeline.steps else one_by_one
         yield documents_of(records, shard, job.reading, tally, tally.captures, pace)
 
 
