@@ -48,7 +48,7 @@ class CrossEncoder:
         except (BatchFailed, Unusable) as error:
             raise SetupError(
                 f"Reranking failed: {error.args[0].rstrip('.')}. With CUDA_VISIBLE_DEVICES "
-                "empty, the processor does the work."
+                "empty, the CPU does the work."
             ) from None
         scores = [float(row.item()) for row in rows]
         with self._model.reading(self._model.weights):

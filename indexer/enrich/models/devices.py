@@ -1,4 +1,4 @@
-"""Chooses between the processor and a GPU, where a model is loaded."""
+"""Chooses between the CPU and a GPU, where a model is loaded."""
 
 import logging
 
@@ -23,10 +23,10 @@ def open_network(
             try:
                 return GpuNetwork(model, threads, output, placement)
             except Unusable as error:
-                logger.warning("%s runs on the processor. %s", model.name, error.cause)
+                logger.warning("%s runs on the CPU. %s", model.name, error.cause)
         elif output is not Output.SCORES:  # Every search would say so.
             logger.info(
-                "Models run on the processor. A GPU needs pip install 'warcdex[gpu]', with a "
+                "Models run on the CPU. A GPU needs pip install 'warcdex[gpu]', with a "
                 "build of PyTorch for its driver."
             )
     return Network(model, threads, output)

@@ -1,4 +1,4 @@
-"""Runs a model over sequences of token ids, on the processor."""
+"""Runs a model over sequences of token ids, on the CPU."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +14,7 @@ from indexer.enrich.models.pooling import Pooling
 from indexer.enrich.models.tokenizer import Tokenizer
 from indexer.enrich.models.weights import Floats, Weights
 
-# A processor is fastest while a batch fits into its caches.
+# A CPU is fastest while a batch fits into its caches.
 _BATCH_TOKENS = 512
 _FATAL_ONLY = 4
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from indexer.common.errors import QueryError
 from indexer.common.settings import given_settings, setting
 
-# What Elastic advises for a cross-encoder on a processor.
+# What Elastic advises for a cross-encoder on a CPU.
 DEPTH = 30
 PASSAGES = 3
 # The old score has what no passage shows: the language that fits the query, and the priors.

@@ -245,7 +245,7 @@ def test_by_default_a_card_that_does_not_start_is_passed_over(folder, events, mo
     monkeypatch.setattr(devices, "platforms_of_machine", lambda: {"cuda"})
     monkeypatch.setattr(devices, "platforms_of_pytorch", lambda: {"cuda"})
     assert not started(folder, Placement()).overlaps
-    assert "runs on the processor. The GPU has no memory left" in caplog.text
+    assert "runs on the CPU. The GPU has no memory left" in caplog.text
 
 
 @pytest.mark.processes

@@ -1,4 +1,4 @@
-"""The path for GPUs, with real PyTorch on the processor."""
+"""The path for GPUs, with real PyTorch on the CPU."""
 
 import json
 import shutil

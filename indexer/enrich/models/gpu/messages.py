@@ -21,7 +21,7 @@ class Copy(NamedTuple):
     model: Model
     output: Output
     card: int | None
-    """None is the processor, with so many `threads`."""
+    """None is the CPU, with so many `threads`."""
     threads: int
     half: bool
 
@@ -52,7 +52,7 @@ class Unusable(EnricherError):
         return str(self.args[0])
 
     def __str__(self) -> str:
-        return f"{self.cause} With `device=cpu`, the processor does the work."
+        return f"{self.cause} With `device=cpu`, the CPU does the work."
 
 
 class BatchFailed(Exception):

@@ -53,7 +53,7 @@ class Module:
         self._has_types = getattr(model.config, "type_vocab_size", 0) > 1
         with _memory_errors():
             if copy.card is None:
-                self._device, self.place = "cpu", "the processor with PyTorch"
+                self._device, self.place = "cpu", "the CPU with PyTorch"
             else:
                 torch.cuda.set_device(copy.card)  # Or the first card would get a context too.
                 self._device = f"cuda:{copy.card}"

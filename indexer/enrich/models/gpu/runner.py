@@ -48,7 +48,7 @@ def count_cards() -> int:
 
 class Runner:
     def __init__(self, copy: Copy) -> None:
-        """Queries are encoded on the processor, so the card must give the rows that it gives."""
+        """Queries are encoded on the CPU, so the card must give the rows that it gives."""
         self._copy, self._name, self._most_tokens = copy, copy.model.name, BATCH_TOKENS
         self._notes: list[tuple[int, str]] = []
         config = copy.model.settings("config.json")

@@ -1,4 +1,4 @@
-"""Two cards in PyTorch's place, for the faults that a processor cannot show.
+"""Two cards in PyTorch's place, for the faults that a CPU cannot show.
 
 ONNX Runtime computes their rows. A text with the word X crashes the process, Y stalls it, Z spoils
 it for all further work, and W waits until the pipe `gate` in the folder CARDS is opened.
