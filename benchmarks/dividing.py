@@ -142,9 +142,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kinds", nargs="+", choices=ARCHIVES + TABLES, default=ARCHIVES + TABLES)
     parser.add_argument("--sample", type=Path, default=SAMPLE)
-    parser.add_argument("--pages", type=positive, default=1700)
-    parser.add_argument("--rows", type=positive, default=8000)
-    parser.add_argument("--rounds", type=positive, default=1)
+    parser.add_argument("--pages", type=positive, default=6000)
+    parser.add_argument("--rows", type=positive, default=30_000)
+    parser.add_argument("--rounds", type=positive, default=3)
     given = parser.parse_args()
     print(f"{'kind':12} {'MB':>5} {'shards':>7} {'one, s':>7} {'two, s':>7}  ratio")
     for kind in given.kinds:
